@@ -1,0 +1,219 @@
+//! The interface that each harness's module implements.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::problem::Problems;
+use crate::read::input::Input;
+use crate::read::json::Fields;
+use crate::read::sqlite::Database;
+use crate::{FORMATS, Problem, Session};
+
+/// A coding agent's harness, known by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Harness(pub(crate) &'static str);
+
+impl Harness {
+    /// Every harness that has a store, by name.
+    pub fn all() -> Vec<Self> {
+        FORMATS.iter().map(|format| format.harness()).collect()
+    }
+
+    /// The harness of that name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().into_iter().find(|harness| harness.0 == name)
+    }
+
+    /// Its name, such as `claude`.
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+
+    /// Where it would keep its sessions in that environment. The paths need not exist.
+    pub fn default_stores(self, environment: &Environment) -> Vec<PathBuf> {
+        let own = FORMATS.iter().filter(|format| format.harness() == self);
+        own.flat_map(|format| format.default_stores(environment)).collect()
+    }
+}
+
+impl fmt::Display for Harness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+/// The home folder and the variables that decide where stores are.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    home: PathBuf,
+    variables: HashMap<OsString, OsString>,
+}
+
+impl Environment {
+    /// This process's environment.
+    pub fn current() -> Self {
+        Self::new(std::env::home_dir().unwrap_or_default(), std::env::vars_os())
+    }
+
+    /// An environment with that home folder and those variables.
+    pub fn new<K: Into<OsString>, V: Into<OsString>>(
+        home: impl Into<PathBuf>,
+        variables: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
+        let variables = variables.into_iter().map(|(k, v)| (k.into(), v.into())).collect();
+        Self { home: home.into(), variables }
+    }
+
+    /// The home folder.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The path in a variable, with a leading `~` expanded; `None` if it is unset or empty.
+    pub fn path(&self, variable: &str) -> Option<PathBuf> {
+        let value = self.variables.get(std::ffi::OsStr::new(variable))?;
+        (!value.is_empty()).then(|| self.expand(Path::new(value)))
+    }
+
+    /// The path in a variable, or else `default` under the home folder.
+    pub fn path_or(&self, variable: &str, default: &str) -> PathBuf {
+        self.path(variable).unwrap_or_else(|| self.home.join(default))
+    }
+
+    pub(crate) fn expand(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest))
+    }
+}
+
+/// How one harness's stores are recognised and read.
+pub(crate) trait Format: Sync {
+    fn harness(&self) -> Harness;
+
+    /// Where the harness keeps its sessions, honouring its own overrides.
+    fn default_stores(&self, environment: &Environment) -> Vec<PathBuf>;
+
+    /// Whether a JSON record proves that its file is a store. It is asked of a file's first
+    /// records in turn, since a file may have lost its start.
+    fn recognises_record(&self, _record: &Fields<'_>) -> bool {
+        false
+    }
+
+    /// Whether a SQLite database with these tables is a store.
+    fn recognises_tables(&self, _tables: &[String]) -> bool {
+        false
+    }
+
+    /// Whether a folder is one store as a whole. Nothing in it is looked at again, and naming a
+    /// file in it names the folder. Asked of every folder, so a "no" must be cheap.
+    fn recognises_folder(&self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Whether a file or folder met in a search must not be opened: it holds credentials, or text
+    /// that only looks like a session. Asked of every harness's files, so it must be specific.
+    fn passes_over(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// Whether only a store would have this file's name and place. If its content is then not
+    /// recognised, that is a problem rather than a file to pass over.
+    fn expects(&self, _file: &Path) -> bool {
+        false
+    }
+
+    /// Lists the sessions in all of this harness's stores that a search found, sorted by path.
+    fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession>;
+}
+
+/// Something that a [`Format`] has recognised.
+#[derive(Debug)]
+pub(crate) enum Store {
+    File(Input),
+    Folder(PathBuf),
+    Database(Database),
+}
+
+impl Store {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::File(input) => input.path(),
+            Self::Folder(path) => path,
+            Self::Database(database) => database.path(),
+        }
+    }
+}
+
+/// How much of a session is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Depth {
+    /// Only its boundaries matter. A session that provably has none may come back with no entries.
+    Boundaries,
+    /// All of it.
+    Full,
+}
+
+type Reader = dyn Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync;
+
+/// A session that has been found but not read: the unit of parallel work.
+pub struct StoredSession {
+    /// The harness that wrote it.
+    pub harness: Harness,
+    /// Its id in that harness.
+    pub id: String,
+    /// The file, folder or database that holds it.
+    pub source: PathBuf,
+    /// When it was last written, as far as can be told without reading it.
+    pub modified: Option<SystemTime>,
+    /// Whether it is known to be a sub-agent.
+    pub subagent: bool,
+    reader: Box<Reader>,
+}
+
+/// What came of reading a [`StoredSession`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The session, followed by any sub-agents that share its file. Empty if it is unreadable.
+    pub sessions: Vec<Session>,
+    /// What was wrong with it.
+    pub problems: Vec<Problem>,
+}
+
+impl StoredSession {
+    /// `modified` starts as the source's own time, which a parser corrects for a folder or a
+    /// database.
+    pub(crate) fn new(
+        harness: Harness,
+        id: impl Into<String>,
+        source: impl Into<PathBuf>,
+        reader: impl Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync + 'static,
+    ) -> Self {
+        let source = source.into();
+        let modified = source.metadata().and_then(|about| about.modified()).ok();
+        Self { harness, id: id.into(), source, modified, subagent: false, reader: Box::new(reader) }
+    }
+
+    /// Reads the session from its store as it is now.
+    pub fn read(&self, depth: Depth) -> Reading {
+        let mut problems = Problems::default();
+        let read = (self.reader)(depth, &mut problems);
+        let mut sessions = problems.note(read).unwrap_or_default();
+        let problems = problems.into_vec();
+        for session in &mut sessions {
+            session.damaged |= !problems.is_empty();
+        }
+        Reading { sessions, problems }
+    }
+}
+
+impl fmt::Debug for StoredSession {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("StoredSession");
+        fields.field("harness", &self.harness).field("id", &self.id).field("source", &self.source);
+        fields.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,67 @@
+//! Rebuilds what a coding agent's model saw on each side of a context compaction.
+//!
+//! Three nouns cover the crate:
+//!
+//! - A **store** is what a [`Harness`] keeps on disk: a file, a folder or a database.
+//!   [`discover`] recognises stores by their content and lists the sessions in them.
+//! - A [`Session`] is one conversation: the [`Entry`] values that the model saw, in no
+//!   harness's terms.
+//! - A [`Boundary`] is a point where context was lost. It names the [`Window`] of entries just
+//!   before it and the window of the first request after it.
+//!
+//! Nothing here writes to a store or uses the network.
+//!
+//! ```
+//! use compaudit_parsers::{Depth, Harness, discover};
+//!
+//! let folder = tempfile::tempdir()?;
+//! std::fs::write(folder.path().join("session.jsonl"), r#"
+//! {"type":"session","version":3,"id":"demo","cwd":"/srv/app"}
+//! {"type":"message","id":"a","parentId":null,"message":{"role":"user","content":"Fix src/db.rs"}}
+//! {"type":"compaction","id":"b","parentId":"a","summary":"A fix is due.","firstKeptEntryId":"b"}
+//! "#)?;
+//!
+//! let found = discover(&[folder.path()], &Harness::all());
+//! for stored in &found.sessions {
+//!     for session in stored.read(Depth::Full).sessions {
+//!         let before = session.boundaries[0].before.as_ref().expect("the history is on disk");
+//!         let texts: Vec<_> = before.iter().map(|id| session.entries.text(id)).collect();
+//!         assert_eq!(texts, ["Fix src/db.rs"]);
+//!     }
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod claude;
+mod codex;
+mod discovery;
+mod format;
+mod fx;
+mod grok;
+pub mod messages;
+mod mirror;
+mod model;
+mod opencode;
+mod pi;
+mod problem;
+mod read;
+mod tools;
+
+pub use discovery::{Discovery, discover};
+pub use format::{Depth, Environment, Harness, Reading, StoredSession};
+pub use jiff::Timestamp;
+pub use model::*;
+pub use problem::{Problem, Severity};
+pub use read::input::read_text;
+pub use tools::shell::commands;
+
+/// Every harness whose stores can be found and read.
+static FORMATS: [&dyn format::Format; 7] = [
+    &claude::Claude,
+    &codex::Codex,
+    &fx::Fx,
+    &grok::Grok,
+    &mirror::Mirror,
+    &opencode::Opencode,
+    &pi::Pi,
+];

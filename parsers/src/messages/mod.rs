@@ -1,0 +1,1 @@
+//! Bare message lists and plain text, from any agent framework.

@@ -1,0 +1,25 @@
+//! The `mirror` harness, whose stores are not read yet.
+
+use std::path::PathBuf;
+
+use crate::format::{Format, Store};
+use crate::problem::Problems;
+use crate::{Environment, Harness, StoredSession};
+
+const HARNESS: Harness = Harness("mirror");
+
+pub(crate) struct Mirror;
+
+impl Format for Mirror {
+    fn harness(&self) -> Harness {
+        HARNESS
+    }
+
+    fn default_stores(&self, _environment: &Environment) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn sessions(&self, _stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
+        Vec::new()
+    }
+}

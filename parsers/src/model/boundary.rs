@@ -1,0 +1,136 @@
+//! A point where context was lost, with the windows on either side.
+
+use super::{Stamp, Window};
+
+/// A point where context was lost.
+///
+/// Its summary is the [`Summary`](super::Role::Summary) and [`Digest`](super::Role::Digest)
+/// entries of `after` that are [`Original`](super::Origin::Original) and not in `before`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Boundary {
+    /// Equal in every copy of this boundary that a fork, resume or migration made, and unlike the
+    /// key of any other boundary of the same harness, in any session.
+    pub key: String,
+    /// Whether the store marks this as a copy of a boundary that happened in another session.
+    pub inherited: bool,
+    /// What replaced the history.
+    pub kind: Kind,
+    /// What set it off.
+    pub trigger: Trigger,
+    /// How faithful the windows are.
+    pub fidelity: Fidelity,
+    /// Where and when it was recorded.
+    pub stamp: Stamp,
+    /// The boundary before it on its branch.
+    pub previous: Previous,
+    /// The model that was in use.
+    pub model: Option<String>,
+    /// The size of the context before, as the harness recorded it.
+    pub tokens_before: Option<u64>,
+    /// The size of the context after, as the harness recorded it.
+    pub tokens_after: Option<u64>,
+    /// The context just before. `None` if the disk cannot tell, which is not an empty window.
+    pub before: Option<Window>,
+    /// The context of the first request after.
+    pub after: Window,
+    /// For each branch that goes on from here, the live one first: what happened up to that
+    /// branch's next boundary of any kind, starting with the next prompt, which `after` has too.
+    pub followed: Vec<Window>,
+    /// How many characters of each tool result the summariser was shown, if not all.
+    pub summariser_limit: Option<usize>,
+    /// Where the agent was told that the dropped text can be fetched: a path or a handle.
+    pub pointer: Option<String>,
+    /// Whether the harness may have put skills back without this format recording it.
+    pub unrecorded_reinjection: bool,
+}
+
+impl Boundary {
+    /// An exact boundary with empty windows, for a parser to fill in.
+    pub(crate) fn new(key: impl Into<String>, kind: Kind, stamp: Stamp) -> Self {
+        Self {
+            key: key.into(),
+            inherited: false,
+            kind,
+            trigger: Trigger::Unknown,
+            fidelity: Fidelity::Exact,
+            stamp,
+            previous: Previous::None,
+            model: None,
+            tokens_before: None,
+            tokens_after: None,
+            before: None,
+            after: Window::default(),
+            followed: Vec::new(),
+            summariser_limit: None,
+            pointer: None,
+            unrecorded_reinjection: false,
+        }
+    }
+}
+
+/// What replaced the history at a boundary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A readable summary.
+    Summary,
+    /// A summary that is encrypted or absent from disk.
+    Opaque,
+    /// Nothing; only tool output or injected text was cleared.
+    Prune,
+    /// Nothing; the history was dropped with no summary.
+    Reset,
+}
+
+/// What set a boundary off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Trigger {
+    /// The user asked for it.
+    Manual,
+    /// The harness decided.
+    Auto,
+    /// The disk cannot tell.
+    Unknown,
+}
+
+/// How faithful a boundary's windows are, from best to worst, with the reason when not exact.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Fidelity {
+    /// They hold what the harness sent.
+    Exact,
+    /// They were rebuilt with a setting that is not stored.
+    Approximate(&'static str),
+    /// Some history is missing.
+    Partial(&'static str),
+}
+
+impl Fidelity {
+    /// Takes `other` if it is of a worse grade; the first reason within a grade stands.
+    pub(crate) fn lower(&mut self, other: Self) {
+        if std::mem::discriminant(self) != std::mem::discriminant(&other) && other > *self {
+            *self = other;
+        }
+    }
+}
+
+/// What came before a boundary on its branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Previous {
+    /// The start of the conversation.
+    None,
+    /// The boundary with this index in [`Session::boundaries`](super::Session::boundaries),
+    /// which is always a lower one.
+    Boundary(usize),
+    /// History that is not on disk and may have had boundaries.
+    Unknown,
+}
+
+impl From<Option<usize>> for Previous {
+    fn from(index: Option<usize>) -> Self {
+        index.map_or(Self::None, Self::Boundary)
+    }
+}

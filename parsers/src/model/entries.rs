@@ -1,0 +1,207 @@
+//! The append-only store of a session's entries, which keeps little of their text in memory.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::{Index, Range};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp};
+use crate::tools::{Call, skill_file_name};
+
+/// Text beyond this many bytes moves to an unlinked temporary file.
+const IN_MEMORY: usize = 8 << 20;
+
+/// The entries of a session, indexed by [`EntryId`].
+#[derive(Debug, Default)]
+pub struct Entries {
+    entries: Vec<Entry>,
+    /// The text from offset `spilled` on. An entry is wholly here or wholly in `spill`.
+    recent: String,
+    spilled: u64,
+    spill: Option<Mutex<File>>,
+    /// Set once the temporary file cannot be written; all further text stays in memory.
+    cannot_spill: bool,
+    failure: OnceLock<io::Error>,
+}
+
+impl Entries {
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether there is no entry.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Every entry in the order of appending, whether or not a window names it.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (EntryId, &Entry)> {
+        self.entries.iter().enumerate().map(|(index, entry)| (EntryId(index as u32), entry))
+    }
+
+    /// The text of an entry. Empty if it cannot be read back, which [`failure`](Self::failure)
+    /// then reports.
+    pub fn text(&self, id: EntryId) -> Cow<'_, str> {
+        let entry = &self[id];
+        if let Some(start) = entry.offset.checked_sub(self.spilled) {
+            return Cow::Borrowed(&self.recent[start as usize..][..entry.bytes()]);
+        }
+        Cow::Owned(self.read_back(entry).unwrap_or_else(|error| {
+            self.failure.get_or_init(|| error);
+            String::new()
+        }))
+    }
+
+    /// The first error met in reading text back from the temporary file.
+    pub fn failure(&self) -> Option<&io::Error> {
+        self.failure.get()
+    }
+
+    /// The id that the next entry will get.
+    pub(crate) fn next_id(&self) -> EntryId {
+        EntryId(self.entries.len() as u32)
+    }
+
+    /// The entries appended since [`next_id`](Self::next_id) returned `start`.
+    pub(crate) fn since(&self, start: EntryId) -> Range<EntryId> {
+        start..self.next_id()
+    }
+
+    /// For a parser to correct an entry's role, origin or cut.
+    pub(crate) fn get_mut(&mut self, id: EntryId) -> &mut Entry {
+        &mut self.entries[id.index()]
+    }
+
+    /// Appends an original, uncut entry.
+    pub(crate) fn push(&mut self, role: Role, text: &str, stamp: Stamp) -> EntryId {
+        if self.recent.len() + text.len() > IN_MEMORY && !self.cannot_spill {
+            self.cannot_spill = self.spill().is_err();
+        }
+        let text = &text[..text.floor_char_boundary(u32::MAX as usize)];
+        let (id, offset) = (self.next_id(), self.spilled + self.recent.len() as u64);
+        self.recent.push_str(text);
+        let (origin, len) = (Origin::Original, text.len() as u32);
+        self.entries.push(Entry { role, origin, cut: false, stamp, offset, len });
+        id
+    }
+
+    /// Appends a tool call.
+    pub(crate) fn push_call(&mut self, call: Call, stamp: Stamp) -> EntryId {
+        self.push(Role::ToolCall(Box::new(call.meaning)), &call.text, stamp)
+    }
+
+    /// Appends a tool's output; as a skill body if the call read a `SKILL.md`.
+    pub(crate) fn push_output(
+        &mut self,
+        call: Option<EntryId>,
+        failed: bool,
+        text: &str,
+        stamp: Stamp,
+    ) -> EntryId {
+        let asked = call.and_then(|call| self[call].call());
+        let cut = asked.is_some_and(|asked| asked.action == Action::Read { partial: true });
+        let skill = asked.filter(|_| !failed).and_then(|asked| {
+            asked.files_read().find_map(|path| Some((skill_file_name(path)?, path)))
+        });
+        let role = match skill {
+            Some((name, path)) => Role::skill(name, Some(path), call, Loader::File),
+            None => Role::ToolOutput { call, failed },
+        };
+        let id = self.push(role, text, stamp);
+        self.get_mut(id).cut = cut;
+        id
+    }
+
+    /// Appends the harness's new rendering of an earlier entry, in the same role and place.
+    /// `cut` says that it leaves part of the text out.
+    pub(crate) fn push_copy(&mut self, of: EntryId, text: &str, cut: bool) -> EntryId {
+        let Entry { mut role, stamp, cut: was_cut, .. } = self[of].clone();
+        if let Role::ToolCall(call) = &mut role
+            && let Action::Shell { command } = &mut call.action
+        {
+            let original = self.text(of);
+            let wanted = original.get(command.clone()).unwrap_or_default();
+            *command = text.find(wanted).map_or(0..0, |start| start..start + wanted.len());
+        }
+        let id = self.push(role, text, stamp);
+        let copy = self.get_mut(id);
+        (copy.origin, copy.cut) = (Origin::Copy, cut || was_cut);
+        id
+    }
+
+    fn spill(&mut self) -> io::Result<()> {
+        let file = match &mut self.spill {
+            Some(file) => file,
+            none => none.insert(Mutex::new(tempfile::tempfile()?)),
+        };
+        let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.spilled))?;
+        file.write_all(self.recent.as_bytes())?;
+        self.spilled += self.recent.len() as u64;
+        self.recent.clear();
+        self.recent.shrink_to(IN_MEMORY);
+        Ok(())
+    }
+
+    fn read_back(&self, entry: &Entry) -> io::Result<String> {
+        let file = self.spill.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bytes = vec![0; entry.bytes()];
+        file.seek(SeekFrom::Start(entry.offset))?;
+        file.read_exact(&mut bytes)?;
+        String::from_utf8(bytes).map_err(io::Error::other)
+    }
+}
+
+impl Index<EntryId> for Entries {
+    type Output = Entry;
+
+    fn index(&self, id: EntryId) -> &Entry {
+        &self.entries[id.index()]
+    }
+}
+
+impl Role {
+    pub(crate) fn skill(
+        name: &str,
+        path: Option<&str>,
+        call: Option<EntryId>,
+        loader: Loader,
+    ) -> Self {
+        let (name, path) = (name.to_owned(), path.map(str::to_owned));
+        Self::SkillBody(Box::new(SkillBody { name, path, call, loader }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::SourceId;
+
+    fn stamp() -> Stamp {
+        Stamp::new(SourceId(0), 1, None)
+    }
+
+    #[test]
+    fn text_reads_back_the_same_after_it_has_left_memory() {
+        let mut entries = Entries::default();
+        let texts: Vec<_> = (0..5).map(|n| format!("é{n}").repeat(IN_MEMORY / 5)).collect();
+        let ids: Vec<_> = texts.iter().map(|t| entries.push(Role::User, t, stamp())).collect();
+        assert!(entries.recent.len() <= IN_MEMORY && entries.spilled > 0);
+        assert!(ids.iter().zip(&texts).all(|(&id, text)| entries.text(id) == *text));
+    }
+
+    #[test]
+    fn the_output_of_reading_a_skill_file_is_a_skill_body_unless_it_failed() {
+        let mut entries = Entries::default();
+        let call = Call::new("bash", r#"{"command":"cat skills/deploy/SKILL.md"}"#);
+        let call = Some(entries.push_call(call, stamp()));
+        let body = entries.push_output(call, false, "Deploy with care.", stamp());
+        let error = entries.push_output(call, true, "No such file", stamp());
+        let path = Some("skills/deploy/SKILL.md");
+        assert_eq!(entries[body].role, Role::skill("deploy", path, call, Loader::File));
+        assert_eq!(entries[error].role, Role::ToolOutput { call, failed: true });
+    }
+}

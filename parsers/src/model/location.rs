@@ -1,0 +1,75 @@
+//! Where and when something was stored.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+/// Names a file, or a table of one, within a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SourceId(pub(super) u32);
+
+#[derive(Debug)]
+pub(super) struct Source {
+    pub path: PathBuf,
+    pub table: Option<&'static str>,
+}
+
+/// A compact location and time. [`Session::locate`](super::Session::locate) spells it out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub(crate) source: SourceId,
+    /// The line from 1, or the rowid in a table; 0 for a whole file.
+    pub(crate) position: u64,
+    millis: i64,
+}
+
+const NO_TIME: i64 = i64::MIN;
+
+impl Stamp {
+    pub(crate) fn new(source: SourceId, position: u64, time: Option<Timestamp>) -> Self {
+        Self { source, position, millis: time.map_or(NO_TIME, |time| time.as_millisecond()) }
+    }
+
+    /// When the record was written, if it says.
+    pub fn time(&self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.millis).ok()
+    }
+}
+
+/// A place in a store that a person can look up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// The file.
+    pub path: &'a Path,
+    /// The place within it.
+    pub place: Place,
+}
+
+/// A place within a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Place {
+    /// The file as a whole.
+    File,
+    /// A line, counted from 1 after decompression.
+    Line(u64),
+    /// A row of a SQLite table.
+    Row {
+        /// The table's name.
+        table: &'static str,
+        /// The row's `rowid`.
+        row: u64,
+    },
+}
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = self.path.display();
+        match self.place {
+            Place::File => write!(f, "{path}"),
+            Place::Line(line) => write!(f, "{path}:{line}"),
+            Place::Row { table, row } => write!(f, "{path}:{table}#{row}"),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! One conversation.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::location::Source;
+use super::{Boundary, Entries, EntryId, Location, Place, SourceId, Stamp, Window};
+use crate::Harness;
+
+/// One conversation, with every branch of it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Session {
+    /// The harness that wrote it.
+    pub harness: Harness,
+    /// Its id in that harness.
+    pub id: String,
+    /// The file, folder or database that holds it.
+    pub source: PathBuf,
+    /// The working directory.
+    pub cwd: Option<String>,
+    /// The id of the session that started it, if it is a sub-agent.
+    pub parent: Option<String>,
+    /// The text that the model saw. An entry that no window names counts for nothing.
+    pub entries: Entries,
+    /// The boundaries of all branches, in the order that they happened.
+    pub boundaries: Vec<Boundary>,
+    /// The context at the end of the live branch.
+    pub live: Window,
+    /// The index of the newest boundary on the live branch.
+    pub head: Option<usize>,
+    /// The size of each request on the live branch, where the harness recorded it.
+    pub usage: Vec<Usage>,
+    /// Commands and sub-agents that were started in the background.
+    pub tasks: Vec<Task>,
+    /// Whether a record could not be read, so that text may be missing from any window.
+    pub damaged: bool,
+    sources: Vec<Source>,
+}
+
+/// The size of one request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The record that gives it.
+    pub stamp: Stamp,
+    /// Prompt tokens, cached ones included.
+    pub tokens: u64,
+    /// The index of the newest boundary before the request.
+    pub since: Option<usize>,
+}
+
+/// A command or sub-agent that ran in the background.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Task {
+    /// The tool call that started it.
+    pub call: EntryId,
+    /// The id by which the agent can ask about it.
+    pub id: Option<String>,
+    /// The entry that told the model that it had ended.
+    pub ended: Option<EntryId>,
+}
+
+impl Session {
+    pub(crate) fn new(harness: Harness, id: impl Into<String>, source: impl Into<PathBuf>) -> Self {
+        Self {
+            harness,
+            id: id.into(),
+            source: source.into(),
+            cwd: None,
+            parent: None,
+            entries: Entries::default(),
+            boundaries: Vec::new(),
+            live: Window::default(),
+            head: None,
+            usage: Vec::new(),
+            tasks: Vec::new(),
+            damaged: false,
+            sources: Vec::new(),
+        }
+    }
+
+    /// Registers a file that the session is read from.
+    pub(crate) fn add_file(&mut self, path: impl Into<PathBuf>) -> SourceId {
+        self.add_source(Source { path: path.into(), table: None })
+    }
+
+    /// Registers a table that the session is read from.
+    pub(crate) fn add_table(&mut self, path: impl Into<PathBuf>, table: &'static str) -> SourceId {
+        self.add_source(Source { path: path.into(), table: Some(table) })
+    }
+
+    fn add_source(&mut self, source: Source) -> SourceId {
+        self.sources.push(source);
+        SourceId(self.sources.len() as u32 - 1)
+    }
+
+    /// Spells out a stamp of this session.
+    pub fn locate(&self, stamp: Stamp) -> Location<'_> {
+        let Some(source) = self.sources.get(stamp.source.0 as usize) else {
+            return Location { path: &self.source, place: Place::File };
+        };
+        let place = match (source.table, stamp.position) {
+            (Some(table), row) => Place::Row { table, row },
+            (None, 0) => Place::File,
+            (None, line) => Place::Line(line),
+        };
+        Location { path: &source.path, place }
+    }
+
+    /// The files that the session was read from, sorted.
+    pub fn files(&self) -> Vec<&Path> {
+        let mut files: Vec<_> = self.sources.iter().map(|source| source.path.as_path()).collect();
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    /// The time of the newest entry or boundary that has one.
+    pub fn updated(&self) -> Option<Timestamp> {
+        let entries = self.entries.iter().map(|(_, entry)| entry.stamp);
+        entries.chain(self.boundaries.iter().map(|b| b.stamp)).filter_map(|s| s.time()).max()
+    }
+}

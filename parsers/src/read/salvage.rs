@@ -1,0 +1,66 @@
+//! Finds the whole records on a damaged line.
+
+use serde::de::IgnoredAny;
+
+/// Failed attempts may scan this many times the line's length, which keeps the search linear.
+const EFFORT: usize = 32;
+
+/// The objects on a line that are whole and are not part of a cut record.
+///
+/// An object within a cut record follows `:`, `,` or `[`, and is followed by `,`, `}` or `]`. Where
+/// the cut falls right beside one, the two cannot be told apart, and the parser's own check of the
+/// record's shape decides.
+pub(super) fn whole_records(line: &str) -> Vec<&str> {
+    let (mut records, mut from, mut effort) = (Vec::new(), 0, line.len().saturating_mul(EFFORT));
+    while let Some(start) = line[from..].find('{').map(|at| from + at) {
+        from = start + 1;
+        if !line[from..].trim_ascii_start().starts_with('"') {
+            continue;
+        }
+        let mut values =
+            serde_json::Deserializer::from_str(&line[start..]).into_iter::<IgnoredAny>();
+        match values.next() {
+            Some(Ok(_)) => {
+                from = start + values.byte_offset();
+                let opens_inside = line[..start].trim_ascii_end().ends_with([':', ',', '[']);
+                let closes_inside = line[from..].trim_ascii_start().starts_with([',', '}', ']']);
+                if !(opens_inside && closes_inside) {
+                    records.push(&line[start..from]);
+                }
+            }
+            Some(Err(error)) => {
+                let scanned = if error.line() > 1 { line.len() - start } else { error.column() };
+                let Some(left) = effort.checked_sub(scanned) else { break };
+                effort = left;
+            }
+            None => break,
+        }
+    }
+    records
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const WHOLE: &str = r#"{"id":"b","message":{"text":"a {\"brace\"}"}}"#;
+
+    #[test]
+    fn records_are_found_when_joined_or_after_nuls() {
+        assert_eq!(whole_records(&format!("{WHOLE}{WHOLE}\0\0{WHOLE}")), [WHOLE; 3]);
+    }
+
+    #[test]
+    fn the_record_after_a_cut_is_found_wherever_the_cut_falls() {
+        let cut = r#"{"id":"a","list":[{"n":1},{"n":"{"}],"last":{"n":3},"end":true}"#;
+        for length in 1..cut.len() {
+            let line = format!("{}{WHOLE}", &cut[..length]);
+            assert_eq!(whole_records(&line).last(), Some(&WHOLE), "{line}");
+        }
+    }
+
+    #[test]
+    fn objects_inside_a_cut_record_are_not_records() {
+        assert!(whole_records(r#"{"list":[{"n":1},{"n":2}],"text":"cu"#).is_empty());
+    }
+}

@@ -1,0 +1,232 @@
+//! Turns a tool's name and arguments into an entry's text and meaning.
+//!
+//! Harnesses copy each other's tools, so one table of names serves them all, and bare message lists
+//! too. A parser corrects the result where its harness differs.
+
+use super::shell;
+use crate::read::json::{self, Fields, Raw, push_line};
+use crate::{Action, Todo, ToolCall};
+
+const READERS: [&str; 4] = ["read", "read_file", "readfile", "notebookread"];
+const EDITORS: [&str; 11] = [
+    "apply_patch",
+    "create_file",
+    "edit",
+    "edit_file",
+    "multiedit",
+    "notebookedit",
+    "patch",
+    "search_replace",
+    "str_replace",
+    "write",
+    "write_file",
+];
+const SHELLS: [&str; 9] = [
+    "bash",
+    "exec_command",
+    "local_shell",
+    "powershell",
+    "run_terminal_cmd",
+    "run_terminal_command",
+    "shell",
+    "shell_command",
+    "terminal",
+];
+const PLANNERS: [&str; 3] = ["todo_write", "todowrite", "update_plan"];
+const PATH_ARGUMENTS: [&str; 6] =
+    ["filePath", "file_path", "notebook_path", "path", "target_directory", "target_file"];
+const RANGE_ARGUMENTS: [&str; 6] =
+    ["end_line", "limit", "line_count", "max_chars", "offset", "start_line"];
+const PATCH_HEADERS: [&str; 4] =
+    ["*** Add File: ", "*** Delete File: ", "*** Move to: ", "*** Update File: "];
+
+/// A tool call that is ready to become an entry.
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub text: String,
+    pub meaning: ToolCall,
+}
+
+impl Call {
+    /// `arguments` is a JSON object's text; anything else is taken as the call's raw input.
+    pub fn new(tool: &str, arguments: &str) -> Self {
+        let parsed =
+            json::parse::<Raw<'_>>(arguments).ok().filter(|raw| raw.get().starts_with('{'));
+        let mut builder = Builder::default();
+        match parsed {
+            Some(raw) => raw.scalars(|name, value| builder.argument(name, value)),
+            None => builder.argument(None, arguments),
+        }
+        let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(tool));
+        let fields = || parsed.and_then(Raw::fields).unwrap_or_default();
+        if is(&SHELLS) {
+            if let Some(words) = fields().get("command").and_then(|raw| raw.parse().ok()) {
+                return Self::shell(tool, &script_of(words));
+            }
+            builder.command.get_or_insert(0..if parsed.is_none() { arguments.len() } else { 0 });
+            builder.finish_shell(tool)
+        } else if is(&READERS) {
+            let partial = builder.ranged;
+            builder.finish(tool, Action::Read { partial })
+        } else if is(&EDITORS) {
+            builder.paths.extend(patched_files(&builder.text));
+            builder.finish(tool, Action::Edit)
+        } else if is(&["skill"]) {
+            let name = ["skill", "name", "id", "location"].iter().find_map(|n| fields().text(n));
+            let action = name.map_or(Action::Other, |name| Action::LoadSkill(skill_named(&name)));
+            builder.finish(tool, action)
+        } else {
+            let action = is(&PLANNERS).then(|| plan(&fields())).flatten();
+            builder.finish(tool, action.unwrap_or(Action::Other))
+        }
+    }
+
+    /// A shell command that the harness stores without other arguments.
+    pub fn shell(tool: &str, command: &str) -> Self {
+        let mut builder = Builder::default();
+        builder.argument(Some("command"), command);
+        builder.finish_shell(tool)
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    text: String,
+    paths: Vec<String>,
+    command: Option<std::ops::Range<usize>>,
+    ranged: bool,
+}
+
+impl Builder {
+    fn argument(&mut self, name: Option<&str>, value: &str) {
+        push_line(&mut self.text, name, value);
+        match name {
+            Some("command" | "cmd") if self.command.is_none() => {
+                self.command = Some(self.text.len() - value.len()..self.text.len());
+            }
+            Some(name) if PATH_ARGUMENTS.contains(&name) && !value.is_empty() => {
+                self.paths.push(value.to_owned());
+            }
+            Some(name) => self.ranged |= RANGE_ARGUMENTS.contains(&name),
+            None => {}
+        }
+    }
+
+    fn finish_shell(mut self, tool: &str) -> Call {
+        let command = self.command.take().unwrap_or_default();
+        self.paths = shell::printed_files(&self.text[command.clone()]);
+        self.finish(tool, Action::Shell { command })
+    }
+
+    fn finish(self, tool: &str, action: Action) -> Call {
+        let meaning = ToolCall { tool: tool.to_owned(), action, paths: self.paths };
+        Call { text: self.text, meaning }
+    }
+}
+
+/// The script in `["bash", "-lc", script]`, or else the words joined.
+fn script_of(words: Vec<json::Text<'_>>) -> String {
+    match &words[..] {
+        [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => script.to_string(),
+        _ => words.iter().map(|word| &**word).collect::<Vec<_>>().join(" "),
+    }
+}
+
+fn patched_files(patch: &str) -> Vec<String> {
+    let header =
+        |line: &str| PATCH_HEADERS.iter().find_map(|h| line.strip_prefix(h).map(String::from));
+    if patch.contains("*** Begin Patch") {
+        patch.lines().filter_map(header).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+fn plan(arguments: &Fields<'_>) -> Option<Action> {
+    let items: Vec<Fields<'_>> = arguments.get("todos").or(arguments.get("plan"))?.parse().ok()?;
+    let todo = |item: Fields<'_>| Todo {
+        id: item.text("id").map(String::from),
+        text: item.text("content").or_else(|| item.text("step")).map(String::from),
+        done: item.is("status", "completed") || item.is("status", "cancelled"),
+    };
+    let replace = arguments.get("merge").is_none_or(|merge| merge.get() != "true");
+    Some(Action::Plan { replace, todos: items.into_iter().map(todo).collect() })
+}
+
+/// A skill tool's argument is a name, or a location that ends in the skill's folder.
+fn skill_named(argument: &str) -> String {
+    let last = || argument.trim_end_matches('/').rsplit('/').next();
+    skill_file_name(argument).or_else(last).unwrap_or(argument).to_owned()
+}
+
+/// The folder's name, if the path is a `SKILL.md` in one.
+pub(crate) fn skill_file_name(path: &str) -> Option<&str> {
+    let mut parts = path.rsplit(['/', '\\']);
+    let folder = parts.next().filter(|&file| file == "SKILL.md").and_then(|_| parts.next())?;
+    (!matches!(folder, "" | "." | "..")).then_some(folder)
+}
+
+impl ToolCall {
+    /// The files whose contents the call asks for.
+    pub fn files_read(&self) -> impl Iterator<Item = &str> {
+        let reads = matches!(self.action, Action::Read { .. } | Action::Shell { .. });
+        self.paths.iter().filter(move |_| reads).map(String::as_str)
+    }
+
+    /// The skill that the call tries to load, by the skill tool or by reading its `SKILL.md`.
+    pub fn skill(&self) -> Option<&str> {
+        match &self.action {
+            Action::LoadSkill(name) => Some(name),
+            _ => self.files_read().find_map(skill_file_name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn command(call: &Call) -> &str {
+        let Action::Shell { command } = &call.meaning.action else { panic!("{call:?}") };
+        &call.text[command.clone()]
+    }
+
+    #[test]
+    fn a_shell_command_is_found_in_each_argument_shape() {
+        for arguments in [
+            r#"{"description":"look","command":"cat 'a b.txt'"}"#,
+            r#"{"cmd":"cat 'a b.txt'"}"#,
+            r#"{"request":{"action":"run","command":"cat 'a b.txt'"}}"#,
+            r#"{"command":["bash","-lc","cat 'a b.txt'"]}"#,
+        ] {
+            let call = Call::new("shell", arguments);
+            assert_eq!(command(&call), "cat 'a b.txt'");
+            assert_eq!(call.meaning.paths, ["a b.txt"]);
+        }
+    }
+
+    #[test]
+    fn a_read_of_some_lines_is_partial() {
+        let call = Call::new("Read", r#"{"file_path":"/a/b.rs","limit":20}"#);
+        assert_eq!(call.meaning.action, Action::Read { partial: true });
+        assert_eq!(call.text, "file_path: /a/b.rs\nlimit: 20");
+    }
+
+    #[test]
+    fn a_patch_names_the_files_that_it_edits() {
+        let patch = "*** Begin Patch\n*** Update File: src/a.rs\n@@\n*** End Patch";
+        assert_eq!(Call::new("apply_patch", patch).meaning.paths, ["src/a.rs"]);
+    }
+
+    #[test]
+    fn a_skill_is_named_by_its_tool_or_its_folder() {
+        for (tool, arguments) in [
+            ("Skill", r#"{"skill":"deploy"}"#),
+            ("skill", r#"{"location":"skill:ns:0/deploy"}"#),
+            ("read", r#"{"path":"C:\\skills\\deploy\\SKILL.md"}"#),
+        ] {
+            assert_eq!(Call::new(tool, arguments).meaning.skill(), Some("deploy"));
+        }
+        assert_eq!(Call::new("edit", r#"{"path":"deploy/SKILL.md"}"#).meaning.skill(), None);
+    }
+}

@@ -1,0 +1,1 @@
+//! How `claude` stores are read.

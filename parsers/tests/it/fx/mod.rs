@@ -1,0 +1,1 @@
+//! How `fx` stores are read.

@@ -1,0 +1,1 @@
+//! How `grok` stores are read.

@@ -1,0 +1,12 @@
+//! The parsers as a caller sees them, on stores that the tests write.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod claude;
+mod codex;
+mod fx;
+mod grok;
+mod messages;
+mod mirror;
+mod opencode;
+mod pi;
+mod scratch;

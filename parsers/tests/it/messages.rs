@@ -1,0 +1,1 @@
+//! How message lists are read.

@@ -1,0 +1,1 @@
+//! How `mirror` stores are read.

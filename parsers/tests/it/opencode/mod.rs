@@ -1,0 +1,1 @@
+//! How `opencode` stores are read.

@@ -1,0 +1,1 @@
+//! How `pi` stores are read.

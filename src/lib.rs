@@ -1,0 +1,1 @@
+//! Audits what a coding agent lost when its context was compacted.
