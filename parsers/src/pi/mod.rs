@@ -1,12 +1,38 @@
-//! The `pi` harness, whose stores are not read yet.
+//! The Pi coding agent: one JSON Lines file a session, whose records form a tree.
+//!
+//! A `compaction` record is a summary boundary, and a run of `context_edit` records that changes
+//! what the model sees is a prune. The context at any record is built from its path to the root:
+//! the newest compaction's system prompt and summary, the tail that it kept and everything since,
+//! with the edits applied. *Before* is the context at a boundary's parent; *after* is the context
+//! just ahead of the next reply.
+//!
+//! Programs built on Pi write the same records with a few additions, which are read too.
 
-use std::path::PathBuf;
+mod boundaries;
+mod context;
+mod header;
+mod load;
+mod message;
+mod record;
+mod skills;
+mod summary;
+mod tree;
 
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use self::header::Header;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::{Environment, Harness, StoredSession};
+use crate::read::input::{Input, unpacked_name};
+use crate::read::json::Fields;
+use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("pi");
+
+/// The types of the records that can be a boundary, as JSON spells them.
+const MARKERS: [&str; 3] = [r#""compaction""#, r#""context_edit""#, r#""reset_boundary""#];
 
 pub(crate) struct Pi;
 
@@ -15,11 +41,92 @@ impl Format for Pi {
         HARNESS
     }
 
-    fn default_stores(&self, _environment: &Environment) -> Vec<PathBuf> {
-        Vec::new()
+    fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
+        let agent = environment.path_or("PI_CODING_AGENT_DIR", ".pi/agent");
+        let chosen = environment
+            .path("PI_CODING_AGENT_SESSION_DIR")
+            .or_else(|| Some(environment.expand(&session_folder_setting(&agent)?)));
+        // The usual folder still holds whatever was written before another was chosen.
+        let mut stores = vec![agent.join("sessions")];
+        stores.extend(chosen);
+        stores.extend(stray_sessions(&agent));
+        stores.push(environment.home().join(".omp/agent/sessions"));
+        stores
     }
 
-    fn sessions(&self, _stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        Vec::new()
+    fn recognises_record(&self, record: &Fields<'_>) -> bool {
+        let has_role = || record.get("message")?.fields()?.text("role");
+        match record.text("type").as_deref() {
+            Some("session") => record.text("id").is_some(),
+            Some("message") => {
+                (record.has("parentId") || record.has("timestamp")) && has_role().is_some()
+            }
+            Some("compaction") => ["firstKeptEntryId", "firstKeptEntryIndex", "retainedTail"]
+                .iter()
+                .any(|name| record.has(name)),
+            _ => false,
+        }
     }
+
+    fn passes_over(&self, path: &Path) -> bool {
+        let holds_keys = ["auth.json", "models.json", "oauth.json"].contains(&unpacked_name(path));
+        holds_keys
+            && path.parent().is_some_and(|folder| {
+                folder.ends_with(".pi/agent") || folder.join("sessions").is_dir()
+            })
+    }
+
+    fn expects(&self, file: &Path) -> bool {
+        let sessions = file.ancestors().nth(2);
+        unpacked_name(file).ends_with(".jsonl")
+            && sessions.is_some_and(|folder| folder.ends_with(".pi/agent/sessions"))
+    }
+
+    fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
+        let list = |store| match store {
+            Store::File(input) => Some(stored(input)),
+            Store::Folder(_) | Store::Database(_) => None,
+        };
+        stores.into_par_iter().filter_map(list).collect()
+    }
+}
+
+fn stored(input: Input) -> StoredSession {
+    // Whatever is wrong with the file is reported when it is read.
+    let header = Header::read(&input).unwrap_or_else(|_| Header::missing(&input));
+    let path = input.path().to_owned();
+    StoredSession::new(HARNESS, header.id, path, move |depth, problems| {
+        read(&input, depth, problems).map(|session| vec![session])
+    })
+}
+
+fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
+    let header = Header::read(input)?;
+    problems.note(header.check_version(input));
+    let mut session = Session::new(HARNESS, &header.id, input.path());
+    session.cwd.clone_from(&header.cwd);
+    if depth == Depth::Full || input.may_contain(&MARKERS) {
+        let tree = load::tree(input, &mut session, problems)?;
+        boundaries::fill(&mut session, &tree, &header);
+    }
+    Ok(session)
+}
+
+fn session_folder_setting(agent: &Path) -> Option<PathBuf> {
+    let settings = Input::find(agent.join("settings.json"))?.text().ok()?;
+    let folder = String::from(Fields::parse(&settings).ok()?.text("sessionDir")?);
+    (!folder.is_empty()).then(|| folder.into())
+}
+
+/// One old release wrote its sessions to the top of the agent folder.
+fn stray_sessions(agent: &Path) -> Vec<PathBuf> {
+    let is_session = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension == "jsonl")
+            && path.is_file()
+            && Header::read(&Input::new(path)).is_ok_and(|header| header.version.is_some())
+    };
+    let paths = agent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut strays: Vec<_> = paths.filter(is_session).collect();
+    strays.sort();
+    strays
 }

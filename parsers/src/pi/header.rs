@@ -1,0 +1,72 @@
+//! The record that opens a session file.
+
+use std::ops::ControlFlow;
+
+use jiff::Timestamp;
+
+use crate::Problem;
+use crate::problem::Problems;
+use crate::read::input::Input;
+use crate::read::json::Fields;
+use crate::read::{records, time};
+
+const NEWEST_VERSION: u64 = 3;
+
+#[derive(Debug)]
+pub(super) struct Header {
+    pub id: String,
+    pub cwd: Option<String>,
+    /// The format's version; `None` if the file has lost its header.
+    pub version: Option<u64>,
+    /// When the session was forked from another. Older records are copies.
+    pub forked: Option<Timestamp>,
+}
+
+impl Header {
+    pub fn read(input: &Input) -> Result<Self, Problem> {
+        let mut header = None;
+        // Damage is reported once, when the whole file is read.
+        records::read_until(input, &mut Problems::default(), |record| {
+            let fields = Fields::parse(record.text)?;
+            if fields.is("type", "title") {
+                return Ok(ControlFlow::Continue(()));
+            }
+            header = Self::from_record(&fields);
+            Ok(ControlFlow::Break(()))
+        })?;
+        Ok(header.unwrap_or_else(|| Self::missing(input)))
+    }
+
+    /// What the file's name, `<time>_<id>.jsonl`, can tell.
+    pub fn missing(input: &Input) -> Self {
+        let stem = input.stem();
+        let id = stem.split_once("Z_").map_or(&*stem, |(_, id)| id).to_owned();
+        Self { id, cwd: None, version: None, forked: None }
+    }
+
+    fn from_record(fields: &Fields<'_>) -> Option<Self> {
+        let id = fields.text("id").filter(|_| fields.is("type", "session"))?;
+        let parent = fields.get("parentSession").or(fields.get("branchedFrom"));
+        Some(Self {
+            id: id.into(),
+            cwd: fields.text("cwd").map(String::from),
+            version: Some(fields.get("version").map_or(1, |raw| raw.parse().unwrap_or(u64::MAX))),
+            forked: parent.and_then(|_| time::iso(&fields.text("timestamp")?)),
+        })
+    }
+
+    pub fn check_version(&self, input: &Input) -> Result<(), Problem> {
+        if self.version <= Some(NEWEST_VERSION) {
+            return Ok(());
+        }
+        let cause = format!(
+            "written in a pi format newer than version {NEWEST_VERSION}; compactions may be missed"
+        );
+        Err(Problem::incomplete(input.path(), cause))
+    }
+
+    /// Whether a release before 0.35 wrote the file, and none has upgraded it since.
+    pub fn is_early(&self) -> bool {
+        matches!(self.version, Some(..=2))
+    }
+}
