@@ -1,12 +1,37 @@
-//! The `fx` harness, whose stores are not read yet.
+//! Vercel's fx, which has kept its sessions under `~/.fx/sessions` in three kinds of log.
+//!
+//! - The turn log (up to 0.0.7) stores no summary. [`turns`] works out where fx dropped turns and
+//!   rebuilds the digest that stood in for them.
+//! - The conversation log (0.0.8 to 0.0.14) and the version 2 log hold the same items in different
+//!   envelopes, and mark each boundary with a checkpoint. [`conversation`] reads both.
+//!
+//! A log is recognised by its records. The files beside it are looked up from there.
 
-use std::path::PathBuf;
+mod conversation;
+mod header;
+mod sequence;
+mod tools;
+mod turns;
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use self::header::{Header, Layout};
 use crate::format::{Format, Store};
+use crate::model::{Entries, Role, Stamp};
 use crate::problem::Problems;
-use crate::{Environment, Harness, StoredSession};
+use crate::read::input::{Input, unpacked_name};
+use crate::read::json::Fields;
+use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("fx");
+
+/// The name of a turn log and of a conversation log.
+const EVENTS: &str = "events.jsonl";
+/// The name of a version 2 log.
+const LOG: &str = "log.jsonl";
 
 pub(crate) struct Fx;
 
@@ -15,11 +40,102 @@ impl Format for Fx {
         HARNESS
     }
 
-    fn default_stores(&self, _environment: &Environment) -> Vec<PathBuf> {
-        Vec::new()
+    fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
+        vec![environment.home().join(".fx").join("sessions")]
     }
 
-    fn sessions(&self, _stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        Vec::new()
+    fn recognises_record(&self, record: &Fields<'_>) -> bool {
+        Layout::of(record).is_some()
+    }
+
+    fn passes_over(&self, path: &Path) -> bool {
+        let beside = |log| Input::find(path.with_file_name(log)).is_some();
+        match names_upward(path) {
+            // Keys, settings and the history of typed prompts.
+            [name, ".fx", ..] => name != "sessions",
+            ["latest", "sessions", ".fx", ..] => true,
+            [name, "v2", "sessions", ..] if name.starts_with('.') => true,
+            // Saved tool output, which may be another agent's transcript, and a cache.
+            ["tool-results" | "checkpoint.json", ..] => beside(EVENTS),
+            ["blobs", ..] => beside(LOG),
+            _ => false,
+        }
+    }
+
+    fn expects(&self, file: &Path) -> bool {
+        matches!(
+            names_upward(file),
+            [EVENTS, _, "sessions", ".fx", _] | [LOG, _, _, "sessions", ".fx"]
+        )
+    }
+
+    fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {
+        let headers: Vec<_> = stores
+            .into_par_iter()
+            .filter_map(|store| match store {
+                Store::File(log) => Some(Header::read(log)),
+                Store::Folder(_) | Store::Database(_) => None,
+            })
+            .collect();
+        let mut headers: Vec<_> = headers.into_iter().filter_map(|h| problems.note(h)).collect();
+        // fx converts a session under the same id, and may leave the old form behind.
+        let mut newest = HashMap::new();
+        for header in &headers {
+            let layout = newest.entry(header.id.clone()).or_insert(header.layout);
+            *layout = header.layout.max(*layout);
+        }
+        headers.retain(|header| !header.id_is_stored || newest[&header.id] == header.layout);
+        headers.into_iter().map(stored_session).collect()
+    }
+}
+
+/// The name of a path, then those of the folders above it; empty where there is none.
+fn names_upward(path: &Path) -> [&str; 5] {
+    let mut names = path.ancestors().map(unpacked_name);
+    std::array::from_fn(|_| names.next().unwrap_or_default())
+}
+
+fn stored_session(header: Header) -> StoredSession {
+    let (id, source, subagent) = (header.id.clone(), header.log.path().to_owned(), header.subagent);
+    let mut stored = StoredSession::new(HARNESS, id, source, move |depth, problems| {
+        read(&header, depth, problems).map(|session| vec![session])
+    });
+    stored.subagent = subagent;
+    stored
+}
+
+fn read(header: &Header, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
+    header.problems.iter().for_each(|problem| problems.push(problem.clone()));
+    let mut session = Session::new(HARNESS, &header.id, header.log.path());
+    (session.cwd, session.parent) = (header.cwd.clone(), header.parent.clone());
+    if depth == Depth::Boundaries && header.is_known_version() && !may_have_boundary(header) {
+        return Ok(session);
+    }
+    match header.layout {
+        Layout::Snapshot => turns::read_snapshot(header, session),
+        Layout::TurnLog => turns::read_log(header, session, problems),
+        Layout::ConversationLog => conversation::events::read(header, session, problems),
+        Layout::Version2 => conversation::log::read(header, session, problems),
+    }
+}
+
+/// A later release may have resumed the session and marked a boundary in a way of its own, so the
+/// next version's number counts as a marker too.
+fn may_have_boundary(header: &Header) -> bool {
+    let log = &header.log;
+    match header.layout {
+        Layout::Snapshot => true,
+        Layout::TurnLog => turns::may_have_boundary(log),
+        Layout::ConversationLog => {
+            log.may_contain(&[r#""context_checkpoint""#, r#"{"schema_version":4,"#])
+        }
+        Layout::Version2 => log.may_contain(&[r#""compacted""#, r#"{"v":2,"#]),
+    }
+}
+
+/// Appends an entry unless its text is empty, as most of fx's optional fields are.
+fn push_text(entries: &mut Entries, role: Role, text: &str, stamp: Stamp) {
+    if !text.trim().is_empty() {
+        entries.push(role, text, stamp);
     }
 }

@@ -1,0 +1,66 @@
+//! The conversation log's envelope: `{"schema_version", "seq", "timestamp_ms", "event": {type: data}}`.
+
+use serde::Deserialize;
+
+use super::context::Keep;
+use super::item::Item;
+use super::timeline::Timeline;
+use crate::fx::header::Header;
+use crate::fx::sequence::Position;
+use crate::problem::Problems;
+use crate::read::json::{self, Fields, Text};
+use crate::read::records::{self, Record};
+use crate::{Problem, Session};
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    schema_version: u64,
+    seq: u64,
+    timestamp_ms: Option<i64>,
+    #[serde(borrow)]
+    event: Fields<'a>,
+}
+
+#[derive(Deserialize)]
+struct Checkpoint<'a> {
+    covers_through_seq: u64,
+    #[serde(borrow, default)]
+    summary: Text<'a>,
+}
+
+pub(in crate::fx) fn read(
+    header: &Header,
+    session: Session,
+    problems: &mut Problems,
+) -> Result<Session, Problem> {
+    let mut timeline = Timeline::new(header, session);
+    records::read(&header.log, problems, |record| read_line(&mut timeline, record))?;
+    Ok(timeline.finish(problems))
+}
+
+fn read_line(timeline: &mut Timeline<'_>, record: Record<'_>) -> Result<(), json::Error> {
+    let Line { schema_version: version, seq, timestamp_ms: millis, event } = record.parse()?;
+    let at = Position { version, seq, millis, line: record.line };
+    timeline.sequence.check_version(at);
+    if let Some(data) = event.get("context_checkpoint") {
+        let Checkpoint { covers_through_seq, summary } = data.parse()?;
+        if timeline.admit(at) {
+            timeline.checkpoint(Some(&summary), Keep::After(covers_through_seq), at);
+        }
+        return Ok(());
+    }
+    let item = event.0.first().map(|(kind, data)| Item::parse(kind, data.get())).transpose()?;
+    if let (true, Some(item)) = (timeline.admit(at), item.flatten()) {
+        // Turns have no records of their own, so each is known by the `seq` of its first item.
+        let (_, running) = timeline.turn();
+        if matches!(item, Item::Prompt(_)) || !running && !matches!(item, Item::Note(_)) {
+            timeline.start_turn(seq);
+        }
+        let ends = matches!(item, Item::End(_));
+        timeline.push(item, at);
+        if ends {
+            timeline.end_turn();
+        }
+    }
+    Ok(())
+}

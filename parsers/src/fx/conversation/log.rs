@@ -1,0 +1,202 @@
+//! The version 2 log's envelope: `{"v", "seq", "ts", "kind", …}`, with records for turns and settings.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::context::Keep;
+use super::item::{Item, ToolCall};
+use super::timeline::Timeline;
+use crate::fx::header::Header;
+use crate::fx::sequence::Position;
+use crate::problem::Problems;
+use crate::read::json::{self, Raw, Text};
+use crate::read::records::{self, Record};
+use crate::{Fidelity, Problem, Session};
+
+/// Data that is longer than this is no reference to a blob, however it is spaced.
+const LONGEST_REFERENCE: usize = 256;
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    v: u64,
+    seq: u64,
+    ts: Option<i64>,
+    #[serde(borrow)]
+    kind: Text<'a>,
+    turn: Option<u64>,
+    #[serde(borrow, rename = "type")]
+    item: Option<Text<'a>>,
+    #[serde(borrow)]
+    data: Option<Raw<'a>>,
+    #[serde(borrow)]
+    key: Option<Text<'a>>,
+    #[serde(borrow)]
+    value: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Compacted<'a> {
+    #[serde(borrow, default)]
+    summary: Text<'a>,
+    keep_from_turn: Option<u64>,
+    keep_tool_steps: Option<u64>,
+    keep_steering: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct ModelCall<'a> {
+    input_tokens: Option<u64>,
+    #[serde(borrow)]
+    purpose: Option<Text<'a>>,
+}
+
+pub(in crate::fx) fn read(
+    header: &Header,
+    session: Session,
+    problems: &mut Problems,
+) -> Result<Session, Problem> {
+    let mut log = Log { timeline: Timeline::new(header, session), drafts: FxHashMap::default() };
+    records::read(&header.log, problems, |record| log.line(record))?;
+    log.end_turn();
+    Ok(log.timeline.finish(problems))
+}
+
+struct Log<'a> {
+    timeline: Timeline<'a>,
+    /// The calls and the reply that fx saved as they began. Each is written again when it ends,
+    /// unless fx crashes first.
+    drafts: FxHashMap<Draft, (Position, String)>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Draft {
+    Reply,
+    Call(String),
+}
+
+impl Log<'_> {
+    fn line(&mut self, record: Record<'_>) -> Result<(), json::Error> {
+        let line: Line<'_> = record.parse()?;
+        let at = Position { version: line.v, seq: line.seq, millis: line.ts, line: record.line };
+        self.timeline.sequence.check_version(at);
+        match &*line.kind {
+            "item" => return self.item(&line, at),
+            "compacted" => return self.compacted(&line, at),
+            _ if !self.timeline.admit(at) => {}
+            "turn_started" => self.enter(line.turn),
+            "turn_committed" | "turn_interrupted" => self.end_turn(),
+            "set" => self.set(&line, at),
+            "rewound" => {
+                let reason = "the session was rewound, and turns that this undid are still counted";
+                self.timeline.fidelity.lower(Fidelity::Approximate(reason));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn item(&mut self, line: &Line<'_>, at: Position) -> Result<(), json::Error> {
+        let kind = line.item.as_deref().unwrap_or_default();
+        let data = self.data(line, at);
+        let data = data.as_deref();
+        let item = data.map(|data| Item::parse(kind, data)).transpose()?.flatten();
+        if !self.timeline.admit(at) {
+            return Ok(());
+        }
+        self.enter(line.turn);
+        match (kind, item, data) {
+            (_, Some(item), _) => {
+                match &item {
+                    Item::Reply(_) => self.drafts.remove(&Draft::Reply),
+                    Item::Call(call) => self.drafts.remove(&Draft::Call(call.call_id.to_string())),
+                    _ => None,
+                };
+                self.timeline.push(item, at);
+            }
+            ("assistant_running", _, Some(data)) => {
+                self.drafts.insert(Draft::Reply, (at, data.to_owned()));
+            }
+            ("tool_running", _, Some(data)) => {
+                let ToolCall { call_id, .. } = json::parse(data)?;
+                if !self.timeline.tools.has_call(&call_id) {
+                    self.drafts.insert(Draft::Call(call_id.into()), (at, data.to_owned()));
+                }
+            }
+            ("model_call", _, Some(data)) => {
+                let ModelCall { input_tokens, purpose } = json::parse(data)?;
+                if let Some(tokens) = input_tokens.filter(|_| purpose.as_deref() == Some("turn")) {
+                    self.timeline.request(tokens, at);
+                }
+            }
+            ("superseded", ..) => {
+                self.drafts.clear();
+                self.timeline.drop_turn();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn compacted(&mut self, line: &Line<'_>, at: Position) -> Result<(), json::Error> {
+        let data = self.data(line, at);
+        let compacted: Option<Compacted<'_>> = data.as_deref().map(json::parse).transpose()?;
+        let keep = compacted.as_ref().and_then(|compacted| {
+            Some(Keep::From {
+                turn: compacted.keep_from_turn?,
+                steps: compacted.keep_tool_steps.unwrap_or(0),
+                steering: compacted.keep_steering.unwrap_or(0),
+            })
+        });
+        if self.timeline.admit(at) {
+            self.enter(line.turn);
+            let summary = compacted.as_ref().map(|compacted| &*compacted.summary);
+            self.timeline.checkpoint(summary, keep.unwrap_or(Keep::Nothing), at);
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, line: &Line<'_>, at: Position) {
+        match (line.key.as_deref(), line.value) {
+            (Some("prefs"), Some(value)) => {
+                if let Some(model) = value.fields().and_then(|prefs| prefs.text("model")) {
+                    self.timeline.model = Some(Rc::from(&*model));
+                }
+            }
+            (Some("moved_files"), Some(value)) => self.timeline.sidecars.note_moves(value, at.line),
+            _ => {}
+        }
+    }
+
+    /// A record's data, from the blob that it names if it was too large for its line.
+    fn data<'a>(&mut self, line: &Line<'a>, at: Position) -> Option<Cow<'a, str>> {
+        let data = line.data?;
+        let short = Some(data).filter(|data| data.get().len() <= LONGEST_REFERENCE);
+        match short.and_then(|data| data.fields()?.text("$blob")) {
+            Some(hash) => self.timeline.blob(&hash, at.line).map(Cow::Owned),
+            None => Some(Cow::Borrowed(data.get())),
+        }
+    }
+
+    /// Makes a record's turn the newest, whether or not the record that started it is there.
+    fn enter(&mut self, turn: Option<u64>) {
+        if let Some(turn) = turn.filter(|&turn| turn != self.timeline.turn().0) {
+            self.end_turn();
+            self.timeline.start_turn(turn);
+        }
+    }
+
+    fn end_turn(&mut self) {
+        let mut drafts: Vec<_> = self.drafts.drain().collect();
+        drafts.sort_by_key(|(_, (at, _))| (at.line, at.seq));
+        for (draft, (at, data)) in drafts {
+            let kind = if draft == Draft::Reply { "assistant" } else { "tool_call" };
+            if let Ok(Some(item)) = Item::parse(kind, &data) {
+                self.timeline.push(item, at);
+            }
+        }
+        self.timeline.end_turn();
+    }
+}

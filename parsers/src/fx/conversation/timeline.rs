@@ -1,0 +1,246 @@
+//! Builds a session from the items and checkpoints of either log.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use super::context::{Context, Keep, Part};
+use super::item::{Item, Message, ToolResult, TurnEnd};
+use super::sidecars::Sidecars;
+use super::summary::{self, Summary};
+use crate::fx::header::Header;
+use crate::fx::push_text;
+use crate::fx::sequence::{Order, Position, Sequence};
+use crate::fx::tools::{Outcome, Tools};
+use crate::model::{Boundary, Fidelity, Kind, Previous, Role, SourceId, Stamp, Trigger, Usage};
+use crate::problem::Problems;
+use crate::read::text::digest;
+use crate::read::time;
+use crate::tools::Call;
+use crate::{Place, Problem, Session};
+
+pub(super) struct Timeline<'a> {
+    header: &'a Header,
+    session: Session,
+    source: SourceId,
+    context: Context,
+    pub sequence: Sequence<'a>,
+    pub sidecars: Sidecars,
+    pub tools: Tools,
+    pub model: Option<Rc<str>>,
+    /// What the next boundary will have.
+    pub fidelity: Fidelity,
+    previous: Previous,
+    /// Whether the newest boundary's first request waits for a prompt.
+    awaits_prompt: bool,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(header: &'a Header, mut session: Session) -> Self {
+        Self {
+            header,
+            source: session.add_file(header.log.path()),
+            session,
+            context: Context::default(),
+            sequence: Sequence::new(header),
+            sidecars: Sidecars::new(header.folder()),
+            tools: Tools::default(),
+            model: header.model.as_deref().map(Rc::from),
+            fidelity: Fidelity::Exact,
+            previous: Previous::None,
+            awaits_prompt: false,
+            problems: Vec::new(),
+        }
+    }
+
+    /// Whether a record is new. Each one that parses must pass through here.
+    pub fn admit(&mut self, at: Position) -> bool {
+        let order = self.sequence.admit(at);
+        self.fidelity.lower(order.fidelity());
+        if order == Order::AfterLostStart {
+            self.previous = Previous::Unknown;
+        }
+        order != Order::Repeat
+    }
+
+    /// The number of the newest turn, and whether it is still running.
+    pub fn turn(&self) -> (u64, bool) {
+        self.context.turn()
+    }
+
+    pub fn start_turn(&mut self, number: u64) {
+        self.context.start_turn(number);
+        self.tools.start_turn();
+    }
+
+    pub fn end_turn(&mut self) {
+        self.context.end_turn();
+    }
+
+    pub fn drop_turn(&mut self) {
+        self.context.drop_turn();
+    }
+
+    pub fn push(&mut self, item: Item<'_>, at: Position) {
+        let (start, stamp) = (self.session.entries.next_id(), self.stamp(at));
+        let part = match item {
+            Item::Prompt(message) => self.message(Role::User, &message, stamp, Part::Prompt),
+            Item::Steering(message) => self.message(Role::User, &message, stamp, Part::Steering),
+            Item::Note(message) => self.message(Role::Injected, &message, stamp, Part::Note),
+            Item::Reply(message) => return self.reply(&message, at),
+            Item::Runtime(messages) => {
+                push_text(&mut self.session.entries, Role::Boilerplate, &messages.flatten(), stamp);
+                Part::Note
+            }
+            Item::Call(item) => {
+                let call = Call::new(&item.tool_name, &item.arguments_json);
+                self.tools.call(&mut self.session, &item.call_id, call, stamp);
+                Part::Call
+            }
+            Item::Result(result) => self.result(&result, stamp),
+            Item::End(end) => self.end(&end, stamp),
+        };
+        self.context.push(at.seq, part, self.session.entries.since(start));
+    }
+
+    /// Notes the size of an ordinary request.
+    pub fn request(&mut self, tokens: u64, at: Position) {
+        let since = self.session.head;
+        self.session.usage.push(Usage { stamp: self.stamp(at), tokens, since });
+        if let Some(boundary) = self.session.boundaries.last_mut() {
+            boundary.tokens_after.get_or_insert(tokens);
+        }
+    }
+
+    /// `text` is `None` if the checkpoint was kept in a file that is gone.
+    pub fn checkpoint(&mut self, text: Option<&str>, keep: Keep, at: Position) {
+        self.close_boundary();
+        let (start, stamp) = (self.session.entries.next_id(), self.stamp(at));
+        let summary = match text {
+            Some(text) => summary::push(&mut self.session.entries, text, stamp),
+            None => Summary { kind: Kind::Opaque, ..Summary::readable(None) },
+        };
+        if let Some(cause) = summary.unchecked {
+            let problem = Problem::incomplete(self.header.log.path(), cause);
+            self.problems.push(problem.at(Place::Line(at.line)));
+        }
+        // A fork copies the line unchanged, and a conversation log's lines do not name its session.
+        let place = format!("{} {}", at.seq, at.millis.unwrap_or_default());
+        let key = digest([&*place, text.unwrap_or_default()]);
+        let mut boundary = Boundary::new(key, summary.kind, stamp);
+        boundary.inherited = at.seq <= self.header.inherited_through;
+        boundary.trigger = if self.turn().1 { Trigger::Auto } else { Trigger::Manual };
+        boundary.fidelity = std::mem::replace(&mut self.fidelity, Fidelity::Exact);
+        boundary.previous = self.previous;
+        boundary.model = self.model.as_deref().map(String::from);
+        boundary.pointer = summary.pointer;
+        let last_request = self.session.usage.last().filter(|last| last.since == self.session.head);
+        boundary.tokens_before = last_request.map(|request| request.tokens);
+        boundary.before = Some(self.context.window(self.model.as_deref()));
+        if boundary.before.take_if(|before| before.is_empty()).is_some() {
+            boundary.fidelity.lower(Fidelity::Partial("the log starts at this checkpoint"));
+            (boundary.trigger, boundary.previous) = (Trigger::Unknown, Previous::Unknown);
+        }
+        self.awaits_prompt = !self.context.is_answering();
+        self.context.compact([self.session.entries.since(start)].into_iter().collect(), keep);
+        boundary.after = self.context.window(self.model.as_deref());
+        self.session.head = Some(self.session.boundaries.len());
+        self.previous = self.session.head.into();
+        self.session.boundaries.push(boundary);
+    }
+
+    /// The text of a blob that holds a record's data.
+    pub fn blob(&mut self, hash: &str, line: u64) -> Option<String> {
+        let text = self.sidecars.blob(hash, line);
+        if text.is_none() {
+            self.fidelity.lower(Fidelity::Partial("a blob is missing"));
+        }
+        text
+    }
+
+    pub fn finish(mut self, problems: &mut Problems) -> Session {
+        self.close_boundary();
+        self.session.live = self.context.window(self.model.as_deref());
+        self.sequence.report(problems);
+        self.problems.extend(self.sidecars.problem(self.header.log.path()));
+        self.problems.into_iter().for_each(|problem| problems.push(problem));
+        self.session
+    }
+
+    fn stamp(&self, at: Position) -> Stamp {
+        Stamp::new(self.source, at.line, at.millis.and_then(time::millis))
+    }
+
+    /// Gives the newest boundary what followed it. This waits until now because a turn may still be
+    /// superseded.
+    fn close_boundary(&mut self) {
+        let Some(boundary) = self.session.boundaries.last_mut() else { return };
+        if let Some(prompt) = self.context.next_prompt().filter(|_| self.awaits_prompt) {
+            boundary.after.push_range(prompt);
+        }
+        boundary.followed = vec![self.context.since_checkpoint()];
+    }
+
+    fn message(&mut self, role: Role, message: &Message<'_>, stamp: Stamp, part: Part) -> Part {
+        let text = message.text.as_deref().unwrap_or_default();
+        push_text(&mut self.session.entries, role, text, stamp);
+        part
+    }
+
+    fn reply(&mut self, message: &Message<'_>, at: Position) {
+        let (start, stamp) = (self.session.entries.next_id(), self.stamp(at));
+        let alone = message.standalone_response == Some(true);
+        let part = self.message(Role::Assistant, message, stamp, Part::Reply { alone });
+        self.context.push(at.seq, part, self.session.entries.since(start));
+        let Some(replay) = &message.provider_replay else { return };
+        if let Some(model) = replay.model().filter(|model| self.model.as_deref() != Some(model)) {
+            self.model = Some(Rc::from(&*model));
+        }
+        let start = self.session.entries.next_id();
+        push_text(&mut self.session.entries, Role::Assistant, &replay.reasoning(), stamp);
+        let reasoning = self.session.entries.since(start);
+        self.context.push(at.seq, Part::Reasoning(self.model.clone()), reasoning);
+    }
+
+    fn result(&mut self, result: &ToolResult<'_>, stamp: Stamp) -> Part {
+        let preview = result.preview.as_deref().unwrap_or_default();
+        let name = result.artifact_ref.as_deref();
+        let stored = result.stored_bytes.unwrap_or_default();
+        let sent_whole = result.completeness.as_deref().is_none_or(|word| word == "complete");
+        let mut body = Cow::Borrowed(preview);
+        let mut cut = !sent_whole;
+        if sent_whole && preview.len() < stored {
+            match self.sidecars.result(name.unwrap_or_default(), stored, stamp.position) {
+                Some(whole) => body = Cow::Owned(whole),
+                None => {
+                    cut = true;
+                    self.fidelity.lower(Fidelity::Partial("a tool result's file is missing"));
+                }
+            }
+        }
+        let outcome = Outcome {
+            call_id: &result.call_id,
+            tool: &result.tool_name,
+            status: result.status.as_deref(),
+            body: &body,
+            cut,
+            handle: name.filter(|_| !sent_whole),
+        };
+        self.tools.result(&mut self.session, &outcome, stamp);
+        for feedback in result.permission_feedback.iter().flatten() {
+            push_text(&mut self.session.entries, Role::User, feedback, stamp);
+        }
+        Part::Result
+    }
+
+    fn end(&mut self, end: &TurnEnd<'_>, stamp: Stamp) -> Part {
+        let entries = &mut self.session.entries;
+        push_text(entries, Role::Assistant, end.partial_text.as_deref().unwrap_or_default(), stamp);
+        // The release that began to record each request's size stopped listing a turn's files.
+        if self.session.usage.is_empty() {
+            let paths: Vec<_> = end.files.iter().flatten().map(|file| &*file.path).collect();
+            push_text(entries, Role::Injected, &paths.join("\n"), stamp);
+        }
+        Part::End
+    }
+}

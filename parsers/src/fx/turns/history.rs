@@ -1,0 +1,256 @@
+//! Replays fx's choice of which turns a request holds.
+//!
+//! A request has a digest of the turns before `start`, then the turns from there on. `/compact`
+//! raises `start`: a manual boundary. If that leaves more than [`WINDOW`] pieces, all but the last
+//! [`KEPT`] turns go into the digest too. Nothing records this, and it happens again on every later
+//! turn: an automatic boundary each time. *Before* is the previous turn's request with that turn;
+//! *after* is the new request up to its prompt.
+
+use std::ops::Range;
+
+use super::digest::Digest;
+use super::turn::Turn;
+use crate::fx::push_text;
+use crate::fx::sequence::Order;
+use crate::fx::tools::Tools;
+use crate::model::{Boundary, EntryId, Fidelity, Kind, Previous, Role, Stamp, Trigger, Usage};
+use crate::read::text;
+use crate::{Session, Window};
+
+/// The most turns that a request holds, counting a digest as one.
+pub(super) const WINDOW: usize = 8;
+const KEPT: usize = 4;
+
+/// fx also drops turns to fit a share of the model's window, which is not stored. This is its
+/// allowance for a model that it does not know: 24,000 tokens of four bytes.
+const BUDGET_BYTES: usize = 96_000;
+
+struct Held {
+    fingerprint: u64,
+    entries: Range<EntryId>,
+    digest: Digest,
+}
+
+pub(super) struct History {
+    session: Session,
+    tools: Tools,
+    pub model: Option<String>,
+    turns: Vec<Held>,
+    /// A digest that an older release stored as the first turn.
+    stored_digest: Option<String>,
+    /// The first turn that `/compact` left, and the digest of those before it.
+    start: usize,
+    compacted: Digest,
+    /// The first turn that the window left, and the digest of those from `start` to it.
+    first: usize,
+    slid: Digest,
+    /// The entries of the digest in use.
+    summary: Window,
+    /// What the next boundary will have.
+    fidelity: Fidelity,
+    previous: Previous,
+}
+
+impl History {
+    pub fn new(session: Session, model: Option<String>) -> Self {
+        Self {
+            session,
+            tools: Tools::default(),
+            model,
+            turns: Vec::new(),
+            stored_digest: None,
+            start: 0,
+            compacted: Digest::default(),
+            first: 0,
+            slid: Digest::default(),
+            summary: Window::default(),
+            fidelity: Fidelity::Exact,
+            previous: Previous::None,
+        }
+    }
+
+    /// Turns are known by their place, so a lost one spoils every later boundary, until a
+    /// replacement restates them.
+    pub fn lose_records(&mut self, order: Order) {
+        self.fidelity.lower(order.fidelity());
+        if order == Order::AfterLostStart {
+            self.previous = Previous::Unknown;
+        }
+    }
+
+    /// Appends a turn whose last request had that many tokens.
+    pub fn commit(&mut self, turn: &Turn<'_>, tokens: Option<u64>, stamp: Stamp) {
+        if let Some(summary) = turn.summary().filter(|_| self.turns.is_empty()) {
+            return self.open_with(summary, turn, stamp);
+        }
+        if let Some(first) = self.first_of(self.turns.len()) {
+            let before = self.window();
+            self.slide(first);
+            self.mark(Some(before), Trigger::Auto, stamp);
+        }
+        let (prompt, whole) = self.hold(turn, stamp);
+        let tokens = tokens.filter(|&tokens| tokens > 0);
+        if let Some(boundary) = self.session.boundaries.last_mut() {
+            if boundary.followed[0].is_empty() {
+                boundary.after.push_range(prompt);
+                boundary.tokens_after = tokens.filter(|_| turn.took_one_request());
+            }
+            boundary.followed[0].push_range(whole);
+        }
+        let since = self.session.head;
+        self.session.usage.extend(tokens.map(|tokens| Usage { stamp, tokens, since }));
+    }
+
+    /// Takes a restatement of the whole history. Most only repeat it, or raise `start`.
+    pub fn replace(&mut self, turns: &[Turn<'_>], start: usize, stamp: Stamp) {
+        let start = start.min(turns.len());
+        let same = |(held, turn): &(&Held, &Turn<'_>)| held.fingerprint == turn.fingerprint();
+        let shared = self.turns.iter().zip(turns).take_while(same).count();
+        let lowered = start < self.start && self.compacted_any();
+        self.fidelity = Fidelity::Exact;
+        if shared < self.turns.len() || lowered {
+            self.rewind(shared, start, stamp);
+        }
+        // `/compact` keeps one turn, which dates it among turns that are new here.
+        let compacted_at = (start + 1).clamp(shared, turns.len());
+        let (mut earlier, later) = turns[shared..].split_at(compacted_at - shared);
+        if let [first, rest @ ..] = earlier
+            && first.summary().is_some()
+        {
+            self.commit(first, None, stamp);
+            earlier = rest;
+        }
+        if start > self.start {
+            self.compact(earlier, start, stamp);
+        } else {
+            earlier.iter().for_each(|turn| self.commit(turn, None, stamp));
+        }
+        later.iter().for_each(|turn| self.commit(turn, None, stamp));
+    }
+
+    pub fn finish(mut self) -> Session {
+        self.session.live = self.window();
+        self.session
+    }
+
+    /// A `/compact` that came after these turns.
+    fn compact(&mut self, unseen: &[Turn<'_>], start: usize, stamp: Stamp) {
+        let mut fidelity = Fidelity::Exact;
+        // Another one may have come between them, so where the window slid is not known.
+        if self.turns.len() + unseen.len() > 2 && unseen.len() > 1 {
+            fidelity =
+                Fidelity::Approximate("the log does not say whether /compact was used before");
+            self.previous = Previous::Unknown;
+        }
+        let first_before = self.first;
+        for turn in unseen {
+            if let Some(first) = self.first_of(self.turns.len()) {
+                self.slide(first);
+            }
+            let (_, whole) = self.hold(turn, stamp);
+            if let Some(boundary) = self.session.boundaries.last_mut() {
+                boundary.followed[0].push_range(whole);
+            }
+        }
+        if self.first != first_before {
+            self.write_digest(stamp);
+        }
+        let before = self.window();
+        self.raise_start(start);
+        self.mark(Some(before), Trigger::Manual, stamp).fidelity.lower(fidelity);
+    }
+
+    /// Goes back to the first `turns` turns.
+    fn rewind(&mut self, turns: usize, start: usize, stamp: Stamp) {
+        self.turns.truncate(turns);
+        self.stored_digest.take_if(|_| turns == 0);
+        let (stored, start) = (usize::from(self.stored_digest.is_some()), start.min(self.start));
+        (self.start, self.compacted) = (stored, Digest::default());
+        self.raise_start(start.min(turns).max(stored));
+        // The last request was made before its own turn joined the history.
+        if let Some(first) = self.first_of(turns.saturating_sub(1)) {
+            self.slide(first);
+        }
+        self.write_digest(stamp);
+    }
+
+    fn open_with(&mut self, summary: &str, turn: &Turn<'_>, stamp: Stamp) {
+        let entries = self.session.entries.since(self.session.entries.next_id());
+        let digest = Digest::default();
+        self.turns.push(Held { fingerprint: turn.fingerprint(), entries, digest });
+        (self.stored_digest, self.previous) = (Some(summary.to_owned()), Previous::Unknown);
+        self.raise_start(1);
+        let boundary = self.mark(None, Trigger::Unknown, stamp);
+        boundary.fidelity.lower(Fidelity::Partial("the turns before this digest were not kept"));
+    }
+
+    /// Appends a turn's entries, and gives those of its prompt and of the whole.
+    fn hold(&mut self, turn: &Turn<'_>, stamp: Stamp) -> (Range<EntryId>, Range<EntryId>) {
+        let start = self.session.entries.next_id();
+        push_text(&mut self.session.entries, Role::User, turn.prompt(), stamp);
+        let prompt = self.session.entries.since(start);
+        turn.push_answer(&mut self.session, &mut self.tools, stamp);
+        let whole = self.session.entries.since(start);
+        let (fingerprint, digest) = (turn.fingerprint(), turn.digest());
+        self.turns.push(Held { fingerprint, entries: whole.clone(), digest });
+        (prompt, whole)
+    }
+
+    fn compacted_any(&self) -> bool {
+        self.start > usize::from(self.stored_digest.is_some())
+    }
+
+    /// The first turn of a request made after that many, if the window moves for it.
+    fn first_of(&self, turns: usize) -> Option<usize> {
+        let pieces = usize::from(self.start > 0) + turns.saturating_sub(self.start);
+        (pieces > WINDOW).then(|| turns - KEPT).filter(|&first| first > self.first)
+    }
+
+    fn slide(&mut self, first: usize) {
+        self.turns[self.first..first].iter().for_each(|turn| self.slid.append(&turn.digest));
+        self.first = first;
+    }
+
+    fn raise_start(&mut self, start: usize) {
+        self.turns[self.start..start].iter().for_each(|turn| self.compacted.append(&turn.digest));
+        (self.start, self.first, self.slid) = (start, start, Digest::default());
+    }
+
+    fn write_digest(&mut self, stamp: Stamp) -> String {
+        let text = self.slid.render(self.compacted.render(self.stored_digest.clone()));
+        let (text, start) = (text.unwrap_or_default(), self.session.entries.next_id());
+        push_text(&mut self.session.entries, Role::Digest, &text, stamp);
+        self.summary = [self.session.entries.since(start)].into_iter().collect();
+        text
+    }
+
+    fn window(&self) -> Window {
+        let mut window = self.summary.clone();
+        self.turns[self.first..].iter().for_each(|turn| window.push_range(turn.entries.clone()));
+        window
+    }
+
+    /// Records that `start` or `first` has just risen.
+    fn mark(&mut self, before: Option<Window>, trigger: Trigger, stamp: Stamp) -> &mut Boundary {
+        let digest = self.write_digest(stamp);
+        let place = format!("{} {}", self.start, self.first);
+        let key = text::digest([&*self.session.id, &place, &digest]);
+        let mut boundary = Boundary::new(key, Kind::Summary, stamp);
+        (boundary.trigger, boundary.previous) = (trigger, self.previous);
+        (boundary.fidelity, boundary.model) = (self.fidelity.clone(), self.model.clone());
+        let entries = before.iter().flat_map(Window::iter).map(|id| &self.session.entries[id]);
+        if entries.map(|entry| entry.bytes()).sum::<usize>() > BUDGET_BYTES {
+            let reason = "fx may have dropped more turns to fit a window size that is not stored";
+            boundary.fidelity.lower(Fidelity::Approximate(reason));
+        }
+        let last_request = self.session.usage.last().filter(|last| last.since == self.session.head);
+        boundary.tokens_before = last_request.map(|request| request.tokens);
+        boundary.pointer = text::between(&digest, " stored bytes, handle=", ".txt")
+            .map(|handle| format!("read_tool_result with {handle}.txt, for that result only"));
+        (boundary.before, boundary.after) = (before, self.window());
+        boundary.followed = vec![Window::default()];
+        self.session.head = Some(self.session.boundaries.len());
+        self.previous = self.session.head.into();
+        self.session.boundaries.push_mut(boundary)
+    }
+}
