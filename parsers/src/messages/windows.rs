@@ -1,0 +1,150 @@
+//! Makes entries of both sides, and tells what is new in the second.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::piece::{Part, Piece, Speaker};
+use crate::model::SourceId;
+use crate::tools::Call;
+use crate::{Entries, EntryId, Origin, Role, Stamp, Window};
+
+/// The windows before and after.
+pub(super) fn build(
+    entries: &mut Entries,
+    [before, after]: [Vec<Piece>; 2],
+    [before_source, after_source]: [SourceId; 2],
+) -> (Window, Window) {
+    let earlier = Earlier::of(&before);
+    let mut window = |pieces: &[Piece], source, earlier| {
+        let start = entries.next_id();
+        let mut writer = Writer { entries, source, earlier, calls: FxHashMap::default() };
+        pieces.iter().for_each(|piece| writer.write(piece));
+        Window::from_iter([entries.since(start)])
+    };
+    (window(&before, before_source, None), window(&after, after_source, Some(&earlier)))
+}
+
+/// What the first side holds.
+#[derive(Default)]
+struct Earlier<'a> {
+    /// Every line, trimmed.
+    lines: FxHashSet<&'a str>,
+    /// Each call's tool and text.
+    calls: FxHashSet<(&'a str, &'a str)>,
+    outputs: FxHashSet<&'a str>,
+}
+
+impl<'a> Earlier<'a> {
+    fn of(pieces: &'a [Piece]) -> Self {
+        let mut earlier = Self::default();
+        for piece in pieces {
+            let text = match &piece.part {
+                Part::Prose(_, text) => text,
+                Part::Call { call, .. } => {
+                    earlier.calls.insert((&call.meaning.tool, &call.text));
+                    &call.text
+                }
+                Part::Output { text, .. } => {
+                    earlier.outputs.insert(text);
+                    text
+                }
+                Part::Encrypted(_) => continue,
+            };
+            earlier.lines.extend(text.lines().map(str::trim));
+        }
+        earlier
+    }
+
+    /// Splits a text into runs of old lines and runs of new ones. Blank lines start no run.
+    fn runs<'t>(&self, text: &'t str) -> Vec<Run<'t>> {
+        let mut runs: Vec<Run<'t>> = Vec::new();
+        let (mut start, mut end) = (0, 0);
+        for (lines_above, line) in (0..).zip(text.split_inclusive('\n')) {
+            let at = end;
+            end += line.len();
+            if line.trim().is_empty() {
+                continue;
+            }
+            let is_old = self.lines.contains(line.trim());
+            match runs.last_mut() {
+                Some(run) if run.is_old == is_old => run.text = &text[start..end],
+                _ => {
+                    start = at;
+                    runs.push(Run { text: line, lines_above, is_old });
+                }
+            }
+        }
+        runs
+    }
+}
+
+struct Run<'a> {
+    text: &'a str,
+    lines_above: u64,
+    is_old: bool,
+}
+
+struct Writer<'a, 'p> {
+    entries: &'a mut Entries,
+    source: SourceId,
+    /// `None` while the first side is written.
+    earlier: Option<&'a Earlier<'a>>,
+    calls: FxHashMap<&'p str, EntryId>,
+}
+
+impl<'p> Writer<'_, 'p> {
+    fn write(&mut self, piece: &'p Piece) {
+        let stamp = Stamp::new(self.source, piece.line, None);
+        match &piece.part {
+            Part::Prose(speaker, text) => self.prose(*speaker, text, stamp),
+            Part::Call { id, call: Call { text, meaning } } => {
+                let call = Call { text: text.clone(), meaning: meaning.clone() };
+                let entry = self.entries.push_call(call, stamp);
+                self.calls.insert(id, entry);
+                if self.earlier.is_some_and(|old| old.calls.contains(&(&*meaning.tool, &**text))) {
+                    self.entries.get_mut(entry).origin = Origin::Copy;
+                }
+            }
+            Part::Output { call_id, failed, text } => self.output(call_id, *failed, text, stamp),
+            Part::Encrypted(_) => {}
+        }
+    }
+
+    fn prose(&mut self, speaker: Speaker, text: &str, stamp: Stamp) {
+        let role = match speaker {
+            Speaker::System => Role::System,
+            Speaker::User => Role::User,
+            // Whoever wrote a plain text chose its identifiers, so they count as cited.
+            Speaker::Assistant | Speaker::Unknown => Role::Assistant,
+        };
+        let Some(earlier) = self.earlier else {
+            if !text.trim().is_empty() {
+                self.entries.push(role, text, stamp);
+            }
+            return;
+        };
+        for run in earlier.runs(text) {
+            // The lines of a JSON string are all on one line of the file.
+            let below = if speaker == Speaker::Unknown { run.lines_above } else { 0 };
+            let stamp = Stamp::new(self.source, stamp.position + below, None);
+            if run.is_old {
+                let copy = self.entries.push(role.clone(), run.text, stamp);
+                self.entries.get_mut(copy).origin = Origin::Copy;
+            } else {
+                self.entries.push(Role::Summary, run.text, stamp);
+            }
+        }
+    }
+
+    fn output(&mut self, call_id: &str, failed: bool, text: &str, stamp: Stamp) {
+        let call = self.calls.get(call_id).copied();
+        if self.earlier.is_some_and(|old| old.outputs.contains(text)) {
+            let copy = self.entries.push_output(call, failed, text, stamp);
+            self.entries.get_mut(copy).origin = Origin::Copy;
+        } else if call.is_some_and(|call| self.entries[call].origin == Origin::Copy) {
+            // An old call's output has been replaced, so whatever it read is not loaded again.
+            self.entries.push(Role::ToolOutput { call, failed }, text, stamp);
+        } else {
+            self.entries.push_output(call, failed, text, stamp);
+        }
+    }
+}
