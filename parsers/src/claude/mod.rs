@@ -1,12 +1,46 @@
-//! The `claude` harness, whose stores are not read yet.
+//! Claude Code: one append-only JSON Lines file for each session and sub-agent.
+//!
+//! The lines that matter are *rows*, which name their parent and so form a tree. A boundary is a
+//! `system` row of subtype `compact_boundary`, or in the earliest releases a summary row on its
+//! own. A `microcompact_boundary` row and a `content-replacement` line are prunes.
+//!
+//! A window is the chain of parents from some row up to the nearest compaction, with the rest of
+//! each reply on that chain and the rows that the compaction kept. *Before* starts from the row
+//! that the boundary names as its logical parent, and *after* from the parent of the next reply.
+//!
+//! [`file`] streams [`line`](mod@line)s into a [`transcript`], which gives their text a role
+//! ([`prompt`], [`summary`], [`attachment`], [`calls`], [`skill`]) and grows a [`tree`]. Then
+//! [`boundaries`] builds each [`context`] and follows the [`branches`].
 
-use std::path::PathBuf;
+mod attachment;
+mod block;
+mod boundaries;
+mod branches;
+mod calls;
+mod context;
+mod file;
+mod line;
+mod links;
+mod prompt;
+mod skill;
+mod summary;
+mod transcript;
+mod tree;
+mod writer;
+
+use std::path::{Path, PathBuf};
 
 use crate::format::{Format, Store};
 use crate::problem::Problems;
+use crate::read::input::unpacked_name;
+use crate::read::json::{Fields, Raw};
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("claude");
+
+/// A session that was opened and left holds only bookkeeping lines, whose types are an open set.
+/// A larger file than this must have a row.
+const BOOKKEEPING_BYTES: u64 = 16 << 10;
 
 pub(crate) struct Claude;
 
@@ -15,11 +49,61 @@ impl Format for Claude {
         HARNESS
     }
 
-    fn default_stores(&self, _environment: &Environment) -> Vec<PathBuf> {
-        Vec::new()
+    fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
+        vec![environment.path_or("CLAUDE_CONFIG_DIR", ".claude").join("projects")]
     }
 
-    fn sessions(&self, _stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        Vec::new()
+    fn recognises_record(&self, record: &Fields<'_>) -> bool {
+        if !["uuid", "parentUuid", "sessionId"].iter().all(|name| record.has(name)) {
+            // Hundreds of these can stand before the first row.
+            return record.is("type", "summary") && record.has("leafUuid")
+                || record.is("type", "file-history-snapshot") && record.has("messageId");
+        }
+        let inner = |name| record.get(name).and_then(Raw::fields);
+        // Qwen Code has the same envelope around `message.parts`.
+        inner("message").is_some_and(|message| message.has("content"))
+            || inner("attachment").is_some_and(|attachment| !attachment.is("type", "model_call"))
+            || record.is("subtype", "compact_boundary")
+            || record.is("type", "progress")
     }
+
+    fn passes_over(&self, path: &Path) -> bool {
+        match unpacked_name(path) {
+            ".credentials.json" | ".claude.json" | "calls.jsonl.record" => true,
+            "file-history" => ancestor_is(path, 1, ".claude"),
+            "model-calls" => ancestor_is(path, 1, "subagents"),
+            "tool-results" => ancestor_is(path, 3, "projects"),
+            // The summariser's copy of a history.
+            name => name.starts_with("agent-acompact-"),
+        }
+    }
+
+    fn expects(&self, file: &Path) -> bool {
+        let is_uuid = |stem: &str| {
+            stem.len() == 36 && stem.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+        };
+        ancestor_is(file, 2, "projects")
+            && ancestor_is(file, 3, ".claude")
+            && unpacked_name(file).strip_suffix(".jsonl").is_some_and(is_uuid)
+            && !file.metadata().is_ok_and(|about| about.len() <= BOOKKEEPING_BYTES)
+    }
+
+    fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
+        let session = |store| {
+            let Store::File(input) = store else { return None };
+            let (id, path) = (file::session_id(&input), input.path().to_owned());
+            let subagent = id.starts_with("agent-");
+            let mut stored =
+                StoredSession::new(HARNESS, id.clone(), path, move |depth, problems| {
+                    file::read(&input, &id, depth, problems)
+                });
+            stored.subagent = subagent;
+            Some(stored)
+        };
+        stores.into_iter().filter_map(session).collect()
+    }
+}
+
+fn ancestor_is(path: &Path, levels: usize, name: &str) -> bool {
+    path.ancestors().nth(levels).and_then(Path::file_name).is_some_and(|own| own == name)
 }

@@ -1,0 +1,118 @@
+//! The blocks of a message.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
+
+use crate::read::json::{Raw, Text, TextOr};
+
+pub(super) enum Block<'a> {
+    /// Text or readable thinking.
+    Text(Text<'a>),
+    Call {
+        id: Text<'a>,
+        name: Text<'a>,
+        input: Option<Raw<'a>>,
+    },
+    Result {
+        call: Text<'a>,
+        failed: bool,
+        text: Text<'a>,
+    },
+    /// An image, a document or sealed thinking.
+    Other,
+}
+
+/// A block within a tool result.
+#[derive(Deserialize)]
+struct Part<'a> {
+    #[serde(borrow)]
+    text: Option<Text<'a>>,
+}
+
+/// The text of a `content` field, less any blocks that are not text.
+pub(super) fn text_of<'b>(content: &'b TextOr<'_, Block<'_>>) -> Cow<'b, str> {
+    let text = |block: &'b Block<'_>| match block {
+        Block::Text(text) => Some(Cow::Borrowed(&**text)),
+        _ => None,
+    };
+    match content {
+        TextOr::Text(text) => Cow::Borrowed(text),
+        TextOr::List(blocks) => join(blocks.iter().filter_map(text)),
+    }
+}
+
+fn output_of<'a>(content: TextOr<'a, Part<'a>>) -> Text<'a> {
+    match content {
+        TextOr::Text(text) => text,
+        TextOr::List(parts) => Text(join(parts.into_iter().filter_map(|part| Some(part.text?.0)))),
+    }
+}
+
+/// The texts on lines of their own. A single text is not copied.
+pub(super) fn join<'a>(texts: impl Iterator<Item = Cow<'a, str>>) -> Cow<'a, str> {
+    texts.reduce(|all, next| (all.into_owned() + "\n" + &next).into()).unwrap_or_default()
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Type {
+    Text,
+    Thinking,
+    #[serde(alias = "server_tool_use", alias = "mcp_tool_use")]
+    ToolUse,
+    #[serde(alias = "mcp_tool_result")]
+    ToolResult,
+    #[serde(other)]
+    Other,
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Block<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(BlockVisitor)
+    }
+}
+
+/// Written out because `content` has a shape that depends on `type`, and is most of the text that
+/// a model sees. Where `type` comes first, as it mostly does, it is decoded in a single pass.
+struct BlockVisitor;
+
+impl<'de> Visitor<'de> for BlockVisitor {
+    type Value = Block<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a content block")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+        let (mut kind, mut failed) = (Type::Other, None::<bool>);
+        let (mut text, mut id, mut name) = (None::<Text<'de>>, None, None);
+        let (mut input, mut output, mut undecoded) = (None, None, None::<Raw<'de>>);
+        while let Some(key) = members.next_key::<Text<'de>>()? {
+            match &*key {
+                "type" => kind = members.next_value()?,
+                "text" | "thinking" => text = members.next_value()?,
+                "id" | "tool_use_id" => id = members.next_value()?,
+                "name" => name = members.next_value()?,
+                "input" => input = members.next_value()?,
+                "is_error" => failed = members.next_value()?,
+                "content" if kind == Type::ToolResult => output = members.next_value()?,
+                "content" => undecoded = members.next_value()?,
+                _ => members.next_value().map(|IgnoredAny| ())?,
+            }
+        }
+        let id = id.unwrap_or_default();
+        Ok(match kind {
+            Type::Text | Type::Thinking => Block::Text(text.unwrap_or_default()),
+            Type::ToolUse => Block::Call { id, name: name.unwrap_or_default(), input },
+            Type::ToolResult => {
+                let late = undecoded.map(Raw::parse).transpose().map_err(A::Error::custom)?;
+                let text = output.or(late).map(output_of).unwrap_or_default();
+                Block::Result { call: id, failed: failed == Some(true), text }
+            }
+            Type::Other => Block::Other,
+        })
+    }
+}

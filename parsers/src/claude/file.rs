@@ -1,0 +1,167 @@
+//! Reads one file: a session, and in old releases the sub-agents whose rows are mixed into it.
+
+use std::ops::ControlFlow;
+
+use rustc_hash::FxHashMap;
+
+use super::HARNESS;
+use super::line::{Id, Line, Type};
+use super::transcript::Transcript;
+use crate::problem::Problems;
+use crate::read::input::Input;
+use crate::read::records;
+use crate::{Depth, Place, Problem, Session};
+
+/// A file with none of these has no boundary, known or unknown, and no row of the next release.
+const MARKERS: [&str; 4] =
+    ["_boundary\"", "isCompactSummary", "content-replacement", "\"version\":\"3."];
+
+const NEWEST_MAJOR_VERSION: u32 = 2;
+
+/// A session is named by its file, since a sub-agent's rows carry the id of its parent.
+pub(super) fn session_id(input: &Input) -> String {
+    let piped = !input.path().is_file();
+    let named = |line: &Line<'_>| match &line.agent_id {
+        Some(agent) => Some(format!("agent-{}", &**agent)),
+        None => line.session_id.as_deref().map(str::to_owned),
+    };
+    piped.then(|| first_row(input, named)).flatten().unwrap_or_else(|| input.stem())
+}
+
+pub(super) fn read(
+    input: &Input,
+    id: &str,
+    depth: Depth,
+    problems: &mut Problems,
+) -> Result<Vec<Session>, Problem> {
+    if depth == Depth::Boundaries
+        && !input.may_contain(&MARKERS)
+        && let Some(session) = without_entries(input, id)
+    {
+        return Ok(vec![session]);
+    }
+    let (mut threads, mut unknown) = (Threads::new(input, id), None);
+    records::read(input, problems, |record| {
+        let line = Line::parse(record)?;
+        if line.is_linked() {
+            unknown = unknown.or_else(|| Some((novelty(&line)?, record.line)));
+            threads.of(&line).add(&line, record.line);
+        }
+        Ok(())
+    })?;
+    if let Some((cause, line)) = unknown {
+        problems.push(Problem::incomplete(input.path(), cause).at(Place::Line(line)));
+    }
+    Ok(threads.finish())
+}
+
+/// The session as its first row describes it, unless that row calls for a closer look.
+fn without_entries(input: &Input, id: &str) -> Option<Session> {
+    first_row(input, |line| {
+        let mut session = Session::new(HARNESS, id, input.path());
+        session.cwd = line.cwd.as_deref().map(str::to_owned);
+        session.parent = parent_session(line);
+        novelty(line).is_none().then_some(session)
+    })
+}
+
+fn first_row<T>(input: &Input, look: impl Fn(&Line<'_>) -> Option<T>) -> Option<T> {
+    let mut seen = None;
+    records::read_until(input, &mut Problems::default(), |record| {
+        let line = Line::parse(record)?;
+        if line.uuid.is_none() || line.session_id.is_none() {
+            return Ok(ControlFlow::Continue(()));
+        }
+        seen = look(&line);
+        Ok(ControlFlow::Break(()))
+    })
+    .ok()?;
+    seen
+}
+
+fn parent_session(line: &Line<'_>) -> Option<String> {
+    line.session_id.as_deref().filter(|_| line.is_sidechain == Some(true)).map(str::to_owned)
+}
+
+/// Why a row suggests a format in which boundaries could go unnoticed.
+fn novelty(line: &Line<'_>) -> Option<&'static str> {
+    let major = line.version.as_deref().and_then(|version| version.split('.').next()?.parse().ok());
+    let subtype = line.subtype.as_deref().unwrap_or_default();
+    let known = line.r#type == Type::System
+        && matches!(subtype, "compact_boundary" | "microcompact_boundary");
+    if major.is_some_and(|major: u32| major > NEWEST_MAJOR_VERSION) {
+        Some("written by a Claude Code newer than 2.x; boundaries may have been missed")
+    } else if subtype.ends_with("_boundary") && !known {
+        Some("a boundary of an unknown kind, which was not audited")
+    } else {
+        None
+    }
+}
+
+/// The conversations in a file, each with a context of its own.
+struct Threads<'a> {
+    input: &'a Input,
+    main: Transcript,
+    sidechains: Vec<Transcript>,
+    /// The sidechain of each agent's id, or of each row where rows name no agent.
+    owners: FxHashMap<Id, usize>,
+}
+
+impl<'a> Threads<'a> {
+    fn new(input: &'a Input, id: &str) -> Self {
+        let main = Transcript::new(Session::new(HARNESS, id, input.path()));
+        Self { input, main, sidechains: Vec::new(), owners: FxHashMap::default() }
+    }
+
+    fn of(&mut self, line: &Line<'_>) -> &mut Transcript {
+        let aside = match line.r#type {
+            Type::ContentReplacement => line.agent_id.is_some() || self.main.is_empty(),
+            _ => line.is_sidechain == Some(true),
+        };
+        let Some(index) = aside.then(|| self.sidechain(line)).flatten() else {
+            return &mut self.main;
+        };
+        &mut self.sidechains[index]
+    }
+
+    fn sidechain(&mut self, line: &Line<'_>) -> Option<usize> {
+        let agent = line.agent_id.as_deref().and_then(Id::of);
+        let parent = line.parent_uuid.as_ref().and_then(Option::as_deref);
+        let owner = |id| self.owners.get(&id).copied();
+        let newest = self.sidechains.len().checked_sub(1);
+        let known = match (agent, parent.or(line.logical_parent_uuid.as_deref())) {
+            (Some(agent), _) => owner(agent),
+            (None, Some(parent)) => Id::of(parent).and_then(owner).or(newest),
+            (None, None) if line.r#type == Type::User => line.id().and_then(owner),
+            (None, None) => newest,
+        };
+        if line.r#type == Type::ContentReplacement {
+            return known;
+        }
+        let index = known.unwrap_or_else(|| self.start_sidechain(line));
+        self.owners.extend(agent.or_else(|| line.id()).map(|id| (id, index)));
+        Some(index)
+    }
+
+    fn start_sidechain(&mut self, line: &Line<'_>) -> usize {
+        let name = line.agent_id.as_deref().or(line.uuid.as_deref()).unwrap_or_default();
+        let mut session = Session::new(HARNESS, format!("agent-{name}"), self.input.path());
+        session.parent = parent_session(line);
+        self.sidechains.push(Transcript::new(session));
+        self.sidechains.len() - 1
+    }
+
+    fn finish(self) -> Vec<Session> {
+        let only_sidechains = self.main.is_empty();
+        let main = self.main.finish();
+        let mut sessions: Vec<_> = self.sidechains.into_iter().map(Transcript::finish).collect();
+        match sessions.first_mut() {
+            Some(first) if only_sidechains => first.id = main.id,
+            _ => {
+                sessions.iter_mut().for_each(|agent| agent.parent = Some(main.id.clone()));
+                sessions.insert(0, main);
+            }
+        }
+        sessions
+    }
+}

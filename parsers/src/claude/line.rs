@@ -1,0 +1,223 @@
+//! The fields of a line that bear on the context.
+//!
+//! Most of a file's bytes are in none of them: `toolUseResult`, which is a display copy, the `data`
+//! of progress lines and the request ledger are all stepped over undecoded.
+
+use std::hash::{DefaultHasher, Hasher};
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use super::attachment::Attachment;
+use super::block::Block;
+use crate::read::json::{self, Raw, Text, TextOr};
+use crate::read::records::Record;
+
+/// The hash of a uuid or a tool call's id, which stands in for it to keep rows small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Id(u64);
+
+impl Id {
+    /// `None` for an id that a secret scanner has blanked, since unrelated rows then share it.
+    pub fn of(text: &str) -> Option<Self> {
+        (!text.contains("REDACTED")).then(|| {
+            let mut hasher = DefaultHasher::new();
+            hasher.write(text.as_bytes());
+            Self(hasher.finish())
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Type {
+    User,
+    Assistant,
+    Attachment,
+    System,
+    ContentReplacement,
+    /// Bookkeeping. With a `uuid`, as on a progress line, it can still be a link in the chain.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct Line<'a> {
+    pub r#type: Type,
+    pub subtype: Option<Text<'a>>,
+    pub uuid: Option<Text<'a>>,
+    /// Null at a root, which is not the same as absent.
+    #[serde(deserialize_with = "present")]
+    pub parent_uuid: Option<Option<Text<'a>>>,
+    pub logical_parent_uuid: Option<Text<'a>>,
+    pub timestamp: Option<Text<'a>>,
+    pub session_id: Option<Text<'a>>,
+    pub agent_id: Option<Text<'a>>,
+    pub cwd: Option<Text<'a>>,
+    pub version: Option<Text<'a>>,
+    pub is_sidechain: Option<bool>,
+    pub is_meta: Option<bool>,
+    pub is_compact_summary: Option<bool>,
+    pub is_api_error_message: Option<bool>,
+    pub forked_from: Option<Raw<'a>>,
+    pub origin: Option<Raw<'a>>,
+    #[serde(rename = "sourceToolUseID")]
+    pub source_tool_use_id: Option<Text<'a>>,
+    pub message: Message<'a>,
+    pub content: Option<Raw<'a>>,
+    pub attachment: Attachment<'a>,
+    pub rendered: Option<Vec<Rendered<'a>>>,
+    pub compact_metadata: Option<Box<CompactMetadata<'a>>>,
+    pub summarize_metadata: Option<Raw<'a>>,
+    pub microcompact_metadata: Option<Box<MicrocompactMetadata<'a>>>,
+    pub replacements: Vec<Replacement<'a>>,
+}
+
+/// All that is read of a bookkeeping line, whose other fields may have any shape.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Envelope<'a> {
+    r#type: Type,
+    uuid: Option<Raw<'a>>,
+    #[serde(deserialize_with = "present")]
+    parent_uuid: Option<Raw<'a>>,
+    is_sidechain: Option<bool>,
+    agent_id: Option<Raw<'a>>,
+}
+
+impl<'a> Line<'a> {
+    pub fn parse(record: Record<'a>) -> Result<Self, json::Error> {
+        // The ledger repeats whole messages under the same field names as a row.
+        if record.text.starts_with(r#"{"type":"api-request"#) {
+            return record.parse::<Envelope<'a>>().map(Self::from);
+        }
+        let line: Self = record.parse().or_else(|error| match record.parse::<Envelope<'a>>() {
+            Ok(envelope) if envelope.r#type == Type::Other => Ok(envelope.into()),
+            _ => Err(error),
+        })?;
+        match line.r#type {
+            Type::User | Type::Assistant if line.uuid.is_none() => {
+                Err(json::Error::missing_field("uuid"))
+            }
+            Type::User | Type::Assistant if line.message.content.is_none() => {
+                Err(json::Error::missing_field("content"))
+            }
+            _ => Ok(line),
+        }
+    }
+
+    /// Whether it has a place in the tree of rows.
+    pub fn is_linked(&self) -> bool {
+        match self.r#type {
+            Type::ContentReplacement => true,
+            Type::Other => self.uuid.is_some() && self.parent_uuid.is_some(),
+            _ => self.uuid.is_some(),
+        }
+    }
+
+    pub fn id(&self) -> Option<Id> {
+        Id::of(self.uuid.as_deref()?)
+    }
+
+    /// Whether the harness, rather than a person, wrote this `user` row.
+    pub fn is_from_harness(&self) -> bool {
+        let origin = self.origin.and_then(Raw::fields).and_then(|origin| origin.text("kind"));
+        self.is_meta == Some(true) || origin.is_some_and(|kind| *kind != *"human")
+    }
+}
+
+impl<'a> From<Envelope<'a>> for Line<'a> {
+    fn from(envelope: Envelope<'a>) -> Self {
+        Self {
+            uuid: envelope.uuid.and_then(Raw::text),
+            parent_uuid: envelope.parent_uuid.map(Raw::text),
+            is_sidechain: envelope.is_sidechain,
+            agent_id: envelope.agent_id.and_then(Raw::text),
+            ..Self::default()
+        }
+    }
+}
+
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Message<'a> {
+    pub id: Option<Text<'a>>,
+    pub model: Option<Text<'a>>,
+    pub content: Option<TextOr<'a, Block<'a>>>,
+    usage: Option<Usage>,
+    context_management: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+}
+
+impl Message<'_> {
+    /// The size of the request that this message answers.
+    pub fn prompt_tokens(&self) -> Option<u64> {
+        let usage = self.usage.as_ref()?;
+        let parts =
+            [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
+        Some(parts.into_iter().flatten().fold(0, u64::saturating_add)).filter(|&sum| sum > 0)
+    }
+
+    /// Whether the server says that it cleared tool results from the request.
+    pub fn server_cleared_results(&self) -> bool {
+        self.context_management.is_some_and(|edits| edits.get().contains("clear_tool_uses"))
+    }
+}
+
+/// What an attachment added to the request.
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+pub(super) struct Rendered<'a> {
+    pub content: Option<TextOr<'a, Block<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct CompactMetadata<'a> {
+    pub trigger: Option<Text<'a>>,
+    pub pre_tokens: Option<u64>,
+    pub post_tokens: Option<u64>,
+    /// Present when only a part of the conversation was summarised.
+    pub messages_summarized: Option<Raw<'a>>,
+    pub preserved_messages: Option<Preserved<'a>>,
+    pub preserved_segment: Option<Preserved<'a>>,
+}
+
+/// The rows that a compaction kept, as a list or as the two ends of a run.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct Preserved<'a> {
+    pub anchor_uuid: Option<Text<'a>>,
+    pub uuids: Option<Vec<Text<'a>>>,
+    pub head_uuid: Text<'a>,
+    pub tail_uuid: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct MicrocompactMetadata<'a> {
+    pub trigger: Option<Text<'a>>,
+    pub compacted_tool_ids: Option<Vec<Text<'a>>>,
+    #[serde(rename = "clearedAttachmentUUIDs")]
+    pub cleared_attachment_uuids: Vec<Text<'a>>,
+}
+
+/// The text that is sent in place of a tool result from here on.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct Replacement<'a> {
+    pub tool_use_id: Text<'a>,
+    pub replacement: Text<'a>,
+}

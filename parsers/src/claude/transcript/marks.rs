@@ -1,0 +1,168 @@
+//! The lines that record a loss of context.
+
+use super::Transcript;
+use crate::claude::attachment::Phase;
+use crate::claude::block::text_of;
+use crate::claude::line::{CompactMetadata, Id, Line, Preserved};
+use crate::claude::summary;
+use crate::claude::tree::{Claim, Compaction, Doubt, Kept, Mark, Row, RowKind};
+use crate::read::text::digest;
+use crate::{Boundary, EntryId, Kind, Origin, Role, Stamp, Trigger};
+
+const CLEARED: &str = "[Old tool result content cleared]";
+
+impl Transcript {
+    pub(super) fn compaction(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
+        if self.was_kept(line) {
+            return;
+        }
+        let absent = CompactMetadata::default();
+        let about = line.compact_metadata.as_deref().unwrap_or(&absent);
+        let preserved = [&about.preserved_messages, &about.preserved_segment];
+        let anchor = preserved.into_iter().flatten().find_map(|kept| kept.anchor_uuid.as_deref());
+        let partial = about.messages_summarized.is_some();
+        // A partial summary's logical parent is where the user cut, not the end of the history.
+        let end = line.logical_parent_uuid.as_deref().filter(|_| !partial);
+        let parent = line.parent_uuid.as_ref().and_then(Option::as_deref);
+        (row.parent, row.doubt) = self.links.logical_parent(end.or(parent));
+        row.kind = RowKind::Compaction;
+        self.tree.compactions.push(Compaction {
+            row: self.tree.next_id(),
+            summary: None,
+            claim: claim(about),
+            keeps_start: anchor.and_then(Id::of).is_some_and(|anchor| Some(anchor) == line.id()),
+            partial,
+            kept: Kept::default(),
+        });
+        (self.phase, self.open_reply) = (Phase::Compacted, None);
+        let boundary = self.mark(line, key(line), Kind::Opaque, stamp, Vec::new());
+        boundary.trigger = trigger(about.trigger.as_deref());
+        (boundary.tokens_before, boundary.tokens_after) = (about.pre_tokens, about.post_tokens);
+    }
+
+    pub(super) fn summary(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
+        let text = line.message.content.as_ref().map(text_of).unwrap_or_default();
+        let pointer = summary::write(&text, &mut self.writer(stamp));
+        let awaited = self.tree.compactions.last().is_some_and(|newest| {
+            newest.summary.is_none() && (newest.keeps_start || self.phase != Phase::Running)
+        });
+        // A fork can copy the summary of a conversation's end and leave its boundary behind.
+        if self.was_kept(line) || !awaited && line.summarize_metadata.is_some() {
+            return self.writer(stamp).mark_since(row.entries.start, Origin::Copy);
+        }
+        if !awaited {
+            self.compaction(line, stamp, row);
+        }
+        let own = self.tree.next_id();
+        let Some(compaction) = self.tree.compactions.last_mut() else { return };
+        compaction.summary = Some(own);
+        let at = compaction.row;
+        if let Some(index) = self.tree.mark_at(at) {
+            let boundary = &mut self.tree.marks[index].boundary;
+            (boundary.kind, boundary.pointer) = (Kind::Summary, pointer);
+        }
+    }
+
+    /// A microcompaction, which leaves the cleared text on disk.
+    pub(super) fn clearing(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
+        let about = line.microcompact_metadata.as_deref();
+        let calls = about.and_then(|about| about.compacted_tool_ids.as_deref());
+        let attachments = about.map_or(&[][..], |about| &about.cleared_attachment_uuids);
+        let mut edits = Vec::new();
+        for id in calls.unwrap_or_default() {
+            if let Some(output) = self.output_of(id) {
+                edits.push((output, self.writer(stamp).push(Role::Boilerplate, CLEARED)));
+            }
+        }
+        for cleared in attachments.iter().filter_map(|uuid| self.links.row(Id::of(uuid)?)) {
+            let entries = &self.tree[cleared].entries;
+            edits.extend((entries.start.0..entries.end.0).map(|entry| (EntryId(entry), None)));
+        }
+        let blanked = calls.unwrap_or_default().iter().any(|id| Id::of(id).is_none());
+        if blanked || calls.is_none() && attachments.is_empty() {
+            row.doubt = Some(Doubt::UnlistedClearing);
+        }
+        (row.kind, row.entries.start) = (RowKind::Prune, self.session.entries.next_id());
+        let trigger = trigger(about.and_then(|about| about.trigger.as_deref()));
+        self.mark(line, key(line), Kind::Prune, stamp, edits).trigger = trigger;
+    }
+
+    /// Tool results that went over a budget and are sent in a shorter form from here on.
+    pub(super) fn replacement(&mut self, line: &Line<'_>, stamp: Stamp, mut row: Row) {
+        let (mut edits, mut named) = (Vec::new(), Vec::new());
+        for each in &line.replacements {
+            let Some(output) = self.output_of(&each.tool_use_id) else { continue };
+            let text = &*each.replacement;
+            // The line has no uuid, so a repeat of it is known by what it says.
+            if !self.replaced.insert((output, Id::of(text))) {
+                continue;
+            }
+            let entries = &mut self.session.entries;
+            let stand_in = match text {
+                CLEARED => entries.push(Role::Boilerplate, text, stamp),
+                _ => entries.push_copy(output, text, true),
+            };
+            edits.push((output, Some(stand_in)));
+            named.extend([&*each.tool_use_id, text]);
+        }
+        if !edits.is_empty() {
+            self.mark(line, digest(named), Kind::Prune, stamp, edits).trigger = Trigger::Auto;
+            row.kind = RowKind::Prune;
+            self.links.splice(row, &mut self.tree);
+        }
+    }
+
+    fn output_of(&self, call: &str) -> Option<EntryId> {
+        self.calls.site(Id::of(call)?)?.output
+    }
+
+    /// Whether the newest compaction kept this row, which a fork has then copied to below it.
+    fn was_kept(&self, line: &Line<'_>) -> bool {
+        let claim = self.tree.compactions.last().map(|newest| &newest.claim);
+        matches!((claim, line.id()), (Some(Claim::Listed(ids)), Some(id)) if ids.contains(&id))
+    }
+
+    /// Notes a boundary at the next row.
+    fn mark(
+        &mut self,
+        line: &Line<'_>,
+        key: String,
+        kind: Kind,
+        stamp: Stamp,
+        edits: Vec<(EntryId, Option<EntryId>)>,
+    ) -> &mut Boundary {
+        let mut boundary = Boundary::new(key, kind, stamp);
+        (boundary.inherited, boundary.model) = (line.forked_from.is_some(), self.model.clone());
+        let row = self.tree.next_id();
+        &mut self.tree.marks.push_mut(Mark { row, boundary, edits }).boundary
+    }
+}
+
+/// A copy keeps its uuid and its time. The uuid is enough unless it was blanked or made up.
+fn key(line: &Line<'_>) -> String {
+    let [uuid, time, cwd] = [&line.uuid, &line.timestamp, &line.cwd].map(Option::as_deref);
+    match uuid {
+        Some(uuid) if uuid.len() == 36 && line.id().is_some() => uuid.to_owned(),
+        _ => digest([uuid, time, cwd].into_iter().flatten()),
+    }
+}
+
+fn claim(about: &CompactMetadata<'_>) -> Claim {
+    match (&about.preserved_messages, &about.preserved_segment) {
+        (Some(Preserved { uuids: Some(uuids), .. }), _) => {
+            Claim::Listed(uuids.iter().filter_map(|uuid| Id::of(uuid)).collect())
+        }
+        (_, Some(run)) => {
+            Claim::Segment { head: Id::of(&run.head_uuid), tail: Id::of(&run.tail_uuid) }
+        }
+        _ => Claim::Nothing,
+    }
+}
+
+fn trigger(word: Option<&str>) -> Trigger {
+    match word {
+        Some("manual") => Trigger::Manual,
+        Some("auto") => Trigger::Auto,
+        _ => Trigger::Unknown,
+    }
+}

@@ -1,0 +1,281 @@
+//! Takes one conversation's rows in file order, and keeps their text and their links.
+
+use rustc_hash::FxHashSet;
+
+use super::attachment::Phase;
+use super::block::{Block, join, text_of};
+use super::calls::Calls;
+use super::line::{Id, Line, Type};
+use super::links::Links;
+use super::prompt::{self, Command};
+use super::tree::{Doubt, Request, Row, RowId, RowKind, Tree};
+use super::writer::Writer;
+use super::{boundaries, skill};
+use crate::read::json::{Raw, TextOr};
+use crate::read::time;
+use crate::{Action, EntryId, Role, Session, SourceId, Stamp};
+
+mod marks;
+
+pub(super) struct Transcript {
+    session: Session,
+    source: SourceId,
+    tree: Tree,
+    links: Links,
+    calls: Calls,
+    phase: Phase,
+    /// The reply that more blocks may still join: its message's id and its first row.
+    open_reply: Option<(Option<Id>, RowId)>,
+    model: Option<String>,
+    /// The newest typed command, which a skill's body follows.
+    command: Option<String>,
+    system_prompt: String,
+    attachments: Attachments,
+    /// Each tool result that a budget has replaced, with the hash of the text that replaced it.
+    replaced: FxHashSet<(EntryId, Option<Id>)>,
+}
+
+/// How the file stores attachments.
+enum Attachments {
+    Unseen,
+    /// None has had a rendering so far, so their fields stand in for one. If this release turns out
+    /// to render, then these rows of it were never sent.
+    Unrendered {
+        version: Option<Id>,
+        rows: Vec<RowId>,
+    },
+    Rendered,
+}
+
+impl Transcript {
+    pub fn new(mut session: Session) -> Self {
+        Self {
+            source: session.add_file(session.source.clone()),
+            session,
+            tree: Tree::default(),
+            links: Links::default(),
+            calls: Calls::default(),
+            phase: Phase::Running,
+            open_reply: None,
+            model: None,
+            command: None,
+            system_prompt: String::new(),
+            attachments: Attachments::Unseen,
+            replaced: FxHashSet::default(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tree.rows.is_empty()
+    }
+
+    pub fn add(&mut self, line: &Line<'_>, number: u64) {
+        let id = line.id();
+        if self.links.repeats(id) {
+            return;
+        }
+        if self.session.cwd.is_none() {
+            self.session.cwd = line.cwd.as_deref().map(str::to_owned);
+        }
+        let stamp = Stamp::new(self.source, number, line.timestamp.as_deref().and_then(time::iso));
+        let start = self.session.entries.next_id();
+        let entries = start..start;
+        let mut row = Row { kind: RowKind::Other, parent: None, reply: None, entries, doubt: None };
+        match (line.r#type, line.subtype.as_deref()) {
+            (Type::ContentReplacement, _) => return self.replacement(line, stamp, row),
+            (Type::System, Some("compact_boundary")) => self.compaction(line, stamp, &mut row),
+            (Type::System, Some("microcompact_boundary")) => self.clearing(line, stamp, &mut row),
+            (Type::System, Some("local_command")) => {
+                let text = line.content.and_then(Raw::text).unwrap_or_default();
+                self.user_text(line, &text, stamp, &mut row);
+            }
+            (Type::User, _) if line.is_compact_summary == Some(true) => {
+                self.summary(line, stamp, &mut row);
+            }
+            (Type::User, _) => self.user(line, stamp, &mut row),
+            (Type::Assistant, _) => self.assistant(line, stamp, &mut row),
+            (Type::Attachment, _) => self.attachment(line, stamp, &mut row),
+            (Type::Other, _) => row.kind = RowKind::Link,
+            (Type::System, _) => {}
+        }
+        row.entries.end = self.session.entries.next_id();
+        if row.kind != RowKind::Compaction {
+            let (parent, doubt) = self.links.parent(line, self.tree.next_id());
+            (row.parent, row.doubt) = (parent, doubt.or(row.doubt));
+        }
+        self.links.push(id, row, &mut self.tree);
+    }
+
+    pub fn finish(mut self) -> Session {
+        self.session.tasks = self.calls.into_tasks();
+        let unrecorded = matches!(self.attachments, Attachments::Unseen);
+        for mark in &mut self.tree.marks {
+            let compacts = self.tree.rows[mark.row.index()].kind == RowKind::Compaction;
+            mark.boundary.unrecorded_reinjection = unrecorded && compacts;
+        }
+        self.links.settle(&mut self.tree);
+        boundaries::build(self.tree, self.links, &mut self.session);
+        self.session
+    }
+
+    fn writer(&mut self, stamp: Stamp) -> Writer<'_> {
+        Writer { entries: &mut self.session.entries, stamp }
+    }
+
+    fn user(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
+        match &line.message.content {
+            Some(TextOr::Text(text)) => self.user_text(line, text, stamp, row),
+            Some(TextOr::List(blocks)) => blocks.iter().for_each(|block| match block {
+                Block::Text(text) => self.user_text(line, text, stamp, row),
+                Block::Result { call, failed, text } => {
+                    let out = &mut Writer { entries: &mut self.session.entries, stamp };
+                    row.reply = self.calls.write_result(call, *failed, text, out).or(row.reply);
+                }
+                Block::Call { .. } | Block::Other => {}
+            }),
+            None => {}
+        }
+        if row.reply.is_some() {
+            row.kind = RowKind::Other;
+        } else if row.kind == RowKind::Prompt {
+            self.open_reply = None;
+            if self.phase == Phase::Compacted {
+                self.phase = Phase::Prompted;
+            }
+        }
+    }
+
+    fn user_text(&mut self, line: &Line<'_>, text: &str, stamp: Stamp, row: &mut Row) {
+        let site = line.source_tool_use_id.as_deref().and_then(|id| self.calls.site(Id::of(id)?));
+        let (call, first) = (site.map(|site| site.entry), self.session.entries.next_id());
+        row.reply = site.map(|site| site.reply).or(row.reply);
+        let by_harness = line.is_from_harness() || line.source_tool_use_id.is_some();
+        let asks = if by_harness && skill::is_notice(text) {
+            self.writer(stamp).push(Role::Boilerplate, text);
+            false
+        } else if by_harness && let Some(name) = self.skill_carried(text, call) {
+            skill::write(&name, call, text, &mut self.writer(stamp));
+            true
+        } else {
+            self.command = Command::of(text).map(|command| command.name.to_owned());
+            self.calls.notify(text, first);
+            let author = if by_harness { Role::Injected } else { Role::User };
+            prompt::write(text, author, &mut self.writer(stamp))
+        };
+        if asks && line.r#type == Type::User {
+            row.kind = RowKind::Prompt;
+        }
+    }
+
+    /// The name of the skill whose body the harness's message is.
+    fn skill_carried(&mut self, text: &str, call: Option<EntryId>) -> Option<String> {
+        let asked = call.and_then(|call| self.session.entries[call].call());
+        if let Some(Action::LoadSkill(name)) = asked.map(|asked| &asked.action)
+            && Command::of(text).is_none()
+        {
+            return Some(name.clone());
+        }
+        let folder = skill::folder(text)?.rsplit(['/', '\\']).next()?;
+        Some(self.command.take().unwrap_or_else(|| folder.to_owned()))
+    }
+
+    fn assistant(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
+        let Some(content) = &line.message.content else { return };
+        if line.is_api_error_message == Some(true) {
+            return;
+        }
+        if line.message.model.as_deref() == Some("<synthetic>") {
+            self.writer(stamp).push(Role::Boilerplate, &text_of(content));
+            return;
+        }
+        let reply = self.join_reply(line, stamp);
+        (row.kind, row.reply) = (RowKind::Assistant, Some(reply));
+        row.doubt = line.message.server_cleared_results().then_some(Doubt::UnlistedClearing);
+        let out = &mut Writer { entries: &mut self.session.entries, stamp };
+        match content {
+            TextOr::Text(text) => _ = out.push(Role::Assistant, text),
+            TextOr::List(blocks) => blocks.iter().for_each(|block| match block {
+                Block::Text(text) => _ = out.push(Role::Assistant, text),
+                Block::Call { id, name, input } => {
+                    self.calls.write_call(id, name, *input, reply, out)
+                }
+                Block::Result { call, failed, text } => {
+                    self.calls.write_result(call, *failed, text, out);
+                }
+                Block::Other => {}
+            }),
+        }
+    }
+
+    /// The first row of the reply that this row starts or continues. Only the newest reply can be
+    /// continued, so an id that a proxy reuses or a scanner has blanked joins no unrelated rows.
+    fn join_reply(&mut self, line: &Line<'_>, stamp: Stamp) -> RowId {
+        let id = line.message.id.as_deref().and_then(Id::of);
+        let adjacent =
+            self.links.last().is_some_and(|last| self.tree[last].kind == RowKind::Assistant);
+        let continued = |&(open, _): &(Option<Id>, RowId)| open == id && (id.is_some() || adjacent);
+        let reply = self.open_reply.filter(continued).map_or(self.tree.next_id(), |(_, row)| row);
+        (self.open_reply, self.phase, self.command) = (Some((id, reply)), Phase::Running, None);
+        if let Some(model) = line.message.model.as_deref()
+            && self.model.as_deref() != Some(model)
+        {
+            self.model = Some(model.to_owned());
+        }
+        if let Some(mark) = self.tree.marks.last_mut().filter(|mark| mark.boundary.model.is_none())
+        {
+            mark.boundary.model.clone_from(&self.model);
+        }
+        if let Some(tokens) = line.message.prompt_tokens()
+            && self.tree.requests.last().is_none_or(|request| request.reply != reply)
+        {
+            self.tree.requests.push(Request { reply, stamp, tokens });
+        }
+        reply
+    }
+
+    fn attachment(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
+        let attachment = &line.attachment;
+        self.note_rendering(line);
+        if let Some(text) = attachment.system_prompt().filter(|text| *text != self.system_prompt) {
+            let entry = self.session.entries.push(Role::System, &text, stamp);
+            self.tree.system_prompts.push((self.tree.next_id(), entry));
+            self.system_prompt = text.into_owned();
+            row.entries.start = self.session.entries.next_id();
+        }
+        row.reply = attachment.call().and_then(|id| self.calls.site(id)).map(|site| site.reply);
+        let out = &mut Writer { entries: &mut self.session.entries, stamp };
+        match (&line.rendered, &self.attachments) {
+            (Some(rendered), _) => {
+                let parts = rendered.iter().filter_map(|part| part.content.as_ref());
+                attachment.write_rendered(&join(parts.map(text_of)), out);
+            }
+            (None, Attachments::Unrendered { .. }) => attachment.write_stored(out),
+            (None, _) => {}
+        }
+        out.mark_since(row.entries.start, attachment.origin(self.phase));
+        if let Some(text) =
+            attachment.queued().filter(|_| row.entries.start < out.entries.next_id())
+        {
+            self.calls.notify(&text, row.entries.start);
+        }
+    }
+
+    fn note_rendering(&mut self, line: &Line<'_>) {
+        let (own, row) = (line.version.as_deref().and_then(Id::of), self.tree.next_id());
+        match (&mut self.attachments, line.rendered.is_some()) {
+            (Attachments::Rendered, _) => {}
+            (Attachments::Unrendered { version, rows }, false) if *version == own => rows.push(row),
+            (_, false) => {
+                self.attachments = Attachments::Unrendered { version: own, rows: vec![row] }
+            }
+            (Attachments::Unrendered { version, rows }, true) if *version == own => {
+                for &unsent in &*rows {
+                    let entries = &mut self.tree[unsent].entries;
+                    entries.end = entries.start;
+                }
+                self.attachments = Attachments::Rendered;
+            }
+            (_, true) => self.attachments = Attachments::Rendered,
+        }
+    }
+}
