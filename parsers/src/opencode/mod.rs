@@ -1,9 +1,35 @@
-//! The `opencode` harness, whose stores are not read yet.
+//! opencode, in its two generations and four stores.
+//!
+//! | Store | Generation | Module |
+//! |---|---|---|
+//! | `opencode.db`, table `session_message` | 2.x | [`stores::database`] |
+//! | `opencode.db`, tables `message` and `part` | 1.x | [`stores::database`] |
+//! | `storage/`, one JSON file for each record | 1.x, up to 1.1 | [`stores::files`] |
+//! | an export, one JSON document | either | [`stores::export`] |
+//!
+//! A store only hands over records in order. [`v1`] and [`v2`] know what marks a boundary in their
+//! generation and what survives it, and both write to a [`timeline::Timeline`]. A session that 2.x
+//! took over from 1.x goes through one and then the other.
 
-use std::path::PathBuf;
+mod header;
+mod record;
+mod stores;
+mod text;
+mod timeline;
+mod v1;
+mod v2;
 
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use self::stores::files::Storage;
+use self::stores::{database, export};
 use crate::format::{Format, Store};
 use crate::problem::Problems;
+use crate::read::input::unpacked_name;
+use crate::read::json::Fields;
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("opencode");
@@ -15,11 +41,69 @@ impl Format for Opencode {
         HARNESS
     }
 
-    fn default_stores(&self, _environment: &Environment) -> Vec<PathBuf> {
-        Vec::new()
+    fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
+        let data = environment.path_or("XDG_DATA_HOME", ".local/share").join("opencode");
+        let named = environment.path("OPENCODE_DB").filter(|path| path != Path::new(":memory:"));
+        let named = named.map(|path| data.join(path));
+        [data].into_iter().chain(named).collect()
     }
 
-    fn sessions(&self, _stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        Vec::new()
+    fn recognises_record(&self, record: &Fields<'_>) -> bool {
+        export::recognises(record)
     }
+
+    fn recognises_tables(&self, tables: &[String]) -> bool {
+        database::recognises(tables)
+    }
+
+    fn recognises_folder(&self, folder: &Path) -> bool {
+        Storage::recognises(folder)
+    }
+
+    fn passes_over(&self, path: &Path) -> bool {
+        let Some(folder) = path.parent() else { return false };
+        match unpacked_name(path) {
+            "auth.json" | "mcp-auth.json" => folder.ends_with("opencode") || is_data_folder(folder),
+            "bin" | "log" | "repos" | "shell" | "snapshot" | "tool-output" | "worktree" => {
+                is_data_folder(folder)
+            }
+            "session_diff" | "session_share" => folder.ends_with("storage"),
+            _ => folder.ends_with("storage/session_share"),
+        }
+    }
+
+    fn expects(&self, file: &Path) -> bool {
+        let stem = unpacked_name(file).strip_suffix(".db").unwrap_or_default();
+        let in_data_folder = || file.parent().is_some_and(|folder| folder.ends_with("opencode"));
+        stem == "opencode" || stem.starts_with("opencode-") && in_data_folder()
+    }
+
+    fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {
+        let (mut sessions, mut folders, mut exports) = (Vec::new(), Vec::new(), Vec::new());
+        for store in stores {
+            match store {
+                Store::Database(found) => sessions.extend(database::sessions(found, problems)),
+                Store::Folder(folder) => folders.push(Storage::new(folder)),
+                Store::File(input) => exports.push(input),
+            }
+        }
+        // Each newer store imported the older one under the same ids, and left it in place.
+        let mut imported: FxHashSet<_> = sessions.iter().map(|found| found.id.clone()).collect();
+        let (newer, older): (Vec<_>, _) = folders.into_iter().partition(Storage::is_global);
+        for folders in [newer, older] {
+            let found = folders.iter().flat_map(|storage| storage.sessions(&imported, problems));
+            let found: Vec<_> = found.collect();
+            imported.extend(found.iter().map(|found| found.id.clone()));
+            sessions.extend(found);
+        }
+        sessions.par_extend(exports.into_par_iter().map(export::session));
+        sessions
+    }
+}
+
+fn is_data_folder(folder: &Path) -> bool {
+    folder.ends_with("opencode")
+        && ["opencode.db", "storage/migration", "auth.json"]
+            .iter()
+            .any(|name| folder.join(name).exists())
 }

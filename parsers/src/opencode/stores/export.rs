@@ -1,0 +1,121 @@
+//! An export: one JSON document with a session's `info` and all its `messages`.
+
+use std::ops::ControlFlow;
+
+use serde::Deserialize;
+
+use crate::opencode::header::{Header, Release};
+use crate::opencode::record::{Record, may_mark_boundary};
+use crate::opencode::timeline::Timeline;
+use crate::opencode::v1::{self, FailedSummary};
+use crate::opencode::v2::{self, TailReasoning};
+use crate::problem::Problems;
+use crate::read::input::Input;
+use crate::read::json::{Fields, Raw};
+use crate::read::records;
+use crate::{Depth, Problem, Session, StoredSession};
+
+#[derive(Deserialize)]
+struct Export<'a> {
+    #[serde(borrow)]
+    info: Raw<'a>,
+    messages: Vec<Raw<'a>>,
+}
+
+/// An element of a 1.x export's `messages`. In 2.x the element is the row itself.
+#[derive(Deserialize)]
+struct MessageWithParts<'a> {
+    #[serde(borrow)]
+    info: Raw<'a>,
+    parts: Vec<Raw<'a>>,
+}
+
+pub(in crate::opencode) fn recognises(record: &Fields<'_>) -> bool {
+    let id = || record.get("info")?.fields()?.text("id");
+    record.has("messages") && id().is_some_and(|id| id.starts_with("ses_"))
+}
+
+pub(in crate::opencode) fn session(input: Input) -> StoredSession {
+    let mut header = Header::unknown(input.stem());
+    // Whatever goes wrong here goes wrong again when the session is read, and is reported then.
+    let _ = records::read_until(&input, &mut Problems::default(), |record| {
+        header = Header::parse(record.parse::<Export<'_>>()?.info.get())?;
+        Ok(ControlFlow::Break(()))
+    });
+    let path = input.path().to_owned();
+    header.listed(&path, move |depth, problems| read(&input, depth, problems))
+}
+
+/// Exports that were written one after another to the same file are a session each.
+fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
+    let (mut sessions, mut of_messages) = (Vec::new(), Problems::default());
+    records::read(input, problems, |document| {
+        let export: Export<'_> = document.parse()?;
+        let header = Header::parse(export.info.get())?;
+        let mut timeline = Timeline::new(&header, input.path(), &mut of_messages);
+        if depth == Depth::Full || may_mark_boundary(document.text.as_bytes()) {
+            let source = timeline.session.add_file(input.path());
+            let mut lines = Lines { document, offset: 0 };
+            walk(&mut timeline, &header, &export.messages, |value| {
+                Record::new(value.get(), source, lines.of(value))
+            });
+        }
+        sessions.push(timeline.finish());
+        Ok(())
+    })?;
+    of_messages.into_vec().into_iter().for_each(|problem| problems.push(problem));
+    if sessions.is_empty() {
+        return Err(Problem::unreadable(input.path(), "the export has no readable session"));
+    }
+    Ok(sessions)
+}
+
+fn walk<'a>(
+    timeline: &mut Timeline<'_>,
+    header: &Header,
+    messages: &[Raw<'a>],
+    mut record: impl FnMut(Raw<'a>) -> Record<'a>,
+) {
+    let is_v2 = messages.iter().find_map(|message| {
+        let message = message.fields()?;
+        (message.has("type") || message.has("info")).then(|| message.has("type"))
+    });
+    if is_v2 == Some(true) {
+        let reasoning = match header.time.busy {
+            Some(_) => TailReasoning::ProbablyDropped,
+            None => TailReasoning::Kept,
+        };
+        let mut walk = v2::Walk::new(header, reasoning, v1::History::default());
+        return messages.iter().for_each(|&row| walk.row(timeline, record(row), &[]));
+    }
+    let failed_summary =
+        if header.predates(Release(1, 2)) { FailedSummary::Cuts } else { FailedSummary::Ignored };
+    let mut walk = v1::Walk::new(header, failed_summary);
+    for &message in messages {
+        if let Some(MessageWithParts { info, parts }) = timeline.parse(&record(message)) {
+            let info = record(info);
+            walk.message(timeline, info, &parts.into_iter().map(&mut record).collect::<Vec<_>>());
+        }
+    }
+    walk.finish(timeline);
+}
+
+/// Finds the line of each value in a document, counting only from the value before.
+struct Lines<'a> {
+    /// Its `line` is that of `offset`.
+    document: records::Record<'a>,
+    offset: usize,
+}
+
+impl Lines<'_> {
+    fn of(&mut self, value: Raw<'_>) -> u64 {
+        let text = self.document.text.as_bytes();
+        let to = value.get().as_ptr().addr().saturating_sub(text.as_ptr().addr());
+        let from = std::mem::replace(&mut self.offset, to);
+        let between = text.get(from.min(to)..from.max(to)).unwrap_or_default();
+        let count = memchr::memchr_iter(b'\n', between).count() as u64;
+        let line = &mut self.document.line;
+        *line = if to < from { line.saturating_sub(count) } else { *line + count };
+        *line
+    }
+}
