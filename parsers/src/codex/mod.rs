@@ -1,12 +1,51 @@
-//! The `codex` harness, whose stores are not read yet.
+//! OpenAI's Codex CLI, which appends each thread to a *rollout*: a file of JSON lines.
+//!
+//! A boundary is a line of type `compacted`, and nothing else. The model's history is the
+//! `response_item` lines in order, with long tool output cut as Codex cuts it before sending.
+//! *Before* is the system prompt and that history, less the summariser's own reply. The line's
+//! `replacement_history` then becomes the history, and *after* is that with whatever Codex added
+//! before the model next wrote. Old releases store no replacement, so it is rebuilt by their rules.
+//!
+//! A thread's history may start in another rollout, and each revert gives the thread a new one:
+//! [`thread`] puts the files in order and [`replay`] runs through their lines.
 
-use std::path::PathBuf;
+mod background;
+mod branch;
+mod budget;
+mod catalogue;
+mod compaction;
+mod identity;
+mod item;
+mod javascript;
+mod line;
+mod message;
+mod output;
+mod rebuild;
+mod replay;
+mod rollout;
+mod script;
+mod thread;
+mod tool;
+mod transcript;
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use self::catalogue::{Catalogue, FOLDERS};
+use self::rollout::{Name, Rollout};
+use self::thread::Thread;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
+use crate::read::json::Fields;
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("codex");
+
+/// Files in Codex's root that hold credentials, or prompts that the rollouts have too.
+const NOT_SESSIONS: [&str; 4] =
+    [".credentials.json", "auth.json", "history.jsonl", "session_index.jsonl"];
 
 pub(crate) struct Codex;
 
@@ -15,11 +54,55 @@ impl Format for Codex {
         HARNESS
     }
 
-    fn default_stores(&self, _environment: &Environment) -> Vec<PathBuf> {
-        Vec::new()
+    fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
+        let root = environment.path_or("CODEX_HOME", ".codex");
+        FOLDERS.iter().map(|folder| root.join(folder)).collect()
     }
 
-    fn sessions(&self, _stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        Vec::new()
+    fn recognises_record(&self, record: &Fields<'_>) -> bool {
+        let payload_has = |name| {
+            record.get("payload").and_then(|raw| raw.fields()).is_some_and(|own| own.has(name))
+        };
+        match record.text("type").as_deref() {
+            Some("session_meta") => payload_has("id"),
+            Some("response_item" | "event_msg") => payload_has("type"),
+            Some("compacted") => payload_has("message") || payload_has("replacement_history"),
+            Some(_) => false,
+            None => rollout::is_bare_header(record),
+        }
     }
+
+    fn passes_over(&self, path: &Path) -> bool {
+        let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
+        let database = name.contains(".sqlite");
+        let temporary = name.ends_with(".tmp");
+        let listed = database || temporary || NOT_SESSIONS.contains(&name);
+        (temporary && name.contains("rollout-"))
+            || (database && name.starts_with("thread_history_"))
+            || (listed && path.parent().is_some_and(is_root))
+    }
+
+    fn expects(&self, file: &Path) -> bool {
+        Name::of(file).is_some()
+    }
+
+    fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {
+        let open = |store| match store {
+            Store::File(input) => Some(Rollout::open(input)),
+            Store::Folder(_) | Store::Database(_) => None,
+        };
+        let opened: Vec<_> = stores.into_par_iter().filter_map(open).collect();
+        let rollouts: Vec<_> =
+            opened.into_iter().filter_map(|rollout| problems.note(rollout)).map(Arc::new).collect();
+        let catalogue = Arc::new(Catalogue::new(&rollouts));
+        Thread::group(rollouts).into_iter().map(|thread| thread.stored(&catalogue)).collect()
+    }
+}
+
+/// Whether a folder is Codex's root, which `CODEX_HOME` can give any name.
+fn is_root(folder: &Path) -> bool {
+    let has = |name| folder.join(name).exists();
+    folder.ends_with(".codex")
+        || has("archived_sessions")
+        || (has("sessions") && (has("config.toml") || has("session_index.jsonl")))
 }

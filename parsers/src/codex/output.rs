@@ -1,0 +1,145 @@
+//! A tool's output as the model got it: cut to the budget, then unwrapped.
+
+use std::borrow::Cow;
+
+use super::budget::{self, Budget};
+use super::item::Part;
+use super::javascript::unescape;
+use crate::read::json::{self, Fields, Raw};
+use crate::tools::skill_file_name;
+use crate::{Action, Entries, EntryId, Loader, Role, Stamp};
+
+/// How the status lines that Codex puts above a command's or a script's output can start.
+const STATUS_OPENINGS: [&str; 5] =
+    ["Chunk ID: ", "Command: ", "Exit code: ", "Script ", "Wall time"];
+const STATUS_END: &str = "\nOutput:\n";
+
+/// Openings of the messages that Codex sends in place of output.
+const REFUSALS: [&str; 9] = [
+    "aborted",
+    "apply_patch verification failed",
+    "collab spawn failed",
+    "exec command rejected",
+    "exec_command failed",
+    "failed to parse function arguments",
+    "patch rejected",
+    "unsupported call",
+    "write_stdin failed",
+];
+
+/// How a `SKILL.md` starts.
+const FRONT_MATTER: &str = "---\nname:";
+
+pub(super) struct Output<'a> {
+    /// Without the status lines, which hold only Codex's own ids and an echo of the call.
+    pub text: Cow<'a, str>,
+    pub failed: bool,
+    /// The id of the process or script, if it has not finished.
+    pub running: Option<&'a str>,
+    /// Whether less was sent than is stored.
+    pub over_budget: bool,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(parts: &'a [Part<'_>], budget: Budget) -> Self {
+        let (sent, over_budget) = budget.fit(parts.iter().map(|part| &*part.text));
+        let first = parts.first().map_or("", |part| &part.text);
+        let status = status(first);
+        let mut output = Self { text: "".into(), failed: false, running: None, over_budget };
+        output.read_status(status);
+        output.failed |= status.is_empty() && REFUSALS.iter().any(|how| first.starts_with(how));
+        for (index, (part, mut text)) in parts.iter().zip(sent).enumerate() {
+            let skip = if index == 0 && text.starts_with(status) { status.len() } else { 0 };
+            match &mut text {
+                Cow::Borrowed(text) => *text = &text[skip..],
+                Cow::Owned(text) => drop(text.drain(..skip)),
+            }
+            let text = output.decode(&part.text[skip..], text);
+            output.append(text);
+        }
+        output
+    }
+
+    fn read_status(&mut self, status: &'a str) {
+        for line in status.lines() {
+            let after = |openings: [&str; 2]| openings.iter().find_map(|o| line.strip_prefix(o));
+            let code = after(["Process exited with code ", "Exit code: "]);
+            self.failed |= code.is_some_and(|code| code != "0") || line == "Script failed";
+            let id = after(["Process running with session ID ", "Script running with cell ID "]);
+            self.running = self.running.or(id);
+        }
+    }
+
+    /// Where the stored text is JSON, resolves the escapes in what was sent of it, so that a `\n`
+    /// does not stick to an identifier.
+    fn decode(&mut self, stored: &str, sent: Cow<'a, str>) -> Cow<'a, str> {
+        if !stored.starts_with(['{', '[']) || json::parse::<Raw<'_>>(stored).is_err() {
+            return sent;
+        }
+        let result = Fields::parse(stored).unwrap_or_default();
+        let about = result.get("metadata").and_then(Raw::fields);
+        let code = about.as_ref().unwrap_or(&result).get("exit_code");
+        match result.text("output").filter(|_| code.is_some()) {
+            Some(printed) => {
+                self.failed |= code.is_some_and(|code| code.get() != "0");
+                if sent == stored { String::from(printed) } else { unescape(&sent).into() }.into()
+            }
+            None if sent.contains('\\') => unescape(&sent).into_owned().into(),
+            None => sent,
+        }
+    }
+
+    fn append(&mut self, text: Cow<'a, str>) {
+        if self.text.is_empty() {
+            self.text = text;
+        } else {
+            self.text.to_mut().extend(["\n", &text]);
+        }
+    }
+
+    /// Appends it as one entry, or as one for each skill if the call read several.
+    pub fn push(&self, call: Option<EntryId>, entries: &mut Entries, stamp: Stamp) {
+        let bodies = self.skill_bodies(call, entries);
+        let start = entries.next_id();
+        if bodies.is_empty() {
+            entries.push_output(call, self.failed, &self.text, stamp);
+            entries.get_mut(start).cut |= self.over_budget || budget::has_marker(&self.text);
+        }
+        for (role, text) in bodies {
+            let id = entries.push(role, text, stamp);
+            entries.get_mut(id).cut = self.over_budget || budget::has_marker(text);
+        }
+    }
+
+    /// The skills that the call loaded, where the text shows it: a command that prints a skill can
+    /// still fail at a later step.
+    fn skill_bodies(&self, call: Option<EntryId>, entries: &Entries) -> Vec<(Role, &str)> {
+        let Some(asked) = call.and_then(|call| entries[call].call()) else { return Vec::new() };
+        if let Action::LoadSkill(name) = &asked.action {
+            let body = (Role::skill(name, None, call, Loader::Harness), &*self.text);
+            return if self.failed { Vec::new() } else { vec![body] };
+        }
+        let role = |path| Some(Role::skill(skill_file_name(path)?, Some(path), call, Loader::File));
+        let roles: Vec<_> = asked.files_read().filter_map(role).collect();
+        if roles.is_empty() {
+            return Vec::new();
+        }
+        let starts: Vec<_> = self.text.match_indices(FRONT_MATTER).map(|(at, _)| at).collect();
+        if starts.len() != roles.len() {
+            return Vec::new();
+        }
+        let cuts = starts.into_iter().skip(1);
+        let spans = [0].into_iter().chain(cuts.clone()).zip(cuts.chain([self.text.len()]));
+        roles.into_iter().zip(spans.map(|(start, end)| &self.text[start..end])).collect()
+    }
+}
+
+/// The status lines that a text starts with, if any.
+fn status(text: &str) -> &str {
+    let end = || {
+        let timed = text.find("Wall time")?;
+        Some(timed + text[timed..].find(STATUS_END)? + STATUS_END.len())
+    };
+    let opens = STATUS_OPENINGS.iter().any(|opening| text.starts_with(opening));
+    &text[..opens.then(end).flatten().unwrap_or(0)]
+}
