@@ -80,11 +80,11 @@ impl Format for Fx {
         let mut headers: Vec<_> = headers.into_iter().filter_map(|h| problems.note(h)).collect();
         // fx converts a session under the same id, and may leave the old form behind.
         let mut newest = HashMap::new();
-        for header in &headers {
+        for header in headers.iter().filter(|header| header.id_is_stored) {
             let layout = newest.entry(header.id.clone()).or_insert(header.layout);
             *layout = header.layout.max(*layout);
         }
-        headers.retain(|header| !header.id_is_stored || newest[&header.id] == header.layout);
+        headers.retain(|header| newest.get(&header.id).is_none_or(|&new| new <= header.layout));
         headers.into_iter().map(stored_session).collect()
     }
 }
