@@ -1,1 +1,11 @@
-//! How `claude` stores are read.
+//! Claude Code sessions.
+
+mod branches;
+mod damage;
+mod log;
+mod prunes;
+mod roles;
+mod skills;
+mod store;
+mod tools;
+mod windows;
