@@ -1,10 +1,47 @@
-//! The `grok` harness, whose stores are not read yet.
+//! Grok Build, which keeps each session in a folder.
+//!
+//! `updates.jsonl` logs the whole session, and each `compaction_checkpoint` line in it is a
+//! boundary. *After* is the history in the checkpoint file that the line names.
+//!
+//! The log is what the user was shown: it lacks attachments, reminders and the text of a typed
+//! skill. So it is replayed into a context, and that context is then corrected by the best
+//! [snapshot](item::Snapshot) of it: the summariser's request, else a Markdown segment, and for the
+//! end of the session `chat_history.jsonl`. Text that both hold stays one entry, located in the
+//! log. The result, less what Grok prunes from a request, is *before*.
+//!
+//! Grok also prunes old tool results without recording it. Each run of that between two
+//! compactions is one `prune` boundary, placed at the prompt that last lost something.
 
-use std::path::PathBuf;
+mod about;
+mod branch;
+mod checkpoint;
+mod compaction;
+mod context;
+mod item;
+mod log;
+mod pruning;
+mod reconcile;
+mod replay;
+mod request;
+mod segment;
+mod store;
+mod tool;
+mod user_item;
 
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use self::about::About;
+use self::item::Snapshot;
+use self::replay::Replay;
+use self::store::Files;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::{Environment, Harness, StoredSession};
+use crate::read::input::unpacked_name;
+use crate::read::json::Fields;
+use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("grok");
 
@@ -15,11 +52,106 @@ impl Format for Grok {
         HARNESS
     }
 
-    fn default_stores(&self, _environment: &Environment) -> Vec<PathBuf> {
-        Vec::new()
+    fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
+        vec![environment.path_or("GROK_HOME", ".grok").join("sessions")]
     }
 
-    fn sessions(&self, _stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        Vec::new()
+    fn recognises_record(&self, record: &Fields<'_>) -> bool {
+        log::recognises(record) || item::recognises(record)
     }
+
+    fn recognises_folder(&self, folder: &Path) -> bool {
+        store::is_session(folder)
+    }
+
+    fn passes_over(&self, path: &Path) -> bool {
+        match unpacked_name(path) {
+            "auth.json" | "mcp_credentials.json" => name_above(path, 1).ends_with("grok"),
+            "prompt_history.jsonl" => name_above(path, 2) == "sessions",
+            name => name.starts_with("session_search.sqlite") && name_above(path, 1) == "sessions",
+        }
+    }
+
+    fn expects(&self, file: &Path) -> bool {
+        [store::LOG, store::HISTORY].contains(&unpacked_name(file))
+            && name_above(file, 2).contains('%')
+            && name_above(file, 3) == "sessions"
+    }
+
+    fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
+        // A damaged `summary.json` is reported when its session is read.
+        let described = |files| (About::read(&files, &mut Problems::default()), files);
+        let found: Vec<_> = Files::of(stores).into_par_iter().map(described).collect();
+        let parents = parents_of_subagents(&found);
+        let stored = |(about, files): (About, Files)| {
+            let parent = about.parent.or_else(|| parents.get(&about.id).cloned());
+            let parent = parent.filter(|_| about.subagent);
+            let (source, modified) = (files.source.clone(), files.modified());
+            let reader = move |depth, problems: &mut Problems| {
+                let mut session = read(&files.as_they_are_now(), depth, problems)?;
+                session.parent.clone_from(&parent);
+                Ok(vec![session])
+            };
+            let mut stored = StoredSession::new(HARNESS, about.id, source, reader);
+            (stored.modified, stored.subagent) = (modified.or(stored.modified), about.subagent);
+            stored
+        };
+        found.into_iter().map(stored).collect()
+    }
+}
+
+fn name_above(path: &Path, levels: usize) -> &str {
+    path.ancestors().nth(levels).map_or("", unpacked_name)
+}
+
+/// A sub-agent's folder need not name its parent, but the parent's has `subagents/<id>`.
+fn parents_of_subagents(found: &[(About, Files)]) -> HashMap<String, String> {
+    let subagents = found.iter().filter(|(about, _)| about.subagent && about.parent.is_none());
+    let projects: BTreeSet<_> = subagents.filter_map(|(_, files)| files.source.parent()).collect();
+    if projects.is_empty() {
+        return HashMap::new();
+    }
+    let mut folders: BTreeSet<_> = projects.into_iter().flat_map(store::list).collect();
+    folders.extend(found.iter().map(|(_, files)| files.source.clone()));
+    let mut parents = HashMap::new();
+    for folder in &folders {
+        for child in store::list(&folder.join("subagents")) {
+            parents.insert(unpacked_name(&child).to_owned(), unpacked_name(folder).to_owned());
+        }
+    }
+    parents
+}
+
+fn read(files: &Files, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
+    let about = About::read(files, problems);
+    let mut session = Session::new(HARNESS, &about.id, &files.source);
+    session.cwd.clone_from(&about.cwd);
+    if depth == Depth::Boundaries && !may_have_boundary(files, &about) {
+        return Ok(session);
+    }
+    // The history is read first, so that in a live session it is never ahead of the log.
+    let history = match (&files.history, &files.log) {
+        (Some(input), Some(_)) => {
+            let history = Snapshot::of_lines(input, problems);
+            problems.note(history)
+        }
+        (Some(input), None) => Some(Snapshot::of_lines(input, problems)?),
+        (None, _) => None,
+    };
+    let mut of_sidecars = Problems::default();
+    let mut replay = Replay::new(session, files, &about, history.as_ref(), &mut of_sidecars);
+    if let Some(input) = &files.log {
+        log::read(input, problems, |line| replay.line(line))?;
+    }
+    let session = replay.finish(history.as_ref());
+    of_sidecars.into_vec().into_iter().for_each(|problem| problems.push(problem));
+    Ok(session)
+}
+
+/// Cleared results leave their placeholder in the history, so its absence rules out a prune.
+fn may_have_boundary(files: &Files, about: &About) -> bool {
+    let markers = [user_item::SUMMARY_OPENING, pruning::CLEARED_IN_ASCII];
+    files.has_checkpoints()
+        || files.history.as_ref().map_or(about.prunes, |history| history.may_contain(&markers))
+        || files.log.as_ref().is_some_and(|log| log.may_contain(&[log::CHECKPOINT]))
 }

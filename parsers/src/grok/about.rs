@@ -1,0 +1,121 @@
+//! What `summary.json`, or failing that the folder's place, says about a session.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use percent_encoding::percent_decode_str;
+
+use super::log;
+use super::store::{self, Files};
+use crate::Problem;
+use crate::problem::Problems;
+use crate::read::input::{Input, unpacked_name};
+use crate::read::json::{Fields, Raw};
+use crate::read::{records, time};
+
+pub(super) const FILE: &str = "summary.json";
+
+const NEWEST_CHAT_FORMAT: u64 = 1;
+
+#[derive(Debug, Default)]
+pub(super) struct About {
+    pub id: String,
+    pub cwd: Option<String>,
+    pub model: Option<String>,
+    pub subagent: bool,
+    /// The session that it was forked from or started by.
+    pub parent: Option<String>,
+    pub forked_at: Option<Timestamp>,
+    /// How many items of its parent's context it began with.
+    pub inherited_items: Option<usize>,
+    /// Whether a release wrote it that prunes tool results by default.
+    pub prunes: bool,
+    chat_format: u64,
+}
+
+impl About {
+    pub fn read(files: &Files, problems: &mut Problems) -> Self {
+        let mut about = Self::default();
+        if let Some(input) = files.sidecar(FILE).filter(|_| files.is_folder()) {
+            let read = records::document(&input, |text| Ok(Self::of(&Fields::parse(text)?)));
+            about = problems.note(read.map_err(dispensable)).unwrap_or_default();
+            problems.note(known_version(&input, about.chat_format, NEWEST_CHAT_FORMAT));
+        }
+        if about.id.is_empty() {
+            let logged = files.log.as_ref().and_then(|log| store::probe(log, log::session_id));
+            about.id = logged.unwrap_or_else(|| name_of(files));
+        }
+        about.cwd = about.cwd.or_else(|| cwd_of_project(files));
+        about
+    }
+
+    fn of(summary: &Fields<'_>) -> Self {
+        let info = summary.get("info").and_then(Raw::fields).unwrap_or_default();
+        Self {
+            id: info.text("id").map(String::from).unwrap_or_default(),
+            cwd: info.text("cwd").map(String::from),
+            model: summary.text("current_model_id").map(String::from),
+            subagent: summary.text("session_kind").is_some_and(|kind| kind.starts_with("subagent")),
+            parent: summary.text("parent_session_id").map(String::from),
+            forked_at: summary.text("forked_at").and_then(|at| time::iso(&at)),
+            inherited_items: value(summary, "inherited_prefix_len"),
+            prunes: summary.has("agent_id"),
+            chat_format: value(summary, "chat_format_version").unwrap_or_default(),
+        }
+    }
+
+    /// Whether something that happened then was copied from the session that this one forked.
+    pub fn inherits(&self, time: Option<Timestamp>) -> bool {
+        time.zip(self.forked_at).is_some_and(|(time, forked_at)| time < forked_at)
+    }
+}
+
+/// Whether a `summary.json` is Grok's.
+pub(super) fn recognises(input: &Input) -> bool {
+    let own = |summary: Fields<'_>| {
+        let info = summary.get("info").and_then(Raw::fields).unwrap_or_default();
+        info.has("id") && info.has("cwd") && summary.has("session_summary")
+    };
+    records::document(input, |text| Fields::parse(text).map(own)).unwrap_or(false)
+}
+
+/// The size of the model's context window when the session last ran.
+pub(super) fn context_window(files: &Files) -> Option<u64> {
+    let signals = files.sidecar("signals.json")?.text().ok()?;
+    value(&Fields::parse(&signals).ok()?, "contextWindowTokens").filter(|&tokens| tokens > 0)
+}
+
+/// The member of that name, if it is of the type wanted.
+pub(super) fn value<'a, T: serde::Deserialize<'a>>(fields: &Fields<'a>, name: &str) -> Option<T> {
+    fields.get(name)?.parse().ok()
+}
+
+pub(super) fn known_version(input: &Input, version: u64, newest: u64) -> Result<(), Problem> {
+    if version <= newest {
+        return Ok(());
+    }
+    let cause = format!("format version {version} is newer than {newest}; read as far as it goes");
+    Err(Problem::incomplete(input.path(), cause))
+}
+
+/// The same problem, for a file that the audit can do without.
+pub(super) fn dispensable(problem: Problem) -> Problem {
+    Problem::damaged(&problem.source, &problem.message).at(problem.place)
+}
+
+fn name_of(files: &Files) -> String {
+    match files.source.canonicalize() {
+        Ok(folder) if files.is_folder() => unpacked_name(&folder).to_owned(),
+        _ => Input::new(&files.source).stem(),
+    }
+}
+
+/// The folder above a session's is named for the working directory, or holds it in `.cwd`.
+fn cwd_of_project(files: &Files) -> Option<String> {
+    let project = files.source.parent().filter(|_| files.is_folder())?;
+    if let Some(input) = Input::sidecar(project, ".cwd") {
+        return Some(input.text().ok()?.trim().to_owned());
+    }
+    let cwd = percent_decode_str(unpacked_name(project)).decode_utf8().ok()?;
+    (Path::new(&*cwd).has_root() || cwd.contains(":\\")).then(|| cwd.into_owned())
+}
