@@ -160,6 +160,8 @@ impl Step {
         let source = replay.begin_file(input.path());
         let (mut forks, mut next) = (self.forks.iter().peekable(), self.rollout.start());
         let second = next.saturating_add(1);
+        // A copy of another thread may leave lines out on purpose.
+        let copies = header.subagent || (header.base.is_none() && !header.ancestors.is_empty());
         let (mut repeats, mut unread) = (Repeats::default(), None);
         records::read_until(input, problems, |record| {
             let line = Line::parse(record.text, header.layout)?;
@@ -173,8 +175,8 @@ impl Step {
             if forks.peek().is_none() && !lineage.is_own() {
                 return Ok(ControlFlow::Break(()));
             }
-            // Only a gap after the header is sure to be lost history: later ones may be events.
-            if ordinal > next && next == second && !header.subagent {
+            // A later gap may be only events that someone took out.
+            if ordinal > next && next == second && !copies {
                 replay.branch.lose_history();
             }
             next = next.max(ordinal.saturating_add(1));
