@@ -1,1 +1,9 @@
-//! How `grok` stores are read.
+//! Grok Build's session folders.
+
+mod before;
+mod branches;
+mod builder;
+mod compactions;
+mod pruning;
+mod roles;
+mod stores;
