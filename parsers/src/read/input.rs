@@ -109,13 +109,10 @@ impl Input {
         self.spool.as_deref().map_or(&self.path, |spool| spool)
     }
 
-    /// The same content in a file that is not compressed.
-    pub(super) fn unpacked(&self) -> Result<Self, Problem> {
+    /// Whether it is compressed.
+    pub(super) fn is_packed(&self) -> Result<bool, Problem> {
         let (magic, _) = File::open(self.on_disk()).and_then(peek).map_err(|e| self.failed(e))?;
-        if Packing::of(magic) == Packing::None {
-            return Ok(self.clone());
-        }
-        Self::spooled(self.path.clone(), self.open()?).map_err(|error| self.failed(error))
+        Ok(Packing::of(magic) != Packing::None)
     }
 
     pub(super) fn failed(&self, error: io::Error) -> Problem {

@@ -3,22 +3,21 @@
 //! Plain read-only mode leaves side files behind and `immutable=1` misses the write-ahead log, so
 //! the way in depends on the files that are there; see [`Access`].
 
+mod access;
+mod pool;
+
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::config::DbConfig;
-use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode};
+use tempfile::TempDir;
 
-use super::input::{Input, with_suffix};
+use self::access::{Access, LOCK_WAIT, State};
+use self::pool::Pool;
+use super::input::{Input, unpacked_name, with_suffix};
 use crate::Problem;
-
-/// How long another process's lock is waited for.
-const LOCK_WAIT: Duration = Duration::from_secs(4);
 
 /// How often a read without locks is tried while the files keep changing.
 const ATTEMPTS: usize = 5;
@@ -26,51 +25,50 @@ const ATTEMPTS: usize = 5;
 /// A database that any number of threads can read. Clones share their connections.
 #[derive(Clone, Debug)]
 pub(crate) struct Database {
-    input: Input,
-    header: [u8; 100],
     readable: &'static [&'static str],
+    // Before `files`, so that connections close before a temporary copy is removed.
     shared: Arc<Shared>,
+    files: Arc<Files>,
 }
 
 #[derive(Debug, Default)]
 struct Shared {
-    idle: Mutex<Vec<(State, Connection)>>,
+    pool: Pool,
     /// Set by a lasting lock, so that each further session fails at once.
     locked: OnceLock<Problem>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Access {
-    /// A rollback journal: an ordinary read-only open, which takes locks and makes no file.
-    Journal,
-    /// `-wal` and `-shm`: a writer may be live, so share its locks but never write its index.
-    SharedLog,
-    /// `-wal` alone: index the log in private memory, without locks.
-    PrivateLog,
-    /// Write-ahead mode with no log: the file is all there is.
-    Immutable,
-}
-
-/// The way in, and for the ways without locks what must not change meanwhile.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct State {
-    access: Access,
-    files: Vec<Option<(u64, Option<SystemTime>)>>,
+#[derive(Debug)]
+struct Files {
+    input: Input,
+    /// What SQLite opens. It keeps side files beside the real file, not beside a link to it.
+    real: PathBuf,
+    header: [u8; 100],
+    /// Holds `real` and its log, if the database is compressed.
+    _unpacked: Option<TempDir>,
 }
 
 impl Database {
     /// A database of which only the schema can be read until [`allow`](Self::allow) says more.
     pub fn new(input: &Input) -> Result<Self, Problem> {
-        let input = input.unpacked()?;
+        let unpacked = input.is_packed()?.then(|| unpack(input)).transpose()?;
+        let real = match &unpacked {
+            Some(folder) => folder.path().join(UNPACKED),
+            None if input.on_disk().is_symlink() => {
+                input.on_disk().canonicalize().map_err(|error| input.failed(error))?
+            }
+            None => input.on_disk().to_owned(),
+        };
         let mut header = [0; 100];
-        File::open(input.on_disk())
+        File::open(&real)
             .and_then(|mut file| file.read_exact(&mut header))
             .map_err(|_| Problem::unreadable(input.path(), "the database is truncated"))?;
-        Ok(Self { input, header, readable: &[], shared: Arc::default() })
+        let files = Arc::new(Files { input: input.clone(), real, header, _unpacked: unpacked });
+        Ok(Self { readable: &[], shared: Arc::default(), files })
     }
 
     pub fn path(&self) -> &Path {
-        self.input.path()
+        self.files.input.path()
     }
 
     /// Names the only tables that queries may read. SQLite's authorizer refuses all others, so no
@@ -85,19 +83,20 @@ impl Database {
         &self,
         mut queries: impl FnMut(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Problem> {
-        if let Some(problem) = self.shared.locked.get() {
-            return Err(problem.clone());
-        }
-        let idle = || self.shared.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let Shared { pool, locked } = &*self.shared;
         for _ in 0..ATTEMPTS {
+            if let Some(problem) = locked.get() {
+                return Err(problem.clone());
+            }
             let state = self.state();
-            let reused = idle().pop().filter(|(opened, _)| *opened == state);
-            let result = reused
-                .map_or_else(|| self.connect(state.access), |(_, connection)| Ok(connection))
-                .and_then(|connection| Ok((queries(&connection)?, connection)));
+            let result = pool
+                .take(state)
+                .map_or_else(|| state.access.connect(&self.files.real, self.readable), Ok)
+                .and_then(|connection| Ok((queries(&connection)?, connection)))
+                .map_err(|error| self.problem(&error));
             if self.state() == state {
-                let (value, connection) = result.map_err(|error| self.problem(&error))?;
-                idle().push((state, connection));
+                let (value, connection) = result?;
+                pool.put(state, connection);
                 return Ok(value);
             }
         }
@@ -110,25 +109,30 @@ impl Database {
         &self,
         judge: impl Fn(&[String]) -> Option<T>,
     ) -> Result<Option<T>, Problem> {
-        let unlocked = self.connect(Access::Immutable).and_then(|connection| tables(&connection));
+        let connection = Access::Immutable.connect(&self.files.real, &[]);
+        let unlocked = connection.and_then(|connection| tables(&connection));
         let logged = matches!(self.state().access, Access::SharedLog | Access::PrivateLog);
         match unlocked.map(|tables| judge(&tables)) {
-            Ok(None) | Err(_) if logged => Ok(judge(&self.read(tables)?)),
-            Ok(verdict) => Ok(verdict),
-            Err(error) => self.check_length().and(Err(self.problem(&error))),
+            Ok(None) if !logged => Ok(None),
+            Ok(Some(verdict)) => Ok(Some(verdict)),
+            // Without a lock, a commit that is under way looks like corruption.
+            Ok(None) | Err(_) => match self.read(tables) {
+                Ok(tables) => Ok(judge(&tables)),
+                Err(problem) => self.check_length().and(Err(problem)),
+            },
         }
     }
 
     /// Fails if the file is shorter than its header says, which queries alone might never notice.
     pub fn check_length(&self) -> Result<(), Problem> {
-        let [.., a, b, c, d] = *self.header.first_chunk::<32>().unwrap_or(&[0; 32]);
-        let page = match u16::from_be_bytes([self.header[16], self.header[17]]) {
+        let Files { real, header, .. } = &*self.files;
+        let page = match u16::from_be_bytes([header[16], header[17]]) {
             1 => 65536,
             size => u64::from(size),
         };
-        let expected = u64::from(u32::from_be_bytes([a, b, c, d])) * page;
-        let path = self.input.on_disk();
-        let length = |suffix| with_suffix(path, suffix).metadata().map_or(0, |about| about.len());
+        let pages = u32::from_be_bytes([header[28], header[29], header[30], header[31]]);
+        let expected = u64::from(pages) * page;
+        let length = |suffix| with_suffix(real, suffix).metadata().map_or(0, |about| about.len());
         // A checkpoint or a commit that is under way may not have written the last pages yet.
         if length("") + length("-wal") < expected && length("-journal") == 0 {
             let cause = format!("the database is truncated: {} of {expected} bytes", length(""));
@@ -138,77 +142,44 @@ impl Database {
     }
 
     fn state(&self) -> State {
-        // SQLite keeps side files beside the real file, not beside a link to it.
-        let path = self.input.on_disk();
-        let path = if path.is_symlink() { &path.canonicalize().unwrap_or_default() } else { path };
-        let about = |suffix| {
-            let about = with_suffix(path, suffix).metadata().ok()?;
-            Some((about.len(), about.modified().ok()))
-        };
-        let write_ahead = self.header[18] == 2;
-        match (about("-wal"), about("-shm")) {
-            (Some(_), Some(_)) => State { access: Access::SharedLog, files: Vec::new() },
-            (log @ Some((1.., _)), None) => {
-                State { access: Access::PrivateLog, files: vec![about(""), log] }
-            }
-            _ if write_ahead => State { access: Access::Immutable, files: vec![about("")] },
-            _ => State { access: Access::Journal, files: Vec::new() },
-        }
-    }
-
-    fn connect(&self, access: Access) -> rusqlite::Result<Connection> {
-        let options = match access {
-            Access::Journal => "mode=ro",
-            Access::SharedLog => "mode=ro&readonly_shm=1",
-            Access::PrivateLog if cfg!(windows) => "mode=ro&vfs=win32-none",
-            Access::PrivateLog => "mode=ro&vfs=unix-none",
-            Access::Immutable => "immutable=1",
-        };
-        let path = self.input.on_disk().as_os_str().as_encoded_bytes();
-        let uri = format!("file:{}?{options}", percent_encode(path, NON_ALPHANUMERIC));
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
-            | OpenFlags::SQLITE_OPEN_URI
-            | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut connection = Connection::open_with_flags(uri, flags)?;
-        connection.busy_timeout(LOCK_WAIT)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-        if access == Access::PrivateLog {
-            connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
-        }
-        let readable = self.readable;
-        connection
-            .authorizer(Some(move |asked: AuthContext<'_>| authorize(readable, asked.action)))?;
-        Ok(connection)
+        let write_ahead = self.files.header[18] == 2;
+        State::of(&self.files.real, write_ahead)
     }
 
     fn problem(&self, error: &rusqlite::Error) -> Problem {
-        if let Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) = error.sqlite_error_code()
-        {
-            let cause = format!("another process kept the database locked for {LOCK_WAIT:?}");
-            return self
-                .shared
-                .locked
-                .get_or_init(|| Problem::unreadable(self.path(), cause))
-                .clone();
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+                let cause = format!("another process kept the database locked for {LOCK_WAIT:?}");
+                self.shared.locked.get_or_init(|| Problem::unreadable(self.path(), cause)).clone()
+            }
+            Some(ErrorCode::ReadOnly) => {
+                let cause = "a write was interrupted, and only the harness may roll it back";
+                Problem::unreadable(self.path(), cause)
+            }
+            _ => Problem::unreadable(self.path(), error),
         }
-        Problem::unreadable(self.path(), error)
     }
 }
 
-fn authorize(readable: &[&str], action: AuthAction<'_>) -> Authorization {
-    let allowed = match action {
-        AuthAction::Select | AuthAction::Function { .. } | AuthAction::Transaction { .. } => true,
-        AuthAction::Read { table_name, .. } => {
-            table_name == "sqlite_master" || readable.contains(&table_name)
-        }
-        AuthAction::Pragma { pragma_name: "user_version", pragma_value: None } => true,
-        AuthAction::Pragma { pragma_name: "table_info", pragma_value: Some(table) } => {
-            readable.contains(&table)
-        }
-        _ => false,
+/// The name of a compressed database's copy.
+const UNPACKED: &str = "unpacked.db";
+
+/// Copies a compressed database into a temporary folder, with its log if it has one.
+fn unpack(database: &Input) -> Result<TempDir, Problem> {
+    let folder = tempfile::tempdir().map_err(|error| database.failed(error))?;
+    let copy = |input: &Input, suffix| {
+        let mut content = input.open()?;
+        File::create(with_suffix(&folder.path().join(UNPACKED), suffix))
+            .and_then(|mut copy| io::copy(&mut content, &mut copy))
+            .map_err(|error| input.failed(error))
     };
-    if allowed { Authorization::Allow } else { Authorization::Deny }
+    copy(database, "")?;
+    // Beside a database that is not compressed, the log is that one's and this is an older backup.
+    let plain = database.on_disk().with_file_name(unpacked_name(database.on_disk()));
+    if let Some(log) = Input::find(with_suffix(&plain, "-wal")).filter(|_| !plain.exists()) {
+        copy(&log, "-wal")?;
+    }
+    Ok(folder)
 }
 
 /// The names of a database's tables.
@@ -221,4 +192,77 @@ pub(crate) fn tables(connection: &Connection) -> rusqlite::Result<Vec<String>> {
 pub(crate) fn columns(connection: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
     let mut query = connection.prepare(&format!("PRAGMA table_info({table})"))?;
     query.query_map([], |row| row.get(1))?.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn database(folder: &TempDir) -> Database {
+        let path = folder.path().join("store.db");
+        let schema = "CREATE TABLE note (text); INSERT INTO note VALUES ('hello');
+                      CREATE TABLE credential (token); INSERT INTO credential VALUES ('secret');
+                      CREATE VIEW summary AS SELECT token AS text FROM credential;";
+        Connection::open(&path).unwrap().execute_batch(schema).unwrap();
+        Database::new(&Input::new(path)).unwrap()
+    }
+
+    fn first(database: &Database, query: &str) -> Result<String, Problem> {
+        database.read(|connection| connection.query_row(query, [], |row| row.get(0)))
+    }
+
+    #[test]
+    fn no_table_can_be_read_until_it_is_allowed() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = database(&folder);
+        assert_eq!(database.read(tables).unwrap(), ["note", "credential"]);
+        assert!(first(&database, "SELECT text FROM note").is_err());
+        assert_eq!(first(&database.allow(&["note"]), "SELECT text FROM note").unwrap(), "hello");
+    }
+
+    #[test]
+    fn a_table_that_is_not_allowed_is_refused_however_a_query_reaches_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = database(&folder).allow(&["note", "summary"]);
+        for query in [
+            "SELECT token FROM credential",
+            "SELECT token FROM CREDENTIAL",
+            "SELECT 'rows: ' || count(*) FROM credential",
+            "SELECT text FROM note WHERE EXISTS (SELECT 1 FROM credential WHERE token > text)",
+            "SELECT text FROM summary",
+        ] {
+            let message = first(&database, query).unwrap_err().message;
+            assert!(
+                message.contains("prohibited") || message.contains("not authorized"),
+                "{message}"
+            );
+        }
+        assert!(database.read(|connection| columns(connection, "credential")).is_err());
+    }
+
+    #[test]
+    fn nothing_can_be_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = database(&folder).allow(&["note"]);
+        for statement in ["DELETE FROM note", "PRAGMA journal_mode = WAL", "ATTACH ':memory:' AS m"]
+        {
+            assert!(database.read(|connection| connection.execute_batch(statement)).is_err());
+        }
+    }
+
+    #[test]
+    fn a_read_without_locks_is_repeated_if_the_file_changed_under_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = database(&folder).path().to_owned();
+        let write = |statement| Connection::open(&path).unwrap().execute_batch(statement).unwrap();
+        write("PRAGMA journal_mode = WAL");
+        let database = Database::new(&Input::new(&path)).unwrap().allow(&["note"]);
+        let mut pending = Some("INSERT INTO note VALUES (zeroblob(50000))");
+        let count = database.read(|connection| {
+            let count = connection.query_row("SELECT count(*) FROM note", [], |row| row.get(0));
+            pending.take().into_iter().for_each(write);
+            count
+        });
+        assert_eq!(count, Ok(2));
+    }
 }
