@@ -53,7 +53,7 @@ fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Vec<Sess
         let export: Export<'_> = document.parse()?;
         let header = Header::parse(export.info.get())?;
         let mut timeline = Timeline::new(&header, input.path(), &mut of_messages);
-        if depth == Depth::Full || may_mark_boundary(document.text.as_bytes()) {
+        if depth == Depth::Full || may_have_boundary(document.text, &export.messages) {
             let source = timeline.session.add_file(input.path());
             let mut lines = Lines { document, offset: 0 };
             walk(&mut timeline, &header, &export.messages, |value| {
@@ -70,17 +70,27 @@ fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Vec<Sess
     Ok(sessions)
 }
 
+/// Judged by the first message that tells.
+fn is_v2(messages: &[Raw<'_>]) -> bool {
+    let mut messages = messages.iter().filter_map(|message| message.fields());
+    messages.find(|own| own.has("type") || own.has("info")).is_some_and(|own| own.has("type"))
+}
+
+fn may_have_boundary(document: &str, messages: &[Raw<'_>]) -> bool {
+    if !is_v2(messages) {
+        return may_mark_boundary(document.as_bytes());
+    }
+    let kind = |row: &Raw<'_>| row.fields()?.text("type").map(|kind| v2::may_be_boundary(&kind));
+    messages.iter().any(|row| kind(row).unwrap_or(true))
+}
+
 fn walk<'a>(
     timeline: &mut Timeline<'_>,
     header: &Header,
     messages: &[Raw<'a>],
     mut record: impl FnMut(Raw<'a>) -> Record<'a>,
 ) {
-    let is_v2 = messages.iter().find_map(|message| {
-        let message = message.fields()?;
-        (message.has("type") || message.has("info")).then(|| message.has("type"))
-    });
-    if is_v2 == Some(true) {
+    if is_v2(messages) {
         let reasoning = match header.time.busy {
             Some(_) => TailReasoning::ProbablyDropped,
             None => TailReasoning::Kept,

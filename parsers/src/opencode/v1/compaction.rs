@@ -77,7 +77,7 @@ impl Walk {
             Kind::Summary => {
                 key(request.created, texts.filter_map(|part| part.data.text.as_deref()))
             }
-            _ => key(answer.created, ["no summary"]),
+            _ => key(request.created, [&*answer.created.map_or(0, |time| time.0).to_string()]),
         };
         let mut boundary = timeline.boundary(key, kind, request.stamp);
         boundary.trigger = request.trigger;
