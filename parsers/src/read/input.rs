@@ -1,21 +1,22 @@
 //! A file as people keep it: plain or compressed, UTF-8 or UTF-16, on disk or in a pipe.
 
-use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::fs::{File, Metadata};
+use std::hash::BuildHasher;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memmem::Finder;
+use rustc_hash::FxBuildHasher;
 use tempfile::{NamedTempFile, TempPath};
 
+use super::decode::{Limited, Packing, decode, peek};
 use super::records::RECORD_LIMIT;
 use crate::Problem;
 
-/// An archive may unpack to this many times its size, or to [`UNPACKED_FLOOR`] if that is more.
-const UNPACKED_RATIO: u64 = 200;
-const UNPACKED_FLOOR: u64 = 1 << 30;
+/// The most that is taken from a pipe, which is kept in a temporary file.
+const SPOOL_LIMIT: u64 = 4 << 30;
 
 /// How long a named pipe may go without a writer.
 const PIPE_WAIT: Duration = Duration::from_secs(5);
@@ -23,12 +24,33 @@ const PIPE_WAIT: Duration = Duration::from_secs(5);
 /// How much of a file's start decides whether it is worth parsing.
 const SNIFFED: u64 = 4 << 10;
 
+/// How much of a file's start tells it from another that has taken its place.
+const PINNED: u64 = 512;
+
 /// A file that can be read any number of times.
 #[derive(Clone, Debug)]
 pub(crate) struct Input {
     path: PathBuf,
     /// The bytes of a pipe, which can be read only once.
     spool: Option<Arc<TempPath>>,
+    /// How the file must still start.
+    pin: Option<Start>,
+}
+
+/// The length and hash of a file's first bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Start {
+    length: u64,
+    hash: u64,
+}
+
+impl Start {
+    fn of(mut file: &File, at_most: u64) -> io::Result<Self> {
+        let mut bytes = Vec::with_capacity(PINNED as usize);
+        file.take(at_most).read_to_end(&mut bytes)?;
+        file.rewind()?;
+        Ok(Self { length: bytes.len() as u64, hash: FxBuildHasher.hash_one(bytes) })
+    }
 }
 
 /// What a file's first bytes say that it is.
@@ -48,7 +70,7 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
 impl Input {
     /// A regular file.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), spool: None }
+        Self { path: path.into(), spool: None, pin: None }
     }
 
     /// Whatever the user named, which may be a pipe.
@@ -62,6 +84,8 @@ impl Input {
             Ok(Self::new(path))
         } else if about.is_dir() {
             Err(Problem::unreadable(path, "a folder, not a file"))
+        } else if !is_pipe(&about) {
+            Err(Problem::unreadable(path, "neither a file nor a pipe"))
         } else {
             open_pipe(path).and_then(|pipe| Self::spooled(path.to_owned(), pipe)).map_err(failed)
         }
@@ -89,8 +113,15 @@ impl Input {
 
     fn spooled(path: PathBuf, pipe: impl Read) -> io::Result<Self> {
         let mut spool = NamedTempFile::new()?;
-        io::copy(&mut Limited::new(pipe, UNPACKED_FLOOR * 4), &mut spool)?;
-        Ok(Self { path, spool: Some(Arc::new(spool.into_temp_path())) })
+        io::copy(&mut Limited::new(pipe, SPOOL_LIMIT), &mut spool)?;
+        Ok(Self { path, spool: Some(Arc::new(spool.into_temp_path())), pin: None })
+    }
+
+    /// From now on the file may grow, but it fails to open if it starts differently. A parser would
+    /// find no boundary in what replaced its store, and that must not pass for a result.
+    pub fn pinned(self) -> Result<Self, Problem> {
+        let start = self.file().and_then(|file| Start::of(&file, PINNED));
+        Ok(Self { pin: Some(start.map_err(|error| self.failed(error))?), ..self })
     }
 
     /// The name to show.
@@ -100,8 +131,9 @@ impl Input {
 
     /// The file's name without its folder, its extension or a `.gz` or `.zst` after that.
     pub fn stem(&self) -> String {
-        let name = Path::new(unpacked_name(&self.path));
-        name.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let stem = Path::new(without_packing(&name)).file_stem();
+        stem.unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// Where the bytes are.
@@ -122,21 +154,20 @@ impl Input {
     /// The content, unpacked and in UTF-8 without a byte-order mark. It ends where the file ended
     /// when it was opened, so a live store cannot keep a reader busy.
     pub fn open(&self) -> Result<Box<dyn Read>, Problem> {
-        self.decoded().map_err(|error| self.failed(error))
+        self.file().and_then(decode).map_err(|error| self.failed(error))
     }
 
-    fn decoded(&self) -> io::Result<Box<dyn Read>> {
+    fn file(&self) -> io::Result<File> {
+        let replaced = || io::Error::other("the file was replaced during the scan");
+        // Opening a pipe that has taken the file's place would block.
+        if self.pin.is_some() && !self.on_disk().metadata()?.is_file() {
+            return Err(replaced());
+        }
         let file = File::open(self.on_disk())?;
-        let length = file.metadata()?.len();
-        let (magic, packed) = peek(Snapshot { file, left: length })?;
-        let limit = length.saturating_mul(UNPACKED_RATIO).max(UNPACKED_FLOOR);
-        let unpacked: Box<dyn Read> = match Packing::of(magic) {
-            Packing::None => return transcode(magic, Box::new(packed)),
-            Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(packed))),
-            Packing::Zstd => Box::new(Archive(zstd::Decoder::new(packed)?)),
-        };
-        let (mark, unpacked) = peek(Limited::new(unpacked, limit))?;
-        transcode(mark, Box::new(unpacked))
+        match self.pin {
+            Some(pin) if Start::of(&file, pin.length)? != pin => Err(replaced()),
+            _ => Ok(file),
+        }
     }
 
     /// The whole content as text.
@@ -155,16 +186,24 @@ impl Input {
         if head.starts_with(b"SQLite format 3\0") {
             return Ok(Content::Sqlite);
         }
-        let blank = |byte: &u8| *byte == 0 || byte.is_ascii_whitespace();
-        let start = &head[head.iter().take_while(|byte| blank(byte)).count()..];
-        let second_line = start.split(|&byte| byte == b'\n').nth(1).unwrap_or_default();
-        if matches!(start.first(), Some(b'{' | b'['))
-            || second_line.starts_with(b"{\"")
-            || unpacked_name(&self.path).ends_with(".jsonl")
+        // A tar archive holds its files as they are, but several of them and with headers between.
+        if head.get(257..262) == Some(b"ustar") && head[..257].contains(&0) {
+            return Ok(Content::Other);
+        }
+        let mut marks = head.iter().filter(|&&byte| byte != 0 && !byte.is_ascii_whitespace());
+        let second_line = head.trim_ascii_start().split(|&byte| byte == b'\n').nth(1);
+        if matches!((marks.next(), marks.next()), (Some(b'{'), _) | (Some(b'['), Some(b'{')))
+            || second_line.is_some_and(|line| line.starts_with(b"{\""))
+            || self.is_named_json_lines()
         {
             return Ok(Content::Json);
         }
         read.map(|_| Content::Other).map_err(|error| self.failed(error))
+    }
+
+    /// Whether its name has `.jsonl` in it, as has that of an archive or a backup of such a file.
+    pub fn is_named_json_lines(&self) -> bool {
+        self.path.file_name().is_some_and(|name| name.to_string_lossy().contains(".jsonl"))
     }
 
     /// False only if the file was read to its end and has none of the markers. A byte search may
@@ -191,7 +230,10 @@ impl Input {
 
 /// A file's name less a final `.gz` or `.zst`; empty if it is not UTF-8.
 pub(crate) fn unpacked_name(path: &Path) -> &str {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    without_packing(path.file_name().and_then(|name| name.to_str()).unwrap_or_default())
+}
+
+fn without_packing(name: &str) -> &str {
     name.strip_suffix(".gz").or_else(|| name.strip_suffix(".zst")).unwrap_or(name)
 }
 
@@ -199,6 +241,18 @@ pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut path = path.as_os_str().to_owned();
     path.push(suffix);
     path.into()
+}
+
+/// As opposed to a device, which may never end.
+#[cfg(unix)]
+fn is_pipe(about: &Metadata) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    about.file_type().is_fifo()
+}
+
+#[cfg(not(unix))]
+fn is_pipe(_about: &Metadata) -> bool {
+    true
 }
 
 /// Opening a named pipe blocks until it has a writer, which may be never.
@@ -209,101 +263,4 @@ fn open_pipe(path: &Path) -> io::Result<File> {
     receiver
         .recv_timeout(PIPE_WAIT)
         .map_err(|_| io::Error::other("a pipe that nothing writes to"))?
-}
-
-#[derive(PartialEq)]
-enum Packing {
-    None,
-    Gzip,
-    Zstd,
-}
-
-impl Packing {
-    fn of(magic: [u8; 4]) -> Self {
-        match magic {
-            [0x1f, 0x8b, ..] => Self::Gzip,
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Self::Zstd,
-            _ => Self::None,
-        }
-    }
-}
-
-/// The first four bytes, padded with spaces, and a reader that still starts with them.
-fn peek(mut reader: impl Read) -> io::Result<([u8; 4], impl Read)> {
-    let mut start = Vec::with_capacity(4);
-    reader.by_ref().take(4).read_to_end(&mut start)?;
-    let mut magic = [b' '; 4];
-    magic[..start.len()].copy_from_slice(&start);
-    Ok((magic, Cursor::new(start).chain(reader)))
-}
-
-fn transcode(mark: [u8; 4], mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
-    let (missing_mark, has_mark): (&[u8], _) = match mark {
-        [0xef, 0xbb, 0xbf, _] => return reader.read_exact(&mut [0; 3]).map(|()| reader),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => (&[], true),
-        [1..=127, 0, 1..=127, 0] => (&[0xff, 0xfe], false),
-        [0, 1..=127, 0, 1..=127] => (&[0xfe, 0xff], false),
-        _ => return Ok(reader),
-    };
-    let marked: Box<dyn Read> =
-        if has_mark { reader } else { Box::new(missing_mark.chain(reader)) };
-    Ok(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(marked)))
-}
-
-/// A file up to the length that it had when it was opened.
-struct Snapshot {
-    file: File,
-    left: u64,
-}
-
-impl Read for Snapshot {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = buffer.len().min(usize::try_from(self.left).unwrap_or(usize::MAX));
-        if wanted == 0 {
-            return Ok(0);
-        }
-        match self.file.read(&mut buffer[..wanted])? {
-            0 => Err(io::Error::other("the file shrank while it was being read")),
-            read => {
-                self.left -= read as u64;
-                Ok(read)
-            }
-        }
-    }
-}
-
-/// A decompressor whose errors say that the archive is at fault.
-struct Archive<R>(R);
-
-impl<R: Read> Read for Archive<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let explain =
-            |error| io::Error::other(format!("the archive is cut off or corrupt: {error}"));
-        self.0.read(buffer).map_err(explain)
-    }
-}
-
-/// A reader that fails past a number of bytes.
-struct Limited<R> {
-    reader: R,
-    read: u64,
-    limit: u64,
-}
-
-impl<R> Limited<R> {
-    fn new(reader: R, limit: u64) -> Self {
-        Self { reader, read: 0, limit }
-    }
-}
-
-impl<R: Read> Read for Limited<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.reader.read(buffer)?;
-        self.read += read as u64;
-        if self.read > self.limit {
-            let limit = self.limit >> 20;
-            return Err(io::Error::other(format!("its content is over the limit of {limit} MiB")));
-        }
-        Ok(read)
-    }
 }

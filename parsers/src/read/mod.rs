@@ -1,7 +1,9 @@
 //! Reading files and databases as they really are, without changing them.
 
+mod decode;
 pub(crate) mod input;
 pub(crate) mod json;
+mod lines;
 pub(crate) mod records;
 mod salvage;
 pub(crate) mod sqlite;

@@ -2,13 +2,16 @@
 //!
 //! A record is normally a line. It may also be an object that `jq` spread over many lines, or an
 //! element of one array. Blank lines, CRLF and a torn last line are not damage.
+//!
+//! A record over [`RECORD_LIMIT`] is refused by its line, and the rest are still read. Nesting needs
+//! no limit: a value that no parser asks for is skipped without recursion.
 
 use std::borrow::Cow;
-use std::io::{self, Read};
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use super::input::Input;
 use super::json::{self, Raw};
+use super::lines::{Line, Lines};
 use super::salvage::whole_records;
 use crate::problem::Problems;
 use crate::{Place, Problem};
@@ -50,21 +53,30 @@ pub(crate) fn read_until(
     problems: &mut Problems,
     visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>,
 ) -> Result<(), Problem> {
-    let mut lines = Lines::new(input.open()?);
+    read_start(input, usize::MAX, problems, visit)
+}
+
+/// Like [`read_until`], but it stops after that many lines, records or not. An object that is
+/// spread over lines counts as one.
+pub(crate) fn read_start(
+    input: &Input,
+    count: usize,
+    problems: &mut Problems,
+    visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>,
+) -> Result<(), Problem> {
+    let mut lines = Lines::new(input.open()?, RECORD_LIMIT);
     let mut sink = Sink { input, problems, visit };
-    loop {
-        let flow = match lines.next_record() {
-            Ok(None) => return Ok(()),
-            Ok(Some(line)) => sink.line(&line),
+    for _ in 0..count {
+        match lines.next() {
+            Ok(Some(line)) if sink.line(&line).is_continue() => {}
+            Ok(_) => break,
             Err(error) => {
-                sink.problems.push(input.failed(error).at(Place::Line(lines.number + 1)));
-                return Ok(());
+                sink.problems.push(input.failed(error).at(Place::Line(lines.position())));
+                break;
             }
-        };
-        if flow.is_break() {
-            return Ok(());
         }
     }
+    Ok(())
 }
 
 /// Reads a file that is one JSON document and gives its text to `visit`.
@@ -85,42 +97,51 @@ struct Sink<'a, F> {
 
 impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
     fn line(&mut self, line: &Line<'_>) -> ControlFlow<()> {
-        let text = match simdutf8::basic::from_utf8(line.bytes) {
-            Ok(text) => Cow::Borrowed(text),
-            Err(_) => {
-                if line.ended {
-                    self.damaged(line.number, "invalid UTF-8, read as U+FFFD".into());
-                }
-                String::from_utf8_lossy(line.bytes)
-            }
+        let Some(bytes) = line.bytes else {
+            let cause = format!("a record is over the limit of {} MiB", RECORD_LIMIT >> 20);
+            let problem = Problem::incomplete(self.input.path(), cause);
+            self.problems.push(problem.at(Place::Line(line.number)));
+            return ControlFlow::Continue(());
+        };
+        let (text, valid) = match simdutf8::basic::from_utf8(bytes) {
+            Ok(text) => (Cow::Borrowed(text), true),
+            Err(_) => (String::from_utf8_lossy(bytes), false),
         };
         let text = text.trim_ascii().trim_start_matches('\u{feff}');
         let text = text.strip_suffix(',').filter(|rest| rest.ends_with('}')).unwrap_or(text);
-        if matches!(text, "" | "[" | "]") {
+        if matches!(text, "" | "[" | "]") || !line.ended && is_torn(text) {
             return ControlFlow::Continue(());
         }
-        if text.starts_with('{') {
-            match (self.visit)(Record { text, line: line.number }) {
-                Ok(flow) => return flow,
-                Err(error) if json::parse::<Raw<'_>>(text).is_ok() => {
-                    self.refused(line.number, &error);
-                    return ControlFlow::Continue(());
-                }
-                Err(_) => {}
-            }
-        } else if let Ok(elements) = json::parse::<Vec<Raw<'_>>>(text) {
-            let objects = elements.into_iter().map(Raw::get).filter(|text| text.starts_with('{'));
-            return self.each(objects, line.number);
+        if !valid {
+            self.damaged(line.number, "invalid UTF-8, read as U+FFFD".into());
         }
-        let found = whole_records(text);
-        if line.ended || !found.is_empty() {
-            let count = found.len();
-            self.damaged(
-                line.number,
-                format!("a damaged line; whole records read from it: {count}"),
-            );
+        // Strings are read leniently, so NULs that a crash left in one would pass for text.
+        if memchr::memchr(0, bytes).is_none()
+            && let Some(flow) = self.sound(text, line.number)
+        {
+            return flow;
         }
+        let found: Vec<_> = text.split('\0').flat_map(whole_records).collect();
+        let cause = format!("a damaged line; whole records read from it: {}", found.len());
+        self.damaged(line.number, cause);
         self.each(found, line.number)
+    }
+
+    /// Visits an object or an array of them. `None` if the text is neither.
+    fn sound(&mut self, text: &str, line: u64) -> Option<ControlFlow<()>> {
+        if !text.starts_with('{') {
+            let elements: Vec<Raw<'_>> = json::parse(text).ok()?;
+            let texts = elements.into_iter().map(Raw::get);
+            return texts.clone().all(|text| text.starts_with('{')).then(|| self.each(texts, line));
+        }
+        match (self.visit)(Record { text, line }) {
+            Ok(flow) => Some(flow),
+            Err(error) => {
+                json::parse::<Raw<'_>>(text).ok()?;
+                self.refused(line, &error);
+                Some(ControlFlow::Continue(()))
+            }
+        }
     }
 
     fn each<'t>(&mut self, texts: impl IntoIterator<Item = &'t str>, line: u64) -> ControlFlow<()> {
@@ -142,101 +163,59 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
     }
 }
 
-struct Line<'a> {
-    bytes: &'a [u8],
-    number: u64,
-    /// False for a last line with no line feed, which a writer may still be adding to.
-    ended: bool,
+/// Whether the text is the start of an object, with nothing wrong but its end.
+fn is_torn(text: &str) -> bool {
+    text.starts_with('{') && json::parse::<Raw<'_>>(text).is_err_and(|error| error.is_eof())
 }
 
-/// Lines borrowed from one buffer, which grows to the longest record.
-struct Lines {
-    reader: Box<dyn Read>,
-    buffer: Vec<u8>,
-    /// The part of `buffer` that is read but not yet returned.
-    pending: Range<usize>,
-    /// The number of lines returned.
-    number: u64,
-}
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::io::Write;
+    use std::path::Path;
 
-impl Lines {
-    /// Reads start small, for probing a file's first record, and double up to this size.
-    const CHUNK: usize = 128 << 10;
+    use super::*;
 
-    fn new(reader: Box<dyn Read>) -> Self {
-        Self { reader, buffer: Vec::new(), pending: 0..0, number: 0 }
-    }
+    /// Enough that the file takes several reads.
+    const COUNT: usize = 5000;
 
-    /// The next line, or all the lines of an object whose `{` stands alone.
-    fn next_record(&mut self) -> io::Result<Option<Line<'_>>> {
-        let (mut length, mut ended) = self.line_end(0)?;
-        if length == 0 {
-            return Ok(None);
-        }
-        let number = self.number + 1;
-        self.number += 1;
-        if let Some(indent) = brace_indent(self.unread(0..length), b'{') {
-            while ended {
-                let start = length;
-                (length, ended) = self.line_end(start)?;
-                let line = self.unread(start..length);
-                // A line that is no deeper than the brace and does not close it starts a new record.
-                if line.get(indent) == Some(&b'{') {
-                    (length, ended) = (start, true);
-                    break;
-                }
-                let closes = brace_indent(line, b'}') == Some(indent);
-                self.number += 1;
-                if closes {
-                    break;
-                }
+    /// How many records are read from a file that changes once the first has been.
+    fn read_during(change: impl Fn(&Path)) -> (usize, Vec<Problem>) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("live.jsonl");
+        fs::write(&path, "{\"text\":\"a record\"}\n".repeat(COUNT)).unwrap();
+        let (mut count, mut problems) = (0, Problems::default());
+        let read = read(&Input::new(&path), &mut problems, |record| {
+            if record.line == 1 {
+                change(&path);
             }
-        }
-        let start = self.pending.start;
-        self.pending.start += length;
-        Ok(Some(Line { bytes: &self.buffer[start..start + length], number, ended }))
+            record.parse::<Raw<'_>>().map(|_| count += 1)
+        });
+        assert_eq!(read, Ok(()));
+        (count, problems.into_vec())
     }
 
-    fn unread(&self, range: Range<usize>) -> &[u8] {
-        &self.buffer[self.pending.clone()][range]
+    #[test]
+    fn a_file_that_grows_is_read_to_where_it_ended() {
+        let append = |path: &Path| {
+            fs::File::options().append(true).open(path).unwrap().write_all(b"{}\n{").unwrap();
+        };
+        assert_eq!(read_during(append), (COUNT, vec![]));
     }
 
-    /// Where the line that starts `from` bytes into the pending ones ends, and whether a line feed
-    /// ends it.
-    fn line_end(&mut self, mut from: usize) -> io::Result<(usize, bool)> {
-        loop {
-            if let Some(at) = memchr::memchr(b'\n', self.unread(from..self.pending.len())) {
-                return Ok((from + at + 1, true));
-            }
-            from = self.pending.len();
-            if self.fill()? == 0 {
-                return Ok((from, false));
-            }
-        }
+    #[cfg(unix)]
+    #[test]
+    fn a_file_that_another_is_moved_over_is_read_as_it_was() {
+        let replace = |path: &Path| {
+            fs::write(path.with_extension("new"), "{}\n").unwrap();
+            fs::rename(path.with_extension("new"), path).unwrap();
+        };
+        assert_eq!(read_during(replace), (COUNT, vec![]));
     }
 
-    fn fill(&mut self) -> io::Result<usize> {
-        let held = self.pending.len();
-        if held > RECORD_LIMIT {
-            let limit = RECORD_LIMIT >> 20;
-            return Err(io::Error::other(format!("a record is over the limit of {limit} MiB")));
-        }
-        if self.pending.start > 0 {
-            self.buffer.copy_within(self.pending.clone(), 0);
-        }
-        let room = self.buffer.len().clamp(8 << 10, Self::CHUNK);
-        if self.buffer.len() < held + room {
-            self.buffer.resize(held + room, 0);
-        }
-        self.pending = 0..held;
-        let read = self.reader.read(&mut self.buffer[held..held + room])?;
-        self.pending.end += read;
-        Ok(read)
+    #[test]
+    fn a_file_that_is_overwritten_with_less_is_a_problem() {
+        let (count, problems) = read_during(|path| fs::write(path, "{}\n").unwrap());
+        assert!(count < COUNT && problems[0].message.contains("shrank"), "{problems:?}");
     }
-}
-
-/// The indentation of a line that holds only that brace, and perhaps a comma.
-fn brace_indent(line: &[u8], brace: u8) -> Option<usize> {
-    let alone = matches!(line.trim_ascii(), &[only] | &[only, b','] if only == brace);
-    alone.then(|| line.len() - line.trim_ascii_start().len())
 }

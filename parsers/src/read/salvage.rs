@@ -9,9 +9,10 @@ const EFFORT: usize = 32;
 ///
 /// An object within a cut record follows `:`, `,` or `[`, and is followed by `,`, `}` or `]`. Where
 /// the cut falls right beside one, the two cannot be told apart, and the parser's own check of the
-/// record's shape decides.
+/// record's shape decides. The leading elements of a line that is an array are records too.
 pub(super) fn whole_records(line: &str) -> Vec<&str> {
     let (mut records, mut from, mut effort) = (Vec::new(), 0, line.len().saturating_mul(EFFORT));
+    let mut array_read = line.starts_with('[').then_some(1);
     while let Some(start) = line[from..].find('{').map(|at| from + at) {
         from = start + 1;
         if !line[from..].trim_ascii_start().starts_with('"') {
@@ -24,7 +25,9 @@ pub(super) fn whole_records(line: &str) -> Vec<&str> {
                 from = start + values.byte_offset();
                 let opens_inside = line[..start].trim_ascii_end().ends_with([':', ',', '[']);
                 let closes_inside = line[from..].trim_ascii_start().starts_with([',', '}', ']']);
-                if !(opens_inside && closes_inside) {
+                let is_next = |&end: &usize| matches!(line[end..start].trim_ascii(), "" | ",");
+                array_read = array_read.filter(is_next).map(|_| from);
+                if array_read.is_some() || !(opens_inside && closes_inside) {
                     records.push(&line[start..from]);
                 }
             }
@@ -57,6 +60,12 @@ mod tests {
             let line = format!("{}{WHOLE}", &cut[..length]);
             assert_eq!(whole_records(&line).last(), Some(&WHOLE), "{line}");
         }
+    }
+
+    #[test]
+    fn the_whole_elements_of_a_cut_array_are_records() {
+        let line = format!(r#"[{WHOLE}, {WHOLE},{{"list":[{{"n":1}},{{"n":2}}],"te"#);
+        assert_eq!(whole_records(&line), [WHOLE; 2]);
     }
 
     #[test]

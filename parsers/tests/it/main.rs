@@ -3,10 +3,13 @@
 
 mod claude;
 mod codex;
+mod discovery;
 mod fx;
 mod grok;
 mod messages;
 mod mirror;
 mod opencode;
 mod pi;
+mod samples;
+mod saved;
 mod scratch;

@@ -78,3 +78,8 @@ pub fn windows(session: &Session, index: usize) -> (Vec<String>, Vec<String>) {
     let boundary = &session.boundaries[index];
     (texts(session, boundary.before.as_ref().unwrap()), texts(session, &boundary.after))
 }
+
+#[cfg(unix)]
+pub fn make_pipe(path: &Path) {
+    assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success());
+}

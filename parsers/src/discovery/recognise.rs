@@ -1,0 +1,143 @@
+//! Decides whose store a file or folder is, by its content.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use crate::format::{Format, Store};
+use crate::problem::Problems;
+use crate::read::input::{Content, Input};
+use crate::read::json::Fields;
+use crate::read::records;
+use crate::read::sqlite::Database;
+use crate::{FORMATS, Harness, Problem, Severity};
+
+/// How many of a file's first records may go by before one must say whose store it is.
+const RECORDS_PROBED: usize = 200;
+
+/// How many lines may, counting those that are blank or damaged.
+const LINES_PROBED: usize = 1000;
+
+/// How many folders above a named path may be the store that it belongs to.
+const FOLDERS_ABOVE: usize = 3;
+
+pub(super) enum Outcome {
+    Found(Harness, Store),
+    NoStore,
+    Failed(Option<Harness>, Problem),
+}
+
+fn first_format(test: impl Fn(&dyn Format) -> bool) -> Option<Harness> {
+    FORMATS.iter().find(|format| test(**format)).map(|format| format.harness())
+}
+
+pub(super) fn is_barred(path: &Path) -> bool {
+    first_format(|format| format.passes_over(path)).is_some()
+}
+
+/// The harness whose store a file should be, by its name and place.
+fn expected_by(file: &Path) -> Option<Harness> {
+    let whole = std::path::absolute(file).ok()?;
+    first_format(|format| format.expects(&whole))
+}
+
+/// The folder store that an existing path is, or lies in.
+pub(super) fn enclosing_store(path: &Path) -> Option<Outcome> {
+    let whole = path.canonicalize().ok()?;
+    let mut as_named = path.ancestors();
+    whole.ancestors().take(FOLDERS_ABOVE + 1).find_map(|folder| {
+        let same = |named: &&Path| named.canonicalize().is_ok_and(|named| named == folder);
+        let named = as_named.next().filter(same).filter(|named| named.file_name().is_some());
+        folder_store(named.unwrap_or(folder)).filter(|_| folder.is_dir())
+    })
+}
+
+pub(super) fn folder_store(folder: &Path) -> Option<Outcome> {
+    let harness = first_format(|format| format.recognises_folder(folder))?;
+    Some(Outcome::Found(harness, Store::Folder(folder.to_owned())))
+}
+
+pub(super) fn met_file(path: PathBuf) -> Outcome {
+    let if_expected = |problem: Problem| match expected_by(&path) {
+        Some(harness) => Outcome::Failed(Some(harness), problem),
+        None => Outcome::NoStore,
+    };
+    match path.metadata() {
+        Err(error) => return if_expected(Problem::unreadable(&path, error)),
+        Ok(about) if !about.is_file() => {
+            return if_expected(Problem::unreadable(&path, "not a regular file"));
+        }
+        // An empty file is no store, and the kernel's endless files say that they are empty.
+        Ok(about) if about.len() == 0 => return Outcome::NoStore,
+        Ok(_) => {}
+    }
+    let input = Input::new(&path);
+    match recognise(input.clone()) {
+        Ok(Outcome::NoStore) => expected_by(&path).map_or(Outcome::NoStore, |harness| {
+            let cause = format!("named like a {harness} store, but not in a known format");
+            Outcome::Failed(Some(harness), Problem::incomplete(&path, cause))
+        }),
+        Ok(outcome) => outcome,
+        Err(problem) if input.is_named_json_lines() => Outcome::Failed(expected_by(&path), problem),
+        Err(problem) => if_expected(problem),
+    }
+}
+
+pub(super) fn named_file(path: &Path) -> Outcome {
+    if is_barred(path) || path.canonicalize().is_ok_and(|real| is_barred(&real)) {
+        let cause = "not a session store: the harness keeps something else here";
+        return Outcome::Failed(None, Problem::unreadable(path, cause));
+    }
+    let outcome = Input::named(path).and_then(recognise);
+    match (enclosing_store(path), outcome) {
+        (Some(Outcome::Found(around, _)), Ok(Outcome::Found(own, store))) if own != around => {
+            Outcome::Found(own, store)
+        }
+        (Some(folder), _) => folder,
+        (None, Ok(Outcome::NoStore)) => {
+            let names: Vec<_> = Harness::all().into_iter().map(Harness::name).collect();
+            let cause = format!("not a session store of any of: {}", names.join(", "));
+            Outcome::Failed(None, Problem::unreadable(path, cause))
+        }
+        (None, Ok(outcome)) => outcome,
+        (None, Err(problem)) => Outcome::Failed(None, problem),
+    }
+}
+
+fn recognise(input: Input) -> Result<Outcome, Problem> {
+    match input.content()? {
+        Content::Other => Ok(Outcome::NoStore),
+        Content::Json => {
+            let input = input.pinned()?;
+            let harness = harness_of_records(&input)?;
+            Ok(harness
+                .map_or(Outcome::NoStore, |harness| Outcome::Found(harness, Store::File(input))))
+        }
+        Content::Sqlite => {
+            let database = Database::new(&input)?;
+            let harness = database.recognise(|t| first_format(|f| f.recognises_tables(t)))?;
+            Ok(harness.map_or(Outcome::NoStore, |harness| match database.check_length() {
+                Ok(()) => Outcome::Found(harness, Store::Database(database)),
+                Err(problem) => Outcome::Failed(Some(harness), problem),
+            }))
+        }
+    }
+}
+
+fn harness_of_records(input: &Input) -> Result<Option<Harness>, Problem> {
+    let (mut harness, mut left) = (None, RECORDS_PROBED);
+    let mut problems = Problems::default();
+    records::read_start(input, LINES_PROBED, &mut problems, |record| {
+        let fields = Fields::parse(record.text)?;
+        harness = first_format(|format| format.recognises_record(&fields));
+        left -= 1;
+        let done = harness.is_some() || left == 0;
+        Ok(if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    })?;
+    // A store's damage is reported when it is read, but a file that could not be read far enough
+    // to be recognised may have been one.
+    let fatal = problems.into_vec().into_iter().find(|p| p.severity > Severity::Damaged);
+    match (harness, fatal) {
+        (None, Some(problem)) => Err(problem),
+        _ => Ok(harness),
+    }
+}

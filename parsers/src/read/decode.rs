@@ -1,0 +1,121 @@
+//! The readers that turn a file's bytes into bounded UTF-8.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// An archive may unpack to this many times its size, or to [`UNPACKED_FLOOR`] if that is more.
+const UNPACKED_RATIO: u64 = 200;
+const UNPACKED_FLOOR: u64 = 1 << 30;
+
+/// The file up to its present length, unpacked and in UTF-8 without a byte-order mark.
+pub(super) fn decode(file: File) -> io::Result<Box<dyn Read>> {
+    let length = file.metadata()?.len();
+    let (magic, packed) = peek(Snapshot { file, left: length })?;
+    let limit = length.saturating_mul(UNPACKED_RATIO).max(UNPACKED_FLOOR);
+    let unpacked: Box<dyn Read> = match Packing::of(magic) {
+        Packing::None => return transcode(magic, Box::new(packed)),
+        Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(packed))),
+        Packing::Zstd => Box::new(Archive(zstd::Decoder::new(packed)?)),
+    };
+    let (mark, unpacked) = peek(Limited::new(unpacked, limit))?;
+    transcode(mark, Box::new(unpacked))
+}
+
+#[derive(PartialEq)]
+pub(super) enum Packing {
+    None,
+    Gzip,
+    Zstd,
+}
+
+impl Packing {
+    pub fn of(magic: [u8; 4]) -> Self {
+        match magic {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Self::Zstd,
+            _ => Self::None,
+        }
+    }
+}
+
+/// The first four bytes, padded with spaces, and a reader that still starts with them.
+pub(super) fn peek(mut reader: impl Read) -> io::Result<([u8; 4], impl Read)> {
+    let mut start = Vec::with_capacity(4);
+    reader.by_ref().take(4).read_to_end(&mut start)?;
+    let mut magic = [b' '; 4];
+    magic[..start.len()].copy_from_slice(&start);
+    Ok((magic, Cursor::new(start).chain(reader)))
+}
+
+fn transcode(mark: [u8; 4], mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    let (missing_mark, has_mark): (&[u8], _) = match mark {
+        [0xef, 0xbb, 0xbf, _] => return reader.read_exact(&mut [0; 3]).map(|()| reader),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => (&[], true),
+        [1..=127, 0, 1..=127, 0] => (&[0xff, 0xfe], false),
+        [0, 1..=127, 0, 1..=127] => (&[0xfe, 0xff], false),
+        _ => return Ok(reader),
+    };
+    let marked: Box<dyn Read> =
+        if has_mark { reader } else { Box::new(missing_mark.chain(reader)) };
+    Ok(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(marked)))
+}
+
+/// A file up to the length that it had when it was opened.
+struct Snapshot {
+    file: File,
+    left: u64,
+}
+
+impl Read for Snapshot {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = buffer.len().min(usize::try_from(self.left).unwrap_or(usize::MAX));
+        if wanted == 0 {
+            return Ok(0);
+        }
+        match self.file.read(&mut buffer[..wanted])? {
+            0 => Err(io::Error::other("the file shrank while it was being read")),
+            read => {
+                self.left -= read as u64;
+                Ok(read)
+            }
+        }
+    }
+}
+
+/// A decompressor whose errors say that the archive is at fault.
+struct Archive<R>(R);
+
+impl<R: Read> Read for Archive<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let explain =
+            |error| io::Error::other(format!("the archive is cut off or corrupt: {error}"));
+        self.0.read(buffer).map_err(explain)
+    }
+}
+
+/// A reader that fails past a number of bytes.
+pub(super) struct Limited<R> {
+    reader: R,
+    read: u64,
+    limit: u64,
+}
+
+impl<R> Limited<R> {
+    pub fn new(reader: R, limit: u64) -> Self {
+        Self { reader, read: 0, limit }
+    }
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.reader.read(buffer)?;
+        self.read += read as u64;
+        if self.read > self.limit {
+            let limit = self.limit >> 20;
+            return Err(io::Error::other(format!("its content is over the limit of {limit} MiB")));
+        }
+        Ok(read)
+    }
+}
