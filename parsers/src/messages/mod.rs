@@ -64,7 +64,13 @@ pub fn text(path: &Path) -> Reading {
 
 fn between(before: Side, after: Side) -> Session {
     let mut session = session_of(&after.path);
-    let sources = [&before, &after].map(|side| session.add_file(&side.path));
+    let sources = [&before, &after].map(|side| {
+        if side.is_plain_text {
+            session.add_text_file(&side.path)
+        } else {
+            session.add_file(&side.path)
+        }
+    });
     let is_opaque = after.encrypted.iter().any(|item| !before.encrypted.contains(item));
     let kind = if is_opaque { Kind::Opaque } else { Kind::Summary };
     let key = digest([&*before.digest, &after.digest]);
@@ -82,8 +88,9 @@ fn lone_summary(path: &Path) -> Result<Session, Problem> {
     let input = Input::named(path)?;
     let text = side::text_of(&input)?;
     let mut session = session_of(input.path());
-    let stamp = Stamp::new(session.add_file(input.path()), 1, None);
-    let key = digest([&*input.path().to_string_lossy(), &text]);
+    let stamp = Stamp::new(session.add_text_file(input.path()), 1, None);
+    // The text is left out of the key, so that a baseline outlives an edit.
+    let key = digest([&*input.path().to_string_lossy()]);
     let mut boundary = Boundary::new(key, Kind::Summary, stamp);
     boundary.fidelity = Fidelity::Partial("the text comes without its history");
     boundary.previous = Previous::Unknown;

@@ -26,6 +26,7 @@ pub(super) struct Side {
     pub model: Option<String>,
     /// Whether the model saw messages that are not in `pieces`.
     pub is_partial: bool,
+    pub is_plain_text: bool,
 }
 
 impl Side {
@@ -43,6 +44,7 @@ impl Side {
         let side = reader.side;
         Ok(Self {
             pieces: vec![Piece { line: 1, part: Part::Prose(Speaker::Unknown, text) }],
+            is_plain_text: true,
             ..side
         })
     }

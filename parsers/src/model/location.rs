@@ -13,6 +13,8 @@ pub(crate) struct SourceId(pub(super) u32);
 pub(super) struct Source {
     pub path: PathBuf,
     pub table: Option<&'static str>,
+    /// Whether the file's lines are the lines of its entries' text.
+    pub plain_text: bool,
 }
 
 /// A compact location and time. [`Session::locate`](super::Session::locate) spells it out.

@@ -84,12 +84,17 @@ impl Session {
 
     /// Registers a file that the session is read from.
     pub(crate) fn add_file(&mut self, path: impl Into<PathBuf>) -> SourceId {
-        self.add_source(Source { path: path.into(), table: None })
+        self.add_source(Source { path: path.into(), table: None, plain_text: false })
+    }
+
+    /// Registers a file that is the text itself, with no records around it.
+    pub(crate) fn add_text_file(&mut self, path: impl Into<PathBuf>) -> SourceId {
+        self.add_source(Source { path: path.into(), table: None, plain_text: true })
     }
 
     /// Registers a table that the session is read from.
     pub(crate) fn add_table(&mut self, path: impl Into<PathBuf>, table: &'static str) -> SourceId {
-        self.add_source(Source { path: path.into(), table: Some(table) })
+        self.add_source(Source { path: path.into(), table: Some(table), plain_text: false })
     }
 
     fn add_source(&mut self, source: Source) -> SourceId {
@@ -108,6 +113,12 @@ impl Session {
             (None, line) => Place::Line(line),
         };
         Location { path: &source.path, place }
+    }
+
+    /// Whether the stamp is in a plain text, so that an entry's second line is on the next line of
+    /// the file rather than in the same record.
+    pub fn is_plain_text(&self, stamp: Stamp) -> bool {
+        self.sources.get(stamp.source.0 as usize).is_some_and(|source| source.plain_text)
     }
 
     /// The files that the session was read from, sorted.

@@ -118,7 +118,8 @@ impl Builder {
         self.finish(tool, Action::Shell { command })
     }
 
-    fn finish(self, tool: &str, action: Action) -> Call {
+    fn finish(mut self, tool: &str, action: Action) -> Call {
+        self.paths.shrink_to_fit();
         let meaning = ToolCall { tool: tool.to_owned(), action, paths: self.paths };
         Call { text: self.text, meaning }
     }

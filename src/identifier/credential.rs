@@ -1,0 +1,318 @@
+//! Credentials, which are masked wherever text is shown and never become identifiers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::opaque::{has_letter_and_digit, is_random};
+use super::path::{base_name, is_file_name};
+
+/// What stands in for a credential.
+pub(crate) const MASK: &str = "[masked]";
+
+const KEY_PREFIXES: [&str; 34] = [
+    "AIza",
+    "AKIA",
+    "ASIA",
+    "GOCSPX-",
+    "SG.",
+    "dop_v1_",
+    "eyJ",
+    "gho_",
+    "ghp_",
+    "ghr_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "gsk_",
+    "hf_",
+    "hvs.",
+    "lin_api_",
+    "npm_",
+    "pk_live_",
+    "pk_test_",
+    "pypi-Ag",
+    "rk_live_",
+    "rk_test_",
+    "shpat_",
+    "sk-",
+    "sk_",
+    "whsec_",
+    "xai-",
+    "xapp-",
+    "xoxa-",
+    "xoxb-",
+    "xoxp-",
+    "ya29.",
+];
+
+const LABELS: [&str; 10] = [
+    "apikey",
+    "authorization",
+    "credential",
+    "key",
+    "passphrase",
+    "passwd",
+    "password",
+    "pwd",
+    "secret",
+    "token",
+];
+
+/// Query parameters that carry a credential, besides those with a label's name.
+const PARAMETERS: [&str; 7] = ["auth", "code", "jwt", "pass", "session", "sig", "signature"];
+
+/// Hosts whose URLs end in the credential itself.
+const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+
+/// Whether a word has the shape of a well-known provider's key.
+pub(super) fn is_key(word: &str) -> bool {
+    let keyed = |prefix: &&str| {
+        word.strip_prefix(*prefix).is_some_and(|rest| {
+            rest.len() >= 12 && rest.bytes().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
+        })
+    };
+    word.len() >= 16 && KEY_PREFIXES.iter().any(keyed)
+}
+
+/// Whether a word is encoded bytes, whose slashes and hex runs mean nothing.
+pub(super) fn is_base64(word: &str) -> bool {
+    let mixed = |part: &str| {
+        part.len() >= 14 && part.contains(|c: char| c.is_ascii_uppercase()) && is_random(part)
+    };
+    word.len() >= 40 && !word.contains(['.', '-', '_']) && word.split(['/', '+']).any(mixed)
+}
+
+/// Whether the text before a value labels it as a credential. A label also fits much that is none,
+/// so a location is exempt, and after `key` so is anything that is not `opaque`.
+pub(crate) fn is_labelled(before: &str, value: &str, opaque: bool) -> bool {
+    let Some(label) = label(before) else { return false };
+    let location =
+        value.starts_with(['/', '~']) && is_file_name(base_name(value)) || value.contains("://");
+    opaque || !location && !matches!(label, "key" | "pwd")
+}
+
+/// The label in `label: `, `"a_label" = "`, `--label `, `label is ` or `Bearer `.
+fn label(before: &str) -> Option<&'static str> {
+    const FILLER: [char; 7] = [' ', '\t', '"', '\'', '`', '*', '\\'];
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(64))..];
+    let gap = near.trim_end_matches(FILLER);
+    let assigned = gap
+        .strip_suffix("=>")
+        .or_else(|| gap.strip_suffix(" is"))
+        .unwrap_or(gap)
+        .trim_end_matches([':', '=']);
+    let named = assigned.trim_end_matches(FILLER);
+    let name = &named[named
+        .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+        .len()..];
+    if assigned.len() < gap.len() || name.starts_with("--") && gap.len() < near.len() {
+        return label_ending(name);
+    }
+    let scheme =
+        name.eq_ignore_ascii_case("bearer") || name == "Basic" && near.contains("uthorization");
+    // Prose needs no colon, but then only a value that is no word counts: "the token 9f3c…".
+    let spaced = gap.len() < near.len();
+    spaced.then(|| if scheme { Some("token") } else { label_ending(name).map(|_| "key") }).flatten()
+}
+
+/// The label that a name is or ends in, as `API_KEY` and `accessToken` do, and `monkey` does not.
+fn label_ending(name: &str) -> Option<&'static str> {
+    LABELS.into_iter().find(|label| {
+        let Some((lead, end)) =
+            name.len().checked_sub(label.len()).and_then(|at| name.split_at_checked(at))
+        else {
+            return false;
+        };
+        let apart = !lead.ends_with(|c: char| c.is_ascii_alphabetic()) || label.len() > 3;
+        end.eq_ignore_ascii_case(label)
+            && (apart || end.starts_with(|c: char| c.is_ascii_uppercase()))
+    })
+}
+
+/// The URL without its password and token-like values.
+pub(super) fn mask_url(url: &str) -> Cow<'_, str> {
+    replace(url, url_secrets(url))
+}
+
+fn url_secrets(url: &str) -> Vec<Range<usize>> {
+    let mut secrets = Vec::new();
+    let Some(start) = url.find("://").map(|at| at + 3) else { return secrets };
+    let end = url[start..].find(['/', '?', '#']).map_or(url.len(), |at| start + at);
+    if let Some(user_end) = url[start..end].rfind('@').map(|at| start + at) {
+        match url[start..user_end].find(':') {
+            Some(colon) if colon < 16 => secrets.push(start + colon + 1..user_end),
+            _ if user_end - start >= 16 => secrets.push(start..user_end),
+            _ => {}
+        }
+    }
+    let hooked = WEBHOOKS.iter().any(|hook| url[start..].starts_with(hook));
+    let mut offset = end;
+    for part in url[end..].split(['/', '?', '&', '#', ';']) {
+        let (name, value) = part.split_once('=').unwrap_or(("", part));
+        let last_word = name.rsplit(['_', '-']).next().unwrap_or(name);
+        let named = label_ending(name).is_some()
+            || value.len() >= 8 && PARAMETERS.iter().any(|own| own.eq_ignore_ascii_case(last_word));
+        let random = value.len() >= if hooked { 20 } else { 32 }
+            && (hooked || !name.is_empty() && is_random(value));
+        if !value.is_empty() && (named || random || is_key(value)) {
+            secrets.push(offset + part.len() - value.len()..offset + part.len());
+        }
+        offset += part.len() + 1;
+    }
+    secrets
+}
+
+/// Where a text has credentials, in order.
+pub(crate) fn spans(text: &str) -> Vec<Range<usize>> {
+    let mut secrets = private_keys(text);
+    let ends_value = |c: char| c.is_whitespace() || "\"'`".contains(c);
+    let in_word = |c: char| c.is_alphanumeric() || "_-./~+".contains(c);
+    let mut from = 0;
+    while let Some(start) =
+        text[from..].find(|c: char| !ends_value(c) && !":=*\\".contains(c)).map(|at| from + at)
+    {
+        let rest = &text[start..];
+        let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
+        let value = || {
+            rest[..rest.find(ends_value).unwrap_or(rest.len())]
+                .trim_end_matches([',', ';', '.', ')', '\\', '*'])
+        };
+        let mut length = word.len();
+        if rest[length..].starts_with("://") {
+            length = value().len().max(length);
+            secrets.extend(
+                url_secrets(value()).into_iter().map(|span| start + span.start..start + span.end),
+            );
+        } else if is_key(word) {
+            secrets.push(start..start + word.trim_end_matches('.').len());
+        } else if label(&text[..start]).is_some()
+            && !matches!(word, "Basic" | "Bearer" | "is")
+            && value() != MASK
+        {
+            let value = quoted(&text[..start], rest).unwrap_or_else(value);
+            let opaque = value.len() >= 8
+                && has_letter_and_digit(value)
+                && !is_file_name(base_name(value))
+                && !is_ticket_like(value)
+                || is_random(value);
+            if !value.is_empty() && is_labelled(&text[..start], value, opaque) {
+                length = value.len();
+                secrets.push(start..start + length);
+            }
+        }
+        from = text.ceil_char_boundary(start + length.max(1));
+    }
+    secrets.sort_by_key(|span| span.start);
+    secrets
+}
+
+/// The whole of a quoted value, spaces and all.
+fn quoted<'a>(before: &str, rest: &'a str) -> Option<&'a str> {
+    let quote = before.chars().next_back().filter(|c| "\"'".contains(*c))?;
+    let opens = before[..before.len() - 1].ends_with([' ', '=', ':', '\\']);
+    let near = &rest[..rest.floor_char_boundary(256)];
+    near.split_once(quote)
+        .map(|(value, _)| value.trim_end_matches('\\'))
+        .filter(|value| opens && !value.contains('\n'))
+}
+
+fn is_ticket_like(value: &str) -> bool {
+    value.split_once('-').is_some_and(|(key, number)| {
+        key.bytes().all(|byte| byte.is_ascii_uppercase())
+            && number.bytes().all(|byte| byte.is_ascii_digit())
+    })
+}
+
+fn private_keys(text: &str) -> Vec<Range<usize>> {
+    const MARK: &str = "PRIVATE KEY-----";
+    let mut marks = text.match_indices(MARK).map(|(at, _)| at);
+    std::iter::from_fn(|| Some(marks.next()? + MARK.len()..marks.next().unwrap_or(text.len())))
+        .collect()
+}
+
+/// The text with each of the spans, which are sorted by their start, replaced by [`MASK`].
+pub(crate) fn replace(text: &str, secrets: Vec<Range<usize>>) -> Cow<'_, str> {
+    if secrets.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let (mut masked, mut from) = (String::new(), 0);
+    for span in secrets {
+        if span.start >= from {
+            masked.extend([&text[from..span.start], MASK]);
+        }
+        from = from.max(span.end);
+    }
+    Cow::Owned(masked + &text[from..])
+}
+
+/// The text with every credential masked.
+pub(crate) fn mask(text: &str) -> Cow<'_, str> {
+    replace(text, spans(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::identifier::Class;
+    use crate::identifier::table::{no, yes};
+
+    const HEX: &str = "7d2e90c4b1f85a36e04c9b72d81f6a53";
+
+    #[test]
+    fn labelled_values_and_known_shapes_are_masked_and_are_no_identifiers() {
+        let shaped =
+            ["sk_live_", "ghp_", "sk-ant-"].map(|prefix| format!("{prefix}Zq81LmXw2TNf3kQz7Yb"));
+        let labelled = [
+            "API_KEY=",
+            "\"accessToken\": \"",
+            "--secret ",
+            "Authorization: Bearer ",
+            "the password is ",
+            "**Token:** `",
+            "the token ",
+        ];
+        for text in shaped.iter().cloned().chain(labelled.map(|label| format!("{label}{HEX}"))) {
+            no(&[&text]);
+            assert!(mask(&text).ends_with(MASK), "{text} gave {}", mask(&text));
+        }
+        assert_eq!(mask("password='two w0rds!' ok"), "password='[masked]' ok");
+        assert_eq!(mask("PGPASSWORD=p@ss/w0rd psql"), "PGPASSWORD=[masked] psql");
+        assert_eq!(
+            mask("-----BEGIN PRIVATE KEY-----\nMIIE"),
+            "-----BEGIN PRIVATE KEY-----[masked]"
+        );
+    }
+
+    #[test]
+    fn a_url_keeps_all_but_its_credentials() {
+        let cases = [
+            ("postgres://ann:hunter2@db.example.com/x", "postgres://ann:[masked]@db.example.com/x"),
+            (
+                &format!("https://example.com/a?page=2&api_key={HEX}"),
+                "https://example.com/a?page=2&api_key=[masked]",
+            ),
+            (&format!("https://{HEX}@example.com/a"), "https://[masked]@example.com/a"),
+        ];
+        yes(Class::Url, &cases);
+        for (url, masked) in cases {
+            assert_eq!(mask(&format!("at {url}, then")), format!("at {masked}, then"));
+        }
+    }
+
+    #[test]
+    fn ordinary_text_beside_a_label_is_left_alone() {
+        for text in [
+            "Key decisions: none",
+            "the key is simple",
+            "\"key\": \"BILL-1234\"",
+            "key: src/a.rs",
+            "monkey: 7d2e90c4",
+            "max_tokens: 4096",
+            "a token budget",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+        yes(Class::Ticket, &[("\"key\": \"BILL-1234\"", "BILL-1234")]);
+    }
+}

@@ -1,0 +1,194 @@
+//! The one pass over a text that finds every built-in class.
+
+use std::borrow::Cow;
+
+use super::word::{BACKSLASH, BYTES, DASH, DIGIT, DOT, SLASH, TRIGGER, UNDERSCORE, WORD, Word};
+use super::{Class, Mention, Standing, credential, opaque, path, ticket, url};
+
+/// Whether bare file names such as `pool.go` are reported. They only serve to recognise a path
+/// after a boundary, and stopping at every dot halves the speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Names {
+    Skipped,
+    Reported,
+}
+
+/// Reports each mention of a built-in class, in order.
+pub(crate) fn scan<'a>(text: &'a str, names: Names, found: &mut impl FnMut(Mention<'a>)) {
+    let bytes = text.as_bytes();
+    let triggers = if names == Names::Reported { TRIGGER | DOT } else { TRIGGER };
+    let mut scanner = Scanner { names, found, floor: 0 };
+    let mut from = 0;
+    while let Some(hit) = next_trigger(bytes, from, triggers) {
+        let (mut start, mut end, mut seen) = (hit, hit, 0);
+        while start > from && BYTES[bytes[start - 1] as usize] != 0 {
+            start -= 1;
+            seen |= BYTES[bytes[start] as usize];
+        }
+        while let Some(kind) = bytes.get(end).map(|&b| BYTES[b as usize]).filter(|k| k & WORD != 0)
+        {
+            seen |= kind;
+            end += 1;
+        }
+        // A short word matters only in `#12` or `arn:aws:s3`.
+        let marked = match bytes[..start] {
+            [.., b'#'] => true,
+            [.., b':'] => bytes[start].is_ascii_alphabetic(),
+            _ => false,
+        };
+        let promising = seen & (SLASH | BACKSLASH) != 0
+            || seen & DIGIT != 0 && (end - start >= opaque::SHORTEST || seen & DASH != 0 || marked)
+            || seen & UNDERSCORE != 0 && end - start >= opaque::SHORTEST_WITHOUT_DIGIT
+            || seen & DOT != 0 && names == Names::Reported;
+        from = if promising { scanner.word(Word { text, start, end }, seen).max(end) } else { end };
+    }
+}
+
+fn next_trigger(bytes: &[u8], from: usize, triggers: u8) -> Option<usize> {
+    let is_trigger = |byte: &u8| BYTES[*byte as usize] & triggers != 0;
+    let (blocks, _) = bytes[from..].as_chunks::<8>();
+    // Testing a block without branching is what makes prose cheap.
+    let quiet = |block: &&[u8; 8]| !block.iter().fold(false, |any, byte| any | is_trigger(byte));
+    let from = from + 8 * blocks.iter().take_while(quiet).count();
+    bytes[from..].iter().position(is_trigger).map(|at| from + at)
+}
+
+struct Scanner<'f, F> {
+    names: Names,
+    found: &'f mut F,
+    /// The end of the last identifier. Looking back from a word must not cross it.
+    floor: usize,
+}
+
+impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
+    /// Reports what the word is or starts, and returns where the scan goes on.
+    fn word(&mut self, word: Word<'a>, seen: u8) -> usize {
+        if word.before().ends_with(':') {
+            let wider = |wide: &Word<'_>| wide.start >= self.floor;
+            if let Some(link) = url::around(word).filter(wider) {
+                self.link(link);
+                return link.end;
+            }
+            if let Some(arn) = opaque::arn_around(word).filter(wider) {
+                self.container(Class::Record, arn, Cow::Borrowed(arn.get()), !arn.is_cut());
+                return arn.end;
+            }
+        }
+        if seen & BACKSLASH != 0 && !path::is_windows(word) {
+            return self.between_escapes(word);
+        }
+        self.unescaped(word, seen & (SLASH | BACKSLASH) != 0)
+    }
+
+    /// Text that was JSON once has `\n` and `\"` stuck to its identifiers.
+    fn between_escapes(&mut self, word: Word<'a>) -> usize {
+        let (mut offset, mut end) = (0, word.end);
+        for piece in word.get().split('\\') {
+            let escape = usize::from(offset > 0 && piece.starts_with(['n', 'r', 't']));
+            if piece.len() > escape {
+                let part = word.part(offset + escape..offset + piece.len());
+                end = end.max(self.unescaped(part, piece.contains('/')));
+            }
+            offset += piece.len() + 1;
+        }
+        end
+    }
+
+    fn unescaped(&mut self, word: Word<'a>, has_slash: bool) -> usize {
+        if !has_slash {
+            self.pieces(word);
+            return word.end;
+        }
+        if let Some(reference) = ticket::of_repository(word) {
+            self.emit(Class::Ticket, Standing::Counted, reference);
+            return reference.end;
+        }
+        let wide = path::widen(word, self.floor);
+        match path::within(wide) {
+            Some(path) => self.container(Class::Path, path, path::spelling(path.get()), true),
+            None if credential::is_base64(wide.get()) => {}
+            None => self.segments(wide),
+        }
+        wide.end
+    }
+
+    fn link(&mut self, link: Word<'a>) {
+        self.container(Class::Url, link, credential::mask_url(link.get()), url::is_whole(link));
+    }
+
+    /// An identifier that may hold UUIDs and hashes, which are present but not counted again.
+    fn container(&mut self, class: Class, word: Word<'a>, text: Cow<'a, str>, whole: bool) {
+        let standing = self.standing(class, word);
+        let inner: Vec<_> = opaque::inside(word).collect();
+        let masked = |id: Word<'_>| standing == Standing::Secret || !text.contains(id.get());
+        let inner: Vec<_> = inner.into_iter().map(|(class, id)| (class, id, masked(id))).collect();
+        if whole {
+            (self.found)(Mention { class, standing, span: word.span(), text });
+        }
+        for (class, id, masked) in inner {
+            self.emit(class, if masked { Standing::Secret } else { Standing::Present }, id);
+        }
+        self.floor = word.end;
+    }
+
+    /// What stands between the slashes of something that is no path, such as a branch's name.
+    fn segments(&mut self, word: Word<'a>) {
+        // The end of an elided path is not a name for the file.
+        let names = self.names;
+        if word.get().contains("...") || word.is_cut() {
+            self.names = Names::Skipped;
+        }
+        let mut offset = 0;
+        for segment in word.get().split(['/', '\\']) {
+            self.pieces(word.part(offset..offset + segment.len()));
+            offset += segment.len() + 1;
+        }
+        self.names = names;
+    }
+
+    /// The parts of a word on either side of `..` and `...`.
+    fn pieces(&mut self, mut word: Word<'a>) {
+        while let Some(at) = word.get().as_bytes().windows(2).position(|pair| pair == b"..") {
+            self.plain(word.part(0..at));
+            word = word.part(at..word.get().len()).trim_start(&['.']);
+        }
+        self.plain(word);
+    }
+
+    fn plain(&mut self, word: Word<'a>) {
+        const DECORATION: [char; 6] = ['-', '_', '@', '+', '~', '%'];
+        let word = word.trim_start(&DECORATION).trim_end(&['.', '-', '_', '~', '+']);
+        if word.get().is_empty() || credential::is_key(word.get()) {
+            return;
+        }
+        if let Some(record) = opaque::record(word).filter(|record| record.start >= self.floor) {
+            self.container(Class::Record, record, Cow::Borrowed(record.get()), true);
+        } else if opaque::is_short_hash(word) {
+            self.emit(Class::Hash, self.standing(Class::Hash, word), word);
+        } else if let Some(ticket) = ticket::at(word) {
+            self.emit(Class::Ticket, self.standing(Class::Ticket, ticket), ticket);
+        } else {
+            for (class, id) in opaque::inside(word) {
+                self.emit(class, self.standing(class, word), id);
+            }
+            if self.names == Names::Reported && path::is_file_name(word.get()) {
+                self.emit(Class::Path, Standing::Present, word);
+            }
+        }
+    }
+
+    fn standing(&self, class: Class, word: Word<'a>) -> Standing {
+        let secret = credential::is_labelled(word.before(), word.get(), class.is_opaque());
+        if secret { Standing::Secret } else { Standing::Counted }
+    }
+
+    fn emit(&mut self, class: Class, standing: Standing, word: Word<'a>) {
+        self.floor = self.floor.max(word.end);
+        (self.found)(Mention {
+            class,
+            standing,
+            span: word.span(),
+            text: Cow::Borrowed(word.get()),
+        });
+    }
+}

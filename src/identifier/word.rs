@@ -1,0 +1,97 @@
+//! A run of the bytes that identifiers are made of, and the text around it.
+
+use std::ops::Range;
+
+/// The byte can be part of a word.
+pub(super) const WORD: u8 = 1;
+/// Every counted identifier has one of these bytes, so the scan leaps from one to the next.
+pub(super) const TRIGGER: u8 = 2;
+pub(super) const DIGIT: u8 = 4;
+pub(super) const SLASH: u8 = 8;
+pub(super) const BACKSLASH: u8 = 16;
+pub(super) const DOT: u8 = 32;
+pub(super) const DASH: u8 = 64;
+pub(super) const UNDERSCORE: u8 = 128;
+
+pub(super) static BYTES: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = match byte as u8 {
+            b'0'..=b'9' => WORD | TRIGGER | DIGIT,
+            b'/' => WORD | TRIGGER | SLASH,
+            b'\\' => WORD | TRIGGER | BACKSLASH,
+            b'_' => WORD | TRIGGER | UNDERSCORE,
+            b'.' => WORD | DOT,
+            b'-' => WORD | DASH,
+            b'a'..=b'z' | b'A'..=b'Z' | b'@' | b'~' | b'+' | b'%' => WORD,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    table
+};
+
+pub(super) fn is_word_char(c: char) -> bool {
+    c.is_ascii() && BYTES[c as usize] & WORD != 0
+}
+
+/// A span of a text. Recognisers look at both sides of it, and may widen or narrow it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Word<'a> {
+    pub text: &'a str,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl<'a> Word<'a> {
+    pub fn get(self) -> &'a str {
+        &self.text[self.start..self.end]
+    }
+
+    pub fn span(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn before(self) -> &'a str {
+        &self.text[..self.start]
+    }
+
+    /// At most that many bytes of the same line before the word.
+    pub fn line_before(self, bytes: usize) -> &'a str {
+        let near =
+            &self.text[self.text.ceil_char_boundary(self.start.saturating_sub(bytes))..self.start];
+        near.rsplit('\n').next().unwrap_or(near)
+    }
+
+    pub fn after(self) -> &'a str {
+        &self.text[self.end..]
+    }
+
+    /// The part of the word between those offsets into it.
+    pub fn part(self, range: Range<usize>) -> Self {
+        Self { start: self.start + range.start, end: self.start + range.end, ..self }
+    }
+
+    pub fn trim_start(self, chars: &[char]) -> Self {
+        Self { start: self.end - self.get().trim_start_matches(chars).len(), ..self }
+    }
+
+    pub fn trim_end(self, chars: &[char]) -> Self {
+        Self { end: self.start + self.get().trim_end_matches(chars).len(), ..self }
+    }
+
+    /// Whether an ellipsis touches its start.
+    pub fn cut_before(self) -> bool {
+        self.before().ends_with('…') || self.before().ends_with("...")
+    }
+
+    /// Whether an ellipsis touches its end.
+    pub fn cut_after(self) -> bool {
+        self.after().starts_with('…') || self.after().starts_with("...")
+    }
+
+    pub fn is_cut(self) -> bool {
+        self.cut_before() || self.cut_after()
+    }
+}
