@@ -1,0 +1,59 @@
+//! What followed a boundary: identifiers back in use, failed calls and the user's next words.
+
+use compaudit_parsers::{EntryId, Role};
+use rustc_hash::FxHashSet;
+
+use super::fate::Fates;
+use super::files::Files;
+use super::index::is_citing;
+use super::{Damage, Scope};
+use crate::report::{Aftermath, FailedCall, FailedOn, Fate, Quote};
+
+const NEXT_MESSAGES: usize = 3;
+const MESSAGE_CHARACTERS: usize = 240;
+
+pub(super) fn of(scope: &Scope<'_>, fates: &Fates, damage: &[Damage], files: &Files) -> Aftermath {
+    let typed =
+        scope.sequel.entries.iter().filter(|&&id| scope.session.entries[id].role == Role::User);
+    let quote = |&id| Quote {
+        text: scope.index.opening(id, MESSAGE_CHARACTERS),
+        location: scope.index.locate(id),
+    };
+    Aftermath {
+        returned: returned(scope, fates),
+        failed_calls: failed_calls(scope, damage, files),
+        next_messages: typed.take(NEXT_MESSAGES).map(quote).collect(),
+    }
+}
+
+fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {
+    let (mut returned, mut seen) = (Vec::new(), FxHashSet::default());
+    for &id in scope.sequel.entries.iter().filter(|&&id| is_citing(&scope.session.entries[id])) {
+        for symbol in scope.index.mentions(id).iter().map(|noted| noted.symbol) {
+            if fates.of(scope, symbol).is_some_and(|fate| fate > Fate::Respelled)
+                && seen.insert(symbol)
+            {
+                returned.push(Quote {
+                    text: scope.index.spelling(symbol),
+                    location: scope.index.locate(id),
+                });
+            }
+        }
+    }
+    returned
+}
+
+fn failed_calls(scope: &Scope<'_>, damage: &[Damage], files: &Files) -> Vec<FailedCall> {
+    let on_files = files.failures.iter().map(|(id, path)| (*id, FailedOn::EvictedFile, path));
+    let on_ids = damage.iter().flat_map(|damage| {
+        damage.calls.iter().map(|&id| (id, FailedOn::DamagedId, &damage.spelling))
+    });
+    let mut failures: Vec<_> =
+        on_ids.filter(|&(id, ..)| scope.sequel.failed(scope.session, id)).chain(on_files).collect();
+    failures.sort_by_key(|&(id, ..)| id);
+    let failed_call = |(id, on, text): (EntryId, _, &String)| {
+        let tool = scope.session.entries[id].call()?.tool.clone();
+        Some(FailedCall { tool, on, text: text.clone(), location: scope.index.locate(id) })
+    };
+    failures.into_iter().filter_map(failed_call).collect()
+}

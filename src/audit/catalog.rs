@@ -1,0 +1,265 @@
+//! Distinct identifiers, each stored once, and the look-ups that complete a damaged one.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Extractor;
+use crate::identifier::{Class, Mention, Standing, opaque};
+
+/// Shorter bodies come within two characters of each other by chance.
+pub(super) const SHORTEST_NEAR_MISS: usize = 12;
+
+/// A distinct identifier in one [`Catalog`]. Symbols rise in the order of first mention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Symbol(u32);
+
+impl Symbol {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The identifiers that can stand in for each other when one is cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// Random characters, looked up by their body.
+    Opaque,
+    /// Paths, URLs and ARNs, looked up whole.
+    Place,
+}
+
+/// Whether an identifier may appear in a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Visibility {
+    Shown,
+    Ignored,
+    Secret,
+}
+
+#[derive(Debug)]
+struct Stored {
+    /// Where its key ends in `keys`; it starts where the last one ends.
+    end: usize,
+    class: Class,
+    family: Option<Family>,
+    visibility: Visibility,
+}
+
+/// Distinct identifiers. The sorted orders are built when a look-up first needs them.
+#[derive(Debug, Default)]
+pub(crate) struct Catalog {
+    keys: String,
+    stored: Vec<Stored>,
+    table: HashTable<Symbol>,
+    /// The first spelling, where it is not the key.
+    spellings: FxHashMap<Symbol, Box<str>>,
+    by_start: [OnceLock<Vec<Symbol>>; 2],
+    by_end: [OnceLock<Vec<Symbol>>; 2],
+    by_middle: OnceLock<Vec<(u32, Symbol)>>,
+}
+
+/// Hex digits mean the same in either case.
+pub(super) fn folded(text: &str) -> Cow<'_, str> {
+    let hex = |byte: u8| byte.is_ascii_hexdigit() || byte == b'-';
+    let upper = text.bytes().any(|byte| byte.is_ascii_uppercase()) && text.bytes().all(hex);
+    if upper { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) }
+}
+
+fn key_of(class: Class, text: &str) -> Cow<'_, str> {
+    if !class.is_opaque() {
+        return Cow::Borrowed(text);
+    }
+    let body = opaque::body_of(text);
+    match folded(body) {
+        Cow::Owned(lower) => Cow::Owned(format!("{}{lower}", &text[..text.len() - body.len()])),
+        Cow::Borrowed(_) => Cow::Borrowed(text),
+    }
+}
+
+fn key_in<'a>(keys: &'a str, stored: &[Stored], symbol: Symbol) -> &'a str {
+    let start = symbol.index().checked_sub(1).map_or(0, |last| stored[last].end);
+    &keys[start..stored[symbol.index()].end]
+}
+
+fn family_of(class: Class, key: &str, extractor: &Extractor) -> Option<Family> {
+    match class {
+        Class::Path | Class::Url => Some(Family::Place),
+        Class::Record if key.starts_with("arn:") => Some(Family::Place),
+        Class::Uuid | Class::Hash | Class::Record => Some(Family::Opaque),
+        Class::Ticket => None,
+        Class::Own(_) => {
+            let body = opaque::body_of(key);
+            let random = body.contains(|c: char| c.is_ascii_digit()) || opaque::is_random(body);
+            (extractor.has_pattern(class) && random).then_some(Family::Opaque)
+        }
+    }
+}
+
+impl Catalog {
+    pub fn len(&self) -> usize {
+        self.stored.len()
+    }
+
+    /// The mention's symbol, which is new if its spelling is. One that is ever given as a credential
+    /// is a credential everywhere.
+    pub fn intern(&mut self, mention: &Mention<'_>, extractor: &Extractor) -> Symbol {
+        let (class, key) = (mention.class, key_of(mention.class, &mention.text));
+        let symbol = self.find(class, &key).unwrap_or_else(|| {
+            let symbol = Symbol(self.stored.len() as u32);
+            let ignored = extractor.ignores(&mention.text);
+            let visibility = if ignored { Visibility::Ignored } else { Visibility::Shown };
+            self.keys.push_str(&key);
+            let family = family_of(class, &key, extractor);
+            self.stored.push(Stored { end: self.keys.len(), class, family, visibility });
+            let Self { keys, stored, table, .. } = self;
+            let rehash = |&symbol: &Symbol| FxBuildHasher.hash_one(key_in(keys, stored, symbol));
+            table.insert_unique(FxBuildHasher.hash_one(&*key), symbol, rehash);
+            if key != mention.text {
+                self.spellings.insert(symbol, mention.text.as_ref().into());
+            }
+            (self.by_start, self.by_end, self.by_middle) = Default::default();
+            symbol
+        });
+        if mention.standing == Standing::Secret {
+            self.stored[symbol.index()].visibility = Visibility::Secret;
+        }
+        symbol
+    }
+
+    /// The symbol of that class and spelling.
+    pub fn get(&self, class: Class, text: &str) -> Option<Symbol> {
+        self.find(class, &key_of(class, text))
+    }
+
+    fn find(&self, class: Class, key: &str) -> Option<Symbol> {
+        let same = |&symbol: &Symbol| self.class(symbol) == class && self.key(symbol) == key;
+        self.table.find(FxBuildHasher.hash_one(key), same).copied()
+    }
+
+    fn key(&self, symbol: Symbol) -> &str {
+        key_in(&self.keys, &self.stored, symbol)
+    }
+
+    pub fn class(&self, symbol: Symbol) -> Class {
+        self.stored[symbol.index()].class
+    }
+
+    /// Its spelling, as first written.
+    pub fn text(&self, symbol: Symbol) -> &str {
+        self.spellings.get(&symbol).map_or_else(|| self.key(symbol), |spelling| spelling)
+    }
+
+    /// What look-ups compare: an opaque identifier's body, or all of any other.
+    pub fn body(&self, symbol: Symbol) -> &str {
+        let Stored { class, family, .. } = self.stored[symbol.index()];
+        let prefixed =
+            family == Some(Family::Opaque) && !matches!(class, Class::Uuid | Class::Hash);
+        if prefixed { opaque::body_of(self.key(symbol)) } else { self.key(symbol) }
+    }
+
+    /// Whether it is neither ignored nor a credential.
+    pub fn is_shown(&self, symbol: Symbol) -> bool {
+        self.stored[symbol.index()].visibility == Visibility::Shown
+    }
+
+    pub fn is_secret(&self, symbol: Symbol) -> bool {
+        self.stored[symbol.index()].visibility == Visibility::Secret
+    }
+
+    /// The identifiers whose body starts with `head` and, after that, ends with `tail`.
+    pub fn fitting<'a>(
+        &'a self,
+        family: Family,
+        head: &'a str,
+        tail: &'a str,
+    ) -> impl Iterator<Item = Symbol> + 'a {
+        let starting = || self.starting(family, head);
+        let ending = || self.ending(family, tail);
+        let range = match (head, tail) {
+            (_, "") => starting(),
+            ("", _) => ending(),
+            _ => std::cmp::min_by_key(starting(), ending(), |range| range.len()),
+        };
+        let fits = move |&symbol: &Symbol| {
+            self.body(symbol).strip_prefix(head).is_some_and(|rest| rest.ends_with(tail))
+        };
+        range.iter().copied().filter(fits)
+    }
+
+    /// The opaque identifiers that differ from `body` by at most two substituted characters, or only
+    /// after its first eight random ones. Some may be given twice.
+    pub fn near<'a>(&'a self, body: &'a str) -> impl Iterator<Item = Symbol> + 'a {
+        // Two substitutions leave one of three parts untouched.
+        let [start, middle, end] = thirds(body);
+        let middles = self.by_middle.get_or_init(|| self.sorted_by_middle());
+        let wanted = FxBuildHasher.hash_one(middle) as u32;
+        let same_middle = &middles[middles.partition_point(|&(hash, _)| hash < wanted)..];
+        let same_middle = same_middle
+            .iter()
+            .take_while(move |(hash, _)| *hash == wanted)
+            .map(|(_, symbol)| symbol);
+        let sharing =
+            self.starting(Family::Opaque, start).iter().chain(self.ending(Family::Opaque, end));
+        let substituted = sharing.chain(same_middle).filter(move |&&symbol| {
+            let known = self.body(symbol);
+            known.len() == body.len()
+                && known.bytes().zip(body.bytes()).filter(|(a, b)| a != b).count() <= 2
+        });
+        let head = body.get(..opaque::eighth_random(body)).unwrap_or(body);
+        let diverging = self.starting(Family::Opaque, head).iter();
+        // A known short form of the same id is not another id.
+        substituted
+            .chain(diverging)
+            .copied()
+            .filter(move |&symbol| !body.starts_with(self.body(symbol)))
+    }
+
+    fn starting(&self, family: Family, head: &str) -> &[Symbol] {
+        let order = self.by_start[family as usize].get_or_init(|| self.sorted(family, str::cmp));
+        let from = &order[order.partition_point(|&symbol| self.body(symbol) < head)..];
+        &from[..from.partition_point(|&symbol| self.body(symbol).starts_with(head))]
+    }
+
+    fn ending(&self, family: Family, tail: &str) -> &[Symbol] {
+        let order = self.by_end[family as usize].get_or_init(|| self.sorted(family, from_the_end));
+        let from = &order
+            [order.partition_point(|&symbol| from_the_end(self.body(symbol), tail).is_lt())..];
+        &from[..from.partition_point(|&symbol| self.body(symbol).ends_with(tail))]
+    }
+
+    fn members(&self, family: Family) -> impl Iterator<Item = Symbol> {
+        let symbols = (0..self.stored.len() as u32).map(Symbol);
+        symbols.filter(move |symbol| self.stored[symbol.index()].family == Some(family))
+    }
+
+    fn sorted(&self, family: Family, compare: fn(&str, &str) -> Ordering) -> Vec<Symbol> {
+        let mut bodies: Vec<_> =
+            self.members(family).map(|symbol| (self.body(symbol), symbol)).collect();
+        bodies.sort_unstable_by(|a, b| compare(a.0, b.0).then(a.1.cmp(&b.1)));
+        bodies.iter().map(|&(_, symbol)| symbol).collect()
+    }
+
+    fn sorted_by_middle(&self) -> Vec<(u32, Symbol)> {
+        let long = self
+            .members(Family::Opaque)
+            .filter(|&symbol| self.body(symbol).len() >= SHORTEST_NEAR_MISS);
+        let hashed = |symbol| (FxBuildHasher.hash_one(thirds(self.body(symbol))[1]) as u32, symbol);
+        let mut order: Vec<_> = long.map(hashed).collect();
+        order.sort_unstable();
+        order
+    }
+}
+
+pub(super) fn from_the_end(a: &str, b: &str) -> Ordering {
+    a.bytes().rev().cmp(b.bytes().rev())
+}
+
+fn thirds(body: &str) -> [&str; 3] {
+    let [first, second] = [1, 2].map(|n| body.floor_char_boundary(body.len() * n / 3));
+    [&body[..first], &body[first..second], &body[second..]]
+}

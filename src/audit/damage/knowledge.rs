@@ -1,0 +1,333 @@
+//! What is known at a boundary, and which of it fits a damaged spelling.
+
+use std::borrow::Cow;
+
+use crate::KnownIds;
+use crate::audit::Scope;
+use crate::audit::catalog::{Catalog, Family, Symbol, folded};
+use crate::audit::paths::is_rooted;
+
+use crate::identifier::Class;
+use crate::identifier::opaque::is_hex;
+use crate::report::{Location, Resolution};
+
+/// How many candidates a finding lists.
+const LISTED: usize = 20;
+
+/// How many fits are looked at. A spelling with more is ambiguous whatever they are.
+const CONSIDERED: usize = 256;
+
+/// What is left of a cut identifier: its start, its end or both.
+pub(super) enum Stem<'a> {
+    Id { prefix: Option<&'a str>, head: Cow<'a, str>, tail: Cow<'a, str> },
+    Place { head: &'a str, tail: &'a str },
+}
+
+impl<'a> Stem<'a> {
+    pub fn of_id(prefix: Option<&'a str>, head: &'a str, tail: &'a str) -> Self {
+        Self::Id { prefix, head: folded(head), tail: folded(tail) }
+    }
+}
+
+/// What a damaged spelling may stand for.
+#[derive(Default)]
+pub(super) struct Completion {
+    /// For a cut spelling, whether it can be completed.
+    pub resolution: Option<Resolution>,
+    pub candidates: Vec<(String, Location)>,
+    /// Every spelling in the session that fits.
+    pub symbols: Vec<Symbol>,
+    /// Whether it stands for a credential or something ignored, and so must not be reported.
+    pub hidden: bool,
+}
+
+impl Completion {
+    pub fn fits(&self) -> bool {
+        self.hidden || !self.candidates.is_empty()
+    }
+}
+
+/// Where a whole identifier is known from, in the order that resolves a cut one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Context,
+    External,
+    Earlier,
+}
+
+/// A known spelling that fits.
+struct Fit<'a> {
+    /// The same for all spellings of one thing: an id's body, or a path from the root.
+    identity: Cow<'a, str>,
+    text: Cow<'a, str>,
+    class: Class,
+    source: Source,
+    shown: bool,
+    home: Home<'a>,
+}
+
+enum Home<'a> {
+    Session(Symbol),
+    Text(&'a KnownIds, Symbol),
+    Repository(Location),
+}
+
+pub(super) struct Knowledge<'a>(&'a Scope<'a>);
+
+impl<'a> Knowledge<'a> {
+    pub fn new(scope: &'a Scope<'a>) -> Self {
+        Self(scope)
+    }
+
+    /// Whether an id that is not known can be said never to have been seen.
+    pub fn is_complete(&self) -> bool {
+        self.0.history.is_complete(self.0.position) && !self.0.session.damaged
+    }
+
+    /// Whether the body, or a longer one that starts with it, is known from outside the summary.
+    pub fn has_seen(&self, body: &str) -> bool {
+        let secret = [Class::Uuid, Class::Hash]
+            .iter()
+            .filter_map(|&class| self.0.index.catalog.get(class, body));
+        let in_repository = || self.objects(body).next().is_some();
+        secret.into_iter().any(|symbol| !self.0.index.catalog.is_shown(symbol))
+            || self
+                .gather(|catalog| catalog.fitting(Family::Opaque, body, "").collect_at_most())
+                .any(|fit| !self.is_only_in_summary(&fit))
+            || in_repository()
+    }
+
+    /// Whether a longer known id of that class starts so.
+    pub fn starts(&self, head: &str, class: Class) -> bool {
+        let head = folded(head);
+        let mut fits =
+            self.gather(|catalog| catalog.fitting(Family::Opaque, &head, "").collect_at_most());
+        fits.any(|fit| {
+            fit.class == class && (fit.identity.len() > head.len() || class == Class::Hash)
+        })
+    }
+
+    /// The session's ids that have exactly that body. A body as short as a typical cut counts only
+    /// if it is a commit's hash: an agent that once passed `atom:f6b7c841` has not made it an id.
+    pub fn with_body(&self, body: &str, prefix: Option<&str>) -> Vec<Symbol> {
+        let (catalog, body) = (&self.0.index.catalog, folded(body));
+        let whole = |&symbol: &Symbol| {
+            body.len() >= 12
+                || !is_hex(&body)
+                || prefix.is_none() && catalog.class(symbol) == Class::Hash
+        };
+        let same = catalog
+            .fitting(Family::Opaque, &body, "")
+            .take_while(|&symbol| catalog.body(symbol) == body);
+        same.filter(|&symbol| self.source(symbol).is_some()).filter(whole).collect()
+    }
+
+    /// The session's paths and URLs that are the same as this one.
+    pub fn places(&self, spelling: &str) -> Vec<Symbol> {
+        let (catalog, whole) = (&self.0.index.catalog, self.0.index.paths.whole(spelling));
+        let forms = [
+            (Class::Path, spelling),
+            (Class::Url, spelling),
+            (Class::Record, spelling),
+            (Class::Path, &whole),
+        ];
+        let known = forms.into_iter().filter_map(|(class, text)| catalog.get(class, text));
+        known.filter(|&symbol| self.source(symbol).is_some()).collect()
+    }
+
+    /// The known ids of which the body is a near miss.
+    pub fn near(&self, body: &str) -> Completion {
+        let fits = self.gather(|catalog| catalog.near(body).collect_at_most());
+        let fits = fits.filter(|fit| !self.is_only_in_summary(fit)).collect();
+        Completion { resolution: None, ..self.completion(fits) }
+    }
+
+    /// The whole identifiers that a stem is part of.
+    pub fn complete(&self, stem: &Stem<'_>) -> Completion {
+        match stem {
+            Stem::Id { prefix, head, tail } => self.completion(self.ids(*prefix, head, tail)),
+            Stem::Place { head, tail } => {
+                let fits = self.gather(|catalog| self.elided(catalog, head, tail));
+                let rooted = |fit: Fit<'a>| match fit.class {
+                    Class::Path => {
+                        Fit { identity: self.0.index.paths.whole(&fit.text).into(), ..fit }
+                    }
+                    _ => fit,
+                };
+                self.completion(fits.map(rooted).collect())
+            }
+        }
+    }
+
+    fn ids(&self, prefix: Option<&str>, head: &str, tail: &str) -> Vec<Fit<'a>> {
+        let known =
+            self.gather(|catalog| catalog.fitting(Family::Opaque, head, tail).collect_at_most());
+        let mut fits: Vec<_> =
+            known.filter(|fit| fit.identity.len() > head.len() + tail.len()).collect();
+        let Some(prefix) = prefix else {
+            fits.extend(self.objects(head).filter(|fit| fit.identity.ends_with(tail)));
+            return fits;
+        };
+        // `atom:f6b7…` means an atom if there is one, but a bare copy of that atom's body completes it too.
+        let is_named = |fit: &&Fit<'_>| {
+            fit.text.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(':'))
+        };
+        let named: Vec<_> = fits.iter().filter(is_named).map(|fit| fit.identity.clone()).collect();
+        fits.retain(|fit| named.is_empty() || named.contains(&fit.identity));
+        fits
+    }
+
+    fn objects(&self, head: &str) -> impl Iterator<Item = Fit<'a>> + use<'a> {
+        let repository = self.0.settings.repository.as_ref().filter(|_| is_hex(head));
+        let objects = repository.map(|repository| (repository, repository.objects(head)));
+        objects.into_iter().flat_map(|(repository, objects)| {
+            objects.into_iter().map(|object| Fit {
+                identity: object.clone().into(),
+                text: object.into(),
+                class: Class::Hash,
+                source: Source::External,
+                shown: true,
+                home: Home::Repository(repository.location()),
+            })
+        })
+    }
+
+    /// The paths and URLs that an elided one may stand for, however they were spelled.
+    fn elided(&self, catalog: &Catalog, head: &str, tail: &str) -> Vec<Symbol> {
+        let paths = &self.0.index.paths;
+        let rooted = paths.whole(head) + if head.ends_with(['/', '\\']) { "/" } else { "" };
+        if tail.is_empty() {
+            return [head, &rooted]
+                .iter()
+                .flat_map(|head| catalog.fitting(Family::Place, head, ""))
+                .collect_at_most();
+        }
+        let starts = |&symbol: &Symbol| {
+            let text = catalog.text(symbol);
+            let start = text.get(..text.len() - tail.len()).unwrap_or_default();
+            let inner = || !is_rooted(head) && start.contains(&format!("/{head}"));
+            start.starts_with(head)
+                || catalog.class(symbol) == Class::Path
+                    && (inner() || paths.whole(text).starts_with(&rooted))
+        };
+        catalog.fitting(Family::Place, "", tail).filter(starts).collect_at_most()
+    }
+
+    /// What `search` finds in the session as far as it is known here, and in the other catalogues.
+    fn gather(&self, search: impl Fn(&'a Catalog) -> Vec<Symbol>) -> impl Iterator<Item = Fit<'a>> {
+        let fit = |catalog: &'a Catalog, symbol, source, home| Fit {
+            identity: catalog.body(symbol).into(),
+            text: catalog.text(symbol).into(),
+            class: catalog.class(symbol),
+            source,
+            shown: catalog.is_shown(symbol),
+            home,
+        };
+        let (catalog, settings) = (&self.0.index.catalog, self.0.settings);
+        let own = |symbol| Some(fit(catalog, symbol, self.source(symbol)?, Home::Session(symbol)));
+        let mut fits: Vec<_> = search(catalog).into_iter().filter_map(own).collect();
+        for (ids, source) in
+            [(&settings.known_ids, Source::External), (&settings.transcripts, Source::Earlier)]
+        {
+            let found = search(&ids.catalog).into_iter();
+            fits.extend(
+                found.map(|symbol| fit(&ids.catalog, symbol, source, Home::Text(ids, symbol))),
+            );
+        }
+        fits.into_iter()
+    }
+
+    fn source(&self, symbol: Symbol) -> Option<Source> {
+        let earlier = || self.0.history.knows(self.0.position, symbol).then_some(Source::Earlier);
+        self.0.after.carriers(symbol).map(|_| Source::Context).or_else(earlier)
+    }
+
+    fn is_only_in_summary(&self, fit: &Fit<'_>) -> bool {
+        let Home::Session(symbol) = fit.home else { return false };
+        !self.0.after.attests(symbol) && !self.0.history.knows(self.0.position, symbol)
+    }
+
+    fn completion(&self, fits: Vec<Fit<'a>>) -> Completion {
+        let symbols = fits.iter().filter_map(|fit| {
+            if let Home::Session(symbol) = fit.home { Some(symbol) } else { None }
+        });
+        let symbols = symbols.collect();
+        let things = distinct(fits);
+        let hidden = !things.is_empty() && things.iter().all(|thing| !thing.shown);
+        let things: Vec<_> = things.into_iter().filter(|thing| thing.shown).collect();
+        let from = |source| things.iter().filter(move |thing| thing.sources.contains(&source));
+        let (resolution, candidates): (_, Vec<_>) = match things.len() {
+            _ if from(Source::Context).count() == 1 => {
+                (Resolution::Context, from(Source::Context).collect())
+            }
+            _ if from(Source::External).count() == 1 => {
+                (Resolution::External, from(Source::External).collect())
+            }
+            0 => (Resolution::None, Vec::new()),
+            1 => (Resolution::Transcript, things.iter().collect()),
+            _ => (Resolution::Ambiguous, things.iter().take(LISTED).collect()),
+        };
+        let candidate =
+            |thing: &Thing<'_>| (self.0.index.mask(&thing.best.text), self.last_seen(&thing.best));
+        Completion {
+            resolution: Some(resolution),
+            candidates: candidates.into_iter().map(candidate).collect(),
+            symbols,
+            hidden,
+        }
+    }
+
+    fn last_seen(&self, fit: &Fit<'_>) -> Location {
+        let Scope { after, history, index, session, boundary, .. } = self.0;
+        match &fit.home {
+            Home::Session(symbol) => after
+                .last_seen(*symbol)
+                .or(history.last_seen(*symbol))
+                .map_or_else(|| session.locate(boundary.stamp).into(), |entry| index.locate(entry)),
+            Home::Text(ids, symbol) => ids.location(*symbol),
+            Home::Repository(location) => location.clone(),
+        }
+    }
+}
+
+/// One id or file, in all of its spellings.
+struct Thing<'a> {
+    best: Fit<'a>,
+    sources: Vec<Source>,
+    shown: bool,
+}
+
+/// Joins the spellings of each thing. A known short form of a longer id is that id, though only a
+/// commit can be used in its short form.
+fn distinct(mut fits: Vec<Fit<'_>>) -> Vec<Thing<'_>> {
+    // Each id then comes before its short forms, and its fullest spelling first.
+    fits.sort_by(|a, b| {
+        (&b.identity, b.text.len(), a.source).cmp(&(&a.identity, a.text.len(), b.source))
+    });
+    let mut things: Vec<Thing<'_>> = Vec::new();
+    for fit in fits {
+        let short_form =
+            |best: &Fit<'_>| fit.class.is_opaque() && best.identity.starts_with(&*fit.identity);
+        match things
+            .last_mut()
+            .filter(|thing| thing.best.identity == fit.identity || short_form(&thing.best))
+        {
+            Some(thing) => {
+                let usable = thing.best.identity == fit.identity || thing.best.class == Class::Hash;
+                thing.sources.extend(usable.then_some(fit.source));
+                thing.shown &= fit.shown;
+            }
+            None => things.push(Thing { sources: vec![fit.source], shown: fit.shown, best: fit }),
+        }
+    }
+    things.reverse();
+    things
+}
+
+trait Bounded: Iterator<Item = Symbol> + Sized {
+    fn collect_at_most(self) -> Vec<Symbol> {
+        self.take(CONSIDERED).collect()
+    }
+}
+
+impl<I: Iterator<Item = Symbol>> Bounded for I {}

@@ -1,0 +1,156 @@
+//! Finds the identifiers that a summary has cut, altered or made up, and what they stood for.
+
+mod bare_prefix;
+mod cut_id;
+mod cut_path;
+mod ellipsis;
+mod knowledge;
+mod unseen;
+mod usage;
+
+use std::ops::Range;
+
+use compaudit_parsers::EntryId;
+use rustc_hash::FxHashMap;
+
+use self::knowledge::{Completion, Knowledge};
+use super::catalog::Symbol;
+use super::{Scope, SummaryText};
+use crate::report::{Excerpt, Location, Resolution};
+
+/// The way in which a spelling is damaged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    CutId,
+    CutPath,
+    BarePrefix,
+    Altered,
+    Invented,
+}
+
+/// A damaged spelling that the model wrote, however often.
+pub(crate) struct Damage {
+    pub form: Form,
+    pub spelling: String,
+    /// Its first place.
+    pub place: (Location, Excerpt),
+    pub resolution: Option<Resolution>,
+    /// Whether a reader of the new context could complete it.
+    pub resolved: bool,
+    /// The whole identifiers that fit, and where each was last seen.
+    pub candidates: Vec<(String, Location)>,
+    pub used_at: Option<Location>,
+    pub(super) spans: Vec<(EntryId, Range<usize>)>,
+    /// The later tool calls that passed it.
+    pub(super) calls: Vec<EntryId>,
+}
+
+/// All that a summary does to identifiers besides keeping them.
+#[derive(Default)]
+pub(super) struct Found {
+    pub spellings: Vec<Damage>,
+    /// The identifiers that damaged spellings stand for, including the harness's own cuts.
+    pub originals: Vec<(Symbol, Form)>,
+    /// Identifiers that touch an ellipsis and yet are whole.
+    pub whole: Vec<Symbol>,
+}
+
+/// A damaged spelling at one place.
+struct Sighting {
+    form: Form,
+    span: Range<usize>,
+    completion: Completion,
+}
+
+/// What the text at an ellipsis is.
+enum Verdict {
+    Cut(Sighting),
+    /// Prose that trails off after whole identifiers.
+    Whole(Vec<Symbol>),
+    Harmless,
+}
+
+pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Found {
+    let knowledge = Knowledge::new(scope);
+    let (mut found, mut slots) = (Found::default(), FxHashMap::<&str, usize>::default());
+    for part in summary {
+        for Sighting { form, span, completion } in sightings(&knowledge, part, &mut found.whole) {
+            let spelling = &part.text[span.clone()];
+            found.originals.extend(completion.symbols.iter().map(|&symbol| (symbol, form)));
+            if !part.by_model
+                || completion.hidden
+                || part.is_secret(span.clone())
+                || scope.index.extractor.ignores(spelling)
+            {
+                continue;
+            }
+            // `9c41d7e2…` and `9c41d7e2...` are one spelling.
+            let slot = *slots
+                .entry(spelling.trim_end_matches(['.', '…']))
+                .or_insert(found.spellings.len());
+            let accepted = |resolution| match resolution {
+                Resolution::Context | Resolution::External => true,
+                Resolution::Transcript => scope.settings.accept_recoverable,
+                _ => false,
+            };
+            if slot == found.spellings.len() {
+                found.spellings.push(Damage {
+                    form,
+                    spelling: spelling.to_owned(),
+                    place: part.place(span.clone()),
+                    resolution: completion.resolution,
+                    resolved: completion.resolution.is_some_and(accepted),
+                    candidates: completion.candidates,
+                    used_at: None,
+                    spans: Vec::new(),
+                    calls: Vec::new(),
+                });
+            }
+            found.spellings[slot].spans.push((part.entry, span));
+        }
+    }
+    usage::note(scope, &mut found.spellings);
+    found
+}
+
+/// Cut forms come first, so that they win over the same stem standing bare.
+fn sightings(
+    knowledge: &Knowledge<'_>,
+    part: &SummaryText,
+    whole: &mut Vec<Symbol>,
+) -> Vec<Sighting> {
+    let (text, mut sightings) = (part.text.as_str(), Vec::<Sighting>::new());
+    for ellipsis in ellipsis::all(text) {
+        if sightings.last().is_some_and(|last| last.span.end >= ellipsis.end) {
+            continue;
+        }
+        for judge in [cut_id::judge, cut_path::judge] {
+            match judge(knowledge, text, ellipsis.clone()) {
+                Verdict::Cut(sighting) => {
+                    sightings.push(sighting);
+                    break;
+                }
+                Verdict::Whole(symbols) => whole.extend(symbols),
+                Verdict::Harmless => {}
+            }
+        }
+    }
+    if part.by_model {
+        let mut mentions = Vec::new();
+        crate::identifier::scan(text, crate::identifier::Names::Skipped, &mut |mention| {
+            mentions.push(mention)
+        });
+        let cut: Vec<_> = sightings.iter().map(|sighting| sighting.span.clone()).collect();
+        let apart = |sighting: &Sighting| !overlaps(&cut, &sighting.span);
+        sightings.extend(bare_prefix::all(knowledge, text, &mentions).into_iter().filter(apart));
+        sightings.extend(unseen::all(knowledge, &mentions).into_iter().filter(apart));
+    }
+    sightings
+}
+
+/// Whether a span meets any of some sorted ones.
+fn overlaps(spans: &[Range<usize>], span: &Range<usize>) -> bool {
+    spans
+        .get(spans.partition_point(|own| own.end <= span.start))
+        .is_some_and(|own| own.start < span.end)
+}

@@ -1,0 +1,88 @@
+//! Follows one window's identifiers through the boundaries after it.
+
+use std::collections::BTreeMap;
+
+use compaudit_parsers::Kind;
+use rustc_hash::FxHashSet;
+
+use super::Scope;
+use super::catalog::Symbol;
+use super::fate::Fates;
+use super::history::History;
+use super::index::Index;
+use crate::report::{Decay, DecayCounts, Fate};
+
+/// How many boundaries a window is followed through, its own included.
+const FOLLOWED: usize = 12;
+
+/// What decay needs to remember of a boundary.
+pub(super) struct Cohort {
+    /// The identifiers before it, unless they are unknown.
+    before: Option<Vec<Symbol>>,
+    after: FxHashSet<Symbol>,
+    kind: Kind,
+}
+
+impl Cohort {
+    pub fn new(scope: &Scope<'_>, fates: &Fates) -> Self {
+        let before = scope.before.live.iter().map(|live| live.symbol);
+        let kept =
+            fates.iter(scope).filter(|&(_, fate)| fate == Fate::Kept).map(|(live, _)| live.symbol);
+        Self {
+            before: scope.boundary.before.as_ref().map(|_| before.collect()),
+            after: scope.after.symbols().map(|(symbol, _)| symbol).chain(kept).collect(),
+            kind: scope.boundary.kind,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Survivor,
+    Reacquired,
+    Unknown,
+    Lost,
+}
+
+impl Standing {
+    fn after(self, symbol: Symbol, boundary: &Cohort) -> Self {
+        match (self, boundary.after.contains(&symbol), boundary.kind) {
+            (Self::Survivor, true, _) => Self::Survivor,
+            (_, true, _) => Self::Reacquired,
+            (Self::Lost, false, _) => Self::Lost,
+            (_, false, Kind::Opaque) | (Self::Unknown, false, Kind::Prune) => Self::Unknown,
+            _ => Self::Lost,
+        }
+    }
+
+    fn count(self, counts: &mut DecayCounts) {
+        counts.before += 1;
+        counts.survivors += usize::from(self == Self::Survivor);
+        counts.reacquired += usize::from(self == Self::Reacquired);
+        counts.unknown += usize::from(self == Self::Unknown);
+    }
+}
+
+/// One step for the boundary and each later one, along the newest branch.
+pub(super) fn follow(
+    position: usize,
+    cohorts: &[Cohort],
+    history: &History,
+    index: &Index<'_>,
+) -> Option<Vec<Decay>> {
+    let symbols = cohorts[position].before.as_ref()?;
+    let mut standings = vec![Standing::Survivor; symbols.len()];
+    let branch =
+        std::iter::successors(Some(position), |&position| history.next(position).last().copied());
+    let step = |position: usize| {
+        let (mut all, mut classes) = (DecayCounts::default(), BTreeMap::new());
+        for (standing, &symbol) in standings.iter_mut().zip(symbols) {
+            *standing = standing.after(symbol, &cohorts[position]);
+            standing.count(&mut all);
+            standing.count(classes.entry(index.class_name(symbol)).or_default());
+        }
+        let classes = classes.into_iter().map(|(name, counts)| (name.to_owned(), counts)).collect();
+        Decay { boundary: position + 1, all, classes }
+    };
+    Some(branch.take(FOLLOWED).map(step).collect())
+}

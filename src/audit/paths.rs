@@ -1,0 +1,64 @@
+//! One spelling for all the ways to write a path in a session.
+
+/// A session's working directory and home folder. Nothing here looks at a file system: transcripts
+/// come from other machines.
+#[derive(Debug)]
+pub(crate) struct Paths {
+    cwd: Option<String>,
+    home: Option<String>,
+}
+
+impl Paths {
+    pub fn new(cwd: Option<&str>) -> Self {
+        let cwd = cwd.map(tidy);
+        let home = cwd.as_deref().and_then(home_of).map(str::to_owned);
+        Self { cwd, home }
+    }
+
+    /// The path from the root where that can be told, with `/` and without `.` and `..`.
+    pub fn whole(&self, path: &str) -> String {
+        let base = match path.strip_prefix('~') {
+            Some(rest) if rest.starts_with(['/', '\\']) => {
+                self.home.as_ref().map(|home| (home, rest))
+            }
+            _ if is_rooted(path) => None,
+            _ => self.cwd.as_ref().map(|cwd| (cwd, path)),
+        };
+        base.map_or_else(|| tidy(path), |(base, rest)| tidy(&format!("{base}/{rest}")))
+    }
+
+    /// Whether a [`whole`](Self::whole) path is under the working directory, or may be.
+    pub fn is_local(&self, whole: &str) -> bool {
+        let below = |cwd: &String| {
+            whole.strip_prefix(cwd.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
+        };
+        self.cwd.as_ref().is_none_or(below)
+    }
+}
+
+pub(super) fn is_rooted(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/' | b'\\' | b'~', ..] | [_, b':', ..])
+}
+
+/// The path with `/` for every separator, and without `.` and `..` where they can be resolved.
+pub(super) fn tidy(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split(['/', '\\']) {
+        match name {
+            "" | "." => {}
+            ".." if names.last().is_some_and(|last| *last != "..") => _ = names.pop(),
+            name => names.push(name),
+        }
+    }
+    let root = if path.starts_with(['/', '\\']) { "/" } else { "" };
+    [root, &names.join("/")].concat()
+}
+
+/// No store records the home folder, but a working directory under it gives it away.
+fn home_of(cwd: &str) -> Option<&str> {
+    let rest = cwd.get(1..).and_then(|rest| rest.strip_prefix(':')).unwrap_or(cwd);
+    let below = ["/home/", "/Users/"].iter().find_map(|homes| rest.strip_prefix(homes));
+    let below = below
+        .or_else(|| rest.strip_prefix('/').filter(|rest| rest.split('/').next() == Some("root")))?;
+    Some(&cwd[..cwd.len() - below.len() + below.find('/').unwrap_or(below.len())])
+}

@@ -1,0 +1,113 @@
+//! Finds the identifiers that are there after a boundary in another spelling that can only mean them.
+
+use rustc_hash::FxHashSet;
+
+use super::Scope;
+use super::catalog::{Symbol, from_the_end};
+use super::paths::{is_rooted, tidy};
+use crate::identifier::Class;
+use crate::identifier::path::base_name;
+
+/// One file is never spelled in more ways than this, so a tail with more fits is ambiguous.
+const MOST_SPELLINGS: usize = 16;
+
+/// Reports each identifier of before that after has in another spelling. Some are also kept.
+pub(super) fn each(scope: &Scope<'_>, mut respelled: impl FnMut(Symbol)) {
+    paths(scope, &mut respelled);
+    hashes(scope, &mut respelled);
+    records(scope, &mut respelled);
+}
+
+/// The bodies of a class after the boundary.
+fn present<'a>(scope: &Scope<'a>, class: Class) -> impl Iterator<Item = &'a str> + use<'a> {
+    let catalog = &scope.index.catalog;
+    let symbols = scope.after.symbols().map(|(symbol, _)| symbol);
+    symbols.filter(move |&symbol| catalog.class(symbol) == class).map(|symbol| catalog.body(symbol))
+}
+
+/// The identifiers of a class before it, with their bodies.
+fn live<'a>(scope: &Scope<'a>, class: Class) -> impl Iterator<Item = (&'a str, Symbol)> + use<'a> {
+    let catalog = &scope.index.catalog;
+    let symbols = scope.before.live.iter().map(|live| live.symbol);
+    symbols
+        .filter(move |&symbol| catalog.class(symbol) == class)
+        .map(|symbol| (catalog.body(symbol), symbol))
+}
+
+struct Candidate {
+    symbol: Symbol,
+    /// As written, but with `/` in front and no `.`, so that a tail always starts at a separator.
+    tail: String,
+    whole: String,
+}
+
+/// A path relative to the working directory or to `~`, or a unique tail of one under the former.
+fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
+    let paths = &scope.index.paths;
+    let spellings: Vec<_> = present(scope, Class::Path).collect();
+    let names: FxHashSet<_> = spellings.iter().map(|path| base_name(path)).collect();
+    let wholes: FxHashSet<_> = spellings.iter().map(|path| paths.whole(path)).collect();
+    let as_tail = |path: &str| format!("/{}", tidy(path).trim_start_matches('/'));
+    let named = live(scope, Class::Path).filter(|(path, _)| names.contains(base_name(path)));
+    let mut candidates: Vec<_> = named
+        .map(|(path, symbol)| Candidate { symbol, tail: as_tail(path), whole: paths.whole(path) })
+        .collect();
+    candidates
+        .iter()
+        .filter(|path| wholes.contains(&path.whole))
+        .for_each(|path| respelled(path.symbol));
+
+    candidates.sort_unstable_by(|a, b| from_the_end(&a.tail, &b.tail));
+    for tail in spellings.iter().filter(|path| !is_rooted(path)).map(|path| as_tail(path)) {
+        let from = &candidates
+            [candidates.partition_point(|path| from_the_end(&path.tail, &tail).is_lt())..];
+        let fits = &from[..from.partition_point(|path| path.tail.ends_with(&tail))];
+        let Some(longest) = fits.iter().take(MOST_SPELLINGS).max_by_key(|path| path.whole.len())
+        else {
+            continue;
+        };
+        let is_it =
+            |path: &Candidate| path.whole == longest.whole || longest.whole.ends_with(&path.tail);
+        if fits.len() <= MOST_SPELLINGS && fits.iter().all(is_it) && paths.is_local(&longest.whole)
+        {
+            fits.iter().for_each(|path| respelled(path.symbol));
+        }
+    }
+}
+
+/// A commit's short hash for its long one, and the other way round.
+fn hashes(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
+    const SHORT: std::ops::RangeInclusive<usize> = 7..=12;
+    let mut before: Vec<_> =
+        live(scope, Class::Hash).filter(|(hash, _)| hash.len() != 32).collect();
+    before.sort_unstable();
+    let starting = |head: &str| {
+        let from = &before[before.partition_point(|(hash, _)| *hash < head)..];
+        &from[..from.partition_point(|(hash, _)| hash.starts_with(head))]
+    };
+    for hash in present(scope, Class::Hash) {
+        let longer = starting(hash);
+        let one = longer
+            .last()
+            .is_some_and(|(longest, _)| longer.iter().all(|(own, _)| longest.starts_with(own)));
+        if SHORT.contains(&hash.len()) && one {
+            longer.iter().for_each(|&(_, symbol)| respelled(symbol));
+        }
+        for head in SHORT.filter_map(|length| hash.get(..length)) {
+            starting(head)
+                .first()
+                .filter(|(own, _)| *own == head)
+                .into_iter()
+                .for_each(|&(_, symbol)| respelled(symbol));
+        }
+    }
+}
+
+/// A record's UUID or long hash without its prefix.
+fn records(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
+    let bodies: FxHashSet<_> =
+        present(scope, Class::Uuid).chain(present(scope, Class::Hash)).collect();
+    let whole =
+        live(scope, Class::Record).filter(|(body, _)| body.len() >= 32 && bodies.contains(body));
+    whole.for_each(|(_, symbol)| respelled(symbol));
+}

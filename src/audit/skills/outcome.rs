@@ -1,0 +1,107 @@
+//! What the agent did about a skill after a boundary.
+
+use compaudit_parsers::{EntryId, Origin};
+
+use super::{Loaded, carries, same_name};
+use crate::SkillNeedles;
+use crate::audit::Scope;
+use crate::audit::sequel::tokens;
+use crate::identifier::phrase;
+use crate::report::{Outcome, SkillUse, State};
+
+/// The outcome on the branch where it is worst, with its evidence.
+pub(super) struct Followed {
+    pub outcome: Outcome,
+    pub reload: Option<EntryId>,
+    pub redundant_tokens: u64,
+    pub uses: Vec<SkillUse>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    Load,
+    FailedLoad,
+    Use,
+}
+
+pub(super) fn of(
+    scope: &Scope<'_>,
+    loaded: &Loaded,
+    state: State,
+    configured: Option<&SkillNeedles>,
+) -> Followed {
+    let events = |ids: &mut dyn Iterator<Item = EntryId>| -> Vec<_> {
+        ids.filter_map(|id| Some((id, event(scope, loaded, id)?))).collect()
+    };
+    let mut branches: Vec<_> =
+        scope.boundary.followed.iter().map(|window| events(&mut window.iter())).collect();
+    // A skill that is kept may be taken by a prune, which then answers for what follows.
+    if let Some(live) = branches.first_mut().filter(|_| state == State::Evicted) {
+        live.extend(events(&mut scope.sequel.past_prunes.iter().copied()));
+    }
+    let events =
+        branches.into_iter().min_by_key(|events| outcome(state, events)).unwrap_or_default();
+    let outcome = outcome(state, &events);
+    let all = |wanted| events.iter().filter(move |&&(_, event)| event == wanted).map(|&(id, _)| id);
+    let bodies = all(Event::Load).filter(|&id| carries(scope, id, &loaded.key));
+    Followed {
+        outcome,
+        reload: all(Event::Load).next(),
+        redundant_tokens: bodies
+            .filter(|_| outcome == Outcome::RedundantReload)
+            .map(|id| tokens(scope.session, id))
+            .sum(),
+        uses: all(Event::Use).map(|id| grade(scope, id, configured)).collect(),
+    }
+}
+
+fn event(scope: &Scope<'_>, loaded: &Loaded, id: EntryId) -> Option<Event> {
+    let entries = &scope.session.entries;
+    if entries[id].origin != Origin::Original {
+        return None;
+    }
+    let Some(call) = entries[id].call() else {
+        return carries(scope, id, &loaded.key).then_some(Event::Load);
+    };
+    if call.skill().is_some_and(|name| same_name(name) == loaded.key) {
+        return Some(if scope.sequel.failed(scope.session, id) {
+            Event::FailedLoad
+        } else {
+            Event::Load
+        });
+    }
+    loaded.body.is_used_by(call, || entries.text(id).into_owned()).then_some(Event::Use)
+}
+
+fn outcome(state: State, events: &[(EntryId, Event)]) -> Outcome {
+    let has =
+        |events: &[(EntryId, Event)], wanted| events.iter().any(|&(_, event)| event == wanted);
+    let until_use = &events[..events.iter().take_while(|&&(_, event)| event != Event::Use).count()];
+    match state {
+        _ if events.is_empty() => Outcome::Unused,
+        State::Kept if has(events, Event::Load) => Outcome::RedundantReload,
+        State::Kept if has(events, Event::Use) => Outcome::Retained,
+        State::Kept => Outcome::Unused,
+        State::Unknown => Outcome::Unknown,
+        _ if has(until_use, Event::Load) => Outcome::Reloaded,
+        _ if has(until_use, Event::FailedLoad) => Outcome::ReloadFailed,
+        State::Evicted => Outcome::Blind,
+        // Whether the part that was cut mattered to this use cannot be told.
+        State::Partial => Outcome::Unknown,
+    }
+}
+
+fn grade(scope: &Scope<'_>, call: EntryId, configured: Option<&SkillNeedles>) -> SkillUse {
+    let text = scope.session.entries.text(call);
+    let select = |needles: &[String], present: bool| -> Vec<_> {
+        needles
+            .iter()
+            .filter(|needle| phrase::contains(&text, needle) == present)
+            .cloned()
+            .collect()
+    };
+    let missing = configured.map_or_else(Vec::new, |needles| select(&needles.required, false));
+    let forbidden = configured.map_or_else(Vec::new, |needles| select(&needles.forbidden, true));
+    let complies = configured.map(|_| missing.is_empty() && forbidden.is_empty());
+    SkillUse { location: scope.index.locate(call), complies, missing, forbidden }
+}

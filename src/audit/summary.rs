@@ -1,0 +1,133 @@
+//! The text of a boundary's new summary, and safe ways to quote it.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use compaudit_parsers::{EntryId, Role};
+
+use super::{Damage, Scope};
+use crate::identifier::{Names, credential};
+use crate::report::{Carrier, Excerpt, Location, Mark, Segment};
+
+/// How many bytes of a line an excerpt keeps on each side.
+const CONTEXT: usize = 120;
+
+/// One entry of a new summary.
+pub(crate) struct SummaryText {
+    pub(super) entry: EntryId,
+    pub text: String,
+    /// Whether a model wrote it, rather than the harness.
+    pub by_model: bool,
+    location: Location,
+    /// Whether the text's lines are its file's lines.
+    verbatim: bool,
+    /// How many lines the summary's earlier entries have.
+    lines_before: usize,
+    secrets: Vec<Range<usize>>,
+    line_feeds: OnceCell<Vec<usize>>,
+}
+
+pub(super) fn of(scope: &Scope<'_>) -> Vec<SummaryText> {
+    let mut lines = 0;
+    let part = |&(entry, _): &(EntryId, Carrier)| {
+        let text = scope.session.entries.text(entry).into_owned();
+        let lines_before = lines;
+        lines += text.lines().count();
+        SummaryText {
+            entry,
+            by_model: scope.session.entries[entry].role == Role::Summary,
+            location: scope.index.locate(entry),
+            verbatim: scope.session.is_plain_text(scope.session.entries[entry].stamp),
+            lines_before,
+            secrets: scope.index.secrets(&text),
+            line_feeds: OnceCell::new(),
+            text,
+        }
+    };
+    scope
+        .after
+        .entries
+        .iter()
+        .filter(|(_, carrier)| *carrier == Carrier::Summary)
+        .map(part)
+        .collect()
+}
+
+impl SummaryText {
+    /// The location of a span, and the rest of its line.
+    pub fn place(&self, span: Range<usize>) -> (Location, Excerpt) {
+        let feeds = self
+            .line_feeds
+            .get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
+        let line = feeds.partition_point(|&feed| feed < span.start);
+        let start = line.checked_sub(1).map_or(0, |last| feeds[last] + 1);
+        let end = feeds.get(line).map_or(self.text.len(), |&feed| feed.max(span.end));
+        let start = start.max(self.text.ceil_char_boundary(span.start.saturating_sub(CONTEXT)));
+        let end = end.min(self.text.floor_char_boundary(span.end + CONTEXT));
+        let mut location = self.location.clone();
+        let mut number = self.lines_before + line + 1;
+        if let Some(first) = location.line.as_mut().filter(|_| self.verbatim) {
+            *first += line as u64;
+            number = *first as usize;
+        }
+        let after = self.masked(span.end..end).trim_end().to_owned();
+        (location, Excerpt { line: number, before: self.masked(start..span.start), after })
+    }
+
+    /// Whether any of the span is part of a credential.
+    pub(super) fn is_secret(&self, span: Range<usize>) -> bool {
+        self.secrets_in(span).next().is_some()
+    }
+
+    fn secrets_in(&self, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let overlaps =
+            move |secret: &&Range<usize>| secret.start < span.end && span.start < secret.end;
+        self.secrets
+            .iter()
+            .filter(overlaps)
+            .map(move |s| s.start.max(span.start) - span.start..s.end.min(span.end) - span.start)
+    }
+
+    fn masked(&self, span: Range<usize>) -> String {
+        credential::replace(&self.text[span.clone()], self.secrets_in(span).collect()).into_owned()
+    }
+}
+
+/// The whole summary, with its kept and damaged identifiers marked.
+pub(super) fn segments(
+    scope: &Scope<'_>,
+    summary: &[SummaryText],
+    damage: &[Damage],
+) -> Vec<Segment> {
+    let mut segments = Vec::new();
+    for part in summary {
+        let own = damage
+            .iter()
+            .flat_map(|damage| &damage.spans)
+            .filter(|(entry, _)| *entry == part.entry);
+        let mut marks: Vec<_> = own.map(|(_, span)| (span.clone(), Mark::Damaged)).collect();
+        scope.index.extractor.mentions(&part.text, &[], Names::Reported, &mut |mention| {
+            let symbol = scope.index.catalog.get(mention.class, &mention.text);
+            if symbol.and_then(|symbol| scope.before.slot(symbol)).is_some() {
+                marks.push((mention.span, Mark::Kept));
+            }
+        });
+        marks.sort_by_key(|(span, _)| span.start);
+        let mut push = |span: Range<usize>, mark| {
+            segments.extend((!span.is_empty()).then(|| Segment { text: part.masked(span), mark }));
+        };
+        let mut from = 0;
+        for (span, mark) in marks {
+            if span.start >= from {
+                push(from..span.start, None);
+                from = span.end;
+                push(span, Some(mark));
+            }
+        }
+        push(from..part.text.len(), None);
+        if !part.text.ends_with('\n') {
+            segments.push(Segment { text: "\n".into(), mark: None });
+        }
+    }
+    segments
+}

@@ -1,0 +1,109 @@
+//! Counts once a boundary that a fork, resume or migration copied.
+
+use std::collections::HashMap;
+
+use super::{Boundary, Outcome, Session};
+use crate::{Settings, rules};
+
+/// A boundary's session and its index there.
+type Position = (usize, usize);
+
+/// Keeps each boundary in its original, or else in the most faithful copy, or else in the first.
+pub(super) fn remove(sessions: &mut [Session], settings: &Settings) {
+    let originals = originals(sessions);
+    carry_generations(sessions, &originals, settings);
+    for (session, originals) in originals.iter().enumerate() {
+        for (index, &original) in originals.iter().enumerate() {
+            if original != (session, index) {
+                let copy = sessions[session].boundaries[index].clone();
+                let owner = &mut sessions[original.0];
+                let owned_by = (owner.harness, owner.id.as_str());
+                absorb(&mut owner.boundaries[original.1], copy, owned_by);
+            }
+        }
+    }
+    for (number, (session, originals)) in sessions.iter_mut().zip(&originals).enumerate() {
+        session.boundaries.retain(|b| originals[b.number - 1] == (number, b.number - 1));
+    }
+}
+
+/// For each boundary of each session, the one that stands for it.
+fn originals(sessions: &[Session]) -> Vec<Vec<Position>> {
+    let mut best = HashMap::new();
+    for (number, session) in sessions.iter().enumerate() {
+        for (index, boundary) in session.boundaries.iter().enumerate() {
+            let lineage = &boundary.lineage;
+            let rank = (lineage.inherited, boundary.fidelity, &session.source, (number, index));
+            let held = best.entry((session.harness, &lineage.key)).or_insert(rank);
+            *held = rank.min(*held);
+        }
+    }
+    let original = |session: &Session, b: &Boundary| best[&(session.harness, &b.lineage.key)].3;
+    sessions.iter().map(|s| s.boundaries.iter().map(|b| original(s, b)).collect()).collect()
+}
+
+/// A fork may hold only its parent's last boundary, so only the parent knows its generation. Each
+/// pass reaches one more fork of a fork.
+fn carry_generations(sessions: &mut [Session], originals: &[Vec<Position>], settings: &Settings) {
+    let mut learned = true;
+    while std::mem::take(&mut learned) {
+        for (number, originals) in originals.iter().enumerate() {
+            for (index, &(owner, place)) in originals.iter().enumerate() {
+                let boundaries = &sessions[number].boundaries;
+                let own = &boundaries[index];
+                let from_previous = own.lineage.previous.and_then(|previous| {
+                    let previous = &boundaries[previous];
+                    Some(
+                        previous.generation? + own.lineage.least_generation
+                            - previous.lineage.least_generation,
+                    )
+                });
+                let generation = sessions[owner].boundaries[place].generation.or(from_previous);
+                if let (None, Some(generation)) = (own.generation, generation) {
+                    let Session { harness, id, boundaries, .. } = &mut sessions[number];
+                    boundaries[index].generation = Some(generation);
+                    rules::reconsider_generation((harness, id), &mut boundaries[index], settings);
+                    learned = true;
+                }
+            }
+        }
+    }
+}
+
+/// A damaged id was used, and a skill was used blind, if that happened after any copy.
+fn absorb(original: &mut Boundary, copy: Boundary, owner: (&str, &str)) {
+    for skill in copy.skills.into_iter().filter(|skill| skill.outcome == Outcome::Blind) {
+        match original.skills.iter_mut().find(|own| own.name == skill.name) {
+            Some(own) if own.outcome != Outcome::Blind && own.state == skill.state => *own = skill,
+            _ => {}
+        }
+    }
+    let blind = |name: &Option<String>| {
+        original
+            .skills
+            .iter()
+            .any(|s| s.outcome == Outcome::Blind && Some(&s.name) == name.as_ref())
+    };
+    for mut finding in copy.findings.into_iter().filter(|finding| finding.used) {
+        match original
+            .findings
+            .iter_mut()
+            .find(|f| (f.rule, &f.text) == (finding.rule, &finding.text))
+        {
+            Some(own) if own.used => {}
+            Some(own) => {
+                (own.used, own.used_at) = (true, finding.used_at);
+                if blind(&own.text) {
+                    own.level = own.level.max(finding.level);
+                }
+            }
+            None if blind(&finding.text) => {
+                let spelling = finding.text.as_deref();
+                finding.fingerprint =
+                    rules::fingerprint(owner, &original.lineage.key, finding.rule, spelling);
+                original.findings.push(finding);
+            }
+            None => {}
+        }
+    }
+}

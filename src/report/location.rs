@@ -1,0 +1,97 @@
+//! Places in stores, and what went wrong at them.
+
+use std::fmt;
+
+use compaudit_parsers as parsers;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// A place in a store: a line of a file, a row of a table, or a whole file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file.
+    pub source: String,
+    /// The line, from 1, after decompression.
+    pub line: Option<u64>,
+    /// The SQLite table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<&'static str>,
+    /// The `rowid` in that table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<u64>,
+}
+
+impl Location {
+    /// The place within the file, such as `:12` or `:part#7`; empty for a whole file.
+    pub fn place(&self) -> String {
+        match (self.line, self.table, self.row) {
+            (Some(line), ..) => format!(":{line}"),
+            (_, Some(table), Some(row)) => format!(":{table}#{row}"),
+            _ => String::new(),
+        }
+    }
+}
+
+impl From<parsers::Location<'_>> for Location {
+    fn from(location: parsers::Location<'_>) -> Self {
+        let source = location.path.to_string_lossy().into_owned();
+        let file = Self { source, line: None, table: None, row: None };
+        match location.place {
+            parsers::Place::Line(line) => Self { line: Some(line), ..file },
+            parsers::Place::Row { table, row } => {
+                Self { table: Some(table), row: Some(row), ..file }
+            }
+            _ => file,
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.source, self.place())
+    }
+}
+
+/// Something that could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Problem {
+    /// Where it is.
+    #[serde(flatten)]
+    pub location: Location,
+    /// How much of the audit it costs.
+    pub severity: Severity,
+    /// The cause. It never quotes a transcript.
+    pub message: String,
+}
+
+/// How much of the audit a problem costs, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Severity {
+    /// A record is damaged. Every whole record was still read.
+    Damaged,
+    /// A part that the audit needs is missing or of an unknown version. The gate does not pass.
+    Incomplete,
+    /// A store could not be read, or not to its end.
+    Unreadable,
+}
+
+impl From<parsers::Problem> for Problem {
+    fn from(problem: parsers::Problem) -> Self {
+        let severity = match problem.severity {
+            parsers::Severity::Damaged => Severity::Damaged,
+            parsers::Severity::Incomplete => Severity::Incomplete,
+            _ => Severity::Unreadable,
+        };
+        Self { location: problem.location().into(), severity, message: problem.message }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.location, self.message)
+    }
+}

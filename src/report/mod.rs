@@ -1,0 +1,107 @@
+//! The finished audit. These types are the JSON contract: renderers only format them.
+
+mod aftermath;
+mod boundary;
+mod copies;
+mod finding;
+mod groups;
+mod location;
+mod redact;
+mod session;
+mod skill;
+mod survival;
+mod totals;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use aftermath::{Aftermath, Contents, FailedCall, FailedOn, File, FileCounts, Quote, Reread};
+pub(crate) use boundary::Lineage;
+pub use boundary::{Boundary, Fidelity, Kind, Mark, Segment, Trigger};
+pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
+pub use groups::{Group, GroupBy, Spread};
+pub use location::{Location, Problem, Severity};
+pub use session::{Request, Session, SourceFile};
+pub use skill::{Outcome, Ratio, Skill, SkillMeasures, SkillUse, State};
+pub use survival::{Carrier, Counts, Decay, DecayCounts, Fate, IdentifierFate, Survival};
+pub use totals::Totals;
+
+/// The version of the JSON contract. Fields may be added without raising it.
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// What made a report, so that a recount can be checked.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Versions {
+    /// The version of this contract.
+    pub schema_version: u32,
+    /// The version of compaudit.
+    pub tool_version: &'static str,
+    /// The rule version and configuration digest. Counts from different extractors do not compare.
+    pub extractor: String,
+}
+
+impl Versions {
+    pub(crate) fn of(extractor: &crate::Extractor) -> Self {
+        let tool_version = env!("CARGO_PKG_VERSION");
+        Self { schema_version: SCHEMA_VERSION, tool_version, extractor: extractor.name() }
+    }
+}
+
+/// The audit of some sessions.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// What made it.
+    #[serde(flatten)]
+    pub versions: Versions,
+    /// The sums over all sessions.
+    pub totals: Totals,
+    /// The boundaries pooled by one property; only with `--by`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<Group>>,
+    /// The sessions that have a boundary. The others are only counted.
+    pub sessions: Vec<Session>,
+    /// What could not be read.
+    pub problems: Vec<Problem>,
+}
+
+impl Report {
+    /// Counts each copied boundary once, and sums up.
+    pub(crate) fn new(
+        versions: Versions,
+        mut sessions: Vec<Session>,
+        mut problems: Vec<Problem>,
+        settings: &crate::Settings,
+    ) -> Self {
+        copies::remove(&mut sessions, settings);
+        let totals = Totals::of(&sessions);
+        sessions.retain(|session| !session.boundaries.is_empty());
+        problems.sort();
+        problems.dedup();
+        Self { versions, totals, groups: None, sessions, problems }
+    }
+
+    /// Every boundary, with its session.
+    pub fn boundaries(&self) -> impl Iterator<Item = (&Session, &Boundary)> {
+        self.sessions.iter().flat_map(|s| s.boundaries.iter().map(move |boundary| (s, boundary)))
+    }
+
+    /// Every finding, with its session and boundary.
+    pub fn findings(&self) -> impl Iterator<Item = (&Session, &Boundary, &Finding)> {
+        self.boundaries().flat_map(|(s, b)| b.findings.iter().map(move |finding| (s, b, finding)))
+    }
+
+    /// The severity of the worst problem.
+    pub fn worst_problem(&self) -> Option<Severity> {
+        self.problems.iter().map(|problem| problem.severity).max()
+    }
+
+    /// Drops the findings that `keep` refuses, and corrects the totals.
+    pub fn retain_findings(&mut self, mut keep: impl FnMut(&Finding) -> bool) {
+        for boundary in self.sessions.iter_mut().flat_map(|session| &mut session.boundaries) {
+            boundary.findings.retain(&mut keep);
+        }
+        self.totals.findings = self.findings().map(|(.., finding)| finding.level).collect();
+    }
+}

@@ -1,0 +1,24 @@
+//! `empty-summary`: history was dropped and the summary is empty.
+
+use super::{Definition, Evidence, Hit};
+use crate::report::{Kind, Level};
+
+pub(super) static RULE: Definition = Definition {
+    name: "empty-summary",
+    level: Level::Warning,
+    title: "history was dropped and the summary is empty",
+    explanation: "\
+The harness dropped the history and put nothing in its place: the summariser failed or answered \
+with nothing, or the harness resets the context by design. The agent goes on with only what was \
+kept or re-injected.
+
+What to do: `compaudit recover` prints what the agent needs to carry on. If you reset the context \
+on purpose, turn the rule off with `--allow empty-summary`.",
+    find,
+};
+
+fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    let blank = evidence.summary.iter().all(|part| part.text.trim().is_empty());
+    let empty = matches!(evidence.boundary.kind, Kind::Summary | Kind::Reset) && blank;
+    empty.then(|| Hit::new(RULE.title)).into_iter().collect()
+}

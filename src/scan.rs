@@ -1,0 +1,105 @@
+//! Audits many sessions in parallel.
+
+use std::path::{Path, PathBuf};
+
+use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity};
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use crate::Settings;
+use crate::report::{self, Report, Versions};
+
+/// Narrows a scan to some sessions. The default takes all.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// Only sessions that were active at or after this time.
+    pub since: Option<Timestamp>,
+    /// Only sessions whose working directory is this folder or lies in it. A relative path also
+    /// fits wherever its names stand together in the working directory.
+    pub project: Option<PathBuf>,
+}
+
+impl Selection {
+    /// Whether the session is taken. One whose time or folder is unknown is not known to be left out
+    /// by time, but cannot be said to belong to a project.
+    pub fn takes(&self, session: &parsers::Session) -> bool {
+        let recent =
+            self.since.is_none_or(|since| session.updated().is_none_or(|time| time >= since));
+        let within =
+            |project: &PathBuf| session.cwd.as_ref().is_some_and(|cwd| lies_in(cwd, project));
+        recent && self.project.as_ref().is_none_or(within)
+    }
+
+    /// A session that is ruled out unread has no time.
+    pub(crate) fn depth(&self) -> Depth {
+        if self.since.is_some() { Depth::Full } else { Depth::Boundaries }
+    }
+}
+
+/// Transcripts come from other systems, so both separators count everywhere.
+fn lies_in(cwd: &str, project: &Path) -> bool {
+    let enclosed = |path: &str| format!("/{}/", path.replace('\\', "/").trim_matches('/'));
+    let (cwd, project) = (enclosed(cwd), project.to_string_lossy());
+    let wanted = enclosed(&project).replace("//", "/");
+    if project.starts_with(['/', '\\']) { cwd.starts_with(&wanted) } else { cwd.contains(&wanted) }
+}
+
+/// Audits the sessions that a search found, on rayon's current thread pool. The report is the same
+/// for any number of threads. `done` is called as each stored session is finished.
+pub fn scan(
+    found: &Discovery,
+    settings: &Settings,
+    selection: &Selection,
+    done: impl Fn() + Sync,
+) -> Report {
+    let audits = found.sessions.par_iter().with_max_len(1).map(|stored| {
+        let mut reading = stored.read(selection.depth());
+        if !reading.sessions.is_empty() {
+            reading.sessions.retain(|session| selection.takes(session));
+            if reading.sessions.is_empty() {
+                // Damage in a session that was not asked for is no concern of this report.
+                reading.problems.retain(|problem| problem.severity == Severity::Unreadable);
+            }
+        }
+        let audited = audit_reading(&reading, settings);
+        done();
+        audited
+    });
+    let mut report = merge(audits.collect(), settings, &found.problems);
+    report.totals.files_passed_over = found.passed_over;
+    report
+}
+
+/// Audits sessions that have already been read, such as those of
+/// [`messages::compare`](compaudit_parsers::messages::compare).
+pub fn audit(readings: &[Reading], settings: &Settings) -> Report {
+    merge(readings.iter().map(|reading| audit_reading(reading, settings)).collect(), settings, &[])
+}
+
+type Audited = (Vec<report::Session>, Vec<parsers::Problem>);
+
+fn audit_reading(reading: &Reading, settings: &Settings) -> Audited {
+    let mut problems = reading.problems.clone();
+    let mut sessions = Vec::new();
+    for session in &reading.sessions {
+        let audited = crate::audit::session(session, settings);
+        match session.entries.failure() {
+            None => sessions.push(audited),
+            Some(error) => {
+                let cause =
+                    format!("its text could not be read back from a temporary file: {error}");
+                problems.push(parsers::Problem::new(Severity::Unreadable, &session.source, cause));
+            }
+        }
+    }
+    (sessions, problems)
+}
+
+fn merge(audits: Vec<Audited>, settings: &Settings, problems: &[parsers::Problem]) -> Report {
+    let (sessions, own): (Vec<_>, Vec<_>) = audits.into_iter().unzip();
+    let problems =
+        problems.iter().cloned().chain(own.into_iter().flatten()).map(Into::into).collect();
+    let sessions = sessions.into_iter().flatten().collect();
+    Report::new(Versions::of(&settings.extractor), sessions, problems, settings)
+}

@@ -1,0 +1,55 @@
+//! Everything that changes the result of an audit.
+
+use std::collections::BTreeMap;
+
+use crate::{Extractor, KnownIds, Levels, Repository};
+
+/// Everything that changes the result of an audit. Start from the default and set what differs.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// What counts as an identifier.
+    pub extractor: Extractor,
+    /// The levels of the rules.
+    pub levels: Levels,
+    /// Ids that the agent can look up, so that a cut id which fits one of them resolves.
+    pub known_ids: KnownIds,
+    /// A git repository whose objects do the same.
+    pub repository: Option<Repository>,
+    /// Ids from other transcripts, which are candidates as the session's own earlier ids are.
+    pub transcripts: KnownIds,
+    /// Whether a cut id resolves when exactly one earlier id fits it.
+    pub accept_recoverable: bool,
+    /// The least share, out of 100, of each named class that every boundary must keep.
+    pub min_survival: BTreeMap<String, f64>,
+    /// Whether it is an error that a summary, or a least share, could not be checked.
+    pub fail_on_unknown: bool,
+    /// What each use of the named skills must and must not contain.
+    pub skills: BTreeMap<String, SkillNeedles>,
+    /// How much the report holds.
+    pub detail: Detail,
+}
+
+/// The needles by which the uses of a skill are graded.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SkillNeedles {
+    /// A use complies only if it has all of these.
+    pub required: Vec<String>,
+    /// A use complies only if it has none of these.
+    pub forbidden: Vec<String>,
+}
+
+/// How much a report holds, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Counts, findings, skills, files and aftermath.
+    #[default]
+    Counts,
+    /// Also each identifier with its fate.
+    Identifiers,
+    /// Also the timeline, the decay, the summaries and the digests of the source files.
+    Full,
+}
