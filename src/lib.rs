@@ -1,1 +1,49 @@
 //! Audits what a coding agent lost when its context was compacted.
+//!
+//! Three nouns cover the crate:
+//!
+//! - An **identifier** is a path, URL or id in the text that the model saw. An [`Extractor`] finds
+//!   them.
+//! - Each identifier in the context before a compaction meets a [**fate**](report::Fate): kept,
+//!   respelled, truncated, altered, unknown or lost.
+//! - A [**finding**](report::Finding) is what a [`Rule`] has to say about a compaction, such as that
+//!   its summary cut an id short.
+//!
+//! [`parsers`] finds and reads the harnesses' stores, and [`scan`] turns what it found into a
+//! [`Report`](report::Report). Nothing here changes a store or uses the network.
+//!
+//! ```
+//! use compaudit::parsers::{Harness, discover};
+//! use compaudit::{Selection, Settings, scan};
+//!
+//! let found = discover(&["testdata/claude"], &Harness::all());
+//! let report = scan(&found, &Settings::default(), &Selection::default(), || {});
+//!
+//! let paths = report.totals.survival.class("path");
+//! assert_eq!((paths.kept, paths.before), (5, 101));
+//!
+//! let (_session, _boundary, finding) = report.findings().next().expect("an id was cut");
+//! assert_eq!(finding.text.as_deref(), Some("atom:f6b7c841…"));
+//! println!("{}: it was {}", finding.location, finding.candidates[0]);
+//! ```
+
+mod audit;
+#[doc(hidden)]
+pub mod cli;
+mod config;
+mod digest;
+mod gate;
+mod identifier;
+mod output;
+pub mod report;
+mod rules;
+mod scan;
+mod settings;
+mod suggest;
+
+pub use audit::{KnownIds, Repository};
+pub use compaudit_parsers as parsers;
+pub use identifier::{Extractor, ExtractorError, Identifier};
+pub use rules::{Levels, Rule};
+pub use scan::{Selection, audit, scan};
+pub use settings::{Detail, Settings, SkillNeedles};

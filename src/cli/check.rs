@@ -1,0 +1,197 @@
+//! `compaudit check`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::{Args, ValueEnum};
+use compaudit_parsers::{Depth, messages};
+
+use super::console::Console;
+use super::options::{Options, one_of};
+use super::sources::Sources;
+use super::{Context, Status};
+use crate::config::{Config, set_minimum};
+use crate::gate::{Baseline, Checked, Policy, Verdict};
+use crate::output::{diagnostics, inert, json, words};
+use crate::report::{Level, Problem, Report};
+use crate::{Rule, Settings};
+
+/// Fail CI when a summary cut an id
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  compaudit check transcripts/ --repo . --baseline compaudit-baseline.json
+  compaudit check transcripts/ --format sarif > compaudit.sarif
+  git log -1 --format=%B | compaudit check --text - --repo .
+
+Exit status: 0 passed; 1 a finding is at or above --fail-on; 2 something could not be read.")]
+pub(super) struct Check {
+    /// How to write the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Check these texts instead, such as a hand-off note; - is stdin. Each PATH then only supplies
+    /// the whole ids
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    text: Vec<PathBuf>,
+    /// Also print whole ids and the text around a finding, which may hold secrets
+    #[arg(long)]
+    reveal: bool,
+    /// Leave out all transcript text, even the damaged spellings
+    #[arg(long, conflicts_with = "reveal")]
+    counts_only: bool,
+    /// Also print notes
+    #[arg(long)]
+    notes: bool,
+    #[command(flatten)]
+    gate: GateFlags,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, Args)]
+struct GateFlags {
+    /// The lowest level that fails [default: error]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of::<Level>(), help_heading = "Gate")]
+    fail_on: Option<Level>,
+    /// Make this rule's findings errors
+    #[arg(long, value_name = "RULE", value_delimiter = ',', help_heading = "Gate")]
+    deny: Vec<Rule>,
+    /// Turn this rule off
+    #[arg(long, value_name = "RULE", value_delimiter = ',', help_heading = "Gate")]
+    allow: Vec<Rule>,
+    /// Fail when a boundary keeps less of a class, as in needle=100
+    #[arg(long, value_name = "CLASS=PERCENT", value_parser = minimum, help_heading = "Gate")]
+    min_survival: Vec<(String, f64)>,
+    /// Fail when a boundary could not be checked
+    #[arg(long, help_heading = "Gate")]
+    fail_on_unknown: bool,
+    /// Pass when the paths hold no session
+    #[arg(long, help_heading = "Gate")]
+    allow_empty: bool,
+    /// Leave out the findings in this baseline
+    #[arg(long, value_name = "FILE", help_heading = "Gate")]
+    baseline: Option<PathBuf>,
+    /// Accept all present findings by writing them to this baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline", help_heading = "Gate")]
+    write_baseline: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// Diagnostics for a terminal
+    #[default]
+    Text,
+    /// The whole report, with the gate's decision
+    Json,
+}
+
+impl Check {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let (console, config) = (&context.console, context.config()?);
+        let mut settings = self.options.settings(&config)?;
+        let mut policy = self.gate.policy(&config, &mut settings)?;
+        let report = if self.text.is_empty() {
+            let (report, search) = self.sources.audit(&settings, console)?;
+            if report.totals.sessions == 0 && !policy.allow_empty {
+                console.error(search.nothing_found());
+            }
+            report
+        } else {
+            self.audit_texts(settings, policy.allow_empty, console)?
+        };
+        if let Some(path) = &self.gate.write_baseline {
+            policy.baseline = Baseline::of(&report);
+            policy.baseline.write(path)?;
+            let accepted = words::count(report.findings().count(), "finding");
+            console.remark(format_args!("wrote {accepted} to {}", inert::line(path.display())));
+        }
+        let mut checked = policy.judge(report);
+        if self.counts_only {
+            checked.report.keep_counts_only();
+        } else if !self.reveal {
+            checked.report.conceal();
+        }
+        self.write(&checked, console)?;
+        Ok(match checked.gate.verdict {
+            Verdict::Passed => Status::Done,
+            Verdict::Failed => Status::Failed,
+            Verdict::Incomplete => Status::Trouble,
+        })
+    }
+
+    /// The default stores are not searched: a text's ids come only from what the user names.
+    fn audit_texts(
+        &self,
+        mut settings: Settings,
+        allow_empty: bool,
+        console: &Console,
+    ) -> Result<Report> {
+        let mut problems = Vec::new();
+        if self.sources.are_named() {
+            let (search, selection) = (self.sources.search()?, self.sources.selection());
+            if search.found.sessions.is_empty() && search.found.problems.is_empty() && !allow_empty
+            {
+                return Err(anyhow!(search.nothing_found()));
+            }
+            for reading in search.found.sessions.iter().map(|stored| stored.read(Depth::Full)) {
+                for session in reading.sessions.iter().filter(|session| selection.takes(session)) {
+                    settings.transcripts.add_session(session, &settings.extractor);
+                }
+                problems.extend(reading.problems);
+            }
+            problems.extend(search.found.problems);
+        }
+        // A text is not a compaction, so only the rules about its ids apply.
+        settings.min_survival.clear();
+        settings.levels.set("empty-summary".parse().map_err(anyhow::Error::msg)?, None);
+        let texts: Vec<_> = self.text.iter().map(|path| messages::text(path)).collect();
+        let mut report = crate::audit(&texts, &settings);
+        report.problems.extend(problems.into_iter().map(Problem::from));
+        console.problems(&report.problems);
+        Ok(report)
+    }
+
+    fn write(&self, checked: &Checked, console: &Console) -> Result<()> {
+        let least = if self.notes { Level::Note } else { checked.gate.fail_on.min(Level::Warning) };
+        match self.format {
+            Format::Text => return console.print(|out| diagnostics::write(out, checked, least)),
+            Format::Json => console.emit(|out| json::document(out, checked))?,
+        }
+        console.remark(words::verdict(checked));
+        Ok(())
+    }
+}
+
+impl GateFlags {
+    fn policy(&self, config: &Config, settings: &mut Settings) -> Result<Policy> {
+        if let Some(rule) = self.deny.iter().find(|rule| self.allow.contains(rule)) {
+            return Err(anyhow!("`{rule}` is given to both --deny and --allow"));
+        }
+        self.deny.iter().for_each(|&rule| settings.levels.set(rule, Some(Level::Error)));
+        self.allow.iter().for_each(|&rule| settings.levels.set(rule, None));
+        for (class, percent) in &self.min_survival {
+            set_minimum(settings, class, *percent)
+                .map_err(|error| anyhow!("--min-survival: {error}"))?;
+        }
+        settings.fail_on_unknown |= self.fail_on_unknown;
+        let baseline = self
+            .baseline
+            .as_ref()
+            .or(config.keys.baseline.as_ref())
+            .filter(|_| self.write_baseline.is_none());
+        Ok(Policy {
+            fail_on: self.fail_on.or(config.keys.fail_on).unwrap_or(Level::Error),
+            allow_empty: self.allow_empty || config.keys.allow_empty,
+            baseline: baseline.map(|path| Baseline::read(path)).transpose()?.unwrap_or_default(),
+        })
+    }
+}
+
+fn minimum(text: &str) -> Result<(String, f64), &'static str> {
+    let parsed = text.rsplit_once('=').and_then(|(class, percent)| {
+        Some((class.to_owned(), percent.trim_end_matches('%').parse().ok()?))
+    });
+    parsed.ok_or("write CLASS=PERCENT, as in path=10")
+}

@@ -1,0 +1,130 @@
+//! The `compaudit` command: one file for each subcommand, and a few for what they share.
+
+mod check;
+mod completions;
+mod console;
+mod explain;
+mod options;
+mod scan;
+mod sources;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{ColorChoice, Parser, Subcommand};
+
+use self::console::Console;
+use crate::config::Config;
+use crate::report::{Report, Severity};
+
+/// Audit what a coding agent's context compactions lost
+///
+/// Reads the stores of Claude Code, Codex, fx, Grok, Mirror, opencode and pi. It uses no model and
+/// no network, and never changes a store.
+#[derive(Debug, Parser)]
+#[command(
+    name = "compaudit",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  compaudit scan                 every session on this machine
+  compaudit show latest          what happened in the newest one
+  compaudit check transcripts/   fail CI on a cut id
+
+Exit status: 0 done; 1 the gate failed, or nothing fits; 2 bad usage, no session, or an unreadable store."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Read this file instead of the nearest compaudit.toml
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
+    config: Option<PathBuf>,
+    /// When to use colour; NO_COLOR and CLICOLOR_FORCE are honoured
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value_t,
+        help_heading = "Global options"
+    )]
+    color: ColorChoice,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short = 'j', global = true, value_name = "N", help_heading = "Global options")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Scan(scan::Scan),
+    Check(check::Check),
+    Explain(explain::Explain),
+    Completions(completions::Completions),
+    Man(completions::Man),
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    /// The gate failed, or nothing fits.
+    Failed = 1,
+    /// Bad usage, no session, or a store that could not be read.
+    Trouble = 2,
+}
+
+impl Status {
+    fn of(report: &Report) -> Self {
+        let unreadable = report.worst_problem() == Some(Severity::Unreadable);
+        if unreadable || report.totals.sessions == 0 { Self::Trouble } else { Self::Done }
+    }
+}
+
+/// What every command is given.
+struct Context {
+    console: Console,
+    config: Option<PathBuf>,
+}
+
+impl Context {
+    /// The named configuration, or else the nearest one above the working directory.
+    fn config(&self) -> Result<Config> {
+        match &self.config {
+            Some(path) => Config::read(path),
+            None => Config::find(&std::env::current_dir().unwrap_or_default()),
+        }
+    }
+}
+
+/// Runs the command that this process's arguments give.
+pub fn run() -> ExitCode {
+    let Cli { command, config, color, threads } = Cli::parse();
+    let context = Context { console: Console::new(color), config };
+    let status =
+        use_threads(threads).and_then(|()| command.run(&context)).unwrap_or_else(|error| {
+            context.console.error(format_args!("{error:#}"));
+            Status::Trouble
+        });
+    ExitCode::from(status as u8)
+}
+
+fn use_threads(threads: Option<NonZeroUsize>) -> Result<()> {
+    let pool = |threads: NonZeroUsize| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()
+    };
+    Ok(threads.map_or(Ok(()), pool)?)
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<Status> {
+        match self {
+            Self::Scan(command) => command.run(context),
+            Self::Check(command) => command.run(context),
+            Self::Explain(command) => command.run(context),
+            Self::Completions(command) => command.run(context),
+            Self::Man(command) => command.run(context),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The flags that change an audit, and how they and the configuration become settings.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use compaudit_parsers::read_text;
+use strum::VariantArray;
+
+use crate::config::Config;
+use crate::{Repository, Settings};
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Identifiers")]
+pub(super) struct Options {
+    /// Also follow each line of this file as a phrase; a [name] line starts a group
+    #[arg(long, value_name = "FILE")]
+    needles: Vec<PathBuf>,
+    /// Let a cut id resolve if it fits one id in this text, such as a progress file
+    #[arg(long, value_name = "FILE")]
+    known_ids: Vec<PathBuf>,
+    /// Let a cut hash resolve if it fits one object of this git repository
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
+    /// Let a cut id resolve if it fits one id earlier in the transcript
+    #[arg(long)]
+    accept_recoverable: bool,
+}
+
+impl Options {
+    /// Lists add to the configuration's; other flags override it.
+    pub fn settings(&self, config: &Config) -> Result<Settings> {
+        let mut settings = Settings::default();
+        config.apply(&mut settings)?;
+        for path in config.keys.needle_files.iter().chain(&self.needles) {
+            settings.extractor.add_needles(&read_text(path)?);
+        }
+        config.apply_minimums(&mut settings)?;
+        for path in config.keys.known_ids.iter().chain(&self.known_ids) {
+            settings.known_ids.add_text(path, &read_text(path)?, &settings.extractor);
+        }
+        if let Some(folder) = self.repo.as_ref().or(config.keys.repo.as_ref()) {
+            settings.repository =
+                Some(Repository::open(folder).with_context(|| folder.display().to_string())?);
+        }
+        settings.accept_recoverable |= self.accept_recoverable;
+        Ok(settings)
+    }
+}
+
+/// Parses a value of a library enum, which knows nothing of clap, and lists them all in the help.
+pub(super) fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + FromStr<Err = strum::ParseError> + ToString + Clone + Send + Sync,
+{
+    PossibleValuesParser::new(T::VARIANTS.iter().map(T::to_string)).try_map(|name| name.parse())
+}

@@ -1,0 +1,81 @@
+//! `compaudit scan`.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::options::{Options, one_of};
+use super::sources::Sources;
+use super::{Context, Status};
+use crate::Detail;
+use crate::output::scan::View;
+use crate::output::{self, json};
+use crate::report::GroupBy;
+
+/// Show what each compaction lost
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  compaudit scan ~/.grok/sessions
+  compaudit scan --since 7d --project . --cited
+  compaudit scan --by model --format markdown")]
+pub(super) struct Scan {
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// List every boundary and error, not only the worst
+    #[arg(long)]
+    all: bool,
+    /// Count only identifiers that the user, the assistant or a tool call wrote
+    #[arg(long)]
+    cited: bool,
+    /// Pool the boundaries by a property, to compare them
+    #[arg(long, value_name = "PROPERTY", value_parser = one_of::<GroupBy>())]
+    by: Option<GroupBy>,
+    /// With --format json, list each identifier and its fate
+    #[arg(long, conflicts_with = "counts_only")]
+    identifiers: bool,
+    /// Leave out all transcript text
+    #[arg(long)]
+    counts_only: bool,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For a terminal
+    #[default]
+    #[value(alias = "text")]
+    Table,
+    /// The whole report
+    Json,
+}
+
+impl Scan {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let console = &context.console;
+        let mut settings = self.options.settings(&context.config()?)?;
+        settings.detail = if self.identifiers { Detail::Identifiers } else { Detail::Counts };
+        let (mut report, search) = self.sources.audit(&settings, console)?;
+        if report.totals.sessions == 0 {
+            console.error(search.nothing_found());
+        }
+        if self.counts_only {
+            report.keep_counts_only();
+        }
+        if let Some(by) = self.by {
+            report.group(by);
+        }
+        let view = View { cited: self.cited, all: self.all, by: self.by };
+        match self.format {
+            Format::Table if report.totals.sessions == 0 => {}
+            Format::Table => console.print(|out| {
+                output::scan::write(out, &report, view, |source| self.sources.as_arguments(source))
+            })?,
+            Format::Json => console.emit(|out| json::document(out, &report))?,
+        }
+        Ok(Status::of(&report))
+    }
+}

@@ -1,0 +1,142 @@
+//! `compaudit.toml`: the settings that a team shares.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use compaudit_parsers::read_text;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::report::Level;
+use crate::{Settings, SkillNeedles, suggest};
+
+const FILE_NAME: &str = "compaudit.toml";
+
+/// A configuration file. Paths in it are relative to its folder.
+#[derive(Debug, Default)]
+pub(crate) struct Config {
+    path: PathBuf,
+    text: String,
+    pub keys: Keys,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Keys {
+    needles: Vec<String>,
+    pub needle_files: Vec<PathBuf>,
+    ignore: Vec<Spanned<String>>,
+    pub known_ids: Vec<PathBuf>,
+    pub repo: Option<PathBuf>,
+    accept_recoverable: bool,
+    pub baseline: Option<PathBuf>,
+    pub fail_on: Option<Level>,
+    fail_on_unknown: bool,
+    pub allow_empty: bool,
+    rules: BTreeMap<Spanned<String>, Choice>,
+    classes: BTreeMap<String, Spanned<String>>,
+    min_survival: BTreeMap<String, Spanned<f64>>,
+    skills: BTreeMap<String, SkillNeedles>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Choice {
+    Error,
+    Warning,
+    Note,
+    Off,
+}
+
+impl Config {
+    /// The nearest `compaudit.toml` at or above a folder; an empty configuration if there is none.
+    pub fn find(folder: &Path) -> Result<Self> {
+        let found =
+            folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file());
+        found.map_or_else(|| Ok(Self::default()), |path| Self::read(&path))
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut config =
+            Self { path: path.to_owned(), text: read_text(path)?, keys: Keys::default() };
+        if let Some(at) = config.text.find('\u{fffd}') {
+            return Err(config.error(at..at, "not valid UTF-8; save the file as UTF-8"));
+        }
+        let parsed = toml::from_str(&config.text);
+        config.keys = parsed
+            .map_err(|error| config.error(error.span().unwrap_or_default(), error.message()))?;
+        let Keys { needle_files, known_ids, repo, baseline, .. } = &mut config.keys;
+        for named in needle_files.iter_mut().chain(known_ids).chain(repo).chain(baseline) {
+            *named = path.parent().unwrap_or(Path::new("")).join(&named);
+        }
+        Ok(config)
+    }
+
+    /// Applies all but the files that it names and the minimums, which need every class first.
+    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
+        let keys = &self.keys;
+        for (name, pattern) in &keys.classes {
+            settings
+                .extractor
+                .add_class(name, pattern.get_ref())
+                .map_err(|error| self.error(pattern.span(), error))?;
+        }
+        for pattern in &keys.ignore {
+            settings
+                .extractor
+                .ignore(pattern.get_ref())
+                .map_err(|error| self.error(pattern.span(), error))?;
+        }
+        settings.extractor.add_needles(&keys.needles.join("\n"));
+        for (name, choice) in &keys.rules {
+            let level = match choice {
+                Choice::Error => Some(Level::Error),
+                Choice::Warning => Some(Level::Warning),
+                Choice::Note => Some(Level::Note),
+                Choice::Off => None,
+            };
+            settings.levels.set(
+                name.get_ref().parse().map_err(|error| self.error(name.span(), error))?,
+                level,
+            );
+        }
+        settings.accept_recoverable = keys.accept_recoverable;
+        settings.fail_on_unknown = keys.fail_on_unknown;
+        settings.skills.clone_from(&keys.skills);
+        Ok(())
+    }
+
+    pub fn apply_minimums(&self, settings: &mut Settings) -> Result<()> {
+        for (class, percent) in &self.keys.min_survival {
+            set_minimum(settings, class, *percent.get_ref())
+                .map_err(|error| self.error(percent.span(), error))?;
+        }
+        Ok(())
+    }
+
+    fn error(&self, span: Range<usize>, cause: impl Display) -> anyhow::Error {
+        let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+        anyhow!("{}:{line}: {cause}", self.path.display())
+    }
+}
+
+pub(crate) fn set_minimum(
+    settings: &mut Settings,
+    class: &str,
+    percent: f64,
+) -> Result<(), String> {
+    check_class(settings, class)?;
+    if !(0.0..=100.0).contains(&percent) {
+        return Err(format!("the minimum for `{class}` must be from 0 to 100, not {percent}"));
+    }
+    settings.min_survival.insert(class.to_owned(), percent);
+    Ok(())
+}
+
+pub(crate) fn check_class(settings: &Settings, class: &str) -> Result<(), String> {
+    let classes = settings.extractor.classes();
+    if classes.contains(&class) { Ok(()) } else { Err(suggest::unknown("class", class, classes)) }
+}

@@ -1,0 +1,61 @@
+//! The findings that a team has accepted, as fingerprints that hold no transcript text.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use compaudit_parsers::read_text;
+use serde::{Deserialize, Serialize};
+
+use crate::report::{Finding, Report};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Deserialize, Serialize)]
+pub(crate) struct Baseline {
+    version: u32,
+    fingerprints: BTreeSet<String>,
+}
+
+impl Default for Baseline {
+    fn default() -> Self {
+        Self { version: VERSION, fingerprints: BTreeSet::new() }
+    }
+}
+
+impl Baseline {
+    /// Accepts every finding of a report.
+    pub fn of(report: &Report) -> Self {
+        Self {
+            version: VERSION,
+            fingerprints: report.findings().map(|(.., f)| f.fingerprint.clone()).collect(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let (text, shown) = (read_text(path)?, path.display());
+        let not_one = || format!("{shown}: not a baseline; make one with --write-baseline");
+        let Versioned { version } = serde_json::from_str(&text).with_context(not_one)?;
+        if version != VERSION {
+            bail!(
+                "{shown}: a baseline of version {version}, but this compaudit reads version {VERSION}; upgrade compaudit"
+            );
+        }
+        serde_json::from_str(&text).with_context(not_one)
+    }
+
+    /// One fingerprint a line, sorted, so that a change to the file reviews well.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        std::fs::write(path, text)
+            .with_context(|| format!("{}: cannot write the baseline", path.display()))
+    }
+
+    pub fn holds(&self, finding: &Finding) -> bool {
+        self.fingerprints.contains(&finding.fingerprint)
+    }
+}

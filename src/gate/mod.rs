@@ -1,0 +1,94 @@
+//! Decides whether a report may pass CI.
+
+mod baseline;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) use baseline::Baseline;
+
+use crate::report::{Boundary, Finding, Level, Report, Severity};
+
+/// A report with the gate's decision on it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Checked {
+    /// The report, less the findings in the baseline.
+    #[serde(flatten)]
+    pub report: Report,
+    /// The decision.
+    pub gate: Gate,
+}
+
+/// The gate's decision.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Gate {
+    /// What it comes to.
+    pub verdict: Verdict,
+    /// The lowest level that fails.
+    pub fail_on: Level,
+    /// Boundaries, or texts, that were checked.
+    pub checked: usize,
+    /// Those that could not be.
+    pub unchecked: usize,
+    /// Stores, or parts of them, that could not be read.
+    pub unread: usize,
+    /// Findings that the baseline holds.
+    pub baselined: usize,
+}
+
+/// What a check comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Verdict {
+    /// Exit 0.
+    Passed,
+    /// Exit 1: a finding is at or above `fail_on`.
+    Failed,
+    /// Exit 2: something could not be read, or there was nothing to read.
+    Incomplete,
+}
+
+/// What the gate lets through.
+#[derive(Debug)]
+pub(crate) struct Policy {
+    pub fail_on: Level,
+    pub allow_empty: bool,
+    pub baseline: Baseline,
+}
+
+impl Policy {
+    pub fn judge(&self, mut report: Report) -> Checked {
+        let found = report.findings().count();
+        report.retain_findings(|finding| !self.baseline.holds(finding));
+        let unread = report
+            .problems
+            .iter()
+            .filter(|problem| problem.severity >= Severity::Incomplete)
+            .count();
+        let verdict = if unread > 0 || report.totals.sessions == 0 && !self.allow_empty {
+            Verdict::Incomplete
+        } else if report.findings().any(|(.., finding)| finding.level >= self.fail_on) {
+            Verdict::Failed
+        } else {
+            Verdict::Passed
+        };
+        let (unchecked, baselined) = (report.totals.unchecked, found - report.findings().count());
+        let checked = report.totals.boundaries - unchecked;
+        Checked {
+            report,
+            gate: Gate { verdict, fail_on: self.fail_on, checked, unchecked, unread, baselined },
+        }
+    }
+}
+
+impl Gate {
+    /// Whether the finding fails the gate.
+    pub fn fails(&self, finding: &Finding) -> bool {
+        finding.level >= self.fail_on
+    }
+
+    /// Whether any finding of the boundary does.
+    pub fn fails_at(&self, boundary: &Boundary) -> bool {
+        boundary.findings.iter().any(|finding| self.fails(finding))
+    }
+}

@@ -1,0 +1,5 @@
+//! The `compaudit` command.
+
+fn main() -> std::process::ExitCode {
+    compaudit::cli::run()
+}

@@ -1,0 +1,63 @@
+//! JSON that is also safe to print in a terminal or a CI log.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::inert::{is_active, starts_log_command};
+
+/// Writes an indented document.
+pub(crate) fn document(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(Escaping(out), value)?;
+    writeln!(out)
+}
+
+/// Writes one line of JSON Lines.
+pub(crate) fn line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(Escaping(out), value)?;
+    writeln!(out)
+}
+
+/// Escapes what JSON allows raw but a terminal or runner would act on. serde_json writes each run of
+/// a string in one call, and such characters occur only in strings.
+struct Escaping<'a>(&'a mut dyn Write);
+
+impl Write for Escaping<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let suspect = bytes.iter().any(|&byte| byte >= 0x7f || byte == b'#');
+        let Some(text) = suspect.then(|| std::str::from_utf8(bytes).ok()).flatten() else {
+            return self.0.write_all(bytes).map(|()| bytes.len());
+        };
+        let mut from = 0;
+        for (at, c) in
+            text.char_indices().filter(|&(at, c)| is_active(c) || starts_log_command(&text[at..]))
+        {
+            self.0.write_all(&bytes[from..at])?;
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                write!(self.0, "\\u{unit:04x}")?;
+            }
+            from = at + c.len_utf8();
+        }
+        self.0.write_all(&bytes[from..]).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn active_characters_are_escaped_and_read_back_the_same() {
+        let (text, mut out) = ("é\u{9b}\u{202e}\u{e0041}##[x", Vec::new());
+        line(&mut out, &text).unwrap();
+        assert_eq!(
+            std::str::from_utf8(&out).unwrap(),
+            "\"é\\u009b\\u202e\\udb40\\udc41\\u0023#[x\"\n"
+        );
+        assert_eq!(serde_json::from_slice::<String>(&out).unwrap(), text);
+    }
+}

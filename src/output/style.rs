@@ -1,0 +1,45 @@
+//! Colours and line width. Renderers always paint; the console strips it where colour is off.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::report::Level;
+
+/// The width that text is laid out for.
+pub(crate) const WIDTH: usize = 80;
+
+pub(crate) const HEADING: Style = Style::new().bold();
+pub(crate) const FAINT: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub(crate) fn of_level(level: Level) -> Style {
+    match level {
+        Level::Error => BAD,
+        Level::Warning => AnsiColor::Yellow.on_default().bold(),
+        Level::Note => AnsiColor::Cyan.on_default(),
+    }
+}
+
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Writes a paragraph within [`WIDTH`]. A long path or id is never broken, so that it can be pasted.
+pub(crate) fn paragraph(out: &mut dyn Write, indent: usize, text: &str) -> io::Result<()> {
+    let indent = " ".repeat(indent);
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(&indent)
+        .subsequent_indent(&indent)
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    writeln!(out, "{}", textwrap::fill(text, options))
+}
+
+/// Writes a blank line and a heading.
+pub(crate) fn heading(out: &mut dyn Write, text: impl Display) -> io::Result<()> {
+    writeln!(out, "\n{}", paint(HEADING, text))
+}

@@ -1,0 +1,198 @@
+//! Numbers, times and names as people read them, the same in every format.
+
+use jiff::Timestamp;
+
+use crate::gate::{Checked, Verdict};
+use crate::report::{Boundary, Counts, Level, LevelCounts, Ratio, Resolution, Session, Totals};
+
+/// "1 boundary", "2 boundaries".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{} {stem}ies", grouped(number as u64)),
+        None => format!("{} {noun}s", grouped(number as u64)),
+    }
+}
+
+/// "652,664".
+pub(crate) fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// "653k", or "?" where it is unknown.
+pub(crate) fn tokens(count: Option<u64>) -> String {
+    match count {
+        None => "?".into(),
+        Some(count @ ..1000) => count.to_string(),
+        Some(count @ ..9950) => format!("{:.1}k", count as f64 / 1e3),
+        Some(count @ ..999_500) => format!("{:.0}k", count as f64 / 1e3),
+        Some(count) => format!("{:.1}M", count as f64 / 1e6),
+    }
+}
+
+/// "5 %", or "-" where there was nothing to count. Only none is 0 % and only all is 100 %.
+pub(crate) fn percent(ratio: Ratio) -> String {
+    match ratio.percent() {
+        None => "-".into(),
+        Some(share) if ratio.count > 0 && share < 1.0 => "<1%".into(),
+        Some(share) if ratio.count < ratio.of && share > 99.0 => ">99%".into(),
+        Some(share) => format!("{share:.0}%"),
+    }
+}
+
+/// "5/101 (5%)".
+pub(crate) fn share(ratio: Ratio) -> String {
+    if ratio.of == 0 { "-".into() } else { format!("{ratio} ({})", percent(ratio)) }
+}
+
+/// Kept out of before. "5+/101" where more may be in a summary that cannot be read.
+pub(crate) fn kept(counts: Option<Counts>) -> String {
+    match counts {
+        None => "?".into(),
+        Some(Counts { before: 0, .. }) => "-".into(),
+        Some(Counts { kept: 0, unknown: 1.., before, .. }) => format!("?/{before}"),
+        Some(Counts { kept, unknown: 1.., before, .. }) => format!("{kept}+/{before}"),
+        Some(counts) => counts.survival().to_string(),
+    }
+}
+
+/// A time in UTC by a `strftime` pattern, or "?".
+pub(crate) fn time(time: Option<Timestamp>, pattern: &str) -> String {
+    time.map_or_else(|| "?".into(), |time| time.strftime(pattern).to_string())
+}
+
+/// "5 errors", "2 warnings" and so on, for the levels that have any, worst first.
+pub(crate) fn levels(counts: LevelCounts) -> Vec<(Level, String)> {
+    let levels = [
+        (Level::Error, counts.error),
+        (Level::Warning, counts.warning),
+        (Level::Note, counts.note),
+    ];
+    levels
+        .into_iter()
+        .filter(|&(_, n)| n > 0)
+        .map(|(level, n)| (level, count(n, &level.to_string())))
+        .collect()
+}
+
+/// "5 errors, 2 warnings", or "no findings".
+pub(crate) fn findings(counts: LevelCounts) -> String {
+    let parts: Vec<_> = levels(counts).into_iter().map(|(_, text)| text).collect();
+    if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
+}
+
+/// What a scan covered.
+pub(crate) fn coverage(totals: &Totals) -> String {
+    let (boundaries, sessions) =
+        (count(totals.boundaries, "boundary"), count(totals.sessions, "session"));
+    let passed_over = match totals.files_passed_over {
+        0 => String::new(),
+        files => format!("; {} passed over", count(files, "other file")),
+    };
+    match totals.boundaries {
+        0 => format!("No boundary in {sessions}{passed_over}"),
+        _ => format!(
+            "{boundaries} in {} of {sessions}{passed_over}",
+            grouped(totals.sessions_with_boundaries as u64)
+        ),
+    }
+}
+
+/// What the pooled survival leaves out, if anything.
+pub(crate) fn left_out(totals: &Totals, cited: bool) -> Option<String> {
+    let pruned = if cited { &totals.prune_survival_cited } else { &totals.prune_survival }.all();
+    let unknown =
+        format!("{} whose survival is unknown", count(totals.survival_unknown, "boundary"));
+    let prunes =
+        format!("{}, which kept {}", count(totals.prunes, "prune"), share(pruned.survival()));
+    let parts = [(totals.survival_unknown, unknown), (totals.prunes, prunes)];
+    let parts: Vec<_> =
+        parts.into_iter().filter(|&(number, _)| number > 0).map(|(_, text)| text).collect();
+    (!parts.is_empty()).then(|| format!("Left out: {}.", parts.join("; ")))
+}
+
+/// The gate's last line, which always says how much was checked and how much could not be.
+pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
+    let outcome = match gate.verdict {
+        Verdict::Passed => "passed",
+        Verdict::Failed => "failed",
+        Verdict::Incomplete => "incomplete",
+    };
+    let texts =
+        report.sessions.iter().any(|s| s.harness == compaudit_parsers::messages::HARNESS.name());
+    let baselined = if gate.baselined > 0 {
+        format!(", {} in the baseline", gate.baselined)
+    } else {
+        String::new()
+    };
+    let unread = if gate.unread > 0 {
+        format!(", {} not read", count(gate.unread, "source"))
+    } else {
+        String::new()
+    };
+    let (found, checked) = (
+        findings(report.totals.findings),
+        count(gate.checked, if texts { "text" } else { "boundary" }),
+    );
+    format!(
+        "{outcome}: {found}{baselined}; {checked} checked, {} could not be checked{unread}",
+        gate.unchecked
+    )
+}
+
+/// The shortest starts of session ids that still tell the sessions of one report apart.
+pub(crate) struct ShortIds<'a>(Vec<&'a str>);
+
+impl<'a> ShortIds<'a> {
+    const LEAST: usize = 8;
+
+    pub fn new(sessions: &'a [Session]) -> Self {
+        let mut ids: Vec<_> = sessions.iter().map(|session| session.id.as_str()).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        Self(ids)
+    }
+
+    pub fn of<'s>(&self, id: &'s str) -> &'s str {
+        let place = self.0.partition_point(|own| *own < id);
+        let shared =
+            |other: &&str| id.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+        let neighbours = [place.checked_sub(1), Some(place + 1)]
+            .into_iter()
+            .flatten()
+            .filter_map(|at| self.0.get(at));
+        let length = neighbours.map(|other| shared(other) + 1).fold(Self::LEAST, usize::max);
+        &id[..id.ceil_char_boundary(length)]
+    }
+}
+
+/// A word as a POSIX shell must be given it.
+pub(crate) fn shell_word(word: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "/._-:%@+,=…".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// Files still named out of files touched, like [`kept`].
+pub(crate) fn named(boundary: &Boundary) -> String {
+    kept(boundary.file_counts.map(|files| {
+        let unknown = if boundary.is_checked() { 0 } else { files.touched - files.named };
+        Counts { before: files.touched, kept: files.named, unknown, ..Counts::default() }
+    }))
+}
+
+/// What a resolution means to a reader, in a few words.
+pub(crate) fn resolution(resolution: Resolution) -> &'static str {
+    match resolution {
+        Resolution::Context => "whole in the new context",
+        Resolution::External => "fits one known id",
+        Resolution::Transcript => "whole only in the transcript",
+        Resolution::Ambiguous => "several ids fit",
+        Resolution::None => "nothing fits",
+    }
+}
