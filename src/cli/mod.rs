@@ -6,6 +6,7 @@ mod console;
 mod explain;
 mod options;
 mod scan;
+mod session;
 mod sources;
 
 use std::num::NonZeroUsize;
