@@ -35,6 +35,8 @@ mod digest;
 mod gate;
 mod identifier;
 mod output;
+mod private;
+pub mod recovery;
 pub mod report;
 mod rules;
 mod scan;

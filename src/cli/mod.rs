@@ -5,6 +5,7 @@ mod completions;
 mod console;
 mod explain;
 mod options;
+mod recover;
 mod scan;
 mod session;
 mod sources;
@@ -61,6 +62,7 @@ struct Cli {
 enum Command {
     Scan(scan::Scan),
     Check(check::Check),
+    Recover(recover::Recover),
     Explain(explain::Explain),
     Completions(completions::Completions),
     Man(completions::Man),
@@ -123,6 +125,7 @@ impl Command {
         match self {
             Self::Scan(command) => command.run(context),
             Self::Check(command) => command.run(context),
+            Self::Recover(command) => command.run(context),
             Self::Explain(command) => command.run(context),
             Self::Completions(command) => command.run(context),
             Self::Man(command) => command.run(context),

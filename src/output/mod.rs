@@ -3,6 +3,7 @@
 //! Whatever came from a store, file names included, passes through [`inert`] or through the
 //! format's own escaping before it is written.
 
+pub(crate) mod brief;
 pub(crate) mod diagnostics;
 pub(crate) mod inert;
 pub(crate) mod json;

@@ -1,0 +1,104 @@
+//! `compaudit recover`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
+use clap::{Args, ValueEnum};
+use compaudit_parsers::Session;
+use serde::Serialize;
+
+use super::options::Options;
+use super::session::SessionArg;
+use super::{Context, Status};
+use crate::output::{inert, json};
+use crate::private;
+use crate::recovery::{self, Brief, DEFAULT_BUDGET, Recovery};
+
+/// Print what an agent must be told to carry on after a compaction
+///
+/// Most urgent first: the skills to read again, the whole form of each damaged id, the files whose
+/// contents are gone, the user's dropped messages, open work, and lost identifiers.
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  compaudit recover latest
+  compaudit recover 60f3625b --boundary 2 --budget 3000
+  compaudit recover latest --ledger ids.txt   then: compaudit check --known-ids ids.txt")]
+pub(super) struct Recover {
+    /// Which boundary, from 1 [default: the latest compaction]
+    #[arg(long, value_name = "N")]
+    boundary: Option<NonZeroUsize>,
+    /// The most characters that the brief may have
+    #[arg(long, value_name = "CHARS", default_value_t = DEFAULT_BUDGET)]
+    budget: usize,
+    /// Also write every live identifier and skill to this file; needs no boundary
+    #[arg(long, value_name = "FILE")]
+    ledger: Option<PathBuf>,
+    /// How to write the brief
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    session: SessionArg,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For the agent to read
+    #[default]
+    Text,
+    /// The same items as data, and the text; null if there is no boundary
+    Json,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    brief: &'a Brief,
+    text: String,
+}
+
+impl Recover {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let console = &context.console;
+        let recovery = Recovery::new(self.options.settings(&context.config()?)?);
+        let opened = self.session.open(console)?;
+        let session = &opened.session;
+        let position = match self.boundary {
+            Some(number) => Some(opened.boundary(number.get())?),
+            None => recovery::latest(session),
+        };
+        let ledger = self.ledger.as_ref().map(|path| (path, recovery.ledger(session)));
+        let brief = position.and_then(|position| recovery.brief(session, position));
+        if let Some(error) = session.entries.failure() {
+            anyhow::bail!("the session's text could not be read back: {error}");
+        }
+        if let Some((path, ledger)) = ledger {
+            ensure!(!is_in_store(path, session), "{} is part of the store", path.display());
+            private::write(path, &ledger.to_string())
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        } else if brief.is_none() {
+            let id = inert::line(&session.id);
+            console.remark(format_args!("Session {id} has no boundary, so nothing was lost."));
+        }
+        let brief = brief.map(|brief| brief.within(self.budget)).transpose()?;
+        console.emit(|out| match self.format {
+            Format::Text => brief.iter().try_for_each(|brief| write!(out, "{brief}")),
+            Format::Json => {
+                let document =
+                    brief.as_ref().map(|brief| Document { brief, text: brief.to_string() });
+                json::document(out, &document)
+            }
+        })?;
+        Ok(opened.status())
+    }
+}
+
+/// A slip of the keyboard must not replace a transcript with its ledger.
+fn is_in_store(path: &Path, session: &Session) -> bool {
+    let Ok(path) = path.canonicalize() else { return false };
+    let store = session.files().into_iter().chain([session.source.as_path()]);
+    store.filter_map(|own| own.canonicalize().ok()).any(|own| path.starts_with(own))
+}

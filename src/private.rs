@@ -1,0 +1,20 @@
+//! Files and folders that only their owner may read, since they hold a transcript's words.
+//!
+//! Where there are no Unix modes, the folders of a user's profile are private already.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Options for writing a file that is private if it is new.
+pub(crate) fn file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true);
+    options
+}
+
+pub(crate) fn write(path: &Path, text: &str) -> io::Result<()> {
+    file().create(true).truncate(true).open(path)?.write_all(text.as_bytes())
+}

@@ -1,0 +1,148 @@
+//! The recovery brief as data. These types are the contract of `recover --format json`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::report::{Contents, Kind, Location, State};
+
+/// What an agent needs after a boundary, most urgent first. It displays as the agent should read it.
+///
+/// Credentials are masked, and nothing but identifiers comes from tool output.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Brief {
+    /// The version of this contract.
+    pub schema_version: u32,
+    /// The harness that wrote the session.
+    pub harness: &'static str,
+    /// The session's id.
+    pub session: String,
+    /// The store that holds it; null if the budget has no room to say.
+    pub source: Option<String>,
+    /// The boundary's place in the session, from 1.
+    pub boundary: usize,
+    /// What replaced the history.
+    pub kind: Kind,
+    /// Whether some of the history is not on disk, so that more may be lost than is listed.
+    pub history_missing: bool,
+    /// The file in which a hook wrote the ledger before the boundary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<String>,
+    /// The skills whose instructions are gone.
+    pub skills: Section<UnloadedSkill>,
+    /// The identifiers that the summary damaged.
+    pub corrections: Section<Correction>,
+    /// The files whose contents are gone, the most used first.
+    pub files: Section<LostFile>,
+    /// The user's dropped messages, oldest first.
+    pub messages: Section<Message>,
+    /// What was unfinished.
+    pub open_work: Section<Work>,
+    /// The lost identifiers that no other section names, most recently seen first.
+    pub identifiers: Section<String>,
+    /// The budget that holds everything; null if nothing was left out.
+    pub whole_length: Option<usize>,
+}
+
+impl Brief {
+    /// Whether the boundary took nothing that is worth telling.
+    pub fn is_empty(&self) -> bool {
+        self.whole_length.is_none()
+            && self.skills.items.is_empty()
+            && self.corrections.items.is_empty()
+            && self.files.items.is_empty()
+            && self.messages.items.is_empty()
+            && self.open_work.items.is_empty()
+            && self.identifiers.items.is_empty()
+    }
+}
+
+/// One part of a brief.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Section<T> {
+    /// What fits the budget.
+    pub items: Vec<T>,
+    /// How many more there are.
+    pub left_out: usize,
+}
+
+impl<T> From<Vec<T>> for Section<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items, left_out: 0 }
+    }
+}
+
+/// A skill that must be read again before it is used.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UnloadedSkill {
+    /// Its name.
+    pub name: String,
+    /// Its `SKILL.md`, where the store says; relative if it is under the working directory.
+    pub path: Option<String>,
+    /// Evicted, partial or unknown.
+    pub state: State,
+    /// Whether it has been read again since the boundary.
+    pub reloaded: bool,
+}
+
+/// A spelling in the summary that is cut, altered or made up.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Correction {
+    /// As the summary has it.
+    pub text: String,
+    /// What it stands for, if exactly one identifier fits.
+    pub whole: Option<String>,
+    /// The identifiers that fit, at most 20.
+    pub candidates: Vec<String>,
+}
+
+/// A file that the agent had read or edited.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LostFile {
+    /// Its path, as the agent last spelled it.
+    pub path: String,
+    /// Whether the agent had changed it.
+    pub edited: bool,
+    /// Gone, partial or unknown.
+    pub contents: Contents,
+}
+
+/// Something that the user typed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Message {
+    /// Its words.
+    pub text: String,
+    /// How many characters the budget took from its end.
+    pub characters_left_out: usize,
+    /// Where it is.
+    pub location: Location,
+}
+
+/// Something that the records show to be unfinished.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Work {
+    /// An open item of the to-do list.
+    Todo {
+        /// Its wording.
+        text: String,
+    },
+    /// A background command or sub-agent whose end is not recorded.
+    Task {
+        /// The id by which the agent can ask about it.
+        id: Option<String>,
+        /// The start of the call that began it.
+        call: String,
+    },
+    /// The last command that failed and did not succeed later.
+    FailedCommand {
+        /// The start of the command. Its output is not given.
+        command: String,
+    },
+}

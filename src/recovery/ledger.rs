@@ -1,0 +1,91 @@
+//! Everything that a boundary could take, written down while it is still there.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use compaudit_parsers::{Loader, Role, Session, Window};
+use rustc_hash::FxHashSet;
+
+use super::{branch, losses};
+use crate::Extractor;
+use crate::audit::{Index, same_name};
+use crate::identifier::Names;
+use crate::output::inert;
+
+/// The live identifiers and the skills of a session. It displays as a text that
+/// [`KnownIds`](crate::KnownIds) can read, with one of them on each line.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Ledger {
+    /// The skills that were loaded on the live branch, whether or not they still are.
+    pub skills: Vec<LedgerSkill>,
+    /// The identifiers by the name of their class, in the order of first mention.
+    pub identifiers: BTreeMap<String, Vec<String>>,
+}
+
+/// A skill as it was last loaded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LedgerSkill {
+    /// Its name.
+    pub name: String,
+    /// Its `SKILL.md`, where the store says; relative if it is under the working directory.
+    pub path: Option<String>,
+    /// How it was loaded.
+    pub loader: Loader,
+}
+
+impl Ledger {
+    pub(super) fn of(session: &Session, extractor: &Extractor) -> Self {
+        // Earlier entries are read too, since one of them may be what shows a token to be a secret.
+        let index = Index::new(session, extractor, |_| Some(Names::Skipped));
+        let (mut identifiers, mut seen) = (BTreeMap::<_, Vec<_>>::new(), FxHashSet::default());
+        let own = |id: &_| !matches!(session.entries[*id].role, Role::System | Role::Boilerplate);
+        for noted in session.live.iter().filter(own).flat_map(|id| index.mentions(id)) {
+            let symbol = noted.symbol;
+            if noted.is_counted() && index.catalog.is_shown(symbol) && seen.insert(symbol) {
+                let class = index.class_name(symbol).to_owned();
+                identifiers.entry(class).or_default().push(index.spelling(symbol));
+            }
+        }
+        Self { skills: skills(&index), identifiers }
+    }
+}
+
+fn skills(index: &Index<'_>) -> Vec<LedgerSkill> {
+    let session = index.session;
+    let earlier = branch(session, session.head).flat_map(|(_, boundary)| &boundary.before);
+    let newest_first =
+        [&session.live].into_iter().chain(earlier).flat_map(|own: &Window| own.iter().rev());
+    let mut skills = BTreeMap::new();
+    for id in newest_first {
+        let Role::SkillBody(body) = &session.entries[id].role else { continue };
+        let skill = skills.entry(same_name(&body.name)).or_insert_with(|| LedgerSkill {
+            name: index.mask(&body.name),
+            path: None,
+            loader: body.loader,
+        });
+        if skill.path.is_none() {
+            skill.path = body.path.as_deref().map(|path| index.mask(losses::from_cwd(path, index)));
+        }
+    }
+    skills.into_values().collect()
+}
+
+impl fmt::Display for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "# The skills and live identifiers of a session, written by compaudit")?;
+        if !self.skills.is_empty() {
+            writeln!(f, "\n[skill]")?;
+        }
+        for LedgerSkill { name, path, .. } in &self.skills {
+            let path = path.as_ref().map(|path| format!("\t{}", inert::line(path)));
+            writeln!(f, "{}{}", inert::line(name), path.unwrap_or_default())?;
+        }
+        for (class, identifiers) in &self.identifiers {
+            writeln!(f, "\n[{}]", inert::line(class))?;
+            identifiers.iter().try_for_each(|text| writeln!(f, "{}", inert::line(text)))?;
+        }
+        Ok(())
+    }
+}
