@@ -1,6 +1,7 @@
 //! `compaudit check`.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
@@ -12,7 +13,7 @@ use super::sources::Sources;
 use super::{Context, Status};
 use crate::config::{Config, set_minimum};
 use crate::gate::{Baseline, Checked, Policy, Verdict};
-use crate::output::{diagnostics, inert, json, words};
+use crate::output::{diagnostics, github, inert, json, junit, markdown, sarif, words};
 use crate::report::{Level, Problem, Report};
 use crate::{Rule, Settings};
 
@@ -31,7 +32,7 @@ pub(super) struct Check {
     format: Format,
     /// Check these texts instead, such as a hand-off note; - is stdin. Each PATH then only supplies
     /// the whole ids
-    #[arg(long, value_name = "FILE", num_args = 1..)]
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "min_survival")]
     text: Vec<PathBuf>,
     /// Also print whole ids and the text around a finding, which may hold secrets
     #[arg(long)]
@@ -85,6 +86,14 @@ enum Format {
     Text,
     /// The whole report, with the gate's decision
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// JUnit XML, with a test for each boundary
+    Junit,
+    /// A job summary
+    Markdown,
 }
 
 impl Check {
@@ -102,10 +111,7 @@ impl Check {
             self.audit_texts(settings, policy.allow_empty, console)?
         };
         if let Some(path) = &self.gate.write_baseline {
-            policy.baseline = Baseline::of(&report);
-            policy.baseline.write(path)?;
-            let accepted = words::count(report.findings().count(), "finding");
-            console.remark(format_args!("wrote {accepted} to {}", inert::line(path.display())));
+            accept(&report, &mut policy, path, console)?;
         }
         let mut checked = policy.judge(report);
         if self.counts_only {
@@ -155,11 +161,19 @@ impl Check {
 
     fn write(&self, checked: &Checked, console: &Console) -> Result<()> {
         let least = if self.notes { Level::Note } else { checked.gate.fail_on.min(Level::Warning) };
-        match self.format {
-            Format::Text => return console.print(|out| diagnostics::write(out, checked, least)),
-            Format::Json => console.emit(|out| json::document(out, checked))?,
+        let render = |out: &mut dyn Write| match self.format {
+            Format::Text => diagnostics::write(out, checked, least),
+            Format::Json => json::document(out, checked),
+            Format::Sarif => sarif::write(out, checked, least),
+            Format::Github => github::write(out, checked, least),
+            Format::Junit => junit::write(out, checked, least),
+            Format::Markdown => markdown::check::write(out, checked, least),
+        };
+        if self.format == Format::Text { console.print(render) } else { console.emit(render) }?;
+        // The other formats end with it.
+        if matches!(self.format, Format::Json | Format::Sarif | Format::Junit) {
+            console.remark(words::verdict(checked));
         }
-        console.remark(words::verdict(checked));
         Ok(())
     }
 }
@@ -187,6 +201,20 @@ impl GateFlags {
             baseline: baseline.map(|path| Baseline::read(path)).transpose()?.unwrap_or_default(),
         })
     }
+}
+
+/// Writes a baseline, unless it would lose the findings of something that could not be read.
+fn accept(report: &Report, policy: &mut Policy, path: &Path, console: &Console) -> Result<()> {
+    let shown = inert::line(path.display());
+    if policy.finds_incomplete(report) {
+        console.error(format_args!("{shown}: not written, since the check is incomplete"));
+        return Ok(());
+    }
+    policy.baseline = Baseline::of(report);
+    policy.baseline.write(path)?;
+    let accepted = words::count(report.findings().count(), "finding");
+    console.remark(format_args!("wrote {accepted} to {shown}"));
+    Ok(())
 }
 
 fn minimum(text: &str) -> Result<(String, f64), &'static str> {

@@ -1,12 +1,16 @@
 //! `compaudit scan`.
 
-use anyhow::Result;
+use std::io::Write;
+
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::options::{Options, one_of};
 use super::sources::Sources;
 use super::{Context, Status};
 use crate::Detail;
+use crate::output::markdown;
+use crate::output::rows::{self, Encoding};
 use crate::output::scan::View;
 use crate::output::{self, json};
 use crate::report::GroupBy;
@@ -51,10 +55,19 @@ enum Format {
     Table,
     /// The whole report
     Json,
+    /// A flat row for each boundary, or for each group with --by
+    Jsonl,
+    /// The same rows, for a spreadsheet
+    Csv,
+    /// The tables, for a comment or a job summary
+    Markdown,
 }
 
 impl Scan {
     pub fn run(self, context: &Context) -> Result<Status> {
+        if self.counts_only && self.by == Some(GroupBy::Project) {
+            bail!("--by project prints working directories, which --counts-only leaves out");
+        }
         let console = &context.console;
         let mut settings = self.options.settings(&context.config()?)?;
         settings.detail = if self.identifiers { Detail::Identifiers } else { Detail::Counts };
@@ -69,12 +82,18 @@ impl Scan {
             report.group(by);
         }
         let view = View { cited: self.cited, all: self.all, by: self.by };
+        let rows = |out: &mut dyn Write, encoding| {
+            rows::write(out, encoding, &report, &settings.extractor.classes(), self.by)
+        };
         match self.format {
             Format::Table if report.totals.sessions == 0 => {}
             Format::Table => console.print(|out| {
                 output::scan::write(out, &report, view, |source| self.sources.as_arguments(source))
             })?,
             Format::Json => console.emit(|out| json::document(out, &report))?,
+            Format::Jsonl => console.emit(|out| rows(out, Encoding::JsonLines))?,
+            Format::Csv => console.emit(|out| rows(out, Encoding::Csv))?,
+            Format::Markdown => console.emit(|out| markdown::scan::write(out, &report, view))?,
         }
         Ok(Status::of(&report))
     }

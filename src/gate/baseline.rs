@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use compaudit_parsers::read_text;
 use serde::{Deserialize, Serialize};
 
@@ -42,14 +42,25 @@ impl Baseline {
         let Versioned { version } = serde_json::from_str(&text).with_context(not_one)?;
         if version != VERSION {
             bail!(
-                "{shown}: a baseline of version {version}, but this compaudit reads version {VERSION}; upgrade compaudit"
+                "{shown}: a baseline of version {version}; this compaudit reads version {VERSION}"
             );
         }
-        serde_json::from_str(&text).with_context(not_one)
+        let baseline: Self = serde_json::from_str(&text).with_context(not_one)?;
+        match baseline.fingerprints.iter().find(|text| !is_fingerprint(text)) {
+            Some(odd) => bail!("{shown}: `{odd}` is not a fingerprint of 32 lower-case hex digits"),
+            None => Ok(baseline),
+        }
     }
 
     /// One fingerprint a line, sorted, so that a change to the file reviews well.
     pub fn write(&self, path: &Path) -> Result<()> {
+        // `--write-baseline *.jsonl` must not cost a transcript.
+        if path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0) {
+            Self::read(path).map_err(|_| {
+                let shown = path.display();
+                anyhow!("{shown}: not overwritten, since it is no baseline of version {VERSION}")
+            })?;
+        }
         let text = serde_json::to_string_pretty(self)? + "\n";
         std::fs::write(path, text)
             .with_context(|| format!("{}: cannot write the baseline", path.display()))
@@ -58,4 +69,8 @@ impl Baseline {
     pub fn holds(&self, finding: &Finding) -> bool {
         self.fingerprints.contains(&finding.fingerprint)
     }
+}
+
+fn is_fingerprint(text: &str) -> bool {
+    text.len() == 32 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }

@@ -2,12 +2,15 @@
 
 mod baseline;
 
+use std::cmp::Reverse;
+
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::Display;
 
 pub(crate) use baseline::Baseline;
 
-use crate::report::{Boundary, Finding, Level, Report, Severity};
+use crate::report::{Boundary, Finding, Level, Report, Session, Severity};
 
 /// A report with the gate's decision on it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -17,6 +20,16 @@ pub(crate) struct Checked {
     pub report: Report,
     /// The decision.
     pub gate: Gate,
+}
+
+impl Checked {
+    /// The findings at or above a level, worst first.
+    pub fn findings_from(&self, least: Level) -> Vec<(&Session, &Boundary, &Finding)> {
+        let mut findings: Vec<_> =
+            self.report.findings().filter(|(.., finding)| finding.level >= least).collect();
+        findings.sort_by_key(|(.., finding)| Reverse(finding.level));
+        findings
+    }
 }
 
 /// The gate's decision.
@@ -37,8 +50,9 @@ pub(crate) struct Gate {
 }
 
 /// What a check comes to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Verdict {
     /// Exit 0.
     Passed,
@@ -57,15 +71,15 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
+    /// Whether the report leaves out something that should have been read.
+    pub fn finds_incomplete(&self, report: &Report) -> bool {
+        unread(report) > 0 || report.totals.sessions == 0 && !self.allow_empty
+    }
+
     pub fn judge(&self, mut report: Report) -> Checked {
-        let found = report.findings().count();
+        let (found, unread) = (report.findings().count(), unread(&report));
         report.retain_findings(|finding| !self.baseline.holds(finding));
-        let unread = report
-            .problems
-            .iter()
-            .filter(|problem| problem.severity >= Severity::Incomplete)
-            .count();
-        let verdict = if unread > 0 || report.totals.sessions == 0 && !self.allow_empty {
+        let verdict = if self.finds_incomplete(&report) {
             Verdict::Incomplete
         } else if report.findings().any(|(.., finding)| finding.level >= self.fail_on) {
             Verdict::Failed
@@ -81,14 +95,13 @@ impl Policy {
     }
 }
 
+fn unread(report: &Report) -> usize {
+    report.problems.iter().filter(|problem| problem.severity >= Severity::Incomplete).count()
+}
+
 impl Gate {
     /// Whether the finding fails the gate.
     pub fn fails(&self, finding: &Finding) -> bool {
         finding.level >= self.fail_on
-    }
-
-    /// Whether any finding of the boundary does.
-    pub fn fails_at(&self, boundary: &Boundary) -> bool {
-        boundary.findings.iter().any(|finding| self.fails(finding))
     }
 }

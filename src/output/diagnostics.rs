@@ -1,15 +1,16 @@
 //! Findings as rustc shows its own: the spelling underlined in its line, and where to look next.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
-use super::inert;
 use super::style::{BAD, GOOD, WIDTH, paint};
 use super::words::{self, count};
+use super::{inert, markdown};
 use crate::gate::{Checked, Verdict};
-use crate::report::{Finding, Level, Location, Resolution};
+use crate::report::{Boundary, Finding, Level, Location, Resolution, Session};
 
 /// How many candidates a diagnostic names.
 const CANDIDATES: usize = 4;
@@ -19,10 +20,7 @@ pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io:
     let (shown, quiet): (Vec<_>, Vec<_>) =
         checked.report.findings().partition(|(.., f)| f.level >= least);
     for (session, boundary, finding) in &shown {
-        let is_text = session.harness == compaudit_parsers::messages::HARNESS.name();
-        let origin =
-            format!("{} session {}, boundary {}", session.harness, session.id, boundary.number);
-        writeln!(out, "{}\n", render(finding, Some(&*origin).filter(|_| !is_text)))?;
+        writeln!(out, "{}\n", render(finding, words::origin(session, boundary).as_deref()))?;
     }
     let rules: BTreeSet<_> = shown.iter().map(|(.., finding)| finding.rule.name()).collect();
     if let Some(rule) = rules.last() {
@@ -45,9 +43,9 @@ pub(crate) fn render(finding: &Finding, origin: Option<&str>) -> String {
         Level::Warning => annotate_snippets::Level::WARNING,
         Level::Note => annotate_snippets::Level::NOTE,
     };
-    let title = match finding.text.as_deref().filter(|_| finding.excerpt.is_none()) {
-        Some(text) => format!("{}: `{}`", finding.message, inert::line(text)),
-        None => finding.message.clone(),
+    let title = match finding.excerpt {
+        Some(_) => finding.message.clone(),
+        None => headline(finding, Quoting::Plain),
     };
     let mut group = Group::with_title(level.primary_title(title).id(finding.rule.name()));
     group = group.element(Origin::path(inert::line(&finding.location)));
@@ -62,17 +60,68 @@ pub(crate) fn render(finding: &Finding, origin: Option<&str>) -> String {
     Renderer::styled().term_width(WIDTH).render(&[group])
 }
 
+/// How strangers' text is set off in a sentence. Either way it is inert.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Quoting {
+    Plain,
+    Markdown,
+}
+
+impl Quoting {
+    fn text(self, text: impl Display) -> String {
+        match self {
+            Self::Plain => format!("`{}`", inert::line(text)),
+            Self::Markdown => markdown::code(text),
+        }
+    }
+
+    fn place(self, place: impl Display) -> String {
+        match self {
+            Self::Plain => inert::line(place),
+            Self::Markdown => markdown::code(place),
+        }
+    }
+}
+
+/// All that a finding says but its rule and place, for a format that cannot underline.
+pub(super) fn sentences(finding: &Finding, quoting: Quoting) -> Vec<String> {
+    let revealed = finding.excerpt.as_ref().filter(|e| !e.before.is_empty() || !e.after.is_empty());
+    let around = revealed.zip(finding.text.as_ref()).map(|(excerpt, text)| {
+        format!("in {}", quoting.text(format_args!("{}{text}{}", excerpt.before, excerpt.after)))
+    });
+    let notes = quoted_notes(finding, quoting);
+    [headline(finding, quoting)].into_iter().chain(around).chain(notes).collect()
+}
+
+/// Those sentences and the finding's boundary, as plain lines.
+pub(super) fn plain(session: &Session, boundary: &Boundary, finding: &Finding) -> String {
+    let mut lines = sentences(finding, Quoting::Plain);
+    lines.extend(words::origin(session, boundary).map(inert::line));
+    lines.join("\n")
+}
+
+fn headline(finding: &Finding, quoting: Quoting) -> String {
+    match &finding.text {
+        Some(text) => format!("{}: {}", finding.message, quoting.text(text)),
+        None => finding.message.clone(),
+    }
+}
+
 /// What a finding says beyond its message and place, a sentence each and already inert.
 pub(crate) fn notes(finding: &Finding) -> Vec<String> {
+    quoted_notes(finding, Quoting::Plain)
+}
+
+fn quoted_notes(finding: &Finding, quoting: Quoting) -> Vec<String> {
     let place = |location: &Location| match location
         .line
         .filter(|_| location.source == finding.location.source)
     {
         Some(line) => format!("line {line}"),
         None if location.source == finding.location.source && location.row.is_some() => {
-            location.place()[1..].to_owned()
+            quoting.place(location.place().trim_start_matches(':'))
         }
-        None => inert::line(location),
+        None => quoting.place(location),
     };
     let candidate = |(index, location)| {
         let unnamed = match finding.resolution {
@@ -80,10 +129,8 @@ pub(crate) fn notes(finding: &Finding) -> Vec<String> {
             Some(_) => "the whole one",
             None => "the known one",
         };
-        let name = finding
-            .candidates
-            .get(index)
-            .map_or(unnamed.into(), |whole| format!("`{}`", inert::line(whole)));
+        let name =
+            finding.candidates.get(index).map_or(unnamed.into(), |whole| quoting.text(whole));
         format!("{name} was last seen at {}", place(location))
     };
     let mut notes: Vec<_> =

@@ -4,9 +4,16 @@
 //! format's own escaping before it is written.
 
 pub(crate) mod brief;
+mod cells;
 pub(crate) mod diagnostics;
+mod gaps;
+pub(crate) mod github;
 pub(crate) mod inert;
 pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod markdown;
+pub(crate) mod rows;
+pub(crate) mod sarif;
 pub(crate) mod scan;
 pub(crate) mod style;
 pub(crate) mod table;

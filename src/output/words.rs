@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::gate::{Checked, Verdict};
-use crate::report::{Boundary, Counts, Level, LevelCounts, Ratio, Resolution, Session, Totals};
+use crate::gate::Checked;
+use crate::report::{
+    Boundary, Counts, Level, LevelCounts, Ratio, Resolution, Session, Totals, Versions,
+};
 
 /// "1 boundary", "2 boundaries".
 pub(crate) fn count(number: usize, noun: &str) -> String {
@@ -113,15 +115,25 @@ pub(crate) fn left_out(totals: &Totals, cited: bool) -> Option<String> {
     (!parts.is_empty()).then(|| format!("Left out: {}.", parts.join("; ")))
 }
 
+/// "compaudit 0.1.0, extractor 1-e3b0".
+pub(crate) fn versions(versions: &Versions) -> String {
+    format!("compaudit {}, extractor {}", versions.tool_version, versions.extractor)
+}
+
+/// Whether the session is only a text that was given to be checked.
+pub(crate) fn is_text(session: &Session) -> bool {
+    session.harness == compaudit_parsers::messages::HARNESS.name()
+}
+
+/// Which boundary this is, unless it only stands for a text. Not yet inert.
+pub(crate) fn origin(session: &Session, boundary: &Boundary) -> Option<String> {
+    let Session { harness, id, .. } = session;
+    (!is_text(session)).then(|| format!("{harness} session {id}, boundary {}", boundary.number))
+}
+
 /// The gate's last line, which always says how much was checked and how much could not be.
 pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
-    let outcome = match gate.verdict {
-        Verdict::Passed => "passed",
-        Verdict::Failed => "failed",
-        Verdict::Incomplete => "incomplete",
-    };
-    let texts =
-        report.sessions.iter().any(|s| s.harness == compaudit_parsers::messages::HARNESS.name());
+    let (outcome, texts) = (gate.verdict, report.sessions.iter().any(is_text));
     let baselined = if gate.baselined > 0 {
         format!(", {} in the baseline", gate.baselined)
     } else {

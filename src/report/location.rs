@@ -23,6 +23,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// Whether it is in standard input, and so in no file.
+    pub(crate) fn is_stdin(&self) -> bool {
+        self.source == "<stdin>"
+    }
+
     /// The place within the file, such as `:12` or `:part#7`; empty for a whole file.
     pub fn place(&self) -> String {
         match (self.line, self.table, self.row) {

@@ -1,0 +1,53 @@
+//! `check` as GitHub Actions workflow commands, which the runner turns into annotations.
+
+use std::io::{self, Write};
+
+use super::gaps::Gap;
+use super::{diagnostics, inert, words};
+use crate::gate::Checked;
+use crate::report::{Level, Location};
+
+/// Writes a command for each gap and each finding at or above `least`, and then the verdict.
+pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io::Result<()> {
+    // A step shows only its first few annotations of a level, and a gap must be among them.
+    for gap in Gap::all(checked) {
+        annotate(out, gap.level(), gap.name(), gap.location(), &inert::line(gap.message()))?;
+    }
+    for (session, boundary, finding) in checked.findings_from(least) {
+        let message = diagnostics::plain(session, boundary, finding);
+        annotate(out, finding.level, finding.rule.name(), Some(&finding.location), &message)?;
+    }
+    writeln!(out, "{}", words::verdict(checked))
+}
+
+fn annotate(
+    out: &mut dyn Write,
+    level: Level,
+    title: &str,
+    location: Option<&Location>,
+    message: &str,
+) -> io::Result<()> {
+    let command = match level {
+        Level::Error => "error",
+        Level::Warning => "warning",
+        Level::Note => "notice",
+    };
+    write!(out, "::{command} title=compaudit {title}")?;
+    let Some(location) = location else { return writeln!(out, "::{}", data(message)) };
+    if !location.is_stdin() {
+        let file = location.source.strip_prefix("./").unwrap_or(&location.source);
+        write!(out, ",file={}", property(&inert::line(file)))?;
+        location.line.map_or(Ok(()), |line| write!(out, ",line={line}"))?;
+    }
+    // The log shows no properties, and a row has none, so the message names the place too.
+    writeln!(out, "::{}", data(&format!("{message}\nat {}", inert::line(location))))
+}
+
+/// The runner decodes `%0A`, so a `%` in the text must not be left to start it.
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
