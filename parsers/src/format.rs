@@ -137,6 +137,13 @@ pub(crate) enum Store {
 }
 
 impl Store {
+    pub fn into_file(self) -> Option<Input> {
+        match self {
+            Self::File(input) => Some(input),
+            Self::Folder(_) | Self::Database(_) => None,
+        }
+    }
+
     pub fn path(&self) -> &Path {
         match self {
             Self::File(input) => input.path(),

@@ -93,6 +93,11 @@ impl Problems {
         self.named.push(problem);
     }
 
+    /// Takes over those that were gathered apart, while a reader of records held these.
+    pub fn append(&mut self, other: Self) {
+        other.into_vec().into_iter().for_each(|problem| self.push(problem));
+    }
+
     /// The value, or `None` after noting the problem.
     pub fn note<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.push(problem)).ok()

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use super::block::{Block, join, text_of};
+use super::block::Block;
 use super::line::Id;
 use super::writer::Writer;
 use super::{prompt, skill};
+use crate::read::content::join;
 use crate::read::json::{Fields, Raw, Text, TextOr};
 use crate::tools::skill_file_name;
 use crate::{Loader, Origin, Role};
@@ -72,7 +73,7 @@ impl<'a> Attachment<'a> {
     /// The message that arrived while the agent was busy, if it holds one.
     pub fn queued(&self) -> Option<String> {
         let prompt = self.prompt.filter(|_| *self.r#type == *"queued_command")?;
-        Some(text_of(&prompt.parse::<TextOr<'_, Block<'_>>>().ok()?).into_owned())
+        Some(prompt.parse::<TextOr<'_, Block<'_>>>().ok()?.text().into_owned())
     }
 
     pub fn origin(&self, phase: Phase) -> Origin {

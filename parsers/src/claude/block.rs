@@ -1,11 +1,11 @@
 //! The blocks of a message.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 
+use crate::read::content::HasText;
 use crate::read::json::{Raw, Text, TextOr};
 
 pub(super) enum Block<'a> {
@@ -25,35 +25,13 @@ pub(super) enum Block<'a> {
     Other,
 }
 
-/// A block within a tool result.
-#[derive(Deserialize)]
-struct Part<'a> {
-    #[serde(borrow)]
-    text: Option<Text<'a>>,
-}
-
-/// The text of a `content` field, less any blocks that are not text.
-pub(super) fn text_of<'b>(content: &'b TextOr<'_, Block<'_>>) -> Cow<'b, str> {
-    let text = |block: &'b Block<'_>| match block {
-        Block::Text(text) => Some(Cow::Borrowed(&**text)),
-        _ => None,
-    };
-    match content {
-        TextOr::Text(text) => Cow::Borrowed(text),
-        TextOr::List(blocks) => join(blocks.iter().filter_map(text)),
+impl HasText for Block<'_> {
+    fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
     }
-}
-
-fn output_of<'a>(content: TextOr<'a, Part<'a>>) -> Text<'a> {
-    match content {
-        TextOr::Text(text) => text,
-        TextOr::List(parts) => Text(join(parts.into_iter().filter_map(|part| Some(part.text?.0)))),
-    }
-}
-
-/// The texts on lines of their own. A single text is not copied.
-pub(super) fn join<'a>(texts: impl Iterator<Item = Cow<'a, str>>) -> Cow<'a, str> {
-    texts.reduce(|all, next| (all.into_owned() + "\n" + &next).into()).unwrap_or_default()
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -109,7 +87,7 @@ impl<'de> Visitor<'de> for BlockVisitor {
             Type::ToolUse => Block::Call { id, name: name.unwrap_or_default(), input },
             Type::ToolResult => {
                 let late = undecoded.map(Raw::parse).transpose().map_err(A::Error::custom)?;
-                let text = output.or(late).map(output_of).unwrap_or_default();
+                let text = output.or(late).map(TextOr::into_text).unwrap_or_default();
                 Block::Result { call: id, failed: failed == Some(true), text }
             }
             Type::Other => Block::Other,

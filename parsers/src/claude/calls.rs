@@ -10,7 +10,7 @@ use super::writer::Writer;
 use super::{prompt, skill};
 use crate::read::json::{self, Raw};
 use crate::read::text::between;
-use crate::tools::Call;
+use crate::tools::{Call, Tasks};
 use crate::{Action, Entries, EntryId, Role, Task, Todo, ToolCall};
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use.";
@@ -29,9 +29,7 @@ pub(super) struct Calls {
     sites: FxHashMap<Id, Site>,
     /// The newest reply's unanswered calls whose ids were blanked. Results are matched in order.
     nameless: VecDeque<Site>,
-    tasks: Vec<Task>,
-    /// The index in `tasks` of each that has not ended.
-    running: FxHashMap<String, usize>,
+    tasks: Tasks,
 }
 
 impl Calls {
@@ -40,7 +38,7 @@ impl Calls {
     }
 
     pub fn into_tasks(self) -> Vec<Task> {
-        self.tasks
+        self.tasks.into_vec()
     }
 
     pub fn write_call(
@@ -112,14 +110,13 @@ impl Calls {
             let id = arguments.find(|(name, _)| name.ends_with("_id") || name.ends_with("Id"));
             self.end(id.map(|(_, id)| id), output);
         } else if let Some(id) = started_task(&asked.tool, text) {
-            self.running.insert(id.to_owned(), self.tasks.len());
-            self.tasks.push(Task { call, id: Some(id.to_owned()), ended: None });
+            self.tasks.start(id, call);
         }
     }
 
     fn end(&mut self, id: Option<&str>, entry: EntryId) {
-        if let Some(index) = id.and_then(|id| self.running.remove(id)) {
-            self.tasks[index].ended = Some(entry);
+        if let Some(id) = id {
+            self.tasks.end(id, entry);
         }
     }
 }

@@ -101,7 +101,7 @@ impl<'a> Context<'a> {
             if edits.is_empty() {
                 window.push_range(entries.clone());
             } else {
-                let ids = (entries.start.0..entries.end.0).map(EntryId);
+                let ids = EntryId::each(entries.clone());
                 window.extend(ids.filter_map(|id| edits.get(&id).copied().unwrap_or(Some(id))));
             }
         }

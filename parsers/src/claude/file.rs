@@ -1,7 +1,5 @@
 //! Reads one file: a session, and in old releases the sub-agents whose rows are mixed into it.
 
-use std::ops::ControlFlow;
-
 use rustc_hash::FxHashMap;
 
 use super::HARNESS;
@@ -66,17 +64,11 @@ fn without_entries(input: &Input, id: &str) -> Option<Session> {
 }
 
 fn first_row<T>(input: &Input, look: impl Fn(&Line<'_>) -> Option<T>) -> Option<T> {
-    let mut seen = None;
-    records::read_until(input, &mut Problems::default(), |record| {
+    let seen = records::find(input, |record| {
         let line = Line::parse(record)?;
-        if line.uuid.is_none() || line.session_id.is_none() {
-            return Ok(ControlFlow::Continue(()));
-        }
-        seen = look(&line);
-        Ok(ControlFlow::Break(()))
-    })
-    .ok()?;
-    seen
+        Ok((line.uuid.is_some() && line.session_id.is_some()).then(|| look(&line)))
+    });
+    seen.ok()??
 }
 
 fn parent_session(line: &Line<'_>) -> Option<String> {

@@ -32,8 +32,10 @@ use std::path::{Path, PathBuf};
 
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::input::unpacked_name;
-use crate::read::json::{Fields, Raw};
+use crate::read::folder::names_upward;
+use crate::read::input::Input;
+use crate::read::json::Fields;
+use crate::read::text::is_uuid;
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("claude");
@@ -59,7 +61,7 @@ impl Format for Claude {
             return record.is("type", "summary") && record.has("leafUuid")
                 || record.is("type", "file-history-snapshot") && record.has("messageId");
         }
-        let inner = |name| record.get(name).and_then(Raw::fields);
+        let inner = |name| record.object(name);
         // Qwen Code has the same envelope around `message.parts`.
         inner("message").is_some_and(|message| message.has("content"))
             || inner("attachment").is_some_and(|attachment| !attachment.is("type", "model_call"))
@@ -68,29 +70,24 @@ impl Format for Claude {
     }
 
     fn passes_over(&self, path: &Path) -> bool {
-        match unpacked_name(path) {
-            ".credentials.json" | ".claude.json" | "calls.jsonl.record" => true,
-            "file-history" => ancestor_is(path, 1, ".claude"),
-            "model-calls" => ancestor_is(path, 1, "subagents"),
-            "tool-results" => ancestor_is(path, 3, "projects"),
+        match names_upward(path) {
+            [".credentials.json" | ".claude.json" | "calls.jsonl.record", ..]
+            | ["file-history", ".claude", ..]
+            | ["model-calls", "subagents", ..]
+            | ["tool-results", _, _, "projects", _] => true,
             // The summariser's copy of a history.
-            name => name.starts_with("agent-acompact-"),
+            [name, ..] => name.starts_with("agent-acompact-"),
         }
     }
 
     fn expects(&self, file: &Path) -> bool {
-        let is_uuid = |stem: &str| {
-            stem.len() == 36 && stem.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
-        };
-        ancestor_is(file, 2, "projects")
-            && ancestor_is(file, 3, ".claude")
-            && unpacked_name(file).strip_suffix(".jsonl").is_some_and(is_uuid)
+        let [name, _, "projects", ".claude", _] = names_upward(file) else { return false };
+        name.strip_suffix(".jsonl").is_some_and(is_uuid)
             && !file.metadata().is_ok_and(|about| about.len() <= BOOKKEEPING_BYTES)
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        let session = |store| {
-            let Store::File(input) = store else { return None };
+        let session = |input: Input| {
             let (id, path) = (file::session_id(&input), input.path().to_owned());
             let subagent = id.starts_with("agent-");
             let mut stored =
@@ -98,12 +95,8 @@ impl Format for Claude {
                     file::read(&input, &id, depth, problems)
                 });
             stored.subagent = subagent;
-            Some(stored)
+            stored
         };
-        stores.into_iter().filter_map(session).collect()
+        stores.into_iter().filter_map(Store::into_file).map(session).collect()
     }
-}
-
-fn ancestor_is(path: &Path, levels: usize, name: &str) -> bool {
-    path.ancestors().nth(levels).and_then(Path::file_name).is_some_and(|own| own == name)
 }

@@ -1,23 +1,20 @@
 //! Commands, scripts and sub-agents that were still running when their call returned.
 
-use std::collections::HashMap;
-
 use super::message::NOTIFICATION;
 use super::output::Output;
 use crate::read::json::{Fields, Raw};
 use crate::read::text::between;
+use crate::tools::Tasks;
 use crate::{Entries, EntryId, Task};
 
 #[derive(Default)]
 pub(super) struct Background {
-    tasks: Vec<Task>,
-    /// The index of each task that has not ended, by its id.
-    running: HashMap<String, usize>,
+    tasks: Tasks,
 }
 
 impl Background {
     pub fn into_tasks(self) -> Vec<Task> {
-        self.tasks
+        self.tasks.into_vec()
     }
 
     /// Reads the output in entry `answer` for a task that starts or ends.
@@ -34,7 +31,7 @@ impl Background {
                 let arguments = entries.text(call);
                 let named = arguments.lines().filter_map(|line| line.split_once(": "));
                 for (_, id) in named.filter(|(name, _)| name.ends_with("id") || *name == "target") {
-                    self.end(id, answer);
+                    self.tasks.end(id, answer);
                 }
             }
             "spawn_agent" => {
@@ -44,7 +41,7 @@ impl Background {
             // The result has a key for each agent that has finished.
             "wait_agent" => {
                 for key in output.text.split("\":{").filter_map(|text| text.rsplit('"').next()) {
-                    self.end(key, answer);
+                    self.tasks.end(key, answer);
                 }
             }
             _ => self.start(output.running, call),
@@ -59,20 +56,13 @@ impl Background {
             && let Some(id) =
                 notice.get("agent_path").or(notice.get("agent_id")).and_then(Raw::text)
         {
-            self.end(&id, entry);
+            self.tasks.end(&id, entry);
         }
     }
 
     fn start(&mut self, id: Option<&str>, call: EntryId) {
-        if let Some(id) = id.filter(|&id| !self.running.contains_key(id)) {
-            self.running.insert(id.to_owned(), self.tasks.len());
-            self.tasks.push(Task { call, id: Some(id.to_owned()), ended: None });
-        }
-    }
-
-    fn end(&mut self, id: &str, entry: EntryId) {
-        if let Some(index) = self.running.remove(id) {
-            self.tasks[index].ended = Some(entry);
+        if let Some(id) = id.filter(|&id| !self.tasks.is_running(id)) {
+            self.tasks.start(id, call);
         }
     }
 }

@@ -114,10 +114,7 @@ impl Branch {
 
     /// The index of the newest boundary.
     pub fn head(&self) -> Option<usize> {
-        match self.previous {
-            Previous::Boundary(index) => Some(index),
-            Previous::None | Previous::Unknown => None,
-        }
+        self.previous.index()
     }
 
     /// All that the model would be sent now.

@@ -19,7 +19,7 @@ impl Budget {
 
     /// The budget for tool output under a `truncation_policy`: its limit and a fifth more.
     pub fn of_policy(policy: &Fields<'_>) -> Option<Self> {
-        let limit: usize = policy.get("limit")?.parse().ok()?;
+        let limit: usize = policy.value("limit")?;
         let limit = limit.saturating_add(limit.div_ceil(5));
         match &*policy.text("mode")? {
             "tokens" => Some(Self::Tokens(limit)),

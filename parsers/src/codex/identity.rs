@@ -9,11 +9,11 @@ use std::collections::HashSet;
 use super::branch::{Branch, Turn, Voice};
 use super::catalogue::Catalogue;
 use super::line::{Compacted, Line, Payload};
-use super::rollout::{Rollout, is_uuid};
+use super::rollout::Rollout;
 use crate::Entries;
 use crate::problem::Problems;
 use crate::read::records;
-use crate::read::text::digest;
+use crate::read::text::{digest, is_uuid};
 
 /// How a rollout is related to the session being read and to other threads.
 pub(super) struct Lineage<'a> {

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde::Deserialize;
 use serde::de::Error as _;
 
+use crate::read::content::TextBlock;
 use crate::read::json::{self, Fields, Raw, Text, TextOr};
 
 pub(super) enum Item<'a> {
@@ -49,21 +49,12 @@ pub(super) enum Input<'a> {
     Freeform(Text<'a>),
 }
 
-#[derive(Deserialize)]
-struct StoredPart<'a> {
-    #[serde(borrow)]
-    text: Option<Text<'a>>,
-}
-
 impl<'a> Item<'a> {
     /// `None` for tool schemas, settings and types that are not known.
     pub fn parse(item: &Fields<'a>) -> Result<Option<Self>, json::Error> {
         let kind = item.text("type").ok_or_else(|| json::Error::missing_field("type"))?;
         let call = |tool, input| Self::Call { id: item.text("call_id"), tool, input };
-        let text = |name| {
-            let spelled = |raw: Raw<'a>| raw.text().unwrap_or(Text(raw.get().into()));
-            item.get(name).map(spelled).unwrap_or_default()
-        };
+        let text = |name| item.get(name).map(Raw::unquoted).unwrap_or_default();
         Ok(Some(match &*kind {
             "message" => Self::message(item)?,
             "agent_message" => Self::agent_message(item)?,
@@ -93,7 +84,7 @@ impl<'a> Item<'a> {
             _ => Author::Developer,
         };
         let labels = item.get("internal_chat_message_metadata_passthrough");
-        let labels = labels.and_then(|raw| raw.fields()?.get("content_item_kinds")?.parse().ok());
+        let labels = labels.and_then(|raw| raw.fields()?.value("content_item_kinds"));
         Ok(Self::Message(author, parts(item.get("content"), labels.unwrap_or_default())?))
     }
 
@@ -106,7 +97,7 @@ impl<'a> Item<'a> {
         // The first releases wrap the text in an object.
         if let Some(wrapper) = output.filter(|raw| raw.get().starts_with('{')).and_then(Raw::fields)
         {
-            failed = wrapper.get("success").is_some_and(|success| success.get() == "false");
+            failed = wrapper.value("success") == Some(false);
             output = wrapper.get("content");
         }
         Ok(Self::Output { id: item.text("call_id"), parts: parts(output, Vec::new())?, failed })
@@ -142,11 +133,11 @@ fn parts<'a>(
 ) -> Result<Vec<Part<'a>>, json::Error> {
     let stored = match content.map(Raw::parse).transpose()? {
         None => Vec::new(),
-        Some(TextOr::Text(text)) => vec![StoredPart { text: Some(text) }],
+        Some(TextOr::Text(text)) => vec![TextBlock { text: Some(text) }],
         Some(TextOr::List(stored)) => stored,
     };
     let mut labels = labels.into_iter();
-    let part = |stored: StoredPart<'a>| {
+    let part = |stored: TextBlock<'a>| {
         let label = labels.next().filter(|label| **label != *"unknown");
         Some(Part { text: stored.text?, label })
     };

@@ -114,7 +114,7 @@ impl<'a> Line<'a> {
             None if layout != Layout::Bare => return Err(error),
             _ => Payload::Other,
         };
-        let ordinal = line.get("ordinal").and_then(|raw| raw.parse().ok());
+        let ordinal = line.value("ordinal");
         Ok(Self { time: None, ordinal, payload })
     }
 }
@@ -149,7 +149,7 @@ fn item<'a>(payload: &Fields<'a>, metadata: Option<Raw<'a>>) -> Result<Payload<'
 fn compacted<'a>(payload: &Fields<'a>) -> Result<Compacted<'a>, json::Error> {
     let stored: Option<Vec<Fields<'a>>> =
         payload.get("replacement_history").map(Raw::parse).transpose()?;
-    let metadata = payload.get("replacement_history_metadata").and_then(|raw| raw.parse().ok());
+    let metadata = payload.value("replacement_history_metadata");
     let metadata: Vec<Option<Metadata>> = metadata.unwrap_or_default();
     let read = |(index, fields): (usize, &Fields<'a>)| {
         let metadata = metadata.get(index).copied().flatten().unwrap_or_default();
@@ -179,12 +179,12 @@ fn event<'a>(payload: &Fields<'a>) -> Result<Payload<'a>, json::Error> {
             Payload::RolledBack { turns: turns.parse()? }
         }
         "token_count" => {
-            let tokens = payload.get("info").and_then(|info| info.parse().ok());
+            let tokens = payload.value("info");
             tokens.map_or(Payload::Other, Payload::Tokens)
         }
         "context_compacted" => Payload::Echo,
         "exec_command_end" if failed(payload) => Payload::CommandFailed,
-        "item_completed" => match payload.get("item").and_then(Raw::fields) {
+        "item_completed" => match payload.object("item") {
             Some(item) if item.is("type", "ContextCompaction") => Payload::Echo,
             Some(item) if item.is("type", "CommandExecution") && failed(&item) => {
                 Payload::CommandFailed

@@ -60,9 +60,7 @@ impl Format for Codex {
     }
 
     fn recognises_record(&self, record: &Fields<'_>) -> bool {
-        let payload_has = |name| {
-            record.get("payload").and_then(|raw| raw.fields()).is_some_and(|own| own.has(name))
-        };
+        let payload_has = |name| record.object("payload").is_some_and(|own| own.has(name));
         match record.text("type").as_deref() {
             Some("session_meta") => payload_has("id"),
             Some("response_item" | "event_msg") => payload_has("type"),
@@ -87,11 +85,8 @@ impl Format for Codex {
     }
 
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {
-        let open = |store| match store {
-            Store::File(input) => Some(Rollout::open(input)),
-            Store::Folder(_) | Store::Database(_) => None,
-        };
-        let opened: Vec<_> = stores.into_par_iter().filter_map(open).collect();
+        let opened: Vec<_> =
+            stores.into_par_iter().filter_map(Store::into_file).map(Rollout::open).collect();
         let rollouts: Vec<_> =
             opened.into_iter().filter_map(|rollout| problems.note(rollout)).map(Arc::new).collect();
         let catalogue = Arc::new(Catalogue::new(&rollouts));

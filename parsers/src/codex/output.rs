@@ -77,7 +77,7 @@ impl<'a> Output<'a> {
             return sent;
         }
         let result = Fields::parse(stored).unwrap_or_default();
-        let about = result.get("metadata").and_then(Raw::fields);
+        let about = result.object("metadata");
         let code = about.as_ref().unwrap_or(&result).get("exit_code");
         match result.text("output").filter(|_| code.is_some()) {
             Some(printed) => {

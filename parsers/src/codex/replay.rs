@@ -6,9 +6,9 @@ use super::branch::{Branch, Turn, Voice};
 use super::identity::Lineage;
 use super::item::Item;
 use super::line::{Metadata, Payload, Tokens};
-use super::rollout::is_uuid;
 use super::transcript::Transcript;
 use crate::model::SourceId;
+use crate::read::text::is_uuid;
 use crate::{Boundary, Fidelity, Previous, Role, Session, Stamp, Trigger, Usage};
 
 /// Why a compaction could not be read.
@@ -216,10 +216,7 @@ impl Replay {
         while let Some((index, live)) = step {
             let Growing { boundary, arrival, .. } = &mut self.boundaries[index];
             boundary.followed[..=live].rotate_right(1);
-            step = match boundary.previous {
-                Previous::Boundary(previous) => Some(previous).zip(*arrival),
-                Previous::None | Previous::Unknown => None,
-            };
+            step = boundary.previous.index().zip(*arrival);
         }
         let request = |index: Option<usize>| self.requests.get(index?);
         let requests = std::iter::successors(request(self.branch.request), |(_, at)| request(*at));

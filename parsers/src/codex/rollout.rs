@@ -10,6 +10,7 @@ use crate::Problem;
 use crate::problem::Problems;
 use crate::read::input::{Input, unpacked_name};
 use crate::read::json::{Fields, Raw};
+use crate::read::text::is_uuid;
 use crate::read::{records, time};
 
 /// One file of a thread.
@@ -110,8 +111,7 @@ impl Header {
     fn new(meta: &Fields<'_>) -> Self {
         let text = |name| meta.text(name).map(String::from);
         let subagent = meta.get("source").and_then(|source| source.fields()?.get("subagent"));
-        let spawner =
-            || subagent?.fields()?.get("thread_spawn")?.fields()?.text("parent_thread_id");
+        let spawner = || subagent?.fields()?.object("thread_spawn")?.text("parent_thread_id");
         let parent = text("parent_thread_id").or_else(|| spawner().map(String::from));
         let top = text("session_id").filter(|top| !meta.is("id", top));
         let base =
@@ -126,7 +126,7 @@ impl Header {
             parent: subagent.and(parent.or_else(|| text("forked_from_id")).or(top)),
             base,
             ancestors: text("forked_from_id").into_iter().collect(),
-            own_from: meta.get("subagent_history_start_ordinal").and_then(|raw| raw.parse().ok()),
+            own_from: meta.value("subagent_history_start_ordinal"),
         }
     }
 
@@ -142,7 +142,7 @@ impl Header {
 impl Base {
     /// One that is malformed names no rollout, and so counts as missing.
     fn new(base: &Fields<'_>) -> Self {
-        let end = base.get("end_ordinal_exclusive").and_then(|raw| raw.parse().ok());
+        let end = base.value("end_ordinal_exclusive");
         let rollout = end.and(base.text("thread_id")).unwrap_or_default().into();
         Self { rollout, end: end.unwrap_or_default() }
     }
@@ -174,9 +174,4 @@ impl<'a> Name<'a> {
     pub fn id(self) -> &'a str {
         self.revert.unwrap_or(self.thread)
     }
-}
-
-pub(super) fn is_uuid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
 }

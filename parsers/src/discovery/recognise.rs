@@ -1,21 +1,12 @@
 //! Decides whose store a file or folder is, by its content.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use crate::format::{Format, Store};
-use crate::problem::Problems;
 use crate::read::input::{Content, Input};
-use crate::read::json::Fields;
 use crate::read::records;
 use crate::read::sqlite::Database;
-use crate::{FORMATS, Harness, Problem, Severity};
-
-/// How many of a file's first records may go by before one must say whose store it is.
-const RECORDS_PROBED: usize = 200;
-
-/// How many lines may, counting those that are blank or damaged.
-const LINES_PROBED: usize = 1000;
+use crate::{FORMATS, Harness, Problem};
 
 /// How many folders above a named path may be the store that it belongs to.
 const FOLDERS_ABOVE: usize = 3;
@@ -108,7 +99,7 @@ fn recognise(input: Input) -> Result<Outcome, Problem> {
         Content::Other => Ok(Outcome::NoStore),
         Content::Json => {
             let input = input.pinned()?;
-            let harness = harness_of_records(&input)?;
+            let harness = records::probe(&input, |r| first_format(|f| f.recognises_record(r)))?;
             Ok(harness
                 .map_or(Outcome::NoStore, |harness| Outcome::Found(harness, Store::File(input))))
         }
@@ -120,24 +111,5 @@ fn recognise(input: Input) -> Result<Outcome, Problem> {
                 Err(problem) => Outcome::Failed(Some(harness), problem),
             }))
         }
-    }
-}
-
-fn harness_of_records(input: &Input) -> Result<Option<Harness>, Problem> {
-    let (mut harness, mut left) = (None, RECORDS_PROBED);
-    let mut problems = Problems::default();
-    records::read_start(input, LINES_PROBED, &mut problems, |record| {
-        let fields = Fields::parse(record.text)?;
-        harness = first_format(|format| format.recognises_record(&fields));
-        left -= 1;
-        let done = harness.is_some() || left == 0;
-        Ok(if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
-    // A store's damage is reported when it is read, but a file that could not be read far enough
-    // to be recognised may have been one.
-    let fatal = problems.into_vec().into_iter().find(|p| p.severity > Severity::Damaged);
-    match (harness, fatal) {
-        (None, Some(problem)) => Err(problem),
-        _ => Ok(harness),
     }
 }

@@ -1,13 +1,11 @@
 //! Tells the kinds of log apart, and whose session a log is, without reading it through.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::EVENTS;
 use crate::Problem;
-use crate::problem::Problems;
 use crate::read::input::{Input, unpacked_name};
-use crate::read::json::{Fields, Raw};
+use crate::read::json::Fields;
 use crate::read::records;
 
 /// The ways in which fx has stored a session, oldest first.
@@ -28,9 +26,9 @@ impl Layout {
         if has(&["v", "seq", "ts", "kind"])
             && (record.has("crc") || record.is("kind", "session_created"))
         {
-            return Some((Self::Version2, number(record, "v")?));
+            return Some((Self::Version2, record.value("v")?));
         }
-        let version = number(record, "schema_version")?;
+        let version = record.value("schema_version")?;
         let layout = if has(&["log_generation", "seq", "kind", "payload"]) {
             Self::TurnLog
         } else if has(&["seq", "timestamp_ms"]) && opens("event", '{') {
@@ -73,12 +71,7 @@ pub(super) struct Header {
 
 impl Header {
     pub fn read(log: Input) -> Result<Self, Problem> {
-        let mut header = None;
-        // Damage is reported when the log is read through.
-        records::read_until(&log, &mut Problems::default(), |record| {
-            header = Self::from_record(&log, &record.parse()?);
-            Ok(if header.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
+        let header = records::find(&log, |record| Ok(Self::from_record(&log, &record.parse()?)))?;
         let changed =
             || Problem::unreadable(log.path(), "the file changed while it was being read");
         let mut header = header.ok_or_else(changed)?;
@@ -117,7 +110,7 @@ impl Header {
             inherited_through: 0,
             problems: Vec::new(),
         };
-        let member = |name| record.get(name).and_then(Raw::fields).unwrap_or_default();
+        let member = |name| record.object(name).unwrap_or_default();
         if layout == Layout::Snapshot {
             header.describe(record);
         } else if record.is("kind", "session_started") {
@@ -126,7 +119,7 @@ impl Header {
             header.describe(record);
             header.subagent = record.is("role", "child");
             header.parent = string(record, "parent").or_else(|| string(&member("parent"), "id"));
-            header.inherited_through = number(&member("forked_from"), "seq").unwrap_or(0);
+            header.inherited_through = member("forked_from").value("seq").unwrap_or(0);
         }
         Some(header)
     }
@@ -136,11 +129,11 @@ impl Header {
         if let Some(id) = string(about, "id").filter(|_| !self.id_is_stored) {
             (self.id, self.id_is_stored) = (id, true);
         }
-        let preferences = about.get("preferences").and_then(Raw::fields);
+        let preferences = about.object("preferences");
         let cwd = string(about, "workspace_root").or_else(|| string(about, "workspace"));
         self.cwd = self.cwd.take().or(cwd);
         self.model = self.model.take().or(string(preferences.as_ref().unwrap_or(about), "model"));
-        self.subagent |= about.get("subagent_child").is_some_and(|flag| flag.get() == "true");
+        self.subagent |= about.value("subagent_child") == Some(true);
     }
 
     fn read_beside(&mut self, name: &str, take: impl FnOnce(&mut Self, &Fields<'_>)) {
@@ -161,8 +154,4 @@ fn id_from_path(log: &Input) -> String {
 
 fn string(fields: &Fields<'_>, name: &str) -> Option<String> {
     fields.text(name).map(String::from).filter(|text| !text.is_empty())
-}
-
-fn number(fields: &Fields<'_>, name: &str) -> Option<u64> {
-    fields.get(name)?.parse().ok()
 }

@@ -20,9 +20,9 @@ use rayon::prelude::*;
 
 use self::header::{Header, Layout};
 use crate::format::{Format, Store};
-use crate::model::{Entries, Role, Stamp};
 use crate::problem::Problems;
-use crate::read::input::{Input, unpacked_name};
+use crate::read::folder::names_upward;
+use crate::read::input::Input;
 use crate::read::json::Fields;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
@@ -70,13 +70,8 @@ impl Format for Fx {
     }
 
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {
-        let headers: Vec<_> = stores
-            .into_par_iter()
-            .filter_map(|store| match store {
-                Store::File(log) => Some(Header::read(log)),
-                Store::Folder(_) | Store::Database(_) => None,
-            })
-            .collect();
+        let headers: Vec<_> =
+            stores.into_par_iter().filter_map(Store::into_file).map(Header::read).collect();
         let mut headers: Vec<_> = headers.into_iter().filter_map(|h| problems.note(h)).collect();
         // fx converts a session under the same id, and may leave the old form behind.
         let mut newest = HashMap::new();
@@ -87,12 +82,6 @@ impl Format for Fx {
         headers.retain(|header| newest.get(&header.id).is_none_or(|&new| new <= header.layout));
         headers.into_iter().map(stored_session).collect()
     }
-}
-
-/// The name of a path, then those of the folders above it; empty where there is none.
-fn names_upward(path: &Path) -> [&str; 5] {
-    let mut names = path.ancestors().map(unpacked_name);
-    std::array::from_fn(|_| names.next().unwrap_or_default())
 }
 
 fn stored_session(header: Header) -> StoredSession {
@@ -130,12 +119,5 @@ fn may_have_boundary(header: &Header) -> bool {
             log.may_contain(&[r#""context_checkpoint""#, r#"{"schema_version":4,"#])
         }
         Layout::Version2 => log.may_contain(&[r#""compacted""#, r#"{"v":2,"#]),
-    }
-}
-
-/// Appends an entry unless its text is empty, as most of fx's optional fields are.
-fn push_text(entries: &mut Entries, role: Role, text: &str, stamp: Stamp) {
-    if !text.trim().is_empty() {
-        entries.push(role, text, stamp);
     }
 }

@@ -4,11 +4,10 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::push_text;
-use crate::model::{Action, EntryId, Loader, Role, Session, Stamp, Task};
+use crate::model::{Action, EntryId, Loader, Role, Session, Stamp};
 use crate::read::json::{self, Fields, Raw, push_line};
 use crate::read::text::between;
-use crate::tools::Call;
+use crate::tools::{Call, Tasks};
 
 /// The longest JSON escape that a cut can leave unfinished: `\ud83`.
 const UNFINISHED_ESCAPE: usize = 5;
@@ -29,8 +28,7 @@ pub(super) struct Outcome<'a> {
 #[derive(Default)]
 pub(super) struct Tools {
     calls: FxHashMap<String, EntryId>,
-    /// The index in [`Session::tasks`] of each shell session that is still running.
-    running: FxHashMap<String, usize>,
+    pub tasks: Tasks,
 }
 
 impl Tools {
@@ -61,23 +59,20 @@ impl Tools {
             mark_skill(session, entry, call, outcome.body);
         }
         for handle in outcome.handle.into_iter().chain(output.handle.as_deref()) {
-            push_text(&mut session.entries, Role::Boilerplate, handle, stamp);
+            session.entries.push_text(Role::Boilerplate, handle, stamp);
         }
         if let (Some(shell), Some(call)) = (output.shell, call) {
             self.follow_task(session, shell, call, entry);
         }
     }
 
-    fn follow_task(&mut self, session: &mut Session, shell: Shell, call: EntryId, result: EntryId) {
+    fn follow_task(&mut self, session: &Session, shell: Shell, call: EntryId, result: EntryId) {
         let asked = || argument(&session.entries.text(call), "session_id").map(String::from);
-        let Some(id) = shell.id.or_else(|| (!self.running.is_empty()).then(asked)?) else { return };
-        if shell.running {
-            self.running.entry(id).or_insert_with_key(|id| {
-                session.tasks.push(Task { call, id: Some(id.clone()), ended: None });
-                session.tasks.len() - 1
-            });
-        } else if let Some(task) = self.running.remove(&id) {
-            session.tasks[task].ended = Some(result);
+        let Some(id) = shell.id.or_else(|| self.tasks.any_running().then(asked)?) else { return };
+        if !shell.running {
+            self.tasks.end(&id, result);
+        } else if !self.tasks.is_running(&id) {
+            self.tasks.start(&id, call);
         }
     }
 }

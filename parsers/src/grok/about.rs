@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 
 use super::log;
-use super::store::{self, Files};
+use super::store::Files;
 use crate::Problem;
 use crate::problem::Problems;
 use crate::read::input::{Input, unpacked_name};
-use crate::read::json::{Fields, Raw};
+use crate::read::json::Fields;
 use crate::read::{records, time};
 
 pub(super) const FILE: &str = "summary.json";
@@ -42,7 +42,8 @@ impl About {
             problems.note(known_version(&input, about.chat_format, NEWEST_CHAT_FORMAT));
         }
         if about.id.is_empty() {
-            let logged = files.log.as_ref().and_then(|log| store::probe(log, log::session_id));
+            let logged =
+                files.log.as_ref().and_then(|log| records::probe(log, log::session_id).ok()?);
             about.id = logged.unwrap_or_else(|| name_of(files));
         }
         about.cwd = about.cwd.or_else(|| cwd_of_project(files));
@@ -50,7 +51,7 @@ impl About {
     }
 
     fn of(summary: &Fields<'_>) -> Self {
-        let info = summary.get("info").and_then(Raw::fields).unwrap_or_default();
+        let info = summary.object("info").unwrap_or_default();
         Self {
             id: info.text("id").map(String::from).unwrap_or_default(),
             cwd: info.text("cwd").map(String::from),
@@ -58,9 +59,9 @@ impl About {
             subagent: summary.text("session_kind").is_some_and(|kind| kind.starts_with("subagent")),
             parent: summary.text("parent_session_id").map(String::from),
             forked_at: summary.text("forked_at").and_then(|at| time::iso(&at)),
-            inherited_items: value(summary, "inherited_prefix_len"),
+            inherited_items: summary.value("inherited_prefix_len"),
             prunes: summary.has("agent_id"),
-            chat_format: value(summary, "chat_format_version").unwrap_or_default(),
+            chat_format: summary.value("chat_format_version").unwrap_or_default(),
         }
     }
 
@@ -73,7 +74,7 @@ impl About {
 /// Whether a `summary.json` is Grok's.
 pub(super) fn recognises(input: &Input) -> bool {
     let own = |summary: Fields<'_>| {
-        let info = summary.get("info").and_then(Raw::fields).unwrap_or_default();
+        let info = summary.object("info").unwrap_or_default();
         info.has("id") && info.has("cwd") && summary.has("session_summary")
     };
     records::document(input, |text| Fields::parse(text).map(own)).unwrap_or(false)
@@ -82,12 +83,7 @@ pub(super) fn recognises(input: &Input) -> bool {
 /// The size of the model's context window when the session last ran.
 pub(super) fn context_window(files: &Files) -> Option<u64> {
     let signals = files.sidecar("signals.json")?.text().ok()?;
-    value(&Fields::parse(&signals).ok()?, "contextWindowTokens").filter(|&tokens| tokens > 0)
-}
-
-/// The member of that name, if it is of the type wanted.
-pub(super) fn value<'a, T: serde::Deserialize<'a>>(fields: &Fields<'a>, name: &str) -> Option<T> {
-    fields.get(name)?.parse().ok()
+    Fields::parse(&signals).ok()?.value("contextWindowTokens").filter(|&tokens| tokens > 0)
 }
 
 pub(super) fn known_version(input: &Input, version: u64, newest: u64) -> Result<(), Problem> {

@@ -103,10 +103,7 @@ impl Replay<'_> {
                 (live, REPLAYED)
             }
         };
-        self.session.head = match self.close(&live, None, fidelity) {
-            Previous::Boundary(index) => Some(index),
-            Previous::None | Previous::Unknown => None,
-        };
+        self.session.head = self.close(&live, None, fidelity).index();
         self.session.live = context::shown(&live.slots);
     }
 

@@ -43,9 +43,9 @@ impl Replay<'_> {
 
         let kind = if summary.is_some() { Kind::Summary } else { Kind::Opaque };
         let mut boundary = Boundary::new(key, kind, stamp);
-        let stated = request.as_ref().filter(|request| request.succeeded).and_then(|r| r.trigger);
+        let stated = request.as_ref().filter(|request| request.succeeded).map(|r| r.trigger);
         let logged = if started.is_some() { Trigger::Auto } else { Trigger::Manual };
-        boundary.trigger = stated.unwrap_or(logged);
+        boundary.trigger = stated.filter(|&own| own != Trigger::Unknown).unwrap_or(logged);
         boundary.inherited = self.about.inherits(time);
         boundary.tokens_before = started.flatten();
 

@@ -10,9 +10,11 @@ use super::pruning;
 use super::user_item::{Author, UserItem};
 use crate::Problem;
 use crate::problem::Problems;
+use crate::read::content::TextBlock;
 use crate::read::input::Input;
 use crate::read::json::{self, Fields, Raw, Text, TextOr};
 use crate::read::records;
+use crate::read::text::LineFinder;
 
 /// Stands for a call id or a text, so that two can be compared without keeping either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,13 +93,9 @@ impl Snapshot {
 
     /// Reads the elements of a list, which must be borrowed from `document`.
     pub fn of_list(input: &Input, document: &str, list: &[Raw<'_>]) -> Result<Self, json::Error> {
-        let (mut snapshot, mut line, mut counted) = (Self::empty(input), 1, 0);
+        let (mut snapshot, mut lines) = (Self::empty(input), LineFinder::new(document, 1));
         for (number, raw) in list.iter().enumerate() {
-            let start = raw.get().as_ptr().addr().saturating_sub(document.as_ptr().addr());
-            let passed = document.as_bytes().get(counted..start).unwrap_or_default();
-            line += memchr::memchr_iter(b'\n', passed).count() as u64;
-            counted = start;
-            snapshot.push(raw.parse()?, number, line);
+            snapshot.push(raw.parse()?, number, lines.line_of(raw.get()));
         }
         Ok(snapshot)
     }
@@ -120,7 +118,7 @@ impl Snapshot {
 
     fn push(&mut self, stored: Stored<'_>, number: usize, line: u64) {
         let mut push = |body| self.items.push(Item { number, line, body });
-        let text = stored.content.map(text_of).unwrap_or_default();
+        let text = stored.content.map(TextOr::into_text).map(String::from).unwrap_or_default();
         match stored.r#type.or(stored.role).as_deref() {
             Some("system") => push(Body::System(text)),
             Some("user") => {
@@ -128,7 +126,8 @@ impl Snapshot {
                 push(Body::User(UserItem { text, author, prompt: stored.prompt_index }));
             }
             Some("reasoning") => {
-                let summary = stored.summary.map(text_of).unwrap_or_default();
+                let summary =
+                    stored.summary.map(TextOr::into_text).map(String::from).unwrap_or_default();
                 [summary, text].into_iter().map(Body::Thought).for_each(push);
             }
             Some("assistant") => {
@@ -172,8 +171,8 @@ pub(super) fn recognises(record: &Fields<'_>) -> bool {
 struct Stored<'a> {
     r#type: Option<Text<'a>>,
     role: Option<Text<'a>>,
-    content: Option<TextOr<'a, Block<'a>>>,
-    summary: Option<TextOr<'a, Block<'a>>>,
+    content: Option<TextOr<'a, TextBlock<'a>>>,
+    summary: Option<TextOr<'a, TextBlock<'a>>>,
     synthetic_reason: Option<Raw<'a>>,
     prompt_index: Option<u32>,
     tool_calls: Option<Vec<Fields<'a>>>,
@@ -183,28 +182,13 @@ struct Stored<'a> {
     kind: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
-struct Block<'a> {
-    #[serde(borrow)]
-    text: Option<Text<'a>>,
-}
-
-fn text_of(content: TextOr<'_, Block<'_>>) -> String {
-    match content {
-        TextOr::Text(text) => text.into(),
-        TextOr::List(blocks) => {
-            blocks.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n")
-        }
-    }
-}
-
 fn call(call: &Fields<'_>) -> Body {
-    let function = call.get("function").and_then(Raw::fields);
+    let function = call.object("function");
     let named = function.as_ref().unwrap_or(call);
     Body::Call {
         id: Fingerprint::of(&*call.text("id").unwrap_or_default()),
         tool: named.text("name").unwrap_or_default().into(),
-        arguments: named.get("arguments").map(arguments).unwrap_or_default(),
+        arguments: named.get("arguments").map(Raw::unquoted).unwrap_or_default().into(),
     }
 }
 
@@ -215,11 +199,6 @@ fn backend_call(kind: &Fields<'_>) -> Body {
     Body::Call {
         id: Fingerprint::of(&*kind.text("id").unwrap_or_default()),
         tool: tool.map_or_else(|| "backend_tool_call".to_owned(), String::from),
-        arguments: input.map(arguments).unwrap_or_default(),
+        arguments: input.map(Raw::unquoted).unwrap_or_default().into(),
     }
-}
-
-/// The JSON text of a call's arguments, which may be stored inside a string.
-pub(super) fn arguments(raw: Raw<'_>) -> String {
-    raw.text().map_or_else(|| raw.get().to_owned(), String::from)
 }

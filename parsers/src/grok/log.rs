@@ -6,8 +6,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
-use super::about::value;
-use super::item::{self, Fingerprint};
+use super::item::Fingerprint;
 use super::tool::Output;
 use crate::Problem;
 use crate::problem::Problems;
@@ -106,9 +105,9 @@ pub(super) fn recognises(record: &Fields<'_>) -> bool {
 }
 
 pub(super) fn session_id(record: &Fields<'_>) -> Option<String> {
-    let inner = record.get("params").and_then(Raw::fields);
+    let inner = record.object("params");
     let params = inner.as_ref().unwrap_or(record);
-    params.get("update")?.fields()?.get("sessionUpdate")?;
+    params.object("update")?.get("sessionUpdate")?;
     params.text("sessionId").map(String::from)
 }
 
@@ -190,7 +189,7 @@ impl Event {
 }
 
 fn event(kind: &str, update: &Fields<'_>) -> Option<Event> {
-    let object = |name| update.get(name).and_then(Raw::fields).unwrap_or_default();
+    let object = |name| update.object(name).unwrap_or_default();
     let id = |fields: &Fields<'_>, name| Some(Fingerprint::of(&*fields.text(name)?));
     let chunk = |speaker, model| {
         let text = object("content").text("text").unwrap_or_default().into();
@@ -199,8 +198,8 @@ fn event(kind: &str, update: &Fields<'_>) -> Option<Event> {
     Some(match kind {
         "user_message_chunk" => {
             let meta = object("_meta");
-            let prompt = value(&meta, "promptIndex");
-            let speaker = match (value(&meta, "hostTurn"), value(&meta, "hideFromScrollback")) {
+            let prompt = meta.value("promptIndex");
+            let speaker = match (meta.value("hostTurn"), meta.value("hideFromScrollback")) {
                 (Some(true), _) => return None,
                 (_, Some(true)) => Speaker::Harness { prompt },
                 _ => Speaker::User { prompt },
@@ -212,7 +211,7 @@ fn event(kind: &str, update: &Fields<'_>) -> Option<Event> {
         "tool_call" => Event::Call {
             id: id(update, "toolCallId")?,
             tool: update.text("title").unwrap_or_default().into(),
-            arguments: update.get("rawInput").map(item::arguments).unwrap_or_default(),
+            arguments: update.get("rawInput").map(Raw::unquoted).unwrap_or_default().into(),
         },
         "tool_call_update" => {
             Event::Result { output: Output::of(update)?, call: id(update, "toolCallId")? }
@@ -224,21 +223,21 @@ fn event(kind: &str, update: &Fields<'_>) -> Option<Event> {
         "subagent_finished" => Event::TaskEnded { id: id(update, "subagent_id")? },
         "turn_completed" => Event::TurnEnded,
         "auto_compact_started" => Event::AutoCompactionStarted {
-            tokens: value(update, "tokens_used"),
-            window: value(update, "context_window"),
+            tokens: update.value("tokens_used"),
+            window: update.value("context_window"),
         },
         "auto_compact_failed" | "auto_compact_cancelled" => Event::AutoCompactionAbandoned,
         CHECKPOINT => Event::Checkpoint(Mark {
             id: update.text("checkpoint_id").map(String::from),
             file: update.text("checkpoint_file").map(String::from),
-            prompt: value(update, "prompt_index_at_compaction"),
+            prompt: update.value("prompt_index_at_compaction"),
             created_at: update.text("created_at").and_then(|at| time::iso(&at)),
         }),
         "auto_compact_completed" => Event::CompactionCompleted {
-            before: value(update, "tokens_before"),
-            after: value(update, "tokens_after"),
+            before: update.value("tokens_before"),
+            after: update.value("tokens_after"),
         },
-        "rewind_marker" => Event::Rewind { to: value(update, "target_prompt_index")? },
+        "rewind_marker" => Event::Rewind { to: update.value("target_prompt_index")? },
         _ => return None,
     })
 }

@@ -39,6 +39,7 @@ use self::replay::Replay;
 use self::store::Files;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
+use crate::read::folder::{list, names_upward};
 use crate::read::input::unpacked_name;
 use crate::read::json::Fields;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
@@ -65,17 +66,16 @@ impl Format for Grok {
     }
 
     fn passes_over(&self, path: &Path) -> bool {
-        match unpacked_name(path) {
-            "auth.json" | "mcp_credentials.json" => name_above(path, 1).ends_with("grok"),
-            "prompt_history.jsonl" => name_above(path, 2) == "sessions",
-            name => name.starts_with("session_search.sqlite") && name_above(path, 1) == "sessions",
+        match names_upward(path) {
+            ["auth.json" | "mcp_credentials.json", home, ..] => home.ends_with("grok"),
+            ["prompt_history.jsonl", _, "sessions", ..] => true,
+            [name, "sessions", ..] => name.starts_with("session_search.sqlite"),
+            _ => false,
         }
     }
 
     fn expects(&self, file: &Path) -> bool {
-        [store::LOG, store::HISTORY].contains(&unpacked_name(file))
-            && name_above(file, 2).contains('%')
-            && name_above(file, 3) == "sessions"
+        matches!(names_upward(file), [store::LOG | store::HISTORY, _, project, "sessions", _] if project.contains('%'))
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
@@ -100,10 +100,6 @@ impl Format for Grok {
     }
 }
 
-fn name_above(path: &Path, levels: usize) -> &str {
-    path.ancestors().nth(levels).map_or("", unpacked_name)
-}
-
 /// A sub-agent's folder need not name its parent, but the parent's has `subagents/<id>`.
 fn parents_of_subagents(found: &[(About, Files)]) -> HashMap<String, String> {
     let subagents = found.iter().filter(|(about, _)| about.subagent && about.parent.is_none());
@@ -111,11 +107,11 @@ fn parents_of_subagents(found: &[(About, Files)]) -> HashMap<String, String> {
     if projects.is_empty() {
         return HashMap::new();
     }
-    let mut folders: BTreeSet<_> = projects.into_iter().flat_map(store::list).collect();
+    let mut folders: BTreeSet<_> = projects.into_iter().flat_map(list).collect();
     folders.extend(found.iter().map(|(_, files)| files.source.clone()));
     let mut parents = HashMap::new();
     for folder in &folders {
-        for child in store::list(&folder.join("subagents")) {
+        for child in list(&folder.join("subagents")) {
             parents.insert(unpacked_name(&child).to_owned(), unpacked_name(folder).to_owned());
         }
     }
@@ -144,7 +140,7 @@ fn read(files: &Files, depth: Depth, problems: &mut Problems) -> Result<Session,
         log::read(input, problems, |line| replay.line(line))?;
     }
     let session = replay.finish(history.as_ref());
-    of_sidecars.into_vec().into_iter().for_each(|problem| problems.push(problem));
+    problems.append(of_sidecars);
     Ok(session)
 }
 

@@ -25,7 +25,7 @@ pub(super) struct Request {
     /// Without the instruction to summarise, which ends it.
     pub history: Snapshot,
     pub succeeded: bool,
-    pub trigger: Option<Trigger>,
+    pub trigger: Trigger,
 }
 
 #[derive(Deserialize)]
@@ -44,11 +44,7 @@ impl Request {
             let mut stored: Stored<'_> = json::parse(text)?;
             stored.chat_history.pop();
             let history = Snapshot::of_list(input, text, &stored.chat_history)?;
-            let trigger = match stored.trigger.as_deref() {
-                Some("manual") => Some(Trigger::Manual),
-                Some("auto") => Some(Trigger::Auto),
-                _ => None,
-            };
+            let trigger = Trigger::named(stored.trigger.as_deref());
             Ok((
                 stored.schema_version,
                 Self { history, succeeded: stored.error.is_none(), trigger },

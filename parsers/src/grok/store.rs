@@ -1,15 +1,13 @@
 //! Which folders are sessions, and which of their files are read.
 
 use std::collections::HashSet;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::{about, item, log};
 use crate::format::Store;
-use crate::problem::Problems;
+use crate::read::folder::list;
 use crate::read::input::{Content, Input, unpacked_name};
-use crate::read::json::Fields;
 use crate::read::records;
 
 pub(super) const LOG: &str = "updates.jsonl";
@@ -22,9 +20,6 @@ const OWN_FOLDERS: [&str; 6] =
     [CHECKPOINTS, REQUESTS, SEGMENTS, "recap_requests", "subagents", "terminal"];
 const OWN_LINES: [&str; 5] =
     [LOG, HISTORY, "events.jsonl", "feedback.jsonl", "rewind_points.jsonl"];
-
-/// How many of a file's first records may go by before one must say what the file is.
-const RECORDS_PROBED: usize = 200;
 
 /// The files of one session.
 #[derive(Clone, Debug)]
@@ -107,14 +102,6 @@ impl Files {
     }
 }
 
-/// What is in a folder, sorted; nothing if it cannot be listed.
-pub(super) fn list(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
 pub(super) fn is_session(folder: &Path) -> bool {
     let summary = Input::find(folder.join(about::FILE));
     if summary.as_ref().is_some_and(about::recognises) {
@@ -155,21 +142,10 @@ enum Lines {
 
 impl Lines {
     fn of(input: &Input) -> Option<Self> {
-        probe(input, |record| {
+        let kind = records::probe(input, |record| {
             let log = log::recognises(record).then_some(Self::Log);
             log.or_else(|| item::recognises(record).then_some(Self::History))
-        })
+        });
+        kind.ok()?
     }
-}
-
-/// The first answer that one of a file's first records gives.
-pub(super) fn probe<T>(input: &Input, ask: impl Fn(&Fields<'_>) -> Option<T>) -> Option<T> {
-    let (mut answer, mut left) = (None, RECORDS_PROBED);
-    let read = records::read_until(input, &mut Problems::default(), |record| {
-        answer = ask(&Fields::parse(record.text)?);
-        left -= 1;
-        let done = answer.is_some() || left == 0;
-        Ok(if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    });
-    read.ok().and(answer)
 }

@@ -1,6 +1,5 @@
 //! Tool calls, and the text that the model got back for each kind of result in the log.
 
-use super::about::value;
 use crate::read::json::{self, Fields, Raw, push_line};
 use crate::tools::Call;
 use crate::{Action, Entries, EntryId, Loader, Role, Stamp};
@@ -13,7 +12,7 @@ pub(super) fn call(tool: &str, arguments: &str) -> Call {
     let mut call = Call::new(tool, arguments);
     // Unlike other harnesses' to-do tools, Grok's merges unless it is told not to.
     if let Action::Plan { replace, .. } = &mut call.meaning.action {
-        *replace = Fields::parse(arguments).is_ok_and(|own| value(&own, "merge") == Some(false));
+        *replace = Fields::parse(arguments).is_ok_and(|own| own.value("merge") == Some(false));
     }
     call
 }
@@ -77,12 +76,12 @@ impl Output {
 
 fn model_text(kind: &str, output: &Fields<'_>) -> Option<String> {
     let own = |name| output.text(name).map(String::from);
-    let within = |outer, name| output.get(outer)?.fields()?.text(name).map(String::from);
+    let within = |outer, name| output.object(outer)?.text(name).map(String::from);
     match kind {
         "Bash" => own("output_for_prompt"),
         "ReadFile" => within("FileContent", "content"),
         "GrepSearch" => {
-            let bytes: Vec<u8> = value(output, "stdout")?;
+            let bytes: Vec<u8> = output.value("stdout")?;
             (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
         }
         "ListDir" => within("Content", "content"),
@@ -111,19 +110,19 @@ fn reports_failure(kind: &str, output: &Fields<'_>) -> bool {
     };
     match kind {
         "Bash" => {
-            value(output, "exit_code").is_some_and(|code: i64| code != 0)
-                || value(output, "timed_out") == Some(true)
+            output.value("exit_code").is_some_and(|code: i64| code != 0)
+                || output.value("timed_out") == Some(true)
         }
-        "MCP" => output.get("output").and_then(Raw::fields).is_some_and(|own| has_failure(&own)),
-        "Skill" => value(output, "success") == Some(false),
+        "MCP" => output.object("output").is_some_and(|own| has_failure(&own)),
+        "Skill" => output.value("success") == Some(false),
         _ => has_failure(output),
     }
 }
 
 /// The text that the user was shown.
 fn displayed(update: &Fields<'_>) -> Option<String> {
-    let blocks: Vec<Fields<'_>> = value(update, "content")?;
-    let texts = blocks.iter().filter_map(|block| block.get("content")?.fields()?.text("text"));
+    let blocks: Vec<Fields<'_>> = update.value("content")?;
+    let texts = blocks.iter().filter_map(|block| block.object("content")?.text("text"));
     let text = texts.map(String::from).collect::<Vec<_>>().join("\n");
     (!text.is_empty()).then_some(text)
 }

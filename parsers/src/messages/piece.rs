@@ -107,7 +107,7 @@ pub(super) fn of_item(item: &Fields<'_>) -> Option<Vec<Part>> {
     parts.extend(content.into_iter().flat_map(|content| of_content(speaker, content)));
     prose(speaker, item, &["refusal"], &mut parts);
     parts.extend(item.get("tool_calls").into_iter().flat_map(blocks).map(|asked| call(&asked)));
-    parts.extend(item.get("function_call").and_then(Raw::fields).map(|asked| call(&asked)));
+    parts.extend(item.object("function_call").map(|asked| call(&asked)));
     Some(parts)
 }
 
@@ -144,7 +144,7 @@ fn block(speaker: Speaker, block: &Fields<'_>, parts: &mut Vec<Part>) {
             prose(speaker, block, &["text", "thinking", "refusal", "content"], parts);
             let lists = ["summary", "content"].into_iter().filter_map(|name| block.get(name));
             lists.flat_map(blocks).for_each(|inner| prose(speaker, &inner, &["text"], parts));
-            let source = block.get("source").and_then(Raw::fields);
+            let source = block.object("source");
             if let Some(document) = source.filter(|source| source.is("type", "text")) {
                 prose(speaker, &document, &["data"], parts);
             }
@@ -181,8 +181,8 @@ fn call(fields: &Fields<'_>) -> Part {
 fn output(fields: &Fields<'_>) -> Part {
     let result = ["output", "content", "result"].iter().find_map(|name| fields.get(name));
     let kind = result.and_then(Raw::fields).and_then(|result| result.text("type"));
-    let failed = fields.get("is_error").is_some_and(|flag| flag.get() == "true")
-        || kind.is_some_and(|kind| kind.contains("error"));
+    let failed =
+        fields.value("is_error") == Some(true) || kind.is_some_and(|kind| kind.contains("error"));
     let text = result.map(output_text).unwrap_or_default();
     Part::Output { call_id: call_id(fields), failed, text }
 }

@@ -182,7 +182,7 @@ fn request(document: Raw<'_>) -> Option<Fields<'_>> {
             && (fields.has("messages") || has_input || LISTS.into_iter().any(has_list))
     };
     let outer = document.fields()?;
-    let wrapped = ENVELOPES.iter().filter_map(|name| outer.get(name)?.fields()).find(is_request);
+    let wrapped = ENVELOPES.iter().filter_map(|name| outer.object(name)).find(is_request);
     wrapped.or(Some(outer).filter(is_request))
 }
 

@@ -11,7 +11,7 @@ use super::proto::AgentMessage;
 use super::proto::agent_message::Payload;
 use super::replay::{Provenance, Replay};
 use crate::problem::Problems;
-use crate::read::sqlite::{self, Database};
+use crate::read::sqlite::{self, Database, bytes, text};
 use crate::read::{json, time};
 use crate::{Depth, Place, Problem, Session, Severity, Stamp, StoredSession};
 
@@ -274,12 +274,4 @@ impl Row {
         }
         Some(message)
     }
-}
-
-fn bytes<'a>(row: &'a rusqlite::Row<'_>, column: usize) -> Option<&'a [u8]> {
-    row.get_ref(column).ok()?.as_bytes().ok()
-}
-
-fn text(row: &rusqlite::Row<'_>, column: usize) -> Option<String> {
-    bytes(row, column).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
 }

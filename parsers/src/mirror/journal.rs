@@ -62,14 +62,12 @@ fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Session,
 
 /// Only the system prompt, in the first record, says where the session ran.
 fn working_directory(input: &Input) -> Result<Option<String>, Problem> {
-    let mut cwd = None;
-    records::read_until(input, &mut Problems::default(), |record| {
-        let window = Fields::parse(record.text)?.get("contextWindow").and_then(Raw::fields);
+    let cwd = records::find(input, |record| {
+        let window = Fields::parse(record.text)?.object("contextWindow");
         let prompt = window.and_then(|window| window.text("systemPrompt")).unwrap_or_default();
-        cwd = between(&prompt, "\n- Working directory: ", "\n").map(String::from);
-        Ok(std::ops::ControlFlow::Break(()))
+        Ok(Some(between(&prompt, "\n- Working directory: ", "\n").map(String::from)))
     })?;
-    Ok(cwd)
+    Ok(cwd.flatten())
 }
 
 fn row(row: &Object<'_>) -> Parsed<AgentMessage> {

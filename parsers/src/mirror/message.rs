@@ -13,7 +13,7 @@ use super::proto::{
 use super::reasoning::Api;
 use crate::read::text::mentioned_skill;
 use crate::tools::Call;
-use crate::{EntryId, Loader, Origin, Role, Session, Stamp, Task, Window};
+use crate::{EntryId, Loader, Role, Session, Stamp, Task};
 
 impl AgentMessage {
     pub(super) fn time(&self) -> Option<Timestamp> {
@@ -100,12 +100,6 @@ impl<'a> Writer<'a> {
         self.push(Role::Injected, instructions, stamp);
         self.push(Role::System, tail, stamp);
         self.session.entries.since(start)
-    }
-
-    pub fn mark_as_copies(&mut self, entries: Range<EntryId>) {
-        for id in Window::from_iter([entries]).iter() {
-            self.session.entries.get_mut(id).origin = Origin::Copy;
-        }
     }
 
     fn injected(&mut self, user: &UserMessage, stamp: Stamp) {

@@ -8,7 +8,8 @@ use super::message::{Sender, Shown, Writer};
 use super::proto::agent_message::Payload;
 use super::proto::{AgentMessage, Compaction, ContextWindowRecord};
 use crate::{
-    Boundary, EntryId, Fidelity, Kind, Previous, Role, Session, Stamp, Trigger, Usage, Window,
+    Boundary, EntryId, Fidelity, Kind, Origin, Previous, Role, Session, Stamp, Trigger, Usage,
+    Window,
 };
 
 /// How many characters of each tool result the summariser is shown.
@@ -176,7 +177,7 @@ impl<'a> Replay<'a> {
         let mut new = Context::default();
         let prompt = self.writer.system_prompt(&record.system_prompt, stamp);
         if !old.window.is_empty() {
-            self.writer.mark_as_copies(prompt.clone());
+            self.writer.session.entries.mark_since(prompt.start, Origin::Copy);
         }
         new.window.push_range(prompt);
         new.summary = match kind {
@@ -216,7 +217,7 @@ impl<'a> Replay<'a> {
                 Some(original) => original.clone(),
                 None => {
                     let shown = self.writer.message(copy, stamp)?;
-                    self.writer.mark_as_copies(shown.entries.clone());
+                    self.writer.session.entries.mark_since(shown.entries.start, Origin::Copy);
                     shown
                 }
             };

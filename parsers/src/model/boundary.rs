@@ -95,6 +95,17 @@ pub enum Trigger {
     Unknown,
 }
 
+impl Trigger {
+    /// The trigger that a store names by the usual word.
+    pub(crate) fn named(word: Option<&str>) -> Self {
+        match word {
+            Some("manual") => Self::Manual,
+            Some("auto") => Self::Auto,
+            _ => Self::Unknown,
+        }
+    }
+}
+
 /// How faithful a boundary's windows are, from best to worst, with the reason when not exact.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -127,6 +138,16 @@ pub enum Previous {
     Boundary(usize),
     /// History that is not on disk and may have had boundaries.
     Unknown,
+}
+
+impl Previous {
+    /// The index of the boundary, if it is one.
+    pub fn index(self) -> Option<usize> {
+        match self {
+            Self::Boundary(index) => Some(index),
+            Self::None | Self::Unknown => None,
+        }
+    }
 }
 
 impl From<Option<usize>> for Previous {

@@ -74,6 +74,16 @@ impl Entries {
         &mut self.entries[id.index()]
     }
 
+    /// Gives that origin to every entry from `start` on.
+    pub(crate) fn mark_since(&mut self, start: EntryId, origin: Origin) {
+        self.entries[start.index()..].iter_mut().for_each(|entry| entry.origin = origin);
+    }
+
+    /// Like [`push`](Self::push), unless the text is blank.
+    pub(crate) fn push_text(&mut self, role: Role, text: &str, stamp: Stamp) -> Option<EntryId> {
+        (!text.trim_start().is_empty()).then(|| self.push(role, text, stamp))
+    }
+
     /// Appends an original, uncut entry.
     pub(crate) fn push(&mut self, role: Role, text: &str, stamp: Stamp) -> EntryId {
         if self.recent.len() + text.len() > IN_MEMORY && !self.cannot_spill {

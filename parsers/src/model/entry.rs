@@ -13,6 +13,11 @@ impl EntryId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// The ids in a range.
+    pub(crate) fn each(ids: Range<Self>) -> impl Iterator<Item = Self> + Clone {
+        (ids.start.0..ids.end.0).map(Self)
+    }
 }
 
 /// What is known of an entry besides its text, which [`Entries::text`](super::Entries::text) gives.

@@ -43,10 +43,7 @@ pub(super) fn ended_task(notice: &str) -> Option<&str> {
 
 /// A tool call. While the model is still writing it, its input is a string of unfinished JSON.
 pub(super) fn call(tool: &str, input: Option<Raw<'_>>) -> Call {
-    match input.and_then(Raw::text) {
-        Some(unfinished) => Call::new(tool, &unfinished),
-        None => Call::new(tool, input.map_or("{}", Raw::get)),
-    }
+    Call::new(tool, input.map(Raw::unquoted).as_deref().unwrap_or("{}"))
 }
 
 /// Appends what a tool returned; as a skill's body if that is what the call asked for.

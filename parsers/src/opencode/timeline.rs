@@ -6,16 +6,15 @@
 use std::fmt;
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::header::Header;
 use super::record::{Millis, Record};
 use crate::problem::Problems;
 use crate::read::json;
+use crate::tools::Tasks;
 use crate::{
-    Boundary, EntryId, Fidelity, Kind, Previous, Problem, Session, Severity, Stamp, Task, Usage,
-    Window,
+    Boundary, EntryId, Fidelity, Kind, Previous, Problem, Session, Severity, Stamp, Usage, Window,
 };
 
 pub(super) struct Timeline<'p> {
@@ -33,8 +32,7 @@ pub(super) struct Timeline<'p> {
     /// The size of the newest request since the newest boundary.
     tokens: Option<u64>,
     model: Option<String>,
-    /// The index in `session.tasks` of each task that has not ended, by id.
-    running: FxHashMap<String, usize>,
+    pub tasks: Tasks,
     undone: Option<LiveEnd>,
 }
 
@@ -58,7 +56,7 @@ impl<'p> Timeline<'p> {
             unanswered: None,
             tokens: None,
             model: None,
-            running: FxHashMap::default(),
+            tasks: Tasks::default(),
             undone: None,
         }
     }
@@ -181,17 +179,6 @@ impl<'p> Timeline<'p> {
         }
     }
 
-    pub fn start_task(&mut self, call: EntryId, id: String) {
-        self.running.insert(id.clone(), self.session.tasks.len());
-        self.session.tasks.push(Task { call, id: Some(id), ended: None });
-    }
-
-    pub fn end_task(&mut self, id: &str, notice: EntryId) {
-        if let Some(task) = self.running.remove(id).and_then(|at| self.session.tasks.get_mut(at)) {
-            task.ended = Some(notice);
-        }
-    }
-
     pub fn finish(mut self) -> Session {
         self.settle();
         match self.undone.take() {
@@ -203,6 +190,7 @@ impl<'p> Timeline<'p> {
                 }
             }
         }
+        self.session.tasks = self.tasks.into_vec();
         self.session
     }
 

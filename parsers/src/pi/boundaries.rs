@@ -50,10 +50,7 @@ impl Place {
     }
 
     fn newest(self) -> Option<usize> {
-        match self.previous() {
-            Previous::Boundary(index) => Some(index),
-            _ => None,
-        }
+        self.previous().index()
     }
 }
 

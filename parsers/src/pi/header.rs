@@ -1,11 +1,8 @@
 //! The record that opens a session file.
 
-use std::ops::ControlFlow;
-
 use jiff::Timestamp;
 
 use crate::Problem;
-use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::Fields;
 use crate::read::{records, time};
@@ -24,17 +21,11 @@ pub(super) struct Header {
 
 impl Header {
     pub fn read(input: &Input) -> Result<Self, Problem> {
-        let mut header = None;
-        // Damage is reported once, when the whole file is read.
-        records::read_until(input, &mut Problems::default(), |record| {
+        let header = records::find(input, |record| {
             let fields = Fields::parse(record.text)?;
-            if fields.is("type", "title") {
-                return Ok(ControlFlow::Continue(()));
-            }
-            header = Self::from_record(&fields);
-            Ok(ControlFlow::Break(()))
+            Ok((!fields.is("type", "title")).then(|| Self::from_record(&fields)))
         })?;
-        Ok(header.unwrap_or_else(|| Self::missing(input)))
+        Ok(header.flatten().unwrap_or_else(|| Self::missing(input)))
     }
 
     /// What the file's name, `<time>_<id>.jsonl`, can tell.

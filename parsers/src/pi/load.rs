@@ -127,7 +127,7 @@ impl Loader<'_> {
         let Some(system) = &record.system_message else { return Vec::new() };
         let start = self.writer.entries.next_id();
         let prompt = self.writer.prompt(system, stamp);
-        self.writer.mark_since(start, Origin::Copy);
+        self.writer.entries.mark_since(start, Origin::Copy);
         self.tree.stores_system_prompt = true;
         prompt
     }
@@ -153,7 +153,7 @@ impl Loader<'_> {
         for message in retained.filter(|message| &*message.role != "system") {
             self.writer.message(message, stamp);
         }
-        self.writer.mark_since(copies, Origin::Copy);
+        self.writer.entries.mark_since(copies, Origin::Copy);
 
         Event::Compaction(Box::new(Compaction {
             key: self.key(record, &text),

@@ -10,7 +10,7 @@ use super::tree::{Event, PromptChange, Reply, Stop};
 use crate::read::json::{Fields, Raw};
 use crate::read::text::first_chars;
 use crate::tools::Call;
-use crate::{Entries, EntryId, Loader, Origin, Role, Stamp, ToolCall, Window};
+use crate::{Entries, EntryId, Loader, Origin, Role, Stamp, ToolCall};
 
 /// What providers say, in lower case, when a request does not fit the context window.
 const OVERFLOW_PHRASES: [&str; 9] = [
@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
         let text = record::text(content);
         let opening = first_chars(text.trim_start(), SHARED_START).lines().next();
         let original = opening.and_then(|opening| {
-            Window::from_iter([of]).iter().find(|&id| {
+            EntryId::each(of).find(|&id| {
                 self.entries[id].call().is_none() && self.entries.text(id).contains(opening)
             })
         });
@@ -99,13 +99,7 @@ impl<'a> Writer<'a> {
         for call in record::blocks(content).iter().filter_map(call) {
             self.entries.push_call(call, stamp);
         }
-        self.mark_since(calls, Origin::Copy);
-    }
-
-    pub fn mark_since(&mut self, start: EntryId, origin: Origin) {
-        for id in Window::from_iter([self.entries.since(start)]).iter() {
-            self.entries.get_mut(id).origin = origin;
-        }
+        self.entries.mark_since(calls, Origin::Copy);
     }
 
     fn input(&mut self, role: Role, text: &str, stamp: Stamp) -> Event {

@@ -25,6 +25,7 @@ use rayon::prelude::*;
 use self::header::Header;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
+use crate::read::folder;
 use crate::read::input::{Input, unpacked_name};
 use crate::read::json::Fields;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
@@ -55,7 +56,7 @@ impl Format for Pi {
     }
 
     fn recognises_record(&self, record: &Fields<'_>) -> bool {
-        let has_role = || record.get("message")?.fields()?.text("role");
+        let has_role = || record.object("message")?.text("role");
         match record.text("type").as_deref() {
             Some("session") => record.text("id").is_some(),
             Some("message") => {
@@ -83,11 +84,7 @@ impl Format for Pi {
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        let list = |store| match store {
-            Store::File(input) => Some(stored(input)),
-            Store::Folder(_) | Store::Database(_) => None,
-        };
-        stores.into_par_iter().filter_map(list).collect()
+        stores.into_par_iter().filter_map(Store::into_file).map(stored).collect()
     }
 }
 
@@ -125,8 +122,5 @@ fn stray_sessions(agent: &Path) -> Vec<PathBuf> {
             && path.is_file()
             && Header::read(&Input::new(path)).is_ok_and(|header| header.version.is_some())
     };
-    let paths = agent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut strays: Vec<_> = paths.filter(is_session).collect();
-    strays.sort();
-    strays
+    folder::list(agent).into_iter().filter(is_session).collect()
 }

@@ -6,6 +6,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use crate::read::content::HasText;
 use crate::read::json::{Raw, Text, TextOr};
 use crate::read::time;
 
@@ -88,6 +89,12 @@ pub(super) struct Block<'a> {
     pub arguments: Option<Raw<'a>>,
 }
 
+impl HasText for Block<'_> {
+    fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Usage {
@@ -116,11 +123,5 @@ pub(super) fn blocks<'c, 'a>(content: Option<&'c Content<'a>>) -> &'c [Block<'a>
 
 /// The content's text blocks, one to a line.
 pub(super) fn text<'c>(content: Option<&'c Content<'_>>) -> std::borrow::Cow<'c, str> {
-    if let Some(TextOr::Text(text)) = content {
-        return (&**text).into();
-    }
-    match blocks(content).iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>()[..] {
-        [only] => only.into(),
-        ref texts => texts.join("\n").into(),
-    }
+    content.map(Content::text).unwrap_or_default()
 }

@@ -117,6 +117,11 @@ impl<'a> Raw<'a> {
         self.0.starts_with('"').then(|| self.parse().ok()).flatten()
     }
 
+    /// A string's content, or else the JSON text. A call's arguments are stored either way.
+    pub fn unquoted(self) -> Text<'a> {
+        self.text().unwrap_or(Text(Cow::Borrowed(self.0)))
+    }
+
     /// The members, if it is an object.
     pub fn fields(self) -> Option<Fields<'a>> {
         Fields::parse(self.0).ok()
@@ -137,7 +142,7 @@ impl<'a> Raw<'a> {
                 name = None;
             }
             let (token, after) = rest[start..].split_at(scalar_length(&rest[start..]));
-            let value = Raw(token).text().unwrap_or(Text(Cow::Borrowed(token)));
+            let value = Raw(token).unquoted();
             if after.trim_start().starts_with(':') {
                 name = Some(value);
             } else {
@@ -193,6 +198,16 @@ impl<'a> Fields<'a> {
     /// The member of that name, if it is a string.
     pub fn text(&self, name: &str) -> Option<Text<'a>> {
         self.get(name)?.text()
+    }
+
+    /// The member of that name, if it is an object.
+    pub fn object(&self, name: &str) -> Option<Self> {
+        self.get(name)?.fields()
+    }
+
+    /// The member of that name, if it is of the type wanted.
+    pub fn value<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
+        self.get(name)?.parse().ok()
     }
 
     /// Whether the member of that name is that string.

@@ -1,6 +1,8 @@
 //! Reading files and databases as they really are, without changing them.
 
+pub(crate) mod content;
 mod decode;
+pub(crate) mod folder;
 pub(crate) mod input;
 pub(crate) mod json;
 mod lines;

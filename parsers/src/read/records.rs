@@ -10,14 +10,20 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use super::input::Input;
-use super::json::{self, Raw};
+use super::json::{self, Fields, Raw};
 use super::lines::{Line, Lines};
 use super::salvage::whole_records;
 use crate::problem::Problems;
-use crate::{Place, Problem};
+use crate::{Place, Problem, Severity};
 
 /// The longest record, and the largest file that is read whole, in bytes.
 pub(super) const RECORD_LIMIT: usize = 256 << 20;
+
+/// How many of a file's first records may go by before one must say what the file is.
+const RECORDS_PROBED: usize = 200;
+
+/// How many lines may, counting those that are blank or damaged.
+const LINES_PROBED: usize = 1000;
 
 /// One JSON object.
 #[derive(Clone, Copy, Debug)]
@@ -56,9 +62,42 @@ pub(crate) fn read_until(
     read_start(input, usize::MAX, problems, visit)
 }
 
+/// The first answer that a record gives. Damage is left for the reading of the whole file to report.
+pub(crate) fn find<T>(
+    input: &Input,
+    mut ask: impl FnMut(Record<'_>) -> Result<Option<T>, json::Error>,
+) -> Result<Option<T>, Problem> {
+    let mut answer = None;
+    read_until(input, &mut Problems::default(), |record| {
+        answer = ask(record)?;
+        Ok(stop_if(answer.is_some()))
+    })?;
+    Ok(answer)
+}
+
+/// Like [`find`], for a file that may be anything: only its first records are asked. It is an error
+/// if none answers and the file could not be read that far.
+pub(crate) fn probe<T>(
+    input: &Input,
+    ask: impl Fn(&Fields<'_>) -> Option<T>,
+) -> Result<Option<T>, Problem> {
+    let (mut answer, mut left, mut problems) = (None, RECORDS_PROBED, Problems::default());
+    read_start(input, LINES_PROBED, &mut problems, |record| {
+        answer = ask(&record.parse()?);
+        left -= 1;
+        Ok(stop_if(answer.is_some() || left == 0))
+    })?;
+    let fatal = problems.into_vec().into_iter().find(|own| own.severity > Severity::Damaged);
+    fatal.filter(|_| answer.is_none()).map_or(Ok(answer), Err)
+}
+
+fn stop_if(done: bool) -> ControlFlow<()> {
+    if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
 /// Like [`read_until`], but it stops after that many lines, records or not. An object that is
 /// spread over lines counts as one.
-pub(crate) fn read_start(
+fn read_start(
     input: &Input,
     count: usize,
     problems: &mut Problems,

@@ -11,7 +11,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, Row};
 use tempfile::TempDir;
 
 use self::access::{Access, LOCK_WAIT, State};
@@ -192,6 +192,16 @@ pub(crate) fn tables(connection: &Connection) -> rusqlite::Result<Vec<String>> {
 pub(crate) fn columns(connection: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
     let mut query = connection.prepare(&format!("PRAGMA table_info({table})"))?;
     query.query_map([], |row| row.get(1))?.collect()
+}
+
+/// A column that holds text or a blob.
+pub(crate) fn bytes<'r>(row: &'r Row<'_>, column: usize) -> Option<&'r [u8]> {
+    row.get_ref(column).ok()?.as_bytes().ok()
+}
+
+/// The same, with U+FFFD for what is not UTF-8.
+pub(crate) fn text(row: &Row<'_>, column: usize) -> Option<String> {
+    bytes(row, column).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Picking apart the wrappers that harnesses put around text.
+//! Picking apart the text in a store.
 
 use sha2::{Digest, Sha256};
 
@@ -27,4 +27,32 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
         hasher.update(part);
     }
     hasher.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn is_uuid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+}
+
+/// Tells the line on which a slice of a document starts, counting only from the slice before.
+pub(crate) struct LineFinder<'a> {
+    document: &'a str,
+    offset: usize,
+    /// The line that `offset` is on.
+    line: u64,
+}
+
+impl<'a> LineFinder<'a> {
+    pub fn new(document: &'a str, first_line: u64) -> Self {
+        Self { document, offset: 0, line: first_line }
+    }
+
+    pub fn line_of(&mut self, slice: &str) -> u64 {
+        let to = slice.as_ptr().addr().saturating_sub(self.document.as_ptr().addr());
+        let from = std::mem::replace(&mut self.offset, to);
+        let passed = self.document.as_bytes().get(from.min(to)..from.max(to)).unwrap_or_default();
+        let count = memchr::memchr_iter(b'\n', passed).count() as u64;
+        self.line = if to < from { self.line.saturating_sub(count) } else { self.line + count };
+        self.line
+    }
 }

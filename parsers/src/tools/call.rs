@@ -60,7 +60,7 @@ impl Call {
         let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(tool));
         let fields = || parsed.and_then(Raw::fields).unwrap_or_default();
         if is(&SHELLS) {
-            if let Some(words) = fields().get("command").and_then(|raw| raw.parse().ok()) {
+            if let Some(words) = fields().value("command") {
                 return Self::shell(tool, &script_of(words));
             }
             builder.command.get_or_insert(0..if parsed.is_none() { arguments.len() } else { 0 });
@@ -150,7 +150,7 @@ fn plan(arguments: &Fields<'_>) -> Option<Action> {
         text: item.text("content").or_else(|| item.text("step")).map(String::from),
         done: item.is("status", "completed") || item.is("status", "cancelled"),
     };
-    let replace = arguments.get("merge").is_none_or(|merge| merge.get() != "true");
+    let replace = arguments.value("merge") != Some(true);
     Some(Action::Plan { replace, todos: items.into_iter().map(todo).collect() })
 }
 

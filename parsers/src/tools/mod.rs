@@ -2,5 +2,7 @@
 
 mod call;
 pub(crate) mod shell;
+mod tasks;
 
 pub(crate) use call::{Call, skill_file_name};
+pub(crate) use tasks::Tasks;

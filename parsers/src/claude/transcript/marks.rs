@@ -2,10 +2,10 @@
 
 use super::Transcript;
 use crate::claude::attachment::Phase;
-use crate::claude::block::text_of;
 use crate::claude::line::{CompactMetadata, Id, Line, Preserved};
 use crate::claude::summary;
 use crate::claude::tree::{Claim, Compaction, Doubt, Kept, Mark, Row, RowKind};
+use crate::read::json::TextOr;
 use crate::read::text::digest;
 use crate::{Boundary, EntryId, Kind, Origin, Role, Stamp, Trigger};
 
@@ -36,19 +36,19 @@ impl Transcript {
         });
         (self.phase, self.open_reply) = (Phase::Compacted, None);
         let boundary = self.mark(line, key(line), Kind::Opaque, stamp, Vec::new());
-        boundary.trigger = trigger(about.trigger.as_deref());
+        boundary.trigger = Trigger::named(about.trigger.as_deref());
         (boundary.tokens_before, boundary.tokens_after) = (about.pre_tokens, about.post_tokens);
     }
 
     pub(super) fn summary(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
-        let text = line.message.content.as_ref().map(text_of).unwrap_or_default();
+        let text = line.message.content.as_ref().map(TextOr::text).unwrap_or_default();
         let pointer = summary::write(&text, &mut self.writer(stamp));
         let awaited = self.tree.compactions.last().is_some_and(|newest| {
             newest.summary.is_none() && (newest.keeps_start || self.phase != Phase::Running)
         });
         // A fork can copy the summary of a conversation's end and leave its boundary behind.
         if self.was_kept(line) || !awaited && line.summarize_metadata.is_some() {
-            return self.writer(stamp).mark_since(row.entries.start, Origin::Copy);
+            return self.session.entries.mark_since(row.entries.start, Origin::Copy);
         }
         if !awaited {
             self.compaction(line, stamp, row);
@@ -75,15 +75,16 @@ impl Transcript {
             }
         }
         for cleared in attachments.iter().filter_map(|uuid| self.links.row(Id::of(uuid)?)) {
-            let entries = &self.tree[cleared].entries;
-            edits.extend((entries.start.0..entries.end.0).map(|entry| (EntryId(entry), None)));
+            edits.extend(
+                EntryId::each(self.tree[cleared].entries.clone()).map(|entry| (entry, None)),
+            );
         }
         let blanked = calls.unwrap_or_default().iter().any(|id| Id::of(id).is_none());
         if blanked || calls.is_none() && attachments.is_empty() {
             row.doubt = Some(Doubt::UnlistedClearing);
         }
         (row.kind, row.entries.start) = (RowKind::Prune, self.session.entries.next_id());
-        let trigger = trigger(about.and_then(|about| about.trigger.as_deref()));
+        let trigger = Trigger::named(about.and_then(|about| about.trigger.as_deref()));
         self.mark(line, key(line), Kind::Prune, stamp, edits).trigger = trigger;
     }
 
@@ -156,13 +157,5 @@ fn claim(about: &CompactMetadata<'_>) -> Claim {
             Claim::Segment { head: Id::of(&run.head_uuid), tail: Id::of(&run.tail_uuid) }
         }
         _ => Claim::Nothing,
-    }
-}
-
-fn trigger(word: Option<&str>) -> Trigger {
-    match word {
-        Some("manual") => Trigger::Manual,
-        Some("auto") => Trigger::Auto,
-        _ => Trigger::Unknown,
     }
 }

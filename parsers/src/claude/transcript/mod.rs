@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::attachment::Phase;
-use super::block::{Block, join, text_of};
+use super::block::Block;
 use super::calls::Calls;
 use super::line::{Id, Line, Type};
 use super::links::Links;
@@ -11,6 +11,7 @@ use super::prompt::{self, Command};
 use super::tree::{Doubt, Request, Row, RowId, RowKind, Tree};
 use super::writer::Writer;
 use super::{boundaries, skill};
+use crate::read::content::join;
 use crate::read::json::{Raw, TextOr};
 use crate::read::time;
 use crate::{Action, EntryId, Role, Session, SourceId, Stamp};
@@ -185,7 +186,7 @@ impl Transcript {
             return;
         }
         if line.message.model.as_deref() == Some("<synthetic>") {
-            self.writer(stamp).push(Role::Boilerplate, &text_of(content));
+            self.writer(stamp).push(Role::Boilerplate, &content.text());
             return;
         }
         let reply = self.join_reply(line, stamp);
@@ -247,12 +248,12 @@ impl Transcript {
         match (&line.rendered, &self.attachments) {
             (Some(rendered), _) => {
                 let parts = rendered.iter().filter_map(|part| part.content.as_ref());
-                attachment.write_rendered(&join(parts.map(text_of)), out);
+                attachment.write_rendered(&join(parts.map(TextOr::text)), out);
             }
             (None, Attachments::Unrendered { .. }) => attachment.write_stored(out),
             (None, _) => {}
         }
-        out.mark_since(row.entries.start, attachment.origin(self.phase));
+        out.entries.mark_since(row.entries.start, attachment.origin(self.phase));
         if let Some(text) =
             attachment.queued().filter(|_| row.entries.start < out.entries.next_id())
         {

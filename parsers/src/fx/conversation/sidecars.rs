@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use crate::read::folder::list;
 use crate::read::input::{Input, unpacked_name};
 use crate::read::json::{self, Raw};
 use crate::{Place, Problem};
@@ -85,8 +86,8 @@ impl Sidecars {
 
     fn by_short_hash(&self) -> &FxHashMap<String, String> {
         self.by_short_hash.get_or_init(|| {
-            let files = self.folder.join("blobs").read_dir().into_iter().flatten().flatten();
-            let names = files.map(|file| unpacked_name(&file.path()).to_owned());
+            let files = list(&self.folder.join("blobs"));
+            let names = files.iter().map(|file| unpacked_name(file).to_owned());
             let hashes = names.filter(|name| is_hash(name));
             hashes.map(|hash| (hash[..SHORT_HASH].to_owned(), hash)).collect()
         })

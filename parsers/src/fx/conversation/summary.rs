@@ -1,7 +1,7 @@
 //! Splits a checkpoint's text into entries by who wrote each part.
 
 use super::{handoff, payload};
-use crate::fx::{push_text, turns};
+use crate::fx::turns;
 use crate::model::{Entries, Kind, Origin, Role, Stamp};
 use crate::read::json::Fields;
 
@@ -42,7 +42,7 @@ pub(super) struct Writer<'a> {
 
 impl Writer<'_> {
     pub fn push(&mut self, role: Role, text: &str) {
-        push_text(self.entries, role, text, self.stamp);
+        self.entries.push_text(role, text, self.stamp);
     }
 
     /// Appends an earlier message that fx wrote out again.

@@ -8,7 +8,6 @@ use super::item::{Item, Message, ToolResult, TurnEnd};
 use super::sidecars::Sidecars;
 use super::summary::{self, Summary};
 use crate::fx::header::Header;
-use crate::fx::push_text;
 use crate::fx::sequence::{Order, Position, Sequence};
 use crate::fx::tools::{Outcome, Tools};
 use crate::model::{Boundary, Fidelity, Kind, Previous, Role, SourceId, Stamp, Trigger, Usage};
@@ -89,7 +88,7 @@ impl<'a> Timeline<'a> {
             Item::Note(message) => self.message(Role::Injected, &message, stamp, Part::Note),
             Item::Reply(message) => return self.reply(&message, at),
             Item::Runtime(messages) => {
-                push_text(&mut self.session.entries, Role::Boilerplate, &messages.flatten(), stamp);
+                self.session.entries.push_text(Role::Boilerplate, &messages.flatten(), stamp);
                 Part::Note
             }
             Item::Call(item) => {
@@ -164,6 +163,7 @@ impl<'a> Timeline<'a> {
         self.sequence.report(problems);
         self.problems.extend(self.sidecars.problem(self.header.log.path()));
         self.problems.into_iter().for_each(|problem| problems.push(problem));
+        self.session.tasks = self.tools.tasks.into_vec();
         self.session
     }
 
@@ -183,7 +183,7 @@ impl<'a> Timeline<'a> {
 
     fn message(&mut self, role: Role, message: &Message<'_>, stamp: Stamp, part: Part) -> Part {
         let text = message.text.as_deref().unwrap_or_default();
-        push_text(&mut self.session.entries, role, text, stamp);
+        self.session.entries.push_text(role, text, stamp);
         part
     }
 
@@ -197,7 +197,7 @@ impl<'a> Timeline<'a> {
             self.model = Some(Rc::from(&*model));
         }
         let start = self.session.entries.next_id();
-        push_text(&mut self.session.entries, Role::Assistant, &replay.reasoning(), stamp);
+        self.session.entries.push_text(Role::Assistant, &replay.reasoning(), stamp);
         let reasoning = self.session.entries.since(start);
         self.context.push(at.seq, Part::Reasoning(self.model.clone()), reasoning);
     }
@@ -228,18 +228,18 @@ impl<'a> Timeline<'a> {
         };
         self.tools.result(&mut self.session, &outcome, stamp);
         for feedback in result.permission_feedback.iter().flatten() {
-            push_text(&mut self.session.entries, Role::User, feedback, stamp);
+            self.session.entries.push_text(Role::User, feedback, stamp);
         }
         Part::Result
     }
 
     fn end(&mut self, end: &TurnEnd<'_>, stamp: Stamp) -> Part {
         let entries = &mut self.session.entries;
-        push_text(entries, Role::Assistant, end.partial_text.as_deref().unwrap_or_default(), stamp);
+        entries.push_text(Role::Assistant, end.partial_text.as_deref().unwrap_or_default(), stamp);
         // The release that began to record each request's size stopped listing a turn's files.
         if self.session.usage.is_empty() {
             let paths: Vec<_> = end.files.iter().flatten().map(|file| &*file.path).collect();
-            push_text(entries, Role::Injected, &paths.join("\n"), stamp);
+            entries.push_text(Role::Injected, &paths.join("\n"), stamp);
         }
         Part::End
     }

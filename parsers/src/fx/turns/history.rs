@@ -10,7 +10,6 @@ use std::ops::Range;
 
 use super::digest::Digest;
 use super::turn::Turn;
-use crate::fx::push_text;
 use crate::fx::sequence::Order;
 use crate::fx::tools::Tools;
 use crate::model::{Boundary, EntryId, Fidelity, Kind, Previous, Role, Stamp, Trigger, Usage};
@@ -130,6 +129,7 @@ impl History {
 
     pub fn finish(mut self) -> Session {
         self.session.live = self.window();
+        self.session.tasks = self.tools.tasks.into_vec();
         self.session
     }
 
@@ -187,7 +187,7 @@ impl History {
     /// Appends a turn's entries, and gives those of its prompt and of the whole.
     fn hold(&mut self, turn: &Turn<'_>, stamp: Stamp) -> (Range<EntryId>, Range<EntryId>) {
         let start = self.session.entries.next_id();
-        push_text(&mut self.session.entries, Role::User, turn.prompt(), stamp);
+        self.session.entries.push_text(Role::User, turn.prompt(), stamp);
         let prompt = self.session.entries.since(start);
         turn.push_answer(&mut self.session, &mut self.tools, stamp);
         let whole = self.session.entries.since(start);
@@ -219,7 +219,7 @@ impl History {
     fn write_digest(&mut self, stamp: Stamp) -> String {
         let text = self.slid.render(self.compacted.render(self.stored_digest.clone()));
         let (text, start) = (text.unwrap_or_default(), self.session.entries.next_id());
-        push_text(&mut self.session.entries, Role::Digest, &text, stamp);
+        self.session.entries.push_text(Role::Digest, &text, stamp);
         self.summary = [self.session.entries.since(start)].into_iter().collect();
         text
     }

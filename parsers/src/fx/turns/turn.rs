@@ -10,7 +10,6 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer};
 
 use super::digest::{Digest, LINE_LIMIT, Section, clip};
-use crate::fx::push_text;
 use crate::fx::tools::{Outcome, Tools};
 use crate::model::{Role, Session, Stamp};
 use crate::read::json::{Raw, Text};
@@ -136,16 +135,16 @@ impl Turn<'_> {
     pub fn push_answer(&self, session: &mut Session, tools: &mut Tools, stamp: Stamp) {
         tools.start_turn();
         for step in self.steps() {
-            push_text(&mut session.entries, Role::Assistant, &step.assistant, stamp);
+            session.entries.push_text(Role::Assistant, &step.assistant, stamp);
             step.tool_calls.iter().for_each(|call| call.push(session, tools, stamp));
             step.tool_results.iter().for_each(|result| result.push(session, tools, stamp));
         }
         let paths: Vec<_> = self.files().iter().map(|file| &*file.path).collect();
-        push_text(&mut session.entries, Role::Injected, &paths.join("\n"), stamp);
-        push_text(&mut session.entries, Role::Assistant, &self.assistant, stamp);
+        session.entries.push_text(Role::Injected, &paths.join("\n"), stamp);
+        session.entries.push_text(Role::Assistant, &self.assistant, stamp);
         self.tool_call.iter().for_each(|call| call.push(session, tools, stamp));
         for notice in [&self.log_path, &self.url, &self.summary] {
-            push_text(&mut session.entries, Role::Injected, notice, stamp);
+            session.entries.push_text(Role::Injected, notice, stamp);
         }
     }
 
@@ -194,7 +193,7 @@ impl ToolResult<'_> {
         };
         tools.result(session, &outcome, stamp);
         for feedback in &self.permission_feedback {
-            push_text(&mut session.entries, Role::User, feedback, stamp);
+            session.entries.push_text(Role::User, feedback, stamp);
         }
     }
 

@@ -113,7 +113,7 @@ impl Schema {
 }
 
 fn header(row: &Row<'_>) -> rusqlite::Result<Header> {
-    let text = |index| rows::text(row, index);
+    let text = |index| sqlite::text(row, index);
     let time = |index| row.get(index).ok().map(Millis);
     Ok(Header {
         id: row.get(0)?,

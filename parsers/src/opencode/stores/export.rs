@@ -1,7 +1,5 @@
 //! An export: one JSON document with a session's `info` and all its `messages`.
 
-use std::ops::ControlFlow;
-
 use serde::Deserialize;
 
 use crate::opencode::header::{Header, Release};
@@ -13,6 +11,7 @@ use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::{Fields, Raw};
 use crate::read::records;
+use crate::read::text::LineFinder;
 use crate::{Depth, Problem, Session, StoredSession};
 
 #[derive(Deserialize)]
@@ -31,17 +30,16 @@ struct MessageWithParts<'a> {
 }
 
 pub(in crate::opencode) fn recognises(record: &Fields<'_>) -> bool {
-    let id = || record.get("info")?.fields()?.text("id");
+    let id = || record.object("info")?.text("id");
     record.has("messages") && id().is_some_and(|id| id.starts_with("ses_"))
 }
 
 pub(in crate::opencode) fn session(input: Input) -> StoredSession {
-    let mut header = Header::unknown(input.stem());
     // Whatever goes wrong here goes wrong again when the session is read, and is reported then.
-    let _ = records::read_until(&input, &mut Problems::default(), |record| {
-        header = Header::parse(record.parse::<Export<'_>>()?.info.get())?;
-        Ok(ControlFlow::Break(()))
+    let header = records::find(&input, |record| {
+        Header::parse(record.parse::<Export<'_>>()?.info.get()).map(Some)
     });
+    let header = header.ok().flatten().unwrap_or_else(|| Header::unknown(input.stem()));
     let path = input.path().to_owned();
     header.listed(&path, move |depth, problems| read(&input, depth, problems))
 }
@@ -55,15 +53,15 @@ fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Vec<Sess
         let mut timeline = Timeline::new(&header, input.path(), &mut of_messages);
         if depth == Depth::Full || may_have_boundary(document.text, &export.messages) {
             let source = timeline.session.add_file(input.path());
-            let mut lines = Lines { document, offset: 0 };
+            let mut lines = LineFinder::new(document.text, document.line);
             walk(&mut timeline, &header, &export.messages, |value| {
-                Record::new(value.get(), source, lines.of(value))
+                Record::new(value.get(), source, lines.line_of(value.get()))
             });
         }
         sessions.push(timeline.finish());
         Ok(())
     })?;
-    of_messages.into_vec().into_iter().for_each(|problem| problems.push(problem));
+    problems.append(of_messages);
     if sessions.is_empty() {
         return Err(Problem::unreadable(input.path(), "the export has no readable session"));
     }
@@ -108,24 +106,4 @@ fn walk<'a>(
         }
     }
     walk.finish(timeline);
-}
-
-/// Finds the line of each value in a document, counting only from the value before.
-struct Lines<'a> {
-    /// Its `line` is that of `offset`.
-    document: records::Record<'a>,
-    offset: usize,
-}
-
-impl Lines<'_> {
-    fn of(&mut self, value: Raw<'_>) -> u64 {
-        let text = self.document.text.as_bytes();
-        let to = value.get().as_ptr().addr().saturating_sub(text.as_ptr().addr());
-        let from = std::mem::replace(&mut self.offset, to);
-        let between = text.get(from.min(to)..from.max(to)).unwrap_or_default();
-        let count = memchr::memchr_iter(b'\n', between).count() as u64;
-        let line = &mut self.document.line;
-        *line = if to < from { line.saturating_sub(count) } else { *line + count };
-        *line
-    }
 }

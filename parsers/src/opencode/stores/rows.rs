@@ -10,7 +10,7 @@ use rusqlite::{Connection, Row};
 use crate::model::SourceId;
 use crate::opencode::record::{Millis, Record};
 use crate::opencode::timeline::Timeline;
-use crate::read::sqlite::Database;
+use crate::read::sqlite::{Database, bytes, text};
 use crate::{Fidelity, Severity};
 
 /// A batch ends with the message that takes it past either of these.
@@ -212,13 +212,4 @@ pub(super) fn any(
         }
     }
     Ok(false)
-}
-
-/// A column that holds text or a blob.
-pub(super) fn text(row: &Row<'_>, column: usize) -> Option<String> {
-    bytes(row, column).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
-}
-
-fn bytes<'r>(row: &'r Row<'_>, column: usize) -> Option<&'r [u8]> {
-    row.get_ref(column).ok()?.as_bytes().ok()
 }

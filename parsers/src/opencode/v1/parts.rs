@@ -86,7 +86,7 @@ impl PartWriter {
         };
         let entry = entries.push(role, said, stamp);
         if let Some(task) = text::ended_task(said) {
-            timeline.end_task(task, entry);
+            timeline.tasks.end(task, entry);
         }
         entry
     }
@@ -115,7 +115,7 @@ fn tool(
             }
             history.push(output);
             if let Some(task) = metadata.left_running() {
-                timeline.start_task(call, task);
+                timeline.tasks.start(&task, call);
             }
         }
         "error" => {

@@ -90,11 +90,7 @@ impl Walk {
         }
         let mut boundary = timeline.boundary(checkpoint.key, checkpoint.kind, stamp);
         boundary.fidelity.lower(checkpoint.fidelity);
-        boundary.trigger = match row.reason.as_deref() {
-            Some("manual") => Trigger::Manual,
-            Some("auto") => Trigger::Auto,
-            _ => Trigger::Unknown,
-        };
+        boundary.trigger = Trigger::named(row.reason.as_deref());
         let summariser = row.model.as_ref().and_then(|model| model.id.as_deref());
         boundary.model = boundary.model.or(summariser.map(str::to_owned));
         timeline.cut(boundary, checkpoint.context);

@@ -126,7 +126,7 @@ impl RowWriter<'_, '_> {
         let task = metadata.text("shellID").or_else(|| metadata.text("childID"));
         if let Some(task) = task.as_deref().or(text::ended_task(said)).filter(|_| !said.is_empty())
         {
-            self.timeline.end_task(task, entry);
+            self.timeline.tasks.end(task, entry);
         }
     }
 
@@ -171,7 +171,7 @@ impl RowWriter<'_, '_> {
                 entries.get_mut(entry).cut |= is_true(metadata.truncated);
                 self.pieces.push(Piece { entry, in_tail: InTail::Start });
                 if let Some(task) = metadata.left_running().filter(|_| !self.is_copy) {
-                    self.timeline.start_task(call, task);
+                    self.timeline.tasks.start(&task, call);
                 }
             }
             Some("error") => {
@@ -192,16 +192,7 @@ impl RowWriter<'_, '_> {
 
 /// The texts of a tool's result, a line feed between them.
 fn result<'s>(state: &'s ToolState<'_>) -> Cow<'s, str> {
-    match &state.content {
-        None => Cow::Borrowed(""),
-        Some(TextOr::Text(text)) => Cow::Borrowed(text),
-        Some(TextOr::List(blocks)) => {
-            match blocks.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>()[..] {
-                [only] => Cow::Borrowed(only),
-                ref texts => Cow::Owned(texts.join("\n")),
-            }
-        }
-    }
+    state.content.as_ref().map(TextOr::text).unwrap_or_default()
 }
 
 /// Early releases stored a string where later ones store an object around it.

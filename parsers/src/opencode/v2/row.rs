@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::opencode::header::Location;
 use crate::opencode::record::{Time, Tokens, ToolMetadata};
+use crate::read::content::HasText;
 use crate::read::json::{Fields, Raw, Text, TextOr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +145,12 @@ pub(super) struct Block<'a> {
     pub kind: Option<Text<'a>>,
     pub text: Option<Text<'a>>,
     pub encrypted: Option<Text<'a>>,
+}
+
+impl HasText for Block<'_> {
+    fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
 }
 
 #[derive(Deserialize)]
