@@ -13,3 +13,4 @@ mod pi;
 mod samples;
 mod saved;
 mod scratch;
+mod testdata;

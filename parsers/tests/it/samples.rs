@@ -6,6 +6,7 @@ use compaudit_parsers::{Boundary, Depth, Location, Place, Problem, Role, Session
 use walkdir::WalkDir;
 
 use crate::scratch::{Scratch, read};
+use crate::testdata::in_workspace;
 
 /// A copy of one harness's sample store, and one of the files that its sessions are read from.
 pub struct Sample {
@@ -26,7 +27,7 @@ pub struct Sample {
 
 /// A fresh copy for each JSON Lines file that a parser reads.
 pub fn samples() -> Vec<Sample> {
-    let testdata = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata");
+    let testdata = in_workspace("testdata");
     let mut samples = Vec::new();
     for store in WalkDir::new(testdata).min_depth(1).max_depth(1).sort_by_file_name() {
         let store = store.unwrap().into_path();

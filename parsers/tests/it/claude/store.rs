@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::log::{FILE, Log};
 use crate::scratch::{Scratch, read, texts, windows};
+use crate::testdata::in_workspace;
 
 const PROJECT: &str = ".claude/projects/-home-dev-app";
 
@@ -114,7 +115,7 @@ fn a_newer_format_never_looks_like_a_session_without_compactions() {
 
 #[test]
 fn the_sample_session_is_one_manual_compaction() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/claude");
+    let folder = in_workspace("testdata/claude");
     let (sessions, problems) = read(&folder, Depth::Boundaries);
     assert_eq!(problems, []);
     let [boundary] = &sessions[0].boundaries[..] else { panic!() };

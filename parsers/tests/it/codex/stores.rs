@@ -8,6 +8,7 @@ use compaudit_parsers::{
 
 use super::*;
 use crate::scratch::{read, texts, texts_where, windows};
+use crate::testdata::in_workspace;
 
 fn text(lines: &[Value]) -> String {
     lines.iter().map(|line| format!("{line}\n")).collect()
@@ -158,7 +159,7 @@ fn a_format_that_is_not_known_never_looks_like_no_compactions() {
 
 #[test]
 fn the_sample_session_keeps_its_prompts_across_an_encrypted_compaction() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/codex");
+    let folder = in_workspace("testdata/codex");
     let (sessions, problems) = read(&folder, Depth::Boundaries);
     assert_eq!(problems, []);
     let session = &sessions[0];

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::build::*;
 use crate::scratch::{Scratch, read, windows};
+use crate::testdata::in_workspace;
 
 /// A session with no boundary in each kind of log, with the name of its version field.
 fn quiet_logs() -> [(&'static str, Vec<Value>, &'static str); 3] {
@@ -112,7 +113,7 @@ fn a_log_in_an_unknown_format_is_a_problem_only_in_fxs_own_folder() {
 
 #[test]
 fn the_sample_session_keeps_one_job_id_of_two() {
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/fx");
+    let sample = in_workspace("testdata/fx");
     let (sessions, problems) = read(&sample, Depth::Boundaries);
     assert_eq!(problems, []);
     let (before, after) = windows(&sessions[0], 0);

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use compaudit_parsers::{Depth, Environment, Fidelity, Harness, Kind, Previous, Severity};
 use serde_json::json;
 
 use super::builder::{Grok, PROJECT, before, said};
 use crate::scratch::{Scratch, read};
+use crate::testdata::in_workspace;
 
 fn compacted() -> Grok {
     Grok::new().prompt("one").reply("a").compact("S").prompt("two").reply("b")
@@ -159,7 +160,7 @@ fn an_old_history_is_chat_completions_messages() {
 
 #[test]
 fn the_sample_session_is_a_summary_of_a_summary() {
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/grok");
+    let sample = in_workspace("testdata/grok");
     let (sessions, problems) = read(&sample, Depth::Boundaries);
     assert_eq!(problems, []);
     let [first, second] = &sessions[0].boundaries[..] else { panic!() };

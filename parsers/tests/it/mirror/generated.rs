@@ -1,12 +1,8 @@
 //! The files that are generated but checked in, so that building needs no more than Rust.
 
-use super::in_workspace;
-use super::store::{Store, dump};
+use super::store::Store;
 use crate::scratch::Scratch;
-
-fn asked_to(variable: &str) -> bool {
-    std::env::var_os(variable).is_some_and(|value| value == "1")
-}
+use crate::testdata::{asked_to, assert_current, in_workspace};
 
 #[test]
 fn the_rust_messages_match_the_proto_file() {
@@ -30,9 +26,5 @@ fn the_sample_database_matches_its_source() {
     for row in source.replace('\r', "").split("\n\n").filter(is_row) {
         store = store.row(row);
     }
-    let checked_in = in_workspace("testdata/mirror/state.db");
-    if asked_to("UPDATE_TESTDATA") {
-        std::fs::copy(store.path(), &checked_in).unwrap();
-    }
-    assert!(dump(&checked_in) == dump(&store.path()), "run this test with UPDATE_TESTDATA=1");
+    assert_current("testdata/mirror/state.db", &store.path());
 }

@@ -6,14 +6,11 @@ mod store;
 mod stores;
 mod windows;
 
-use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use protox::prost_reflect::DescriptorPool;
 
-fn in_workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
-}
+use crate::testdata::in_workspace;
 
 /// `proto/mirror.proto`, compiled.
 fn descriptors() -> &'static DescriptorPool {

@@ -1,11 +1,11 @@
 //! Builds a Mirror database from rows in protobuf's text format.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use compaudit_parsers::Session;
 use prost::Message;
 use protox::prost_reflect::{DynamicMessage, Value};
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::{Connection, params};
 use sha2::{Digest, Sha256};
 
 use super::descriptors;
@@ -145,17 +145,4 @@ fn member<'a>(message: &'a mut DynamicMessage, name: &str) -> Option<&'a mut Dyn
 
 fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Every row of a database. Its bytes differ from one release of SQLite to the next.
-pub fn dump(path: &Path) -> Vec<Vec<rusqlite::types::Value>> {
-    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).unwrap();
-    let mut rows = Vec::new();
-    for table in ["pragma_user_version", "react_session", "react_system_prompt", "react_entry"] {
-        let mut query = connection.prepare(&format!("SELECT * FROM {table}")).unwrap();
-        let columns = query.column_count();
-        let values = query.query_map([], |row| (0..columns).map(|at| row.get(at)).collect());
-        rows.extend(values.unwrap().map(Result::unwrap));
-    }
-    rows
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::Log;
 use crate::scratch::{Scratch, read, windows};
+use crate::testdata::in_workspace;
 
 fn compacted() -> Log {
     Log::new().user("one").reply("first").user("two").reply("second").compact("sum", "3")
@@ -154,7 +155,7 @@ fn default_stores_follow_the_variables_and_the_settings() {
 
 #[test]
 fn the_sample_session_has_three_generations_and_reads_its_skill_again() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/pi");
+    let folder = in_workspace("testdata/pi");
     let (sessions, problems) = read(&folder, Depth::Full);
     assert_eq!(problems, []);
     let session = &sessions[0];
