@@ -161,12 +161,14 @@ fn undecorated(word: Word<'_>) -> Word<'_> {
         path = path.trim_start(&['_']).trim_end(&['_']);
     }
     // grep marks a line of context as `file-12-text`.
-    let name = base_name(path.get());
-    let is_line = |at: &usize| {
-        name[at + 1..].starts_with(|c: char| c.is_ascii_digit()) && is_file_name(&name[..*at])
+    let text = path.get();
+    let is_line = |&at: &usize| {
+        let rest = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_digit());
+        let numbered = rest.len() < text.len() - at - 1 && rest.starts_with('-');
+        numbered && is_file_name(base_name(&text[..at]))
     };
-    if let Some(at) = name.match_indices('-').map(|(at, _)| at).find(is_line) {
-        path.end -= name.len() - at;
+    if let Some(at) = memchr::memchr_iter(b'-', text.as_bytes()).find(is_line) {
+        path = path.part(0..at);
     }
     let in_diff =
         || ["diff --git ", "--- ", "+++ "].iter().any(|mark| word.line_before(400).contains(mark));
@@ -295,7 +297,7 @@ mod tests {
             "src/a.go#L4",
             "src/a.go::test_x",
             "src/a.go:Open",
-            "src/a.go-12-func",
+            "src/a.go-12-func", "src/a.go-12-// note",
             "@src/a.go",
             "--file=src/a.go",
             "--- a/src/a.go",

@@ -58,9 +58,14 @@ fn keyed(word: Word<'_>) -> Option<Word<'_>> {
         && is_number(number.trim_start_matches('0'))
         && slug.starts_with(|c: char| c.is_ascii_lowercase())
         && !NOT_TRACKERS.contains(&key)
-        // `[A-Z0-9]` is a character class.
-        && !(key.ends_with(|c: char| c.is_ascii_digit()) && number == "9");
+        && !is_range(key, number);
     fits.then(|| word.part(0..key.len() + 1 + number.len()))
+}
+
+/// `WP14-16` and the `Z0-9` of a character class count from one number to another.
+fn is_range(key: &str, number: &str) -> bool {
+    let first = &key[key.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
+    first.len() == number.len() && first < number
 }
 
 /// Tells a reference from a list number, a colour, an anchor and a character entity.
@@ -97,7 +102,7 @@ mod tests {
             &[
                 ("for BILL-1234;", "BILL-1234"),
                 ("修复BILL-1234的问题", "BILL-1234"),
-                ("branch fix/OPS2-7-rounding", "OPS2-7"),
+                ("branch fix/OPS2-71-rounding", "OPS2-71"),
                 ("CVE-2026-01234", "CVE-2026-01234"),
                 ("Merge (#12672)", "#12672"),
                 ("PR #7", "#7"),
@@ -116,7 +121,7 @@ mod tests {
             "bill-1234",
             "A-1",
             "2026-12-25",
-            "[A-Z0-9]",
+            "[A-Z0-9]", "WP14-16",
             "option #2",
             "color: #123",
             "#333",

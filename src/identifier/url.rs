@@ -9,7 +9,15 @@ pub(super) fn around(word: Word<'_>) -> Option<Word<'_>> {
     let start = word.start - 1 - lead.len();
     let end = word.start + length(&word.text[word.start..]);
     let link = Word { start, end, ..word }.trim_end(&['.', ',', ';', ':', '!', '?', '*', '_', '~']);
+    // A stack trace puts a line and a column after a file's URL.
+    let is_file = link.get().starts_with("file:");
+    let link = if is_file { without_position(without_position(link)) } else { link };
     (link.end > word.start + 2).then_some(link)
+}
+
+fn without_position(link: Word<'_>) -> Word<'_> {
+    let digits_gone = link.get().trim_end_matches(|c: char| c.is_ascii_digit());
+    digits_gone.strip_suffix(':').map_or(link, |rest| link.part(0..rest.len()))
 }
 
 /// Whether the URL names one thing: it is not elided, a glob or a template.
@@ -80,7 +88,7 @@ mod tests {
                     "(https://example.com/wiki/Fold_(geology))",
                     "https://example.com/wiki/Fold_(geology)",
                 ),
-                ("to s3://bucket/key.csv,", "s3://bucket/key.csv"),
+                ("at file:///srv/a.mjs:1:789", "file:///srv/a.mjs"), ("to s3://bucket/key.csv,", "s3://bucket/key.csv"),
                 ("http://127.0.0.1:8080/up", "http://127.0.0.1:8080/up"),
                 ("clone git@example.com:org/repo.git", "git@example.com:org/repo.git"),
                 (
