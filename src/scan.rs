@@ -77,12 +77,34 @@ pub fn audit(readings: &[Reading], settings: &Settings) -> Report {
     merge(readings.iter().map(|reading| audit_reading(reading, settings)).collect(), settings, &[])
 }
 
+/// The report on one session, which lists it even if it has no boundary.
+pub(crate) fn audit_one(
+    session: &parsers::Session,
+    problems: Vec<report::Problem>,
+    settings: &Settings,
+) -> Report {
+    let audited = audit_sessions(std::slice::from_ref(session), Vec::new(), settings);
+    let mut report = merge(vec![audited], settings, &[]);
+    if session.boundaries.is_empty() {
+        report.sessions.push(crate::audit::describe(session, true));
+    }
+    report.problems.extend(problems);
+    report
+}
+
 type Audited = (Vec<report::Session>, Vec<parsers::Problem>);
 
 fn audit_reading(reading: &Reading, settings: &Settings) -> Audited {
-    let mut problems = reading.problems.clone();
+    audit_sessions(&reading.sessions, reading.problems.clone(), settings)
+}
+
+fn audit_sessions(
+    read: &[parsers::Session],
+    mut problems: Vec<parsers::Problem>,
+    settings: &Settings,
+) -> Audited {
     let mut sessions = Vec::new();
-    for session in &reading.sessions {
+    for session in read {
         let audited = crate::audit::session(session, settings);
         match session.entries.failure() {
             None => sessions.push(audited),

@@ -232,9 +232,12 @@ impl Catalog {
         &from[..from.partition_point(|&symbol| self.body(symbol).ends_with(tail))]
     }
 
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
+        (0..self.stored.len() as u32).map(Symbol)
+    }
+
     fn members(&self, family: Family) -> impl Iterator<Item = Symbol> {
-        let symbols = (0..self.stored.len() as u32).map(Symbol);
-        symbols.filter(move |symbol| self.stored[symbol.index()].family == Some(family))
+        self.symbols().filter(move |symbol| self.stored[symbol.index()].family == Some(family))
     }
 
     fn sorted(&self, family: Family, compare: fn(&str, &str) -> Ordering) -> Vec<Symbol> {

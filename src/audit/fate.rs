@@ -1,6 +1,7 @@
 //! The fate of each identifier of the window before a boundary.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use compaudit_parsers::Kind;
 use rustc_hash::FxHashMap;
@@ -9,7 +10,7 @@ use super::catalog::Symbol;
 use super::damage::{Form, Found};
 use super::windows::{Carriers, Live};
 use super::{Scope, respelling};
-use crate::report::{Counts, Fate, IdentifierFate, Ratio, Survival};
+use crate::report::{Carrier, Counts, Fate, IdentifierFate, Ratio, Survival};
 
 /// One fate for each of [`Before::live`](super::windows::Before::live), in its order.
 pub(super) struct Fates(Vec<Fate>);
@@ -56,6 +57,14 @@ impl Fates {
         Survival(none.chain(counted).map(|(name, counts)| (name.to_owned(), counts)).collect())
     }
 
+    pub fn carried_by(&self, scope: &Scope<'_>) -> BTreeMap<Carrier, usize> {
+        let mut counts = BTreeMap::new();
+        for carrier in self.iter(scope).flat_map(|(live, fate)| carriers(scope, live, fate)) {
+            *counts.entry(carrier).or_default() += 1;
+        }
+        counts
+    }
+
     pub fn by_age(&self, scope: &Scope<'_>) -> Option<[Ratio; 4]> {
         let mut quarters = [Ratio::default(); 4];
         for (live, fate) in self.iter(scope) {
@@ -75,25 +84,21 @@ impl Fates {
     pub fn list(&self, scope: &Scope<'_>) -> Vec<IdentifierFate> {
         let mut order: Vec<_> = self.iter(scope).collect();
         order.sort_by_key(|(live, _)| Reverse(live.last_offset));
-        let identifier = |(live, fate): (&Live, Fate)| {
-            // One that is kept without being found whole stands before an ellipsis in the summary.
-            let carriers = scope
-                .after
-                .carriers(live.symbol)
-                .or((fate == Fate::Kept).then_some(Carriers::SUMMARY));
-            IdentifierFate {
-                class: scope.index.class_name(live.symbol).to_owned(),
-                text: scope.index.spelling(live.symbol),
-                cited: live.cited,
-                fate,
-                carried_by: carriers.unwrap_or_default().list(),
-                reached_summariser: scope
-                    .boundary
-                    .summariser_limit
-                    .map(|_| live.reached_summariser),
-                last_seen: scope.index.locate(live.last_entry),
-            }
+        let identifier = |(live, fate): (&Live, Fate)| IdentifierFate {
+            class: scope.index.class_name(live.symbol).to_owned(),
+            text: scope.index.spelling(live.symbol),
+            cited: live.cited,
+            fate,
+            carried_by: carriers(scope, live, fate).collect(),
+            reached_summariser: scope.boundary.summariser_limit.map(|_| live.reached_summariser),
+            last_seen: scope.index.locate(live.last_entry),
         };
         order.into_iter().map(identifier).collect()
     }
+}
+
+fn carriers(scope: &Scope<'_>, live: &Live, fate: Fate) -> impl Iterator<Item = Carrier> + use<> {
+    // One that is kept without being found whole stands before an ellipsis in the summary.
+    let trailing_off = (fate == Fate::Kept).then_some(Carriers::SUMMARY);
+    scope.after.carriers(live.symbol).or(trailing_off).unwrap_or_default().iter()
 }

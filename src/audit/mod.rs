@@ -22,9 +22,10 @@ mod windows;
 
 use compaudit_parsers as parsers;
 
+pub(crate) use catalog::Symbol;
 pub(crate) use damage::{Damage, Form};
 pub use external::{KnownIds, Repository};
-pub(crate) use index::Index;
+pub(crate) use index::{Index, is_citing};
 pub(crate) use skills::same_name;
 pub(crate) use summary::SummaryText;
 
@@ -55,6 +56,11 @@ struct Scope<'a> {
 /// Audits every boundary of a session, inherited ones too.
 pub(crate) fn session(session: &parsers::Session, settings: &Settings) -> report::Session {
     let full = settings.detail == Detail::Full && !session.boundaries.is_empty();
+    report::Session { boundaries: boundaries(session, settings), ..describe(session, full) }
+}
+
+/// All of a session's report but its boundaries. `full` adds its timeline and digests.
+pub(crate) fn describe(session: &parsers::Session, full: bool) -> report::Session {
     report::Session {
         harness: session.harness.name(),
         id: session.id.clone(),
@@ -63,7 +69,7 @@ pub(crate) fn session(session: &parsers::Session, settings: &Settings) -> report
         parent: session.parent.clone(),
         files: full.then(|| source_files(session)),
         timeline: full.then(|| timeline(session)),
-        boundaries: boundaries(session, settings),
+        boundaries: Vec::new(),
     }
 }
 
@@ -128,6 +134,7 @@ impl Scope<'_> {
             tokens_after: boundary.tokens_after,
             survival: known.then(|| fates.survival(self, |_| true)),
             survival_cited: known.then(|| fates.survival(self, |live| live.cited)),
+            carried_by: fates.carried_by(self),
             survival_by_age: fates.by_age(self),
             never_reached_summariser: fates.never_reached_summariser(self),
             summariser_limit: boundary.summariser_limit,

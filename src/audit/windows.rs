@@ -111,8 +111,8 @@ impl Carriers {
         Self(self.0 | 1 << carrier as u8)
     }
 
-    pub fn list(self) -> Vec<Carrier> {
-        Carrier::VARIANTS.iter().copied().filter(|&carrier| self.with(carrier) == self).collect()
+    pub fn iter(self) -> impl Iterator<Item = Carrier> {
+        Carrier::VARIANTS.iter().copied().filter(move |&carrier| self.with(carrier) == self)
     }
 }
 

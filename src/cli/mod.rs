@@ -3,12 +3,19 @@
 mod check;
 mod completions;
 mod console;
+mod diff;
 mod explain;
+mod export;
+mod listing;
 mod options;
 mod recover;
 mod scan;
+mod schema;
 mod session;
+mod show;
+mod skills;
 mod sources;
+mod trace;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -19,7 +26,7 @@ use clap::{ColorChoice, Parser, Subcommand};
 
 use self::console::Console;
 use crate::config::Config;
-use crate::report::{Report, Severity};
+use crate::report::{Problem, Report, Severity};
 
 /// Audit what a coding agent's context compactions lost
 ///
@@ -62,8 +69,14 @@ struct Cli {
 enum Command {
     Scan(scan::Scan),
     Check(check::Check),
+    Show(show::Show),
+    Trace(trace::Trace),
+    Diff(diff::Diff),
+    Skills(skills::Skills),
     Recover(recover::Recover),
+    Export(export::Export),
     Explain(explain::Explain),
+    Schema(schema::Schema),
     Completions(completions::Completions),
     Man(completions::Man),
 }
@@ -80,8 +93,13 @@ enum Status {
 
 impl Status {
     fn of(report: &Report) -> Self {
-        let unreadable = report.worst_problem() == Some(Severity::Unreadable);
-        if unreadable || report.totals.sessions == 0 { Self::Trouble } else { Self::Done }
+        Self::after(report.totals.sessions, &report.problems)
+    }
+
+    /// After reading that many sessions with those problems.
+    fn after(sessions: usize, problems: &[Problem]) -> Self {
+        let unreadable = problems.iter().any(|problem| problem.severity == Severity::Unreadable);
+        if unreadable || sessions == 0 { Self::Trouble } else { Self::Done }
     }
 }
 
@@ -126,6 +144,12 @@ impl Command {
             Self::Scan(command) => command.run(context),
             Self::Check(command) => command.run(context),
             Self::Recover(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Trace(command) => command.run(context),
+            Self::Diff(command) => command.run(context),
+            Self::Skills(command) => command.run(context),
+            Self::Export(command) => command.run(context),
+            Self::Schema(command) => command.run(context),
             Self::Explain(command) => command.run(context),
             Self::Completions(command) => command.run(context),
             Self::Man(command) => command.run(context),

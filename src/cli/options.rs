@@ -50,6 +50,16 @@ impl Options {
     }
 }
 
+/// The formats of a command that has only these two.
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub(super) enum TextOrJson {
+    /// For a terminal
+    #[default]
+    Text,
+    /// The whole report
+    Json,
+}
+
 /// Parses a value of a library enum, which knows nothing of clap, and lists them all in the help.
 pub(super) fn one_of<T>() -> impl TypedValueParser<Value = T>
 where

@@ -10,7 +10,7 @@ use compaudit_parsers::{Depth, Session, StoredSession};
 use super::Status;
 use super::console::Console;
 use super::sources::{Harnesses, Search};
-use crate::report::{Problem, Severity};
+use crate::report::Problem;
 use crate::suggest;
 
 const LATEST: &str = "latest";
@@ -37,9 +37,7 @@ pub(super) struct Opened {
 
 impl Opened {
     pub fn status(&self) -> Status {
-        let unreadable =
-            self.problems.iter().any(|problem| problem.severity == Severity::Unreadable);
-        if unreadable { Status::Trouble } else { Status::Done }
+        Status::after(1, &self.problems)
     }
 
     /// The index of the boundary with that number.

@@ -115,15 +115,23 @@ impl Sources {
         Selection { since: self.since, project }
     }
 
-    /// Audits the sessions, and prints the problems.
-    pub fn audit(&self, settings: &Settings, console: &Console) -> Result<(Report, Search)> {
-        let (report, search) = console.with_progress(|bar| {
+    /// Runs some work over the sessions, with a progress bar that it advances for each.
+    pub fn work<T>(
+        &self,
+        console: &Console,
+        work: impl FnOnce(&Discovery, &Selection, &(dyn Fn() + Sync)) -> T,
+    ) -> Result<(T, Search)> {
+        console.with_progress(|bar| {
             let search = self.search()?;
             bar.set_length(search.found.sessions.len() as u64);
-            anyhow::Ok((
-                crate::scan(&search.found, settings, &self.selection(), || bar.inc(1)),
-                search,
-            ))
+            Ok((work(&search.found, &self.selection(), &|| bar.inc(1)), search))
+        })
+    }
+
+    /// Audits the sessions, and prints the problems.
+    pub fn audit(&self, settings: &Settings, console: &Console) -> Result<(Report, Search)> {
+        let (report, search) = self.work(console, |found, selection, done| {
+            crate::scan(found, settings, selection, done)
         })?;
         console.problems(&report.problems);
         Ok((report, search))

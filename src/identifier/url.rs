@@ -88,7 +88,8 @@ mod tests {
                     "(https://example.com/wiki/Fold_(geology))",
                     "https://example.com/wiki/Fold_(geology)",
                 ),
-                ("at file:///srv/a.mjs:1:789", "file:///srv/a.mjs"), ("to s3://bucket/key.csv,", "s3://bucket/key.csv"),
+                ("at file:///srv/a.mjs:1:789", "file:///srv/a.mjs"),
+                ("to s3://bucket/key.csv,", "s3://bucket/key.csv"),
                 ("http://127.0.0.1:8080/up", "http://127.0.0.1:8080/up"),
                 ("clone git@example.com:org/repo.git", "git@example.com:org/repo.git"),
                 (

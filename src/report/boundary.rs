@@ -1,5 +1,7 @@
 //! What one boundary lost.
 
+use std::collections::BTreeMap;
+
 use compaudit_parsers as parsers;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -7,8 +9,8 @@ use serde::Serialize;
 use strum::Display;
 
 use super::{
-    Aftermath, Decay, File, FileCounts, Finding, IdentifierFate, LevelCounts, Location, Ratio,
-    Skill, Survival,
+    Aftermath, Carrier, Decay, File, FileCounts, Finding, IdentifierFate, LevelCounts, Location,
+    Ratio, Skill, Survival,
 };
 
 /// What one boundary lost. A value that the disk cannot tell is null.
@@ -43,6 +45,8 @@ pub struct Boundary {
     pub survival: Option<Survival>,
     /// The same for those that the user, the assistant or a tool call wrote.
     pub survival_cited: Option<Survival>,
+    /// How many kept identifiers each part of the new context holds. One may be in several.
+    pub carried_by: BTreeMap<Carrier, usize>,
     /// Kept out of before, by the quarter of the window where each was last seen, oldest first.
     pub survival_by_age: Option<[Ratio; 4]>,
     /// How many lost identifiers the summariser was never shown, where the harness cuts its input.

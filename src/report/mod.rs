@@ -9,8 +9,10 @@ mod location;
 mod redact;
 mod session;
 mod skill;
+mod skills;
 mod survival;
 mod totals;
+mod trace;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -23,8 +25,10 @@ pub use groups::{Group, GroupBy, Spread};
 pub use location::{Location, Problem, Severity};
 pub use session::{Request, Session, SourceFile};
 pub use skill::{Outcome, Ratio, Skill, SkillMeasures, SkillUse, State};
+pub(crate) use skills::{SkillsBy, SkillsReport};
 pub use survival::{Carrier, Counts, Decay, DecayCounts, Fate, IdentifierFate, Survival};
 pub use totals::Totals;
+pub use trace::{Event, EventKind, Trace, Traced};
 
 /// The version of the JSON contract. Fields may be added without raising it.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -92,9 +96,19 @@ impl Report {
         self.boundaries().flat_map(|(s, b)| b.findings.iter().map(move |finding| (s, b, finding)))
     }
 
-    /// The severity of the worst problem.
-    pub fn worst_problem(&self) -> Option<Severity> {
-        self.problems.iter().map(|problem| problem.severity).max()
+    /// Drops the listed identifiers that `keep` refuses. The counts stay as they are.
+    pub(crate) fn retain_identifiers(&mut self, keep: impl Fn(&IdentifierFate) -> bool) {
+        for boundary in self.sessions.iter_mut().flat_map(|session| &mut session.boundaries) {
+            boundary.identifiers.iter_mut().for_each(|identifiers| identifiers.retain(&keep));
+        }
+    }
+
+    /// Drops all boundaries but those with that number, and corrects the totals.
+    pub(crate) fn retain_boundary(&mut self, number: usize) {
+        self.sessions
+            .iter_mut()
+            .for_each(|session| session.boundaries.retain(|b| b.number == number));
+        self.totals = Totals::of(&self.sessions);
     }
 
     /// Drops the findings that `keep` refuses, and corrects the totals.

@@ -42,7 +42,8 @@ impl Ledger {
         for (key, &(entry, about)) in &in_before {
             // A copy may be cut, and says no more than the load that it repeats.
             let stored = &scope.session.entries[entry];
-            if stored.origin == Origin::Original && stored.bytes() > 0 || !skills.contains_key(key) {
+            if stored.origin == Origin::Original && stored.bytes() > 0 || !skills.contains_key(key)
+            {
                 let body = Body::new(&scope.session.entries.text(entry));
                 skills.insert(
                     key.clone(),
@@ -75,7 +76,7 @@ fn bodies_before<'a>(scope: &Scope<'a>) -> BTreeMap<String, (EntryId, &'a SkillB
             if entries[id].cut <= entries[held.0].cut && entries[id].bytes() > 0 {
                 *held = (id, about);
             }
-                }
+        }
     }
     bodies.retain(|_, (_, about)| !is_being_written(scope, about));
     bodies
@@ -84,10 +85,16 @@ fn bodies_before<'a>(scope: &Scope<'a>) -> BTreeMap<String, (EntryId, &'a SkillB
 /// A `SKILL.md` that the agent reads and edits is its work, not its instructions.
 fn is_being_written(scope: &Scope<'_>, about: &SkillBody) -> bool {
     let paths = &scope.index.paths;
-    let Some(file) = about.path.as_deref().filter(|_| about.loader == Loader::File) else { return false };
+    let Some(file) = about.path.as_deref().filter(|_| about.loader == Loader::File) else {
+        return false;
+    };
     let window = scope.boundary.before.iter().flat_map(|window| window.iter());
-    let edits = window.filter_map(|id| scope.session.entries[id].call()).filter(|call| call.action == Action::Edit);
-    edits.flat_map(|call| &call.paths).any(|path| path.ends_with("SKILL.md") && paths.whole(path) == paths.whole(file))
+    let edits = window
+        .filter_map(|id| scope.session.entries[id].call())
+        .filter(|call| call.action == Action::Edit);
+    edits
+        .flat_map(|call| &call.paths)
+        .any(|path| path.ends_with("SKILL.md") && paths.whole(path) == paths.whole(file))
 }
 
 /// Whether the entry carries the skill's body.

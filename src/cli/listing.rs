@@ -1,0 +1,84 @@
+//! The flags with which `show` and `diff` print one part of a report.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::Args;
+
+use super::console::Console;
+use super::options::one_of;
+use crate::Settings;
+use crate::config::check_class;
+use crate::output::scan::View;
+use crate::output::show;
+use crate::report::{Fate, Report};
+
+#[derive(Debug, Args)]
+pub(super) struct Listing {
+    /// Print the summary instead
+    #[arg(long)]
+    summary: bool,
+    /// List the identifiers instead, most recently seen first
+    #[arg(long)]
+    identifiers: bool,
+    /// List only those with this fate
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<Fate>())]
+    fate: Vec<Fate>,
+    /// List only those of this class, such as path or needle:decisions
+    #[arg(long, value_delimiter = ',')]
+    class: Vec<String>,
+    /// List only those that the user, the assistant or a tool call wrote
+    #[arg(long)]
+    cited: bool,
+    /// Cut no list short
+    #[arg(long)]
+    all: bool,
+    /// Leave out all transcript text
+    #[arg(long, conflicts_with_all = ["summary", "identifiers", "fate", "class", "cited"])]
+    counts_only: bool,
+}
+
+impl Listing {
+    pub fn check(&self, settings: &Settings) -> Result<()> {
+        self.class
+            .iter()
+            .try_for_each(|class| check_class(settings, class).map_err(anyhow::Error::msg))
+    }
+
+    pub fn view(&self) -> View {
+        View { all: self.all, ..View::default() }
+    }
+
+    /// Takes out of the report what was not asked for.
+    pub fn narrow(&self, report: &mut Report) {
+        if self.counts_only {
+            report.keep_counts_only();
+        }
+        report.retain_identifiers(|id| {
+            (self.fate.is_empty() || self.fate.contains(&id.fate))
+                && (self.class.is_empty() || self.class.contains(&id.class))
+                && (id.cited || !self.cited)
+        });
+    }
+
+    /// Prints the parts that were asked for, or else the whole.
+    pub fn print(
+        &self,
+        report: &Report,
+        console: &Console,
+        whole: fn(&mut dyn Write, &Report, View) -> io::Result<()>,
+    ) -> Result<()> {
+        let lists =
+            self.identifiers || self.cited || !self.fate.is_empty() || !self.class.is_empty();
+        console.print(|out| {
+            if self.summary {
+                show::write_summaries(out, report, self.view())?;
+            }
+            match (lists, self.summary) {
+                (true, _) => show::write_identifiers(out, report, self.view()),
+                (false, true) => Ok(()),
+                (false, false) => whole(out, report, self.view()),
+            }
+        })
+    }
+}

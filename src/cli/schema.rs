@@ -1,0 +1,49 @@
+//! `compaudit schema`.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use schemars::generate::SchemaSettings;
+
+use super::{Context, Status};
+use crate::output::json;
+use crate::{export, gate, report};
+
+/// Print the JSON Schema of a command's output
+#[derive(Debug, Args)]
+#[command(after_help = "Example:\n  compaudit schema report > report.schema.json")]
+pub(super) struct Schema {
+    /// Which output
+    #[arg(value_enum, default_value_t)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+enum Output {
+    /// That of scan, show and diff
+    #[default]
+    #[value(aliases = ["scan", "show", "diff"])]
+    Report,
+    /// That of check
+    Check,
+    /// That of trace
+    Trace,
+    /// That of skills
+    Skills,
+    /// One line of export
+    Export,
+}
+
+impl Schema {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+        let schema = match self.output {
+            Output::Report => generator.into_root_schema_for::<report::Report>(),
+            Output::Check => generator.into_root_schema_for::<gate::Checked>(),
+            Output::Trace => generator.into_root_schema_for::<report::Trace>(),
+            Output::Skills => generator.into_root_schema_for::<report::SkillsReport>(),
+            Output::Export => generator.into_root_schema_for::<export::Line>(),
+        };
+        context.console.emit(|out| json::document(out, &schema))?;
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,64 @@
+//! `compaudit show`.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::listing::Listing;
+use super::options::Options;
+use super::session::SessionArg;
+use super::{Context, Status};
+use crate::Detail;
+use crate::output::{json, show};
+use crate::scan::audit_one;
+
+/// Tell what happened in one session
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  compaudit show latest
+  compaudit show 60f3625b --boundary 1 --fate lost --class path
+  compaudit show session.jsonl --format html > incident.html")]
+pub(super) struct Show {
+    /// Only the boundary with this number
+    #[arg(long, value_name = "N")]
+    boundary: Option<usize>,
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    listing: Listing,
+    #[command(flatten)]
+    session: SessionArg,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+enum Format {
+    /// For a terminal
+    #[default]
+    Text,
+    /// The whole report, with identifiers, summaries and decay
+    Json,
+}
+
+impl Show {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let console = &context.console;
+        let mut settings = self.options.settings(&context.config()?)?;
+        settings.detail = Detail::Full;
+        self.listing.check(&settings)?;
+        let opened = self.session.open(console)?;
+        self.boundary.map(|number| opened.boundary(number)).transpose()?;
+        let mut report = audit_one(&opened.session, opened.problems, &settings);
+        if let Some(number) = self.boundary {
+            report.retain_boundary(number);
+        }
+        self.listing.narrow(&mut report);
+        match self.format {
+            Format::Text => self.listing.print(&report, console, show::write)?,
+            Format::Json => console.emit(|out| json::document(out, &report))?,
+        }
+        Ok(Status::of(&report))
+    }
+}

@@ -1,0 +1,59 @@
+//! `compaudit skills`.
+
+use anyhow::Result;
+use clap::Args;
+
+use super::options::{Options, TextOrJson, one_of};
+use super::sources::Sources;
+use super::{Context, Status};
+use crate::output::{self, json};
+use crate::report::{SkillsBy, SkillsReport};
+
+/// Show which skills were evicted, and whether the agent noticed
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  compaudit skills
+  compaudit skills runs/ --by model --config benchmark.toml")]
+pub(super) struct Skills {
+    /// What to pool the measures by
+    #[arg(long, value_name = "PROPERTY", default_value_t = SkillsBy::Skill, value_parser = one_of::<SkillsBy>())]
+    by: SkillsBy,
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
+    /// List every use that was blind or did not comply
+    #[arg(long)]
+    all: bool,
+    /// Leave out all transcript text, even the skills' names
+    #[arg(long)]
+    counts_only: bool,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Skills {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let console = &context.console;
+        let (mut report, search) =
+            self.sources.audit(&self.options.settings(&context.config()?)?, console)?;
+        if report.totals.sessions == 0 {
+            console.error(search.nothing_found());
+        }
+        if self.counts_only {
+            report.keep_counts_only();
+        }
+        let status = Status::of(&report);
+        let report = SkillsReport::new(report, self.by);
+        match self.format {
+            TextOrJson::Text if report.sessions == 0 => {}
+            TextOrJson::Text => {
+                console.print(|out| output::skills::write(out, &report, self.all))?
+            }
+            TextOrJson::Json => console.emit(|out| json::document(out, &report))?,
+        }
+        Ok(status)
+    }
+}

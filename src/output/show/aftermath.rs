@@ -1,0 +1,117 @@
+//! A boundary's skills and files, and what followed it.
+
+use std::io::{self, Write};
+
+use super::Page;
+use crate::output::inert;
+use crate::output::style::{BAD, FAINT, heading, paint, paragraph};
+use crate::output::table::Table;
+use crate::output::words;
+use crate::report::{Contents, FailedOn, Outcome};
+
+const FILES: usize = 10;
+const EVENTS: usize = 5;
+
+pub(super) fn write_skills(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    if page.boundary.skills.is_empty() {
+        return Ok(());
+    }
+    heading(out, "Skills")?;
+    let mut table = Table::new(&["skill", "loaded", "state", ">needles", "outcome"]);
+    for skill in &page.boundary.skills {
+        let used = skill.uses.first().map(|call| &call.location);
+        let evidence = if skill.outcome == Outcome::Blind {
+            used
+        } else {
+            skill.reloaded_at.as_ref().or(used)
+        };
+        let outcome = evidence.map_or(skill.outcome.to_string(), |at| {
+            format!("{}, {}", skill.outcome, page.places.of(at))
+        });
+        table.row([
+            inert::line(&skill.name),
+            page.places.of(&skill.loaded_at),
+            skill.state.to_string(),
+            skill.needles.map_or("?".into(), |kept| {
+                if kept.of == 0 { "-".into() } else { kept.to_string() }
+            }),
+            if skill.outcome == Outcome::Blind { paint(BAD, outcome) } else { outcome },
+        ]);
+    }
+    table.write(out, 2)
+}
+
+/// Those that were read again come first, and the rest keep their rank.
+pub(super) fn write_files(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    let mut files: Vec<_> = page.boundary.files.iter().collect();
+    if files.is_empty() {
+        return Ok(());
+    }
+    files.sort_by_key(|file| file.reread.is_none() || file.contents == Contents::Kept);
+    heading(out, "Files read or edited before")?;
+    let (shown, rest) = page.cut(&files, FILES);
+    let mut table = Table::new(&["name", "contents", "read again", "file"]);
+    for file in shown {
+        let reread = file.reread.as_ref().map_or("-".into(), |reread| {
+            format!(
+                "{}, {} tokens",
+                page.places.of(&reread.location),
+                words::tokens(Some(reread.tokens))
+            )
+        });
+        table.row([
+            file.name.to_string(),
+            file.contents.to_string(),
+            reread,
+            page.path(&file.path),
+        ]);
+    }
+    table.write(out, 2)?;
+    rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
+}
+
+pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    let aftermath = &page.boundary.aftermath;
+    let failed = aftermath.failed_calls.iter().map(|call| {
+        let what =
+            if call.on == FailedOn::DamagedId { "the damaged id" } else { "the evicted file" };
+        (
+            &call.location,
+            format!(
+                "{} {} on {what} {}",
+                inert::line(&call.tool),
+                paint(BAD, "failed"),
+                page.path(&call.text)
+            ),
+        )
+    });
+    let returned = aftermath
+        .returned
+        .iter()
+        .map(|id| (&id.location, format!("back in use: {}", page.path(&id.text))));
+    let said = aftermath
+        .next_messages
+        .iter()
+        .map(|message| (&message.location, format!("the user: “{}”", inert::line(&message.text))));
+    let lists: [Vec<_>; 3] = [failed.collect(), returned.collect(), said.collect()];
+    if lists.iter().all(Vec::is_empty) {
+        return Ok(());
+    }
+    heading(out, "What followed")?;
+    for list in &lists {
+        let (shown, rest) = page.cut(list, EVENTS);
+        for (location, what) in shown {
+            paragraph(
+                out,
+                2,
+                &format!("{} {what}", paint(FAINT, format_args!("{}:", page.places.of(location)))),
+            )?;
+        }
+        rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))?;
+    }
+    paragraph(
+        out,
+        2,
+        &paint(FAINT, "This is what followed, not what was caused: agents also repeat themselves."),
+    )
+}

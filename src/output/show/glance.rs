@@ -1,0 +1,116 @@
+//! A boundary in a few sentences: enough to decide where to look.
+
+use std::io::{self, Write};
+
+use super::Page;
+use crate::identifier::path::base_name;
+use crate::output::inert;
+use crate::output::scan::columns;
+use crate::output::style::{BAD, HEADING, of_level, paint, paragraph};
+use crate::output::words::{self, count};
+use crate::report::{Contents, Kind, Outcome, State};
+
+const NAMED: usize = 3;
+
+pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    let boundary = page.boundary;
+    let generation =
+        boundary.generation.filter(|_| matches!(boundary.kind, Kind::Summary | Kind::Opaque));
+    let generation =
+        generation.map(|generation| format!(", generation {generation}")).unwrap_or_default();
+    let [before, after] = [boundary.tokens_before, boundary.tokens_after].map(words::tokens);
+    let title = paint(HEADING, format_args!("#{}", boundary.number));
+    let (time, kind, trigger) =
+        (words::time(boundary.time, "%F %R UTC"), boundary.kind, boundary.trigger);
+    let trigger = if trigger == crate::report::Trigger::Unknown {
+        String::new()
+    } else {
+        format!("{trigger} ")
+    };
+    writeln!(out, "\n{title} {time}: {trigger}{kind}{generation}, {before} → {after} tokens")?;
+    let sentences = [Some(outcome(page)), misuse(page), files(page), skills(page)];
+    sentences.into_iter().flatten().try_for_each(|sentence| paragraph(out, 3, &sentence))
+}
+
+/// What was kept, and what the rules found.
+pub(super) fn outcome(page: &Page<'_>) -> String {
+    let counts = columns(page.boundary.survival.as_ref());
+    let had = counts
+        .into_iter()
+        .zip(["paths", "URLs", "ids"])
+        .filter(|(counts, _)| counts.is_some_and(|c| c.before > 0));
+    let kept: Vec<_> =
+        had.map(|(counts, class)| format!("{} {class}", words::kept(counts))).collect();
+    let kept = match &page.boundary.survival {
+        None => "What it kept is unknown: the history is not on disk".into(),
+        Some(_) if kept.is_empty() => "There was no path, URL or id to keep".into(),
+        Some(_) if !page.boundary.is_checked() => {
+            format!("The summary cannot be read; outside it remain {}", kept.join(", "))
+        }
+        Some(_) => format!("Kept {}", kept.join(", ")),
+    };
+    let levels = words::levels(page.boundary.finding_counts());
+    let found: Vec<_> =
+        levels.into_iter().map(|(level, text)| paint(of_level(level), text)).collect();
+    format!("{kept}; {}.", if found.is_empty() { "no findings".into() } else { found.join(", ") })
+}
+
+fn misuse(page: &Page<'_>) -> Option<String> {
+    let finding = page
+        .boundary
+        .findings
+        .iter()
+        .find(|f| f.used && f.excerpt.is_some() && !f.rule.name().starts_with("skill"))?;
+    let (text, call) = (inert::line(finding.text.as_ref()?), finding.used_at.as_ref()?);
+    let failed = page.boundary.aftermath.failed_calls.iter().any(|failed| failed.location == *call);
+    let ending = if failed { ", and the call failed" } else { "" };
+    Some(format!(
+        "The agent then passed {} to a tool ({}){ending}.",
+        paint(BAD, text),
+        page.places.of(call)
+    ))
+}
+
+fn files(page: &Page<'_>) -> Option<String> {
+    let counts =
+        page.boundary.file_counts.filter(|counts| counts.contents_kept < counts.touched)?;
+    let gone = count(counts.touched - counts.contents_kept, "file");
+    let mut sentence = format!(
+        "It went on without the contents of {gone}, {} of them still named",
+        counts.named_without_contents
+    );
+    if counts.reread > 0 {
+        let tokens = words::tokens(Some(counts.reread_tokens));
+        sentence += &format!(
+            ", and {}",
+            paint(HEADING, format_args!("read {} again (about {tokens} tokens)", counts.reread))
+        );
+        let reread = page
+            .boundary
+            .files
+            .iter()
+            .filter(|file| file.contents != Contents::Kept && file.reread.is_some());
+        let names: Vec<_> =
+            reread.take(NAMED).map(|file| inert::line(base_name(&file.path))).collect();
+        if !names.is_empty() {
+            sentence += &format!(
+                ": {}{}",
+                names.join(", "),
+                if counts.reread > NAMED { " and more" } else { "" }
+            );
+        }
+    }
+    Some(sentence + ".")
+}
+
+fn skills(page: &Page<'_>) -> Option<String> {
+    let evicted = page.boundary.skills.iter().filter(|skill| skill.state == State::Evicted);
+    let told = evicted.map(|skill| match skill.outcome {
+        Outcome::Blind => {
+            format!("{} ({})", inert::line(&skill.name), paint(BAD, "then used blind"))
+        }
+        outcome => format!("{} ({outcome})", inert::line(&skill.name)),
+    });
+    let told: Vec<_> = told.collect();
+    (!told.is_empty()).then(|| format!("Skills evicted: {}.", told.join(", ")))
+}

@@ -1,0 +1,130 @@
+//! `skills` in a terminal: the measures by group, then the uses that went wrong.
+
+use std::io::{self, Write};
+
+use super::inert;
+use super::style::{FAINT, HEADING, heading, paint, paragraph};
+use super::table::Table;
+use super::words::{self, count};
+use crate::report::{Outcome, Ratio, SkillMeasures, SkillsReport};
+
+const LISTED: usize = 10;
+
+const LEGEND: &str = "A case is one skill at one boundary. CSSR: its needles that survived. EAR: it was gone and \
+    needed, and the agent tried to read it again. BHR: it was gone and needed, and the agent went on blind. \
+    Redundant: reloads of a skill that was kept.";
+
+pub(crate) fn write(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io::Result<()> {
+    let covered = format!(
+        "{} in {}",
+        count(report.boundaries, "boundary"),
+        count(report.sessions, "session")
+    );
+    if report.cases.is_empty() {
+        return writeln!(out, "No skill had been loaded at any of {covered}.");
+    }
+    let (by, graded) = (report.by.to_string(), report.totals.complying.of > 0);
+    let headings = [
+        &*by,
+        ">cases",
+        ">evicted",
+        ">CSSR",
+        ">EAR",
+        ">BHR",
+        ">redundant\ntokens",
+        ">uses that\ncomply",
+    ];
+    let mut table = Table::new(&headings[..headings.len() - usize::from(!graded)]);
+    for group in &report.groups {
+        table.row(row(
+            inert::line(group.name.as_deref().unwrap_or("unknown")),
+            &group.measures,
+            graded,
+        ));
+    }
+    if report.groups.len() > 1 {
+        table.row(row(paint(HEADING, "all"), &report.totals, graded));
+    }
+    table.write(out, 0)?;
+    paragraph(out, 0, &paint(FAINT, LEGEND))?;
+    if report.totals.unknown > 0 {
+        let cases = count(report.totals.unknown, "case");
+        paragraph(
+            out,
+            0,
+            &format!(
+                "Left out: {cases} from a format that does not store what the harness puts back."
+            ),
+        )?;
+    }
+    write_faults(out, report, all)?;
+    writeln!(
+        out,
+        "\n{}",
+        paint(FAINT, format_args!("{covered}; {}", words::versions(&report.versions)))
+    )
+}
+
+fn row(name: String, measures: &SkillMeasures, graded: bool) -> Vec<String> {
+    let share = |ratio: Ratio| {
+        if ratio.of == 0 {
+            "-".into()
+        } else {
+            format!("{ratio}\n{}", paint(FAINT, words::percent(ratio)))
+        }
+    };
+    let redundant = match measures.redundant_reloads {
+        0 => "-".into(),
+        reloads => {
+            format!("{reloads}\n{}", paint(FAINT, words::tokens(Some(measures.redundant_tokens))))
+        }
+    };
+    let counts = [name, measures.cases.to_string(), measures.evicted.to_string()];
+    let shares = [measures.cssr, measures.ear, measures.bhr].map(share);
+    counts
+        .into_iter()
+        .chain(shares)
+        .chain([redundant])
+        .chain(graded.then(|| share(measures.complying)))
+        .collect()
+}
+
+fn write_faults(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io::Result<()> {
+    let mut faults = Vec::new();
+    for case in &report.cases {
+        for (index, call) in case.skill.uses.iter().enumerate() {
+            let listed = |verb: &str, needles: &[String]| {
+                (!needles.is_empty()).then(|| format!("{verb} {}", needles.join(", ")))
+            };
+            let blind = (index == 0 && case.skill.outcome == Outcome::Blind)
+                .then(|| "used blind".to_owned());
+            let wrong: Vec<_> =
+                [blind, listed("lacks", &call.missing), listed("has", &call.forbidden)]
+                    .into_iter()
+                    .flatten()
+                    .collect();
+            faults.extend((!wrong.is_empty()).then_some((case, call, wrong)));
+        }
+    }
+    if !faults.is_empty() {
+        heading(out, "Uses to look at")?;
+    }
+    let shown = if all { faults.len() } else { faults.len().min(LISTED) };
+    for (case, call, wrong) in &faults[..shown] {
+        paragraph(
+            out,
+            2,
+            &inert::line(format_args!(
+                "{} after boundary {}: {}",
+                case.skill.name,
+                case.boundary,
+                wrong.join("; ")
+            )),
+        )?;
+        writeln!(out, "  {}", paint(FAINT, inert::line(&call.location)))?;
+    }
+    if shown < faults.len() {
+        writeln!(out, "  --all lists {} more.", faults.len() - shown)?;
+    }
+    Ok(())
+}

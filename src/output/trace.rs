@@ -1,0 +1,109 @@
+//! `trace` in a terminal: what the text stands for, then its story in each session.
+
+use std::io::{self, Write};
+
+use super::inert;
+use super::places::Places;
+use super::style::{BAD, FAINT, GOOD, HEADING, heading, paint};
+use super::table::Table;
+use super::words::{self, count};
+use crate::report::{Event, EventKind, Fate, Trace, Traced};
+
+const STORIES: usize = 5;
+/// How many uses in a row are told.
+const USES: usize = 5;
+
+pub(crate) fn write(out: &mut dyn Write, trace: &Trace, all: bool) -> io::Result<()> {
+    let query = inert::line(&trace.query);
+    match &trace.candidates[..] {
+        [] => return writeln!(out, "Nothing in {} fits {query}", count(trace.sessions, "session")),
+        [whole] if *whole == trace.query => writeln!(out, "{}", paint(HEADING, query))?,
+        [whole] => writeln!(out, "{query} is {}", paint(HEADING, inert::line(whole)))?,
+        several => {
+            writeln!(out, "{} fit {query}:", count(several.len(), "identifier"))?;
+            several
+                .iter()
+                .try_for_each(|whole| writeln!(out, "  {}", paint(HEADING, inert::line(whole))))?;
+        }
+    }
+    let shown = if all { trace.matches.len() } else { trace.matches.len().min(STORIES) };
+    for traced in &trace.matches[..shown] {
+        story(out, traced, trace.candidates.len() > 1, all)?;
+    }
+    if shown < trace.matches.len() {
+        writeln!(out, "\n--all tells {} more.", trace.matches.len() - shown)?;
+    }
+    writeln!(out, "\n{}", paint(FAINT, words::versions(&trace.versions)))
+}
+
+fn story(
+    out: &mut dyn Write,
+    traced: &Traced,
+    is_one_of_several: bool,
+    all: bool,
+) -> io::Result<()> {
+    heading(out, inert::line(format_args!("{} session {}", traced.harness, traced.session)))?;
+    writeln!(out, "{}", paint(FAINT, inert::line(&traced.source)))?;
+    if is_one_of_several {
+        writeln!(out, "{} {}", inert::line(&traced.class), inert::line(&traced.text))?;
+    }
+    let places = Places::within(&traced.source);
+    let mut table = Table::new(&["where", "when (UTC)", "what"]);
+    let is_use = |event: &Event| matches!(event.kind, EventKind::Used { .. });
+    for run in traced.events.chunk_by(|a, b| is_use(a) && is_use(b)) {
+        let told = if all { run.len() } else { run.len().min(USES) };
+        for event in &run[..told] {
+            table.row([
+                places.of(&event.location),
+                words::time(event.time, "%F %R"),
+                what(&event.kind),
+            ]);
+        }
+        if told < run.len() {
+            table.row([
+                String::new(),
+                String::new(),
+                paint(FAINT, format_args!("and {} more; see --all", run.len() - told)),
+            ]);
+        }
+    }
+    table.write(out, 2)
+}
+
+fn what(kind: &EventKind) -> String {
+    let entry = |role: &str, tool: &Option<String>| match (role, tool) {
+        ("tool-call", Some(tool)) => format!("a call of {}", inert::line(tool)),
+        (_, Some(tool)) => format!("the output of {}", inert::line(tool)),
+        ("user" | "assistant", _) => format!("the {role}'s message"),
+        (role, _) => format!("{} text", role.replace('-', " ")),
+    };
+    match kind {
+        EventKind::First { role, tool } => format!("first seen in {}", entry(role, tool)),
+        EventKind::Used { role, tool } => format!("used in {}", entry(role, tool)),
+        EventKind::Reacquired { role, tool } => format!("back again in {}", entry(role, tool)),
+        EventKind::Boundary { number, fate: Fate::Kept, carried_by, .. } => {
+            let carriers: Vec<_> = carried_by.iter().map(ToString::to_string).collect();
+            format!("boundary {number}: {} by {}", paint(GOOD, Fate::Kept), carriers.join(", "))
+        }
+        EventKind::Boundary { number, fate, reached_summariser, .. } => {
+            let why = if *reached_summariser == Some(false) {
+                ", never shown to the summariser"
+            } else {
+                ""
+            };
+            format!(
+                "boundary {number}: {}{why}",
+                paint(if *fate == Fate::Respelled { GOOD } else { BAD }, fate)
+            )
+        }
+        EventKind::Damaged { text } => format!("the summary has {}", inert::line(text)),
+        EventKind::DamagedUse { failed, .. } => paint(
+            BAD,
+            if *failed {
+                "a call passed the damaged form, and failed"
+            } else {
+                "a call passed the damaged form"
+            },
+        ),
+    }
+}

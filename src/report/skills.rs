@@ -1,0 +1,103 @@
+//! The report of `compaudit skills`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::{Display, EnumString, VariantArray};
+
+use super::{Problem, Report, Skill, SkillMeasures, Versions};
+
+/// What the skills are pooled by.
+#[derive(
+    Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Serialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum SkillsBy {
+    Skill,
+    Harness,
+    Model,
+}
+
+/// What became of skills across many boundaries.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct SkillsReport {
+    /// What made it.
+    #[serde(flatten)]
+    pub versions: Versions,
+    /// How many sessions were read.
+    pub sessions: usize,
+    /// How many boundaries they have.
+    pub boundaries: usize,
+    /// The measures over all cases.
+    pub totals: SkillMeasures,
+    /// What `groups` are pooled by.
+    pub by: SkillsBy,
+    /// The measures for each value of that.
+    pub groups: Vec<SkillGroup>,
+    /// Each skill at each boundary that it met.
+    pub cases: Vec<Case>,
+    /// What could not be read.
+    pub problems: Vec<Problem>,
+}
+
+/// The measures over the cases that share a value.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct SkillGroup {
+    /// The value; null where it is unknown.
+    pub name: Option<String>,
+    /// The measures.
+    #[serde(flatten)]
+    pub measures: SkillMeasures,
+}
+
+/// One skill at one boundary.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct Case {
+    /// The session's harness.
+    pub harness: &'static str,
+    /// The session's id.
+    pub session: String,
+    /// The boundary's number.
+    pub boundary: usize,
+    /// The model that was in use.
+    pub model: Option<String>,
+    /// What became of the skill.
+    #[serde(flatten)]
+    pub skill: Skill,
+}
+
+impl SkillsReport {
+    pub fn new(report: Report, by: SkillsBy) -> Self {
+        let (mut cases, mut groups) = (Vec::new(), BTreeMap::<_, SkillMeasures>::new());
+        let mut spellings = BTreeMap::new();
+        for (session, boundary) in report.boundaries() {
+            for skill in &boundary.skills {
+                let name = match by {
+                    SkillsBy::Skill => {
+                        let first = spellings
+                            .entry(crate::audit::same_name(&skill.name))
+                            .or_insert(&skill.name);
+                        Some(first.to_string())
+                    }
+                    SkillsBy::Harness => Some(session.harness.to_owned()),
+                    SkillsBy::Model => boundary.model.clone(),
+                };
+                groups.entry((name.is_none(), name)).or_default().count(skill);
+                cases.push(Case {
+                    harness: session.harness,
+                    session: session.id.clone(),
+                    boundary: boundary.number,
+                    model: boundary.model.clone(),
+                    skill: skill.clone(),
+                });
+            }
+        }
+        let groups =
+            groups.into_iter().map(|((_, name), measures)| SkillGroup { name, measures }).collect();
+        let Report { versions, totals, problems, .. } = report;
+        let (sessions, boundaries) = (totals.sessions, totals.boundaries);
+        Self { versions, sessions, boundaries, totals: totals.skills, by, groups, cases, problems }
+    }
+}

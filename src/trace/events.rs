@@ -1,0 +1,117 @@
+//! What happened to one identifier in one session, in order.
+
+use compaudit_parsers::{EntryId, Origin, Session, Window};
+use rustc_hash::FxHashSet;
+
+use crate::audit::{Index, Symbol, is_citing};
+use crate::export::role_name;
+use crate::report::{self, Event, EventKind, Fate};
+
+pub(super) enum Step {
+    Entry(EntryId),
+    Boundary(usize),
+}
+
+/// Every entry that a window names, once, with the boundaries between them.
+pub(super) fn chronology(session: &Session) -> Vec<Step> {
+    let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut add = |steps: &mut Vec<Step>, window: &Window| {
+        steps.extend(window.iter().filter(|&id| seen.insert(id)).map(Step::Entry));
+    };
+    for (position, boundary) in session.boundaries.iter().enumerate() {
+        boundary.before.iter().for_each(|window| add(&mut steps, window));
+        steps.push(Step::Boundary(position));
+        [&boundary.after]
+            .into_iter()
+            .chain(&boundary.followed)
+            .for_each(|window| add(&mut steps, window));
+    }
+    add(&mut steps, &session.live);
+    steps
+}
+
+pub(super) fn of(
+    symbol: Symbol,
+    steps: &[Step],
+    index: &Index<'_>,
+    report: &report::Session,
+) -> Vec<Event> {
+    let (entries, text) = (&index.session.entries, index.spelling(symbol));
+    let (mut events, mut gone) = (Vec::new(), false);
+    // A use of a damaged form is told when its call comes up.
+    let mut awaited = Vec::<Event>::new();
+    for step in steps {
+        match *step {
+            Step::Boundary(position) => {
+                let Some(boundary) = report.boundaries.get(position) else { continue };
+                let fate = at_boundary(&text, boundary, &mut events, &mut awaited);
+                gone = fate.map_or(gone, |fate| fate > Fate::Respelled);
+            }
+            Step::Entry(id) => {
+                let (entry, time) = (&entries[id], entries[id].stamp.time());
+                if !awaited.is_empty() && entry.call().is_some() {
+                    let here = index.locate(id);
+                    events.extend(
+                        awaited
+                            .extract_if(.., |event| event.location == here)
+                            .map(|event| Event { time, ..event }),
+                    );
+                }
+                if !index.mentions(id).iter().any(|noted| noted.symbol == symbol) {
+                    continue;
+                }
+                let role = role_name(&entry.role);
+                let tool =
+                    entries[entry.answers().unwrap_or(id)].call().map(|call| call.tool.clone());
+                let kind = match () {
+                    () if events.is_empty() => EventKind::First { role, tool },
+                    () if entry.origin != Origin::Original => continue,
+                    () if std::mem::take(&mut gone) => EventKind::Reacquired { role, tool },
+                    () if is_citing(entry) && role != "summary" => EventKind::Used { role, tool },
+                    () => continue,
+                };
+                events.push(Event { kind, time, location: index.locate(id) });
+            }
+        }
+    }
+    events
+}
+
+/// Adds the identifier's fate and its damaged forms, and returns the fate.
+fn at_boundary(
+    text: &str,
+    boundary: &report::Boundary,
+    events: &mut Vec<Event>,
+    awaited: &mut Vec<Event>,
+) -> Option<Fate> {
+    let event = |kind, location: &report::Location| Event {
+        kind,
+        time: boundary.time,
+        location: location.clone(),
+    };
+    let met =
+        boundary.identifiers.iter().flatten().find(|own| own.text == text && own.class != "needle");
+    let met = met.or_else(|| boundary.identifiers.iter().flatten().find(|own| own.text == text));
+    events.extend(met.map(|met| {
+        let (fate, carried_by, reached_summariser) =
+            (met.fate, met.carried_by.clone(), met.reached_summariser);
+        event(
+            EventKind::Boundary { number: boundary.number, fate, carried_by, reached_summariser },
+            &boundary.location,
+        )
+    }));
+    for finding in boundary
+        .findings
+        .iter()
+        .filter(|finding| finding.candidates.iter().any(|whole| whole == text))
+    {
+        let spelling = finding.text.clone().unwrap_or_default();
+        events.push(event(EventKind::Damaged { text: spelling.clone() }, &finding.location));
+        awaited.extend(finding.used_at.iter().map(|call| {
+            let failed =
+                boundary.aftermath.failed_calls.iter().any(|failed| failed.location == *call);
+            event(EventKind::DamagedUse { text: spelling.clone(), failed }, call)
+        }));
+    }
+    met.map(|met| met.fate)
+}

@@ -1,0 +1,131 @@
+//! Which identifiers a text that the user pasted may stand for.
+
+use crate::audit::{Index, Symbol};
+use crate::identifier::Class;
+use crate::identifier::opaque::body_of;
+
+/// The fewest characters of an id's body that pick it out.
+const SHORTEST: usize = 4;
+
+pub(super) struct Query<'a> {
+    text: &'a str,
+    /// What stands before the first ellipsis and after the last, if there is one.
+    cut: Option<(&'a str, &'a str)>,
+    /// Every text that holds a fit holds this, in one letter case or the other.
+    clue: &'a str,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let text = text.trim().trim_matches(['`', '"', '\'']);
+        let first = ["…", "..."].iter().filter_map(|ellipsis| text.find(ellipsis)).min();
+        let last = ["…", "..."].iter().filter_map(|ellipsis| Some(text.rfind(ellipsis)? + 3)).max();
+        let cut = first.zip(last).map(|(first, last)| (&text[..first], &text[last..]));
+        let telling = cut.map_or(text, |(head, tail)| {
+            if head.contains(['/', '\\']) && tail.len() > 1 || head.is_empty() {
+                tail
+            } else {
+                head
+            }
+        });
+        let mut words = telling.rsplit(|c: char| !c.is_alphanumeric() && c != '.');
+        Self { text, cut, clue: words.find(|word| !word.is_empty()).unwrap_or(telling) }
+    }
+
+    /// The text as a needle, in case it is no identifier at all.
+    pub fn phrase(&self) -> &str {
+        if self.cut.is_none() && !self.text.contains('\n') { self.text } else { "" }
+    }
+
+    pub fn may_be_in(&self, text: &str) -> bool {
+        let is_hex = self.clue.bytes().all(|byte| byte.is_ascii_hexdigit());
+        text.contains(self.clue)
+            || is_hex
+                && [self.clue.to_lowercase(), self.clue.to_uppercase()]
+                    .iter()
+                    .any(|clue| text.contains(clue))
+    }
+
+    /// The best kind of fit that the session has: longer ids, the same identifier, then the phrase.
+    pub fn fits(&self, index: &Index<'_>) -> Vec<Symbol> {
+        let catalog = &index.catalog;
+        let select = |test: &dyn Fn(Symbol) -> bool| -> Vec<_> {
+            catalog.symbols().filter(|&symbol| catalog.is_shown(symbol) && test(symbol)).collect()
+        };
+        let is_needle = |symbol| index.class_name(symbol) == "needle";
+        let mut fits = whole_ids(
+            index,
+            select(&|symbol| {
+                catalog.class(symbol).is_opaque() && self.fits_id(catalog.text(symbol))
+            }),
+        );
+        if fits.is_empty() {
+            fits = select(&|symbol| !is_needle(symbol) && self.fits_text(index, symbol));
+        }
+        if let [only] = fits[..]
+            && self.cut.is_none()
+            && catalog.class(only).is_opaque()
+            && catalog.body(only).len() >= 32
+        {
+            // A whole id may be a miscopy, so the ids that it nearly matches are of interest too.
+            let near = whole_ids(
+                index,
+                catalog
+                    .near(catalog.body(only))
+                    .filter(|&symbol| catalog.is_shown(symbol))
+                    .collect(),
+            );
+            fits.extend(near);
+        }
+        if fits.is_empty() && !index.mask(self.text).contains(crate::identifier::credential::MASK) {
+            fits = select(&|symbol| is_needle(symbol) && catalog.text(symbol) == self.text);
+        }
+        fits
+    }
+
+    fn fits_id(&self, id: &str) -> bool {
+        let (head, tail) = self.cut.unwrap_or((self.text, ""));
+        let (id, [head, tail]) =
+            (id.to_ascii_lowercase(), [head, tail].map(str::to_ascii_lowercase));
+        let starts = head.match_indices([':', '-', '_', '/']).map(|(at, _)| at + 1);
+        // A stem may stand behind a prefix or a date that the whole id was seen without.
+        let mut stems = std::iter::once(&*head).chain(
+            starts.map(|start| &head[start..]).filter(|stem| stem.len() >= 6 || stem.is_empty()),
+        );
+        let ends = |rest: &str| rest.ends_with(&tail);
+        body_of(&head).len() + tail.len() >= SHORTEST && id.strip_prefix(&head).is_some_and(ends)
+            || stems.any(|stem| {
+                stem.len() + tail.len() >= SHORTEST
+                    && body_of(&id).strip_prefix(stem).is_some_and(ends)
+            })
+    }
+
+    fn fits_text(&self, index: &Index<'_>, symbol: Symbol) -> bool {
+        let text = index.catalog.text(symbol);
+        let is_path = index.catalog.class(symbol) == Class::Path;
+        match self.cut {
+            Some((head, tail)) => text.strip_suffix(tail).is_some_and(|start| {
+                let named = head.len() + tail.len() >= SHORTEST;
+                named && (start.starts_with(head) || is_path && start.contains(&format!("/{head}")))
+            }),
+            None if is_path => {
+                let whole = index.paths.whole(text);
+                text == self.text
+                    || whole == index.paths.whole(self.text)
+                    || whole.ends_with(&format!("/{}", self.text))
+            }
+            None => text == self.text,
+        }
+    }
+}
+
+/// Drops the short forms of ids that are there whole, and the bare bodies of records.
+fn whole_ids(index: &Index<'_>, mut symbols: Vec<Symbol>) -> Vec<Symbol> {
+    let catalog = &index.catalog;
+    symbols.sort_by_key(|&symbol| {
+        std::cmp::Reverse((catalog.body(symbol), catalog.text(symbol).len()))
+    });
+    symbols.dedup_by(|short, whole| catalog.body(*whole).starts_with(catalog.body(*short)));
+    symbols.sort();
+    symbols
+}
