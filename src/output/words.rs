@@ -208,8 +208,3 @@ pub(crate) fn resolution(resolution: Resolution) -> &'static str {
         Resolution::None => "nothing fits",
     }
 }
-
-/// What made a report.
-pub(crate) fn versions(versions: &crate::report::Versions) -> String {
-    format!("compaudit {}, extractor {}", versions.tool_version, versions.extractor)
-}
