@@ -61,6 +61,8 @@ enum Format {
     Csv,
     /// The tables, for a comment or a job summary
     Markdown,
+    /// One self-contained page, with charts, summaries and identifiers
+    Html,
 }
 
 impl Scan {
@@ -70,7 +72,11 @@ impl Scan {
         }
         let console = &context.console;
         let mut settings = self.options.settings(&context.config()?)?;
-        settings.detail = if self.identifiers { Detail::Identifiers } else { Detail::Counts };
+        settings.detail = match self.format {
+            Format::Html => Detail::Full,
+            _ if self.identifiers => Detail::Identifiers,
+            _ => Detail::Counts,
+        };
         let (mut report, search) = self.sources.audit(&settings, console)?;
         if report.totals.sessions == 0 {
             console.error(search.nothing_found());
@@ -90,6 +96,7 @@ impl Scan {
             Format::Table => console.print(|out| {
                 output::scan::write(out, &report, view, |source| self.sources.as_arguments(source))
             })?,
+            Format::Html => console.emit(|out| output::html::write(out, &report, view))?,
             Format::Json => console.emit(|out| json::document(out, &report))?,
             Format::Jsonl => console.emit(|out| rows(out, Encoding::JsonLines))?,
             Format::Csv => console.emit(|out| rows(out, Encoding::Csv))?,

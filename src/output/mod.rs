@@ -8,6 +8,7 @@ mod cells;
 pub(crate) mod diagnostics;
 mod gaps;
 pub(crate) mod github;
+pub(crate) mod html;
 pub(crate) mod inert;
 pub(crate) mod json;
 pub(crate) mod junit;

@@ -4,4 +4,5 @@
 mod sandbox;
 mod story;
 
+mod html;
 mod scan;

@@ -1,0 +1,124 @@
+//! One boundary's section.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::list::List;
+use super::survival::Table;
+use crate::output::scan::View;
+use crate::output::words;
+use crate::report::{
+    Boundary, Carrier, Contents, FailedCall, Fate, Fidelity, File, FileCounts, Finding,
+    IdentifierFate, Kind, Level, Location, Quote, Ratio, Segment, Skill, Trigger,
+};
+
+const IDENTIFIERS: usize = 1000;
+/// The limit of each other list.
+const ITEMS: usize = 20;
+
+/// What both a boundary's row in the overview and its section say.
+#[derive(Serialize)]
+pub(super) struct Heading {
+    number: usize,
+    time: Option<String>,
+    kind: Kind,
+    trigger: Trigger,
+    fidelity: Fidelity,
+    generation: Option<u32>,
+    tokens_before: Option<u64>,
+    tokens_after: Option<u64>,
+    levels: Vec<(Level, String)>,
+    named: String,
+    file_counts: Option<FileCounts>,
+}
+
+impl Heading {
+    pub fn new(boundary: &Boundary) -> Self {
+        Self {
+            number: boundary.number,
+            time: boundary.time.map(|time| words::time(Some(time), "%F %R")),
+            kind: boundary.kind,
+            trigger: boundary.trigger,
+            fidelity: boundary.fidelity,
+            generation: boundary.generation,
+            tokens_before: boundary.tokens_before,
+            tokens_after: boundary.tokens_after,
+            levels: words::levels(boundary.finding_counts()),
+            named: words::named(boundary),
+            file_counts: boundary.file_counts,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Detail<'a> {
+    #[serde(flatten)]
+    heading: Heading,
+    location: &'a Location,
+    model: Option<&'a str>,
+    fidelity_reason: Option<&'a str>,
+    /// Of all identifiers, and of the cited ones.
+    survival: Option<[Table<'a>; 2]>,
+    by_age: Option<[Ratio; 4]>,
+    carriers: Vec<(Carrier, usize)>,
+    never_reached_summariser: Option<usize>,
+    summariser_limit: Option<usize>,
+    pointer: Option<&'a str>,
+    findings: List<&'a Finding>,
+    files: List<&'a File>,
+    failed_calls: List<&'a FailedCall>,
+    returned: List<&'a Quote>,
+    next_messages: &'a [Quote],
+    skills: List<&'a Skill>,
+    summary: Option<&'a [Segment]>,
+    identifiers: Option<List<&'a IdentifierFate>>,
+}
+
+impl<'a> Detail<'a> {
+    pub fn new(boundary: &'a Boundary, view: View) -> Self {
+        let survival = boundary.survival.as_ref().zip(boundary.survival_cited.as_ref());
+        let (identifiers, aftermath) = (boundary.identifiers.as_deref(), &boundary.aftermath);
+        let limit = view.limit(ITEMS);
+        Self {
+            heading: Heading::new(boundary),
+            location: &boundary.location,
+            model: boundary.model.as_deref(),
+            fidelity_reason: boundary.fidelity_reason,
+            survival: survival.map(|(all, cited)| [all, cited].map(Table::new)),
+            by_age: boundary.survival_by_age.filter(|_| boundary.is_checked()),
+            carriers: carriers(identifiers.unwrap_or_default()),
+            never_reached_summariser: boundary.never_reached_summariser,
+            summariser_limit: boundary.summariser_limit,
+            pointer: boundary.pointer.as_deref(),
+            findings: ranked(&boundary.findings, limit, |finding| (finding.level, finding.used)),
+            files: ranked(&boundary.files, limit, |file| {
+                file.contents != Contents::Kept && file.reread.is_some()
+            }),
+            failed_calls: List::cut(aftermath.failed_calls.iter(), limit),
+            returned: List::cut(aftermath.returned.iter(), limit),
+            next_messages: &aftermath.next_messages,
+            skills: ranked(&boundary.skills, limit, |skill| Reverse(skill.outcome)),
+            summary: boundary.summary.as_deref(),
+            identifiers: identifiers.map(|identifiers| {
+                ranked(identifiers, view.limit(IDENTIFIERS), |identifier| {
+                    (matches!(identifier.fate, Fate::Truncated | Fate::Altered), identifier.cited)
+                })
+            }),
+        }
+    }
+}
+
+/// The weightiest items first, and equals in the report's order.
+fn ranked<T, W: Ord>(items: &[T], limit: usize, weight: impl Fn(&T) -> W) -> List<&T> {
+    let mut items: Vec<_> = items.iter().collect();
+    items.sort_by_key(|item| Reverse(weight(item)));
+    List::cut(items.into_iter(), limit)
+}
+
+/// How many identifiers each part of the new context holds, for the parts that hold any.
+fn carriers(identifiers: &[IdentifierFate]) -> Vec<(Carrier, usize)> {
+    let held = |carrier| identifiers.iter().filter(|id| id.carried_by.contains(carrier)).count();
+    Carrier::VARIANTS.iter().map(|c| (*c, held(c))).filter(|&(_, count)| count > 0).collect()
+}

@@ -1,0 +1,163 @@
+// The HTML report in a real browser. `.ci/browser` builds the command and runs this.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const TESTDATA = fileURLToPath(new URL("../../testdata", import.meta.url));
+const MARKUP = `</pre></code></title>"'><script>window.ran = 1</script><img src=x.png onerror="window.ran = 1">`;
+
+const home = mkdtempSync(join(tmpdir(), "compaudit-"));
+/** @type {import("playwright-core").Browser} */
+let browser;
+
+before(async () => {
+  browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    chromiumSandbox: process.getuid?.() !== 0,
+    args: ["--disable-gpu", "--disable-quic", "--disable-sync"],
+  });
+});
+
+after(async () => {
+  await browser?.close();
+  rmSync(home, { recursive: true });
+});
+
+/**
+ * Scans a store and opens the report as a file, noting each other request and each error.
+ * @param {string} store
+ * @param {import("playwright-core").BrowserContextOptions} [options]
+ */
+async function open(store, options) {
+  const file = join(home, "report.html");
+  const settings = { cwd: home, env: { HOME: home }, maxBuffer: Infinity };
+  writeFileSync(file, execFileSync(process.env.COMPAUDIT, ["scan", store, "--format", "html"], settings));
+  const url = pathToFileURL(file).href;
+  const page = await browser.newPage({ offline: true, ...options });
+  /** @type {string[][]} */
+  const [requests, errors] = [[], []];
+  page.on("request", (request) => request.url() === url || requests.push(request.url()));
+  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  page.on("pageerror", (error) => errors.push(error.message));
+  await page.goto(url);
+  return { page, requests, errors };
+}
+
+/**
+ * Writes a pi session with markup in its file name and in each text that the report quotes.
+ * @returns {string} its file name
+ */
+function hostileStore() {
+  const message = (/** @type {object} */ message) => ({ type: "message", message });
+  const read = { type: "toolCall", id: "call", name: "read", arguments: { path: `/srv/"><b id=x>/a.rs` } };
+  const entries = [
+    message({ role: "user", content: "Look at tests/t.py" }),
+    message({ role: "assistant", model: MARKUP, content: [read] }),
+    message({ role: "toolResult", toolCallId: "call", toolName: "read", content: "fn main() {}" }),
+    { type: "compaction", summary: `${MARKUP} \u202e tests/t.py::test_x f6b7c841…`, firstKeptEntryId: "3" },
+    message({ role: "user", content: MARKUP }),
+  ].map((entry, at) => ({ ...entry, id: `${at}`, parentId: at ? `${at - 1}` : null }));
+  const records = [{ type: "session", version: 3, id: MARKUP, cwd: MARKUP }, ...entries];
+  const name = `"><img src=y.png>.jsonl`;
+  writeFileSync(join(home, name), records.map((record) => `${JSON.stringify(record)}\n`).join(""));
+  return name;
+}
+
+test("the identifiers can be reached and filtered by keyboard alone", async () => {
+  const { page, requests, errors } = await open(join(TESTDATA, "claude"));
+  const { keyboard } = page;
+  /** @param {number} count */
+  const shows = async (count) => {
+    assert.equal(await page.locator(".identifiers tbody tr:visible").count(), count);
+    assert.equal(await page.getByRole("status").textContent(), `${count} of 176 shown`);
+  };
+
+  for (let tabs = 0; !(await page.locator(".identifiers > summary:focus").count()); tabs++) {
+    assert.ok(tabs < 30, "Tab never reached the list");
+    await keyboard.press("Tab");
+  }
+  await keyboard.press("Enter");
+  await shows(176);
+
+  await keyboard.press("Tab");
+  await keyboard.type("ATOM:F6B7C841");
+  await keyboard.press("Enter");
+  await shows(1);
+  assert.match(await page.locator(".identifiers tbody tr:visible").innerText(), /^atom:f6b7c841.*truncated/s);
+  await keyboard.type(".*");
+  await shows(0);
+  await keyboard.press("Escape");
+  await shows(176);
+
+  await keyboard.press("Tab");
+  await keyboard.type("path");
+  await shows(101);
+  await keyboard.press("Tab");
+  await keyboard.type("kept");
+  await shows(5);
+
+  assert.deepEqual({ requests, errors }, { requests: [], errors: [] });
+});
+
+test("hostile text stays text and nothing is requested, even without the policy", async () => {
+  const store = hostileStore();
+  const { page, requests, errors } = await open(store, { bypassCSP: true });
+
+  assert.equal(await page.evaluate(() => "ran" in window), false);
+  assert.equal(await page.locator("img, #x").count(), 0);
+  assert.equal(await page.locator("script").count(), 1);
+  assert.equal(await page.locator(".summary").textContent(), `${MARKUP} \\u{202e} tests/t.py::test_x f6b7c841…\n`);
+  assert.equal(await page.locator("blockquote bdi").textContent(), MARKUP);
+  assert.equal(await page.locator(".session > h2 code").textContent(), MARKUP);
+  assert.equal(await page.locator(".session dd").first().textContent(), store);
+  assert.deepEqual({ requests, errors }, { requests: [], errors: [] });
+});
+
+test("the policy admits the report's style and refuses any other", async () => {
+  const { page } = await open(join(TESTDATA, "claude"));
+  const display = await page.evaluate(() => {
+    document.head.appendChild(document.createElement("style")).textContent = ".cards { display: none }";
+    return getComputedStyle(document.querySelector(".cards")).display;
+  });
+  assert.equal(display, "grid");
+});
+
+test("without JavaScript the whole list is there and the filter is not offered", async () => {
+  const { page } = await open(join(TESTDATA, "claude"), { javaScriptEnabled: false });
+  await page.locator(".identifiers > summary").press("Enter");
+  assert.equal(await page.locator(".identifiers tbody tr:visible").count(), 176);
+  assert.equal(await page.getByRole("searchbox").count(), 0);
+});
+
+test("a narrow screen does not scroll sideways", async () => {
+  const { page } = await open(TESTDATA, { viewport: { width: 360, height: 740 } });
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+});
+
+test("print is dark on light and cuts no summary short, even from the dark scheme", async () => {
+  const { page } = await open(join(TESTDATA, "claude"), { colorScheme: "dark" });
+  await page.emulateMedia({ media: "print" });
+  const style = await page.evaluate(() => [
+    getComputedStyle(document.body).backgroundColor,
+    getComputedStyle(document.querySelector(".summary")).maxHeight,
+  ]);
+  assert.deepEqual(style, ["rgb(255, 255, 255)", "none"]);
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`axe finds no barrier in the ${colorScheme} scheme`, async () => {
+    const { page } = await open(join(TESTDATA, "pi"), { colorScheme });
+    await page.locator("details").evaluateAll((all) => all.forEach((details) => (details.open = true)));
+    await page.evaluate(axe.source);
+    const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
+    assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), []);
+  });
+}

@@ -1,0 +1,205 @@
+//! `--format html`. What needs a browser is in `tests/browser`.
+
+use std::collections::BTreeSet;
+
+use regex::Regex;
+
+use crate::sandbox::Sandbox;
+use crate::story::Story;
+
+/// The body of the page that a command writes, less its script.
+struct Page(String);
+
+impl Page {
+    fn of(sandbox: &Sandbox, arguments: &str) -> Self {
+        Self::from(&sandbox.run(&format!("{arguments} --format html")).exits(0).stdout)
+    }
+
+    fn from(html: &str) -> Self {
+        Self(captures(html, r#"(?s)<body>(.*)<script type="module">"#).remove(0))
+    }
+
+    /// What the first group of the pattern matches, each time.
+    fn all(&self, pattern: &str) -> Vec<String> {
+        captures(&self.0, pattern)
+    }
+
+    /// The text without its tags, with a space between cells and blocks.
+    fn text(&self) -> String {
+        let inline = Regex::new(r"</?(a|b|code|mark|span)\b[^>]*>").unwrap();
+        let text = inline.replace_all(&self.0, "");
+        let text = Regex::new("<[^>]*>").unwrap().replace_all(&text, " ");
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    #[track_caller]
+    fn says(&self, words: &str) -> &Self {
+        assert!(self.text().contains(words), "no `{words}` in:\n{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&self, words: &str) -> &Self {
+        assert!(!self.text().contains(words), "`{words}` in:\n{}", self.text());
+        self
+    }
+
+    fn sections(&self) -> Vec<String> {
+        self.all(r#"<article class="boundary" id="([^"]+)""#)
+    }
+}
+
+fn captures(text: &str, pattern: &str) -> Vec<String> {
+    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+}
+
+fn scan(story: &Story, flags: &str) -> Page {
+    Page::of(&story.save(), &format!("scan story.jsonl {flags}"))
+}
+
+#[test]
+fn the_incident_has_its_figures_and_its_cut_ids_are_marked() {
+    let page = Page::of(&Sandbox::with_testdata(), "scan testdata/claude");
+    page.says("5 errors").says("652,664 before, 20,421 after").says("path 5/101 5%");
+    page.says("Cited identifiers").says("SHA-256 of the source files");
+    page.says(concat!("compaudit ", env!("CARGO_PKG_VERSION"), ", extractor 1-"));
+
+    let summary = page.all(r#"(?s)<pre class="summary"(.*?)</pre>"#).remove(0);
+    let damaged = captures(&summary, r#"<mark class="damaged">([^<]*)"#);
+    assert_eq!(damaged.len(), 5);
+    assert!(damaged.contains(&"atom:f6b7c841…".to_owned()), "{damaged:?}");
+    assert_eq!(page.all(r#"data-fate="(truncated)""#).len(), 5);
+}
+
+#[test]
+fn the_page_refers_only_to_its_own_parts() {
+    let html = Sandbox::with_testdata().run("scan testdata --format html").exits(0).stdout;
+    assert!(html.starts_with("<!DOCTYPE html>"));
+    assert!(html.contains(r#"content="default-src 'none'; style-src 'sha256-"#));
+    assert!(!html.contains("unsafe-") && !html.contains("@import"));
+
+    let ids = captures(&html, r#" id="([^"]*)""#);
+    let anchors: BTreeSet<_> = ids.iter().map(|id| format!("#{id}")).collect();
+    assert_eq!(anchors.len(), ids.len(), "an id is used twice");
+    let references = captures(&html, r#"(?:\b(?:href|src|srcset|action)="|url\()([^")]*)"#);
+    assert!(references.contains(&"#s1-b1".to_owned()));
+    let outside: Vec<_> = references.iter().filter(|to| !anchors.contains(*to)).collect();
+    assert!(outside.is_empty(), "{outside:?}");
+}
+
+#[test]
+fn markup_and_active_characters_are_inert_wherever_they_stand() {
+    let hostile = "<x-evil a=\"'&\u{202e}\u{1b}##[error]\n::stop-commands::x";
+    let story = Story::with_id(hostile)
+        .read("/srv/<x-evil>/\u{202e}a.rs", "text")
+        .compact(&format!("{hostile} f6b7c841… <x-evil>"))
+        .user(hostile);
+    let sandbox = Sandbox::new();
+    sandbox.write("a&\u{202e}.jsonl", story.text());
+    let page = Page::of(&sandbox, "scan .");
+    page.says(r"&lt;x-evil a=&quot;&#39;&amp;\u{202e}\u{1b}&#35;#[error] &#58;:stop-commands");
+    page.says(r"a&amp;\u{202e}.jsonl");
+    for active in ["<x-evil", "\u{202e}", "\u{1b}", "##[", "::"] {
+        assert!(!page.0.contains(active), "{active:?} in {}", page.0);
+    }
+}
+
+#[test]
+fn a_file_that_is_named_without_its_contents_is_at_the_top() {
+    let contents = "x".repeat(4000);
+    let story = Story::new().read("src/a.rs", &contents).compact("Editing src/a.rs.");
+    scan(&story.user("Go on").read("src/a.rs", &contents), "")
+        .says("Files in name only 1 of 1")
+        .says("Files read again 1 at about 1.0k tokens")
+        .says("src/a.rs kept gone 1×, 1.0k tokens, line 6")
+        .says("Go on (line 5)");
+}
+
+#[test]
+fn decay_tells_survivors_from_the_reacquired() {
+    let story = Story::new().user("src/a.rs src/b.rs src/c.rs").compact("src/a.rs src/b.rs");
+    let page = scan(&story.user("Go on").assistant("src/c.rs").compact("src/a.rs src/c.rs"), "");
+    page.says("before #1 after all path #1 2/3 2/3 #2 1/3 +1 reacquired");
+    assert_eq!(page.all(r#"aria-label="Survivors, ([^"]*)"#)[0], "after #1: 2/3, after #2: 1/3");
+}
+
+#[test]
+fn the_timeline_puts_a_boundary_between_its_requests() {
+    let page = scan(&Story::new().assistant("One").compact("So far").assistant("Two"), "");
+    assert_eq!(page.all(r#"class="marker" x1="([^"]*)"#), ["50.0%"]);
+    page.says("2 requests on the live branch").says("tokens after #1 1 90,000");
+}
+
+#[test]
+fn a_session_without_token_counts_has_no_timeline() {
+    let sandbox = Sandbox::new();
+    let text = Story::new().user("src/a.rs").compact("Nothing").text();
+    sandbox.write("story.jsonl", text.replace(r#","tokensBefore":90000"#, ""));
+    let page = Page::of(&sandbox, "scan story.jsonl");
+    page.says("the store records no token counts").says("unknown before, unknown after");
+    assert!(!page.0.contains(r#"class="timeline""#));
+}
+
+#[test]
+fn an_opaque_boundary_has_no_rate() {
+    let page = Page::of(&Sandbox::with_testdata(), "scan testdata/codex");
+    page.says("whose survival is unknown").says("could not be checked");
+    let sections = page.all(r"(?s)<article(.*?)</article>").into_iter().map(Page);
+    let opaque: Vec<_> = sections.filter(|page| page.text().contains("What opaque")).collect();
+    assert_eq!(opaque.len(), 1);
+    opaque[0].says("unknown, not lost").lacks(" 0%").lacks("Kept by age");
+}
+
+#[test]
+fn counts_only_keeps_the_figures_and_no_transcript_text() {
+    let story = Story::new()
+        .read("src/private.rs", "atom:f6b7c841d2e94a07b3c5e8f1a9d04b62")
+        .compact("A private matter: atom:f6b7c841…")
+        .user("Keep it private");
+    let page = scan(&story, "--counts-only");
+    page.says("path 0/1 0%").says("truncated-id").says("Transcript text was left out");
+    for text in ["private", "f6b7c841", crate::story::CWD] {
+        assert!(!page.0.contains(text), "`{text}` in {}", page.0);
+    }
+}
+
+#[test]
+fn only_the_worst_boundaries_have_a_section_unless_all_are_asked_for() {
+    let quiet = (0..104).fold(Story::new(), |story, _| story.user("Go on").compact("Fine"));
+    let story = quiet.user("Go on").compact("It is f6b7c841…");
+
+    let page = scan(&story, "");
+    assert_eq!(page.sections().len(), 20);
+    assert_eq!(page.all(r##"<a href="#(s1-[^"]*)"##)[0], "s1-b105");
+    page.says("and 85 more have none").says("Left out: 5 more boundaries.");
+
+    assert_eq!(scan(&story, "--all").lacks("Left out").sections().len(), 105);
+}
+
+#[test]
+fn a_long_list_of_identifiers_keeps_the_damaged_and_says_that_it_is_cut() {
+    let listing: String = (0..1001).map(|number| format!("src/f{number}.rs\n")).collect();
+    let story = Story::new()
+        .shell("cat id", "atom:f6b7c841d2e94a07b3c5e8f1a9d04b62")
+        .shell("ls", &listing)
+        .compact("atom:f6b7c841…");
+    let page = scan(&story, "");
+    page.says("List 1,000 identifiers of 1,002").says("The filter searches only those listed");
+    assert_eq!(page.all(r#"data-fate="(\w+)""#)[0], "truncated");
+    scan(&story, "--all").says("List 1,002 identifiers");
+}
+
+#[test]
+fn groups_and_problems_are_listed() {
+    let sandbox = Sandbox::new();
+    let text = Story::new().user("src/a.rs src/b.rs").compact("src/a.rs").text();
+    sandbox.write("story.jsonl", text.replacen('\n', "\nnot a record\n", 1));
+    let page = Page::of(&sandbox, "scan story.jsonl --by harness");
+    page.says("By harness").says("pi 1 1.0 1/2 50%");
+    page.says("see 1 problem").says("damaged story.jsonl:2");
+}
+
+#[test]
+fn a_scan_with_no_boundary_says_so() {
+    scan(&Story::new().user("Hello"), "").says("No boundary in 1 session").lacks("Findings");
+}
