@@ -5,11 +5,13 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use compaudit_parsers::read_text;
+use regex::Regex;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::output::inert;
 use crate::report::Level;
 use crate::{Settings, SkillNeedles, suggest};
 
@@ -54,8 +56,9 @@ enum Choice {
 impl Config {
     /// The nearest `compaudit.toml` at or above a folder; an empty configuration if there is none.
     pub fn find(folder: &Path) -> Result<Self> {
-        let found =
-            folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file());
+        // A broken link is an error, not a reason to go on without the team's settings.
+        let mut paths = folder.ancestors().map(|folder| folder.join(FILE_NAME));
+        let found = paths.find(|path| path.symlink_metadata().is_ok());
         found.map_or_else(|| Ok(Self::default()), |path| Self::read(&path))
     }
 
@@ -78,6 +81,13 @@ impl Config {
     /// Applies all but the files that it names and the minimums, which need every class first.
     pub fn apply(&self, settings: &mut Settings) -> Result<()> {
         let keys = &self.keys;
+        for pattern in keys.classes.values().chain(&keys.ignore) {
+            if pattern.get_ref().contains('\u{8}') {
+                let cause =
+                    r"`\b` in double quotes is a backspace; put the pattern in single quotes";
+                return Err(self.error(pattern.span(), cause));
+            }
+        }
         for (name, pattern) in &keys.classes {
             settings
                 .extractor
@@ -85,6 +95,10 @@ impl Config {
                 .map_err(|error| self.error(pattern.span(), error))?;
         }
         for pattern in &keys.ignore {
+            if Regex::new(pattern.get_ref()).is_ok_and(|regex| regex.is_match("")) {
+                let cause = "the pattern matches an empty text, so it would ignore everything";
+                return Err(self.error(pattern.span(), cause));
+            }
             settings
                 .extractor
                 .ignore(pattern.get_ref())
@@ -120,6 +134,36 @@ impl Config {
     fn error(&self, span: Range<usize>, cause: impl Display) -> anyhow::Error {
         let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
         anyhow!("{}:{line}: {cause}", self.path.display())
+    }
+}
+
+/// Reads a needles file. A needle matches only its exact spelling, and one that never matches
+/// fails no gate, so a character that the user cannot see in it is refused.
+pub(crate) fn read_needles(path: &Path) -> Result<String> {
+    let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    for (number, line) in (1..).zip(text.lines()) {
+        let place = || format!("{}:{number}", path.display());
+        if line.contains('\u{fffd}') {
+            bail!("{}: not valid UTF-8; save the file as UTF-8", place());
+        }
+        if let Some((unseen, what)) = line.trim().chars().find_map(|c| Some((c, unseen(c)?))) {
+            bail!(
+                "{}: the needle holds {what} (U+{:04X}); retype it, or if it is meant, put the \
+                 needle under `needles` in {FILE_NAME}",
+                place(),
+                u32::from(unseen)
+            );
+        }
+    }
+    Ok(text)
+}
+
+fn unseen(c: char) -> Option<&'static str> {
+    match c {
+        '\t' => None,
+        '\u{a0}' | '\u{202f}' => Some("a no-break space"),
+        '\u{300}'..='\u{36f}' => Some("an accent that is stored apart from its letter"),
+        _ => inert::is_active(c).then_some("an invisible character"),
     }
 }
 

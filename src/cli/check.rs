@@ -106,6 +106,12 @@ impl Check {
             if report.totals.sessions == 0 && !policy.allow_empty {
                 console.error(search.nothing_found());
             }
+            for class in settings.min_survival.keys().filter(|class| never_met(&report, class)) {
+                let class = inert::line(class);
+                console.remark(format_args!(
+                    "warning: no boundary had any `{class}` before it, so its minimum tested nothing"
+                ));
+            }
             report
         } else {
             self.audit_texts(settings, policy.allow_empty, console)?
@@ -201,6 +207,11 @@ impl GateFlags {
             baseline: baseline.map(|path| Baseline::read(path)).transpose()?.unwrap_or_default(),
         })
     }
+}
+
+/// Whether there is known survival, but none of that class: the sign of a mistyped needle.
+fn never_met(report: &Report, class: &str) -> bool {
+    report.totals.pooled() > 0 && report.totals.survival.class(class).before == 0
 }
 
 /// Writes a baseline, unless it would lose the findings of something that could not be read.

@@ -9,7 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compaudit_parsers::read_text;
 use strum::VariantArray;
 
-use crate::config::Config;
+use crate::config::{Config, read_needles};
 use crate::{Repository, Settings};
 
 #[derive(Debug, Default, Args)]
@@ -35,7 +35,7 @@ impl Options {
         let mut settings = Settings::default();
         config.apply(&mut settings)?;
         for path in config.keys.needle_files.iter().chain(&self.needles) {
-            settings.extractor.add_needles(&read_text(path)?);
+            settings.extractor.add_needles(&read_needles(path)?);
         }
         config.apply_minimums(&mut settings)?;
         for path in config.keys.known_ids.iter().chain(&self.known_ids) {

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
+use anstream::adapter::strip_str;
 
 use super::style::{BAD, GOOD, WIDTH, paint};
 use super::words::{self, count};
@@ -57,7 +58,10 @@ pub(crate) fn render(finding: &Finding, origin: Option<&str>) -> String {
     }
     let notes = origin.map(inert::line).into_iter().chain(notes(finding));
     group = group.elements(notes.map(|note| annotate_snippets::Level::NOTE.message(note)));
-    Renderer::styled().term_width(WIDTH).render(&[group])
+    // The excerpt has no path of its own, for which the renderer leaves a bare `:::`.
+    let rendered = Renderer::styled().term_width(WIDTH).render(&[group]);
+    let says_something = |line: &&str| strip_str(line).to_string().trim() != ":::";
+    rendered.lines().filter(says_something).collect::<Vec<_>>().join("\n")
 }
 
 /// How strangers' text is set off in a sentence. Either way it is inert.

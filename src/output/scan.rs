@@ -124,6 +124,8 @@ pub(crate) fn write_survival(
 fn write_sheet(out: &mut dyn Write, sheet: &Sheet, indent: usize) -> io::Result<()> {
     let line = |line: &Line| match line {
         Line::Plain(text) => text.clone(),
+        // Colour codes around nothing would keep the line from being trimmed.
+        Line::Faint(text) if text.is_empty() => String::new(),
         Line::Faint(text) => paint(FAINT, text),
         Line::Level(level, text) => paint(of_level(*level), text),
         Line::Foreign(text) => inert::line(text),
