@@ -8,7 +8,7 @@ use super::options::Options;
 use super::session::SessionArg;
 use super::{Context, Status};
 use crate::Detail;
-use crate::output::{json, show};
+use crate::output::{html, json, show};
 use crate::scan::audit_one;
 
 /// Tell what happened in one session
@@ -40,6 +40,8 @@ enum Format {
     Text,
     /// The whole report, with identifiers, summaries and decay
     Json,
+    /// One self-contained page, with charts, summaries and identifiers
+    Html,
 }
 
 impl Show {
@@ -57,6 +59,7 @@ impl Show {
         self.listing.narrow(&mut report);
         match self.format {
             Format::Text => self.listing.print(&report, console, show::write)?,
+            Format::Html => console.emit(|out| html::write(out, &report, self.listing.view()))?,
             Format::Json => console.emit(|out| json::document(out, &report))?,
         }
         Ok(Status::of(&report))

@@ -203,3 +203,19 @@ fn groups_and_problems_are_listed() {
 fn a_scan_with_no_boundary_says_so() {
     scan(&Story::new().user("Hello"), "").says("No boundary in 1 session").lacks("Findings");
 }
+
+#[test]
+fn show_narrows_the_page_to_a_boundary_and_a_fate() {
+    let story = Story::new().user("Start").compact("Nothing").user("Go on");
+    let sandbox = story.assistant("src/a.rs src/b.rs").compact("src/a.rs").save();
+    let page = Page::of(&sandbox, "show story.jsonl --boundary 2 --fate lost");
+    assert_eq!(page.sections(), ["s1-b2"]);
+    assert_eq!(page.all(r#"data-fate="(\w+)""#), ["lost"]);
+    page.says("Compaction audit: pi story").says("List 1 identifier of 2");
+}
+
+#[test]
+fn show_draws_the_timeline_of_a_session_that_was_never_compacted() {
+    let sandbox = Story::new().user("Hello").assistant("Hi").save();
+    Page::of(&sandbox, "show story.jsonl").says("No boundary").says("the peak is 1,200");
+}

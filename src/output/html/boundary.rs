@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use strum::VariantArray;
 
 use super::list::List;
 use super::survival::Table;
@@ -62,7 +61,7 @@ pub(super) struct Detail<'a> {
     /// Of all identifiers, and of the cited ones.
     survival: Option<[Table<'a>; 2]>,
     by_age: Option<[Ratio; 4]>,
-    carriers: Vec<(Carrier, usize)>,
+    carried_by: Vec<(&'a Carrier, &'a usize)>,
     never_reached_summariser: Option<usize>,
     summariser_limit: Option<usize>,
     pointer: Option<&'a str>,
@@ -88,7 +87,7 @@ impl<'a> Detail<'a> {
             fidelity_reason: boundary.fidelity_reason,
             survival: survival.map(|(all, cited)| [all, cited].map(Table::new)),
             by_age: boundary.survival_by_age.filter(|_| boundary.is_checked()),
-            carriers: carriers(identifiers.unwrap_or_default()),
+            carried_by: boundary.carried_by.iter().collect(),
             never_reached_summariser: boundary.never_reached_summariser,
             summariser_limit: boundary.summariser_limit,
             pointer: boundary.pointer.as_deref(),
@@ -115,10 +114,4 @@ fn ranked<T, W: Ord>(items: &[T], limit: usize, weight: impl Fn(&T) -> W) -> Lis
     let mut items: Vec<_> = items.iter().collect();
     items.sort_by_key(|item| Reverse(weight(item)));
     List::cut(items.into_iter(), limit)
-}
-
-/// How many identifiers each part of the new context holds, for the parts that hold any.
-fn carriers(identifiers: &[IdentifierFate]) -> Vec<(Carrier, usize)> {
-    let held = |carrier| identifiers.iter().filter(|id| id.carried_by.contains(carrier)).count();
-    Carrier::VARIANTS.iter().map(|c| (*c, held(c))).filter(|&(_, count)| count > 0).collect()
 }

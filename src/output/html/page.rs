@@ -10,7 +10,7 @@ use super::survival::Table;
 use super::timeline::Timeline;
 use crate::output::scan::View;
 use crate::output::words::{self, ShortIds};
-use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals, Versions};
+use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals};
 
 /// How many boundaries have a section of their own.
 const DETAILED: usize = 20;
@@ -19,7 +19,7 @@ const ROWS: usize = 100;
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
-    versions: &'a Versions,
+    versions: String,
     cited: bool,
     totals: &'a Totals,
     coverage: String,
@@ -54,9 +54,13 @@ impl<'a> Page<'a> {
         let mut problems: Vec<_> = report.problems.iter().collect();
         problems.sort_by_key(|problem| std::cmp::Reverse(problem.severity));
 
+        // `show` lists its session even if nothing was compacted, and the timeline is worth seeing.
+        let whole = report.sessions.iter().filter(|session| session.boundaries.is_empty());
+        let sessions = by_session(worst).into_iter().chain(whole.map(|s| (s, Vec::new())));
+
         let totals = &report.totals;
         Self {
-            versions: &report.versions,
+            versions: words::versions(&report.versions),
             cited: view.cited,
             totals,
             coverage: words::coverage(totals),
@@ -68,7 +72,7 @@ impl<'a> Page<'a> {
             overview: List::cut(ranked.iter().enumerate().map(row), view.limit(ROWS)),
             detailed: worst.len(),
             undetailed: rest.len(),
-            sessions: by_session(worst).into_iter().map(section).collect(),
+            sessions: sessions.map(section).collect(),
         }
     }
 }
