@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
-use compaudit_parsers::{Depth, messages};
+use compaudit_parsers::{self as parsers, Depth, Reading, Severity, messages};
 
 use super::console::Console;
 use super::options::{Options, one_of};
@@ -99,9 +99,11 @@ enum Format {
 impl Check {
     pub fn run(self, context: &Context) -> Result<Status> {
         let (console, config) = (&context.console, context.config()?);
+        // Read first, so that no other `-` can take stdin and leave an empty text to pass.
+        let texts: Vec<_> = self.text.iter().map(|path| read(path)).collect();
         let mut settings = self.options.settings(&config)?;
         let mut policy = self.gate.policy(&config, &mut settings)?;
-        let report = if self.text.is_empty() {
+        let report = if texts.is_empty() {
             let (report, search) = self.sources.audit(&settings, console)?;
             if report.totals.sessions == 0 && !policy.allow_empty {
                 console.error(search.nothing_found());
@@ -114,7 +116,7 @@ impl Check {
             }
             report
         } else {
-            self.audit_texts(settings, policy.allow_empty, console)?
+            self.audit_texts(&texts, settings, policy.allow_empty, console)?
         };
         if let Some(path) = &self.gate.write_baseline {
             accept(&report, &mut policy, path, console)?;
@@ -136,6 +138,7 @@ impl Check {
     /// The default stores are not searched: a text's ids come only from what the user names.
     fn audit_texts(
         &self,
+        texts: &[Reading],
         mut settings: Settings,
         allow_empty: bool,
         console: &Console,
@@ -158,8 +161,7 @@ impl Check {
         // A text is not a compaction, so only the rules about its ids apply.
         settings.min_survival.clear();
         settings.levels.set("empty-summary".parse().map_err(anyhow::Error::msg)?, None);
-        let texts: Vec<_> = self.text.iter().map(|path| messages::text(path)).collect();
-        let mut report = crate::audit(&texts, &settings);
+        let mut report = crate::audit(texts, &settings);
         report.problems.extend(problems.into_iter().map(Problem::from));
         console.problems(&report.problems);
         Ok(report)
@@ -207,6 +209,18 @@ impl GateFlags {
             baseline: baseline.map(|path| Baseline::read(path)).transpose()?.unwrap_or_default(),
         })
     }
+}
+
+/// Reads a text. One that was saved in a Windows code page has lost each `…`, which must be said.
+fn read(path: &Path) -> Reading {
+    let mut reading = messages::text(path);
+    for text in &reading.sessions {
+        if text.entries.iter().any(|(id, _)| text.entries.text(id).contains('\u{fffd}')) {
+            let cause = "some of it is not UTF-8, so an ellipsis may have been missed";
+            reading.problems.push(parsers::Problem::new(Severity::Damaged, &text.source, cause));
+        }
+    }
+    reading
 }
 
 /// Whether there is known survival, but none of that class: the sign of a mistyped needle.

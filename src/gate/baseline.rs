@@ -54,6 +54,9 @@ impl Baseline {
 
     /// One fingerprint a line, sorted, so that a change to the file reviews well.
     pub fn write(&self, path: &Path) -> Result<()> {
+        if path == Path::new("-") {
+            bail!("a baseline cannot go to stdout, where the report is; name a file");
+        }
         // `--write-baseline *.jsonl` must not cost a transcript.
         if path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0) {
             Self::read(path).map_err(|_| {

@@ -124,3 +124,8 @@ fn a_transcript_is_never_overwritten_by_a_baseline() {
         .complains("not overwritten");
     assert_eq!(sandbox.read("story.jsonl"), cut_id().text());
 }
+
+#[test]
+fn a_dash_does_not_become_the_name_of_a_baseline() {
+    sandbox().run("check clean.jsonl --write-baseline -").exits(2).complains("name a file");
+}

@@ -209,3 +209,14 @@ fn a_text_that_cannot_be_read_wins_over_a_finding() {
 fn a_minimum_cannot_be_asked_of_a_text() {
     Sandbox::new().run("check --min-survival path=5 --text -").exits(2).complains("--min-survival");
 }
+
+#[test]
+fn another_reader_of_stdin_cannot_leave_the_text_empty() {
+    Sandbox::new().pipe("check --known-ids - --text -", CUT).exits(1);
+}
+
+#[test]
+fn a_text_in_a_windows_code_page_does_not_pass_quietly() {
+    let run = Sandbox::new().pipe("check --format github --text -", b"atom:b84e17d3\x85");
+    run.exits(0).prints("::warning").complains("not UTF-8");
+}
