@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         let parse = |chunk| {
             json::parse(chunk).map_err(|error| {
                 let line = self.line_of(chunk) + (error.line() as u64).saturating_sub(1);
-                let cause = format!("starts like a message list, but has {}", json::cause(&error));
+                let cause = format!("starts like a message list, but has {error}");
                 Problem::unreadable(&self.side.path, cause).at(Place::Line(line))
             })
         };

@@ -64,7 +64,7 @@ impl<'p> Timeline<'p> {
     /// The record's fields, or `None` after noting that it is damaged.
     pub fn parse<'a, T: Deserialize<'a>>(&mut self, record: &Record<'a>) -> Option<T> {
         let parsed = json::parse(record.json);
-        parsed.map_err(|error| self.left_out(record, json::cause(&error))).ok()
+        parsed.map_err(|error| self.left_out(record, error.to_string())).ok()
     }
 
     /// Notes a record that cannot be used.

@@ -1,7 +1,17 @@
-//! Borrowed JSON values that survive a lone surrogate escape.
+//! Borrowed JSON values, and a reader that is quick to step over what no one asks for.
 //!
-//! Records are flat structs of these types. Tagged enums, `flatten` and `Value` would buffer, and
-//! fail on a lone surrogate even in a field that is never used.
+//! Most of a store's bytes are never sent to a model, so speed lies in skipping them. What is
+//! skipped is still checked in full, since that is how a damaged line is noticed.
+//!
+//! Records are flat structs of the types here. Tagged enums, `flatten` and `Value` would decode and
+//! buffer every field, and cannot hold a [`Raw`].
+
+#[cfg(test)]
+mod agreement;
+mod cursor;
+mod de;
+mod error;
+mod string;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -9,20 +19,17 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use serde::de::value::SeqAccessDeserializer;
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-pub(crate) type Error = serde_json::Error;
+use self::cursor::Cursor;
+pub(crate) use self::error::Error;
 
 /// Parses one JSON value.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Error> {
-    serde_json::from_str(text)
-}
-
-/// Why a value did not parse. serde's own message may quote the transcript, so it is not used.
-pub(crate) fn cause(error: &Error) -> String {
-    let what = if error.is_data() { "a field of an unexpected type" } else { "invalid JSON" };
-    format!("{what} at column {}", error.column())
+    let mut cursor = Cursor::new(text);
+    let value = T::deserialize(&mut cursor).map_err(|fault| cursor.place(fault))?;
+    cursor.finish().map_err(|fault| cursor.place(fault))?;
+    Ok(value)
 }
 
 /// A string, with U+FFFD for any lone surrogate.
@@ -45,10 +52,29 @@ impl From<Text<'_>> for String {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match TextOr::<de::IgnoredAny>::deserialize(deserializer)? {
-            TextOr::Text(text) => Ok(text),
-            TextOr::List(_) => Err(de::Error::custom("expected a string")),
-        }
+        deserializer.deserialize_str(TextVisitor)
+    }
+}
+
+struct TextVisitor;
+
+impl<'de> Visitor<'de> for TextVisitor {
+    type Value = Text<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Self::Value, E> {
+        Ok(Text(text.into()))
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        self.visit_string(text.to_owned())
+    }
+
+    fn visit_string<E>(self, text: String) -> Result<Self::Value, E> {
+        Ok(Text(text.into()))
     }
 }
 
@@ -61,8 +87,7 @@ pub(crate) enum TextOr<'a, T> {
 
 impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for TextOr<'a, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // Read as bytes, a string may hold lone surrogates, and a list is still accepted.
-        deserializer.deserialize_bytes(TextOrVisitor(PhantomData))
+        deserializer.deserialize_any(TextOrVisitor(PhantomData))
     }
 }
 
@@ -75,21 +100,21 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for TextOrVisitor<T> {
         f.write_str("a string or a list")
     }
 
-    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-        Ok(TextOr::Text(Text(lossy(bytes))))
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Self::Value, E> {
+        Ok(TextOr::Text(Text(text.into())))
     }
 
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(TextOr::Text(Text(Cow::Owned(lossy(bytes).into_owned()))))
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        self.visit_string(text.to_owned())
+    }
+
+    fn visit_string<E>(self, text: String) -> Result<Self::Value, E> {
+        Ok(TextOr::Text(Text(text.into())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(items)).map(TextOr::List)
     }
-}
-
-fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// A value that is left unparsed, because its shape depends on another field or it may not be needed.
@@ -98,7 +123,21 @@ pub(crate) struct Raw<'a>(&'a str);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        <&RawValue>::deserialize(deserializer).map(|raw| Self(raw.get()))
+        deserializer.deserialize_newtype_struct(de::RAW, RawVisitor)
+    }
+}
+
+struct RawVisitor;
+
+impl<'de> Visitor<'de> for RawVisitor {
+    type Value = Raw<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_borrowed_str<E>(self, json: &'de str) -> Result<Self::Value, E> {
+        Ok(Raw(json))
     }
 }
 
@@ -136,20 +175,8 @@ impl<'a> Raw<'a> {
 
     /// Visits every string and number at any depth, with the name of its member if it has one.
     pub fn scalars(self, mut visit: impl FnMut(Option<&str>, &str)) {
-        let (mut rest, mut name) = (self.0, None);
-        while let Some(start) = rest.find(|c: char| c == '"' || c == '-' || c.is_ascii_digit()) {
-            if rest[..start].contains([',', '{']) {
-                name = None;
-            }
-            let (token, after) = rest[start..].split_at(scalar_length(&rest[start..]));
-            let value = Raw(token).unquoted();
-            if after.trim_start().starts_with(':') {
-                name = Some(value);
-            } else {
-                visit(name.take().as_deref(), &value);
-            }
-            rest = after;
-        }
+        // The value has been checked, so this cannot fail.
+        _ = Cursor::new(self.0).scalars(None, &mut visit);
     }
 }
 
@@ -162,18 +189,6 @@ pub(crate) fn push_line(lines: &mut String, name: Option<&str>, value: &str) {
         lines.extend([name, ": "]);
     }
     lines.push_str(value);
-}
-
-/// The length of the string or number that valid JSON text starts with.
-fn scalar_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    if bytes[0] != b'"' {
-        return bytes.iter().take_while(|byte| b"+-.eE0123456789".contains(byte)).count();
-    }
-    let escaped =
-        |at: usize| bytes[..at].iter().rev().take_while(|&&b| b == b'\\').count() % 2 == 1;
-    let close = memchr::memchr_iter(b'"', bytes).skip(1).find(|&at| !escaped(at));
-    close.map_or(text.len(), |at| at + 1)
 }
 
 /// An object's members in order, each still unparsed.
@@ -243,12 +258,6 @@ impl<'de> Visitor<'de> for FieldsVisitor {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_lone_surrogate_spoils_only_itself() {
-        let text: Text<'_> = parse(r#""a \ud83d b""#).unwrap();
-        assert!(text.starts_with("a \u{fffd}") && text.ends_with(" b"), "{text:?}");
-    }
 
     #[test]
     fn flattening_decodes_strings_and_keeps_their_names() {

@@ -3,8 +3,8 @@
 //! A record is normally a line. It may also be an object that `jq` spread over many lines, or an
 //! element of one array. Blank lines, CRLF and a torn last line are not damage.
 //!
-//! A record over [`RECORD_LIMIT`] is refused by its line, and the rest are still read. Nesting needs
-//! no limit: a value that no parser asks for is skipped without recursion.
+//! A record that is over [`RECORD_LIMIT`] or nested too deeply is refused by its line, and the rest
+//! are still read.
 
 use std::borrow::Cow;
 use std::ops::ControlFlow;
@@ -12,7 +12,7 @@ use std::ops::ControlFlow;
 use super::input::Input;
 use super::json::{self, Fields, Raw};
 use super::lines::{Line, Lines};
-use super::salvage::whole_records;
+use super::salvage::{is_whole, whole_records};
 use crate::problem::Problems;
 use crate::{Place, Problem, Severity};
 
@@ -124,7 +124,7 @@ pub(crate) fn document<T>(
     visit: impl FnOnce(&str) -> Result<T, json::Error>,
 ) -> Result<T, Problem> {
     visit(&input.text()?).map_err(|error| {
-        Problem::incomplete(input.path(), json::cause(&error)).at(Place::Line(error.line() as u64))
+        Problem::incomplete(input.path(), error).at(Place::Line(error.line() as u64))
     })
 }
 
@@ -175,11 +175,11 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         }
         match (self.visit)(Record { text, line }) {
             Ok(flow) => Some(flow),
-            Err(error) => {
-                json::parse::<Raw<'_>>(text).ok()?;
+            Err(error) if is_whole(text) => {
                 self.refused(line, &error);
                 Some(ControlFlow::Continue(()))
             }
+            Err(_) => None,
         }
     }
 
@@ -194,7 +194,9 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
     }
 
     fn refused(&mut self, line: u64, error: &json::Error) {
-        self.damaged(line, format!("a record was left out: {}", json::cause(error)));
+        let severity = if error.is_too_deep() { Severity::Incomplete } else { Severity::Damaged };
+        let cause = format!("a record was left out: {error}");
+        self.problems.push(Problem::new(severity, self.input.path(), cause).at(Place::Line(line)));
     }
 
     fn damaged(&mut self, line: u64, cause: String) {

@@ -5,6 +5,11 @@ use serde::de::IgnoredAny;
 /// Failed attempts may scan this many times the line's length, which keeps the search linear.
 const EFFORT: usize = 32;
 
+/// Whether the text is one sound value, however deeply nested.
+pub(super) fn is_whole(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
 /// The objects on a line that are whole and are not part of a cut record.
 ///
 /// An object within a cut record follows `:`, `,` or `[`, and is followed by `,`, `}` or `]`. Where

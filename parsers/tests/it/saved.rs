@@ -368,12 +368,17 @@ fn a_file_that_is_replaced_or_removed_after_it_was_found_is_unreadable() {
 }
 
 #[test]
-fn nesting_of_any_depth_is_skipped_and_its_wreck_is_named() {
-    let open = r#"{"a":["#.repeat(20_000);
+fn deep_nesting_is_skipped_up_to_the_limit_and_refused_past_it() {
+    let open = |pairs| r#"{"a":["#.repeat(pairs);
+    let nested = |pairs| open(pairs) + &"]}".repeat(pairs);
     for sample in samples() {
-        let deep = format!("{open}{}", "]}".repeat(20_000));
+        let deep = nested(250);
         sample.save(sample.edited(|lines| lines[0] = with_member(&lines[0], &deep))).assert_clean();
-        sample.save(sample.edited(|lines| lines.insert(1, format!("{open}\n"))));
+        sample.save(sample.edited(|lines| lines.insert(1, nested(20_000) + "\n")));
+        let problems = sample.assert_same_windows();
+        let problem = sample.named(&problems, "nesting over the limit of 512 levels");
+        assert_eq!((problem.severity, problem.place), (Severity::Incomplete, Place::Line(2)));
+        sample.save(sample.edited(|lines| lines.insert(1, open(20_000) + "\n")));
         sample.named(&sample.assert_same_windows(), "damaged line");
     }
 }
