@@ -1,0 +1,60 @@
+//! The targets, and the work by which each is judged.
+
+mod growth;
+mod hook;
+mod memory;
+mod speed;
+
+use std::fmt;
+
+use anyhow::Result;
+
+use crate::bench::Bench;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Row {
+    /// Sessions that all have a boundary, beside ccusage
+    Corpus,
+    /// A store where nine sessions in ten have none, beside ccusage
+    Sparse,
+    /// The same sessions in each harness's format
+    Harnesses,
+    /// One 2 GB session
+    Giant,
+    /// One database with 2,000 sessions
+    Database,
+    /// Ten times the sessions, boundaries, ids and cut ids
+    Growth,
+    /// The hook when it has nothing to say
+    Hook,
+}
+
+impl Row {
+    pub fn measure(self, bench: &Bench<'_>) -> Result<Vec<Outcome>> {
+        match self {
+            Self::Corpus => speed::corpus(bench),
+            Self::Sparse => speed::sparse(bench),
+            Self::Harnesses => speed::harnesses(bench),
+            Self::Giant => memory::giant(bench),
+            Self::Database => memory::database(bench),
+            Self::Growth => growth::all(bench),
+            Self::Hook => hook::idle(bench),
+        }
+    }
+}
+
+/// A line of the closing table.
+pub struct Outcome {
+    work: String,
+    target: &'static str,
+    measured: String,
+    /// `None` if there was nothing to compare with.
+    pub met: Option<bool>,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = self.met.map_or("not judged", |met| if met { "met" } else { "not met" });
+        write!(f, "| {} | {} | {} | {verdict} |", self.work, self.target, self.measured)
+    }
+}

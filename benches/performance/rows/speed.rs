@@ -1,0 +1,90 @@
+//! Speed beside ccusage, and of each harness beside Claude Code.
+
+use std::path::Path;
+
+use anyhow::Result;
+use compaudit_parsers::{self as parsers, Depth, Origin};
+use rayon::prelude::*;
+use strum::VariantArray;
+
+use super::Outcome;
+use crate::bench::{Bench, Store};
+use crate::peers;
+use crate::plan::Plan;
+use crate::stopwatch::Cost;
+use crate::stores::Harness;
+
+const LARGE: Plan = Plan { sessions: 240, ..Plan::TYPICAL };
+
+pub fn corpus(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
+    let (what, store) = match &bench.options.folder {
+        Some(folder) => ("The given folder", Store::at(folder)?),
+        None => ("Every session has a boundary", bench.store(Harness::Claude, LARGE)?),
+    };
+    let is_met =
+        |own: Cost, peer: Cost| peer.seconds / own.seconds >= 1.5 && own.megabytes < peer.megabytes;
+    race(bench, what, &store, "1.5 × ccusage's speed, in less memory", is_met)
+}
+
+pub fn sparse(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
+    let store = bench.store(Harness::Claude, Plan { compacting: 10, ..LARGE })?;
+    let is_met = |own: Cost, peer: Cost| peer.seconds / own.seconds >= 4.0;
+    race(bench, "Nine sessions in ten have none", &store, "4 × ccusage's speed", is_met)
+}
+
+fn race(
+    bench: &Bench<'_>,
+    what: &str,
+    store: &Store,
+    target: &'static str,
+    is_met: impl Fn(Cost, Cost) -> bool,
+) -> Result<Vec<Outcome>> {
+    let work = format!("{what}, {:.0} MB", store.megabytes);
+    let mut jobs = vec![store.scan(), peers::ripgrep(&store.home)?];
+    if store.home.join(".claude/projects").is_dir() {
+        jobs.push(peers::ccusage(&store.home)?);
+    }
+    let costs = bench.time(&work, &jobs)?;
+    let (own, peer) = (costs[0], costs.get(2).copied());
+    let measured = match peer {
+        Some(peer) => {
+            let speed = peer.seconds / own.seconds;
+            format!("{speed:.1} ×, {:.0} MB against {:.0} MB", own.megabytes, peer.megabytes)
+        }
+        None => format!("{:.0} MB/s; ccusage has nothing to read", store.megabytes / own.seconds),
+    };
+    Ok(vec![Outcome { work, target, measured, met: peer.map(|peer| is_met(own, peer)) }])
+}
+
+pub fn harnesses(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
+    let (mut outcomes, mut claude) = (Vec::new(), None);
+    for &harness in Harness::VARIANTS {
+        let store = bench.store(harness, Plan { sessions: 120, ..Plan::TYPICAL })?;
+        let visible = visible_bytes(&store.home) as f64;
+        let work =
+            format!("{harness}, {:.0} MB of text in {:.0} MB", visible / 1e6, store.megabytes);
+        let per_byte = bench.time(&work, &[store.scan()])?[0].seconds / visible;
+        let ratio = per_byte / *claude.get_or_insert(per_byte);
+        outcomes.extend((harness != Harness::Claude).then(|| Outcome {
+            work,
+            target: "3 × Claude Code's time per byte of text",
+            measured: format!("{ratio:.2} ×"),
+            met: Some(ratio <= 3.0),
+        }));
+    }
+    Ok(outcomes)
+}
+
+/// How much text the model saw, counting each piece once.
+fn visible_bytes(home: &Path) -> usize {
+    let of_session = |session: &parsers::Session| -> usize {
+        let boundaries = session.boundaries.iter();
+        let windows = boundaries.flat_map(|boundary| &boundary.before).chain([&session.live]);
+        let seen: rustc_hash::FxHashSet<_> = windows.flat_map(|window| window.iter()).collect();
+        let entries = seen.into_iter().map(|id| &session.entries[id]);
+        entries.filter(|entry| entry.origin == Origin::Original).map(|entry| entry.bytes()).sum()
+    };
+    let found = parsers::discover(&[home], &parsers::Harness::all());
+    let readings = found.sessions.par_iter().map(|stored| stored.read(Depth::Full));
+    readings.map(|reading| reading.sessions.iter().map(of_session).sum::<usize>()).sum()
+}
