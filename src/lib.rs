@@ -34,6 +34,7 @@ mod config;
 mod digest;
 mod export;
 mod gate;
+mod hook;
 mod identifier;
 mod output;
 mod private;

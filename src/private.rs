@@ -2,7 +2,7 @@
 //!
 //! Where there are no Unix modes, the folders of a user's profile are private already.
 
-use std::fs::OpenOptions;
+use std::fs::{DirBuilder, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -17,4 +17,12 @@ pub(crate) fn file() -> OpenOptions {
 
 pub(crate) fn write(path: &Path, text: &str) -> io::Result<()> {
     file().create(true).truncate(true).open(path)?.write_all(text.as_bytes())
+}
+
+/// Creates a folder and any that are missing above it.
+pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }

@@ -6,6 +6,7 @@ mod console;
 mod diff;
 mod explain;
 mod export;
+mod hook;
 mod listing;
 mod options;
 mod recover;
@@ -18,11 +19,11 @@ mod sources;
 mod trace;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 
 use self::console::Console;
 use crate::config::Config;
@@ -74,6 +75,7 @@ enum Command {
     Diff(diff::Diff),
     Skills(skills::Skills),
     Recover(recover::Recover),
+    Hook(hook::Hook),
     Export(export::Export),
     Explain(explain::Explain),
     Schema(schema::Schema),
@@ -112,23 +114,39 @@ struct Context {
 impl Context {
     /// The named configuration, or else the nearest one above the working directory.
     fn config(&self) -> Result<Config> {
-        match &self.config {
-            Some(path) => Config::read(path),
-            None => Config::find(&std::env::current_dir().unwrap_or_default()),
-        }
+        read_config(self.config.as_deref())
+    }
+}
+
+fn read_config(named: Option<&Path>) -> Result<Config> {
+    match named {
+        Some(path) => Config::read(path),
+        None => Config::find(&std::env::current_dir().unwrap_or_default()),
     }
 }
 
 /// Runs the command that this process's arguments give.
 pub fn run() -> ExitCode {
-    let Cli { command, config, color, threads } = Cli::parse();
-    let context = Context { console: Console::new(color), config };
-    let status =
-        use_threads(threads).and_then(|()| command.run(&context)).unwrap_or_else(|error| {
-            context.console.error(format_args!("{error:#}"));
-            Status::Trouble
-        });
+    let status = match Cli::try_parse() {
+        Ok(cli) => execute(cli),
+        Err(error) => {
+            // With the stream closed there is nowhere left to complain.
+            let _ = error.print();
+            if error.use_stderr() { Status::Trouble } else { Status::Done }
+        }
+    };
+    if status == Status::Done || hook::is_called(std::env::args_os().skip(1), &Cli::command()) {
+        return ExitCode::SUCCESS;
+    }
     ExitCode::from(status as u8)
+}
+
+fn execute(Cli { command, config, color, threads }: Cli) -> Status {
+    let context = Context { console: Console::new(color), config };
+    use_threads(threads).and_then(|()| command.run(&context)).unwrap_or_else(|error| {
+        context.console.error(format_args!("{error:#}"));
+        Status::Trouble
+    })
 }
 
 fn use_threads(threads: Option<NonZeroUsize>) -> Result<()> {
@@ -144,6 +162,7 @@ impl Command {
             Self::Scan(command) => command.run(context),
             Self::Check(command) => command.run(context),
             Self::Recover(command) => command.run(context),
+            Self::Hook(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Trace(command) => command.run(context),
             Self::Diff(command) => command.run(context),

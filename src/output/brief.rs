@@ -7,7 +7,9 @@ use std::fmt;
 
 use super::inert;
 use super::words::{count, shell_word};
-use crate::recovery::{Brief, Correction, LostFile, Message, Section, UnloadedSkill, Work};
+use crate::recovery::{
+    Brief, Correction, LedgerSkill, LostFile, Message, Section, UnloadedSkill, Work,
+};
 use crate::report::{Contents, Kind, State};
 
 /// The longest line about a skill. Paths run to a little over three characters a token.
@@ -84,6 +86,19 @@ impl fmt::Display for Brief {
             None => Ok(()),
         }
     }
+}
+
+/// What can be said of a boundary that is not on disk yet.
+pub(crate) fn warning(skills: &[LedgerSkill]) -> String {
+    let mut text =
+        "Your context was compacted. Do not use an id or path that the summary cuts short: \
+        the whole forms come with the next prompt or tool result.\n"
+            .to_owned();
+    if !skills.is_empty() {
+        text += &format!("\n## {SKILLS}\n");
+    }
+    text.extend(skills.iter().map(|own| skill_line(&own.name, own.path.as_deref(), "") + "\n"));
+    text
 }
 
 fn lookup(brief: &Brief, whole: usize) -> String {

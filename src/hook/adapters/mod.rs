@@ -1,0 +1,70 @@
+//! One file for each harness that has hooks: its events, its reply and its set-up.
+
+mod claude;
+mod codex;
+mod grok;
+mod opencode;
+mod pi;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use compaudit_parsers::Environment;
+use serde_json::json;
+
+use super::install::Setup;
+use super::transcript::Transcript;
+use super::{Payload, Step};
+
+/// In the order in which they are asked to recognise a payload: the least particular comes last.
+pub(crate) static ALL: [&dyn Adapter; 5] =
+    [&pi::Pi, &opencode::Opencode, &grok::Grok, &codex::Codex, &claude::Claude];
+
+pub(crate) trait Adapter: Sync {
+    /// The harness's name.
+    fn name(&self) -> &'static str;
+
+    /// Whether the payload looks like this harness's.
+    fn recognises(&self, payload: &Payload) -> bool {
+        payload.harness.as_deref() == Some(self.name())
+    }
+
+    /// What to do at the payload's event; nothing if it is of no interest.
+    fn steps(&self, payload: &Payload) -> &'static [Step];
+
+    fn transcript(&self, payload: &Payload) -> Result<Transcript> {
+        Ok(Transcript { path: payload.transcript_path.clone(), id: payload.session_id.clone() })
+    }
+
+    /// How long to wait for a boundary that the harness may not have written yet.
+    fn write_lag(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// What to print so that the text reaches the model.
+    fn reply(&self, _payload: &Payload, text: String) -> String {
+        text
+    }
+
+    fn setup(&self, environment: &Environment) -> Setup;
+}
+
+pub(crate) fn named(name: &str) -> Option<&'static dyn Adapter> {
+    ALL.into_iter().find(|adapter| adapter.name() == name)
+}
+
+/// The adapter that was named, or else the one that recognises the payload. Grok also runs the hooks
+/// in Claude Code's settings, so its payload counts for more than the name.
+pub(super) fn choose(
+    named: Option<&'static dyn Adapter>,
+    payload: &Payload,
+) -> Option<&'static dyn Adapter> {
+    let named = named.filter(|_| !grok::Grok.recognises(payload));
+    named.or_else(|| ALL.into_iter().find(|adapter| adapter.recognises(payload)))
+}
+
+/// The reply by which a command hook adds to the context.
+fn additional_context(payload: &Payload, text: &str) -> String {
+    let output = json!({"hookEventName": payload.event, "additionalContext": text});
+    format!("{}\n", json!({"hookSpecificOutput": output}))
+}

@@ -1,0 +1,187 @@
+//! What a hook can do around a compaction, in no harness's terms.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use compaudit_parsers::{Boundary, Environment, Kind, Loader, Origin, Role, Session};
+use jiff::{SignedDuration, Timestamp};
+
+use super::adapters::Adapter;
+use super::state::{Due, Locked, State};
+use super::{Hook, Payload};
+use crate::audit::same_name;
+use crate::output::brief;
+use crate::private;
+use crate::recovery::{self, Recovery};
+
+/// The most that any harness lets a hook add without cutting it or moving it to a file.
+const LONGEST_REPLY: usize = 10_000;
+
+/// How many calls may look for a boundary before its compaction is taken to have failed.
+const ATTEMPTS: u32 = 3;
+
+/// How long before its announcement a boundary may be dated. Some are dated when they begin.
+const LONGEST_COMPACTION: SignedDuration = SignedDuration::from_mins(15);
+
+const POLL: Duration = Duration::from_millis(100);
+
+const ADVICE: &str = "\
+In the summary, copy each id, hash, path and URL whole, or leave it out. Never shorten one, with or \
+without an ellipsis. Name each skill that was loaded, and say that its instructions are unloaded and \
+must be read again before it is used.
+";
+
+/// Something that a hook does at an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// Writes the ledger, before a compaction.
+    WriteLedger,
+    /// Tells the summariser how not to damage identifiers.
+    AdviseSummariser,
+    /// Notes that a brief is owed.
+    ExpectBoundary,
+    /// Says what is certain before the boundary is on disk.
+    Warn,
+    /// Gives the brief for the compaction that this very event announces.
+    Brief,
+    /// Gives the brief if an earlier event left one owing.
+    BriefIfDue,
+}
+
+/// One call of a hook.
+pub(super) struct Call<'a> {
+    pub hook: &'a Hook,
+    pub adapter: &'static dyn Adapter,
+    pub payload: &'a Payload,
+    pub environment: &'a Environment,
+}
+
+impl Call<'_> {
+    /// Returns what the last step has to say.
+    pub fn take(&self, steps: &[Step], state: &State) -> Result<Option<String>> {
+        // Of the hooks of parallel tool calls one delivers, and the others do not wait for it.
+        let locked = match steps {
+            [Step::BriefIfDue] => state.try_lock()?,
+            _ => Some(state.lock()?),
+        };
+        let Some(state) = locked else { return Ok(None) };
+        steps.iter().try_fold(None, |_, &step| match step {
+            Step::WriteLedger => self.write_ledger(&state).map(|()| None),
+            Step::AdviseSummariser => Ok(Some(ADVICE.to_owned())),
+            Step::ExpectBoundary => {
+                state.sweep();
+                let due = Due { since: Timestamp::now(), attempts: 0, warned: Vec::new() };
+                state.set_due(&due).map(|()| None)
+            }
+            Step::Warn => self.warn(&state).map(Some),
+            Step::Brief | Step::BriefIfDue => self.brief(&state, step),
+        })
+    }
+
+    fn session(&self) -> Result<Session> {
+        self.adapter.transcript(self.payload)?.read(self.adapter.name(), self.environment)
+    }
+
+    fn recovery(&self) -> Result<Recovery> {
+        Ok(Recovery::new((self.hook.settings)()?))
+    }
+
+    fn budget(&self) -> usize {
+        self.hook.budget.min(LONGEST_REPLY)
+    }
+
+    fn write_ledger(&self, state: &Locked<'_>) -> Result<()> {
+        let session = self.session()?;
+        // The newest boundary is not the one to come. If its own brief is still owed, that stands,
+        // since this compaction may fail.
+        if let (Some((_, past)), None) = (last_compaction(&session), state.due()?) {
+            state.settle(past)?;
+        }
+        Ok(private::write(&state.ledger(), &self.recovery()?.ledger(&session).to_string())?)
+    }
+
+    /// A harness may put back the skills that it loaded itself, but not those read as files.
+    fn warn(&self, state: &Locked<'_>) -> Result<String> {
+        let session = self.session()?;
+        if let Some((_, past)) = last_compaction(&session)
+            && is_answered(&session, past)
+        {
+            state.settle(past)?;
+        }
+        let mut skills = self.recovery()?.ledger(&session).skills;
+        skills.retain(|skill| skill.loader == Loader::File);
+        while brief::length(&brief::warning(&skills)) > self.budget() && skills.pop().is_some() {}
+        if let Some(due) = state.due()? {
+            let warned = skills.iter().map(|skill| same_name(&skill.name)).collect();
+            state.set_due(&Due { warned, ..due })?;
+        }
+        Ok(brief::warning(&skills))
+    }
+
+    fn brief(&self, state: &Locked<'_>, step: Step) -> Result<Option<String>> {
+        let Some(mut due) = state.due()? else { return Ok(None) };
+        // Counted first, so that an error or a timeout is not repeated at every later tool call.
+        due.attempts += 1;
+        if due.attempts < ATTEMPTS { state.set_due(&due) } else { state.clear_due() }?;
+        let recovery = self.recovery()?;
+        let Some((session, position)) = self.await_boundary(state, &due, step)? else {
+            bail!("no new boundary is in the transcript");
+        };
+        let Some(mut brief) = recovery.brief(&session, position) else { return Ok(None) };
+        if let Some(error) = session.entries.failure() {
+            bail!("the session's text could not be read back: {error}");
+        }
+        brief.skills.items.retain(|skill| !due.warned.contains(&same_name(&skill.name)));
+        let ledger = Some(state.ledger()).filter(|path| path.exists());
+        brief.ledger = ledger.map(|path| path.to_string_lossy().into_owned());
+        let brief = brief.within(self.budget())?;
+        state.settle(&session.boundaries[position])?;
+        state.clear_due()?;
+        Ok((!brief.is_empty()).then(|| brief.to_string()))
+    }
+
+    /// The session and its unbriefed compaction, once the harness has written it.
+    fn await_boundary(
+        &self,
+        state: &Locked<'_>,
+        due: &Due,
+        step: Step,
+    ) -> Result<Option<(Session, usize)>> {
+        let deadline = Instant::now() + self.adapter.write_lag();
+        loop {
+            let is_last_look = Instant::now() >= deadline;
+            let session = self.session()?;
+            let found = last_compaction(&session).filter(|(_, boundary)| {
+                let is_old = boundary
+                    .stamp
+                    .time()
+                    .is_some_and(|t| due.since.duration_since(t) > LONGEST_COMPACTION);
+                let is_past = is_old && is_answered(&session, boundary);
+                // A summary that is missing may only be late.
+                let is_sure = !is_past && boundary.kind == Kind::Summary;
+                !state.is_settled(boundary)
+                    && (is_sure || is_last_look && (!is_past || step == Step::Brief))
+            });
+            match found {
+                Some((position, _)) => return Ok(Some((session, position))),
+                None if is_last_look => return Ok(None),
+                None => std::thread::sleep(POLL),
+            }
+        }
+    }
+}
+
+fn last_compaction(session: &Session) -> Option<(usize, &Boundary)> {
+    let position = recovery::latest(session)?;
+    Some((position, &session.boundaries[position])).filter(|(_, own)| own.kind != Kind::Prune)
+}
+
+/// Whether the model has written anything since the boundary.
+fn is_answered(session: &Session, boundary: &Boundary) -> bool {
+    let mut followed = boundary.followed.iter().take(1).flat_map(|window| window.iter());
+    followed.any(|id| {
+        let entry = &session.entries[id];
+        entry.origin == Origin::Original
+            && matches!(entry.role, Role::Assistant | Role::ToolCall(_))
+    })
+}
