@@ -150,6 +150,7 @@ impl Scope<'_> {
                 .then(|| summary::segments(self, &summary, &damage.spellings)),
             lineage: Lineage {
                 key: boundary.key.clone(),
+                keyed_by_content: boundary.keyed_by_content,
                 inherited: boundary.inherited,
                 previous: self.history.previous(self.position),
                 least_generation,

@@ -82,6 +82,7 @@ pub struct Boundary {
 #[derive(Clone, Debug)]
 pub(crate) struct Lineage {
     pub key: String,
+    pub keyed_by_content: bool,
     pub inherited: bool,
     /// The index of the boundary before it on its branch.
     pub previous: Option<usize>,

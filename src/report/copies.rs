@@ -29,16 +29,22 @@ pub(super) fn remove(sessions: &mut [Session], settings: &Settings) {
 
 /// For each boundary of each session, the one that stands for it.
 fn originals(sessions: &[Session]) -> Vec<Vec<Position>> {
+    // The best of all that share a key, and the best of those within each session id.
     let mut best = HashMap::new();
     for (number, session) in sessions.iter().enumerate() {
         for (index, boundary) in session.boundaries.iter().enumerate() {
             let lineage = &boundary.lineage;
             let rank = (lineage.inherited, boundary.fidelity, &session.source, (number, index));
-            let held = best.entry((session.harness, &lineage.key)).or_insert(rank);
-            *held = rank.min(*held);
+            for id in [None, Some(&session.id)] {
+                let held = best.entry((session.harness, &lineage.key, id)).or_insert(rank);
+                *held = rank.min(*held);
+            }
         }
     }
-    let original = |session: &Session, b: &Boundary| best[&(session.harness, &b.lineage.key)].3;
+    let original = |session: &Session, Boundary { lineage, .. }: &Boundary| {
+        let id = Some(&session.id).filter(|_| lineage.keyed_by_content && !lineage.inherited);
+        best[&(session.harness, &lineage.key, id)].3
+    };
     sessions.iter().map(|s| s.boundaries.iter().map(|b| original(s, b)).collect()).collect()
 }
 

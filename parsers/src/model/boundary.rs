@@ -12,6 +12,9 @@ pub struct Boundary {
     /// Equal in every copy of this boundary that a fork, resume or migration made, and unlike the
     /// key of any other boundary of the same harness, in any session.
     pub key: String,
+    /// Whether the key is only a digest of time and text, which sessions that were scripted alike
+    /// may share. It then proves a copy only with `inherited`, or within one session id.
+    pub keyed_by_content: bool,
     /// Whether the store marks this as a copy of a boundary that happened in another session.
     pub inherited: bool,
     /// What replaced the history.
@@ -50,6 +53,7 @@ impl Boundary {
     pub(crate) fn new(key: impl Into<String>, kind: Kind, stamp: Stamp) -> Self {
         Self {
             key: key.into(),
+            keyed_by_content: false,
             inherited: false,
             kind,
             trigger: Trigger::Unknown,
@@ -66,6 +70,11 @@ impl Boundary {
             pointer: None,
             unrecorded_reinjection: false,
         }
+    }
+
+    /// The same, for a store in which no id survives copying.
+    pub(crate) fn keyed_by_content(digest: impl Into<String>, kind: Kind, stamp: Stamp) -> Self {
+        Self { keyed_by_content: true, ..Self::new(digest, kind, stamp) }
     }
 }
 

@@ -131,7 +131,7 @@ impl<'p> Timeline<'p> {
 
     /// A boundary at this point, filled in with all that the timeline knows.
     pub fn boundary(&self, key: String, kind: Kind, stamp: Stamp) -> Boundary {
-        let mut boundary = Boundary::new(key, kind, stamp);
+        let mut boundary = Boundary::keyed_by_content(key, kind, stamp);
         // A fork copies the history with its times.
         let time = stamp.time().map(|time| Millis(time.as_millisecond()));
         boundary.inherited = time.zip(self.created).is_some_and(|(time, created)| time < created);

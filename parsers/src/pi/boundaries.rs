@@ -119,7 +119,7 @@ impl Finder<'_> {
 
     fn boundary(&self, key: &str, kind: Kind, first: NodeId, last: NodeId) -> Boundary {
         let (tree, node) = (self.tree, &self.tree[first]);
-        let mut boundary = Boundary::new(key, kind, node.stamp);
+        let mut boundary = Boundary::keyed_by_content(key, kind, node.stamp);
         boundary.inherited = node.stamp.time().zip(self.header.forked).is_some_and(|(t, f)| t < f);
         boundary.model =
             node.model.and_then(|id| tree.models.get(id)).map(|(_, name)| name.clone());

@@ -126,7 +126,7 @@ impl<'a> Timeline<'a> {
         // A fork copies the line unchanged, and a conversation log's lines do not name its session.
         let place = format!("{} {}", at.seq, at.millis.unwrap_or_default());
         let key = digest([&*place, text.unwrap_or_default()]);
-        let mut boundary = Boundary::new(key, summary.kind, stamp);
+        let mut boundary = Boundary::keyed_by_content(key, summary.kind, stamp);
         boundary.inherited = at.seq <= self.header.inherited_through;
         boundary.trigger = if self.turn().1 { Trigger::Auto } else { Trigger::Manual };
         boundary.fidelity = std::mem::replace(&mut self.fidelity, Fidelity::Exact);
