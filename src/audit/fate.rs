@@ -91,7 +91,7 @@ impl Fates {
             fate,
             carried_by: carriers(scope, live, fate).collect(),
             reached_summariser: scope.boundary.summariser_limit.map(|_| live.reached_summariser),
-            last_seen: scope.index.locate(live.last_entry),
+            last_seen: scope.index.locate_mention(live.last_entry, live.symbol),
         };
         order.into_iter().map(identifier).collect()
     }

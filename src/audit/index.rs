@@ -1,9 +1,10 @@
 //! The identifiers that each entry of a session mentions.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use compaudit_parsers::{Action, Entry, EntryId, Role, Session};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{Catalog, Symbol};
 use super::paths::Paths;
@@ -48,6 +49,8 @@ pub(crate) struct Index<'a> {
     noted: Vec<Noted>,
     /// Where each entry's mentions end in `noted`.
     ends: Vec<usize>,
+    /// In plain texts, how many line feeds precede each mention.
+    line_feeds: OnceCell<FxHashMap<(EntryId, Symbol), u64>>,
 }
 
 /// Whether the user, the assistant or a tool call wrote the entry.
@@ -88,6 +91,7 @@ impl<'a> Index<'a> {
             paths: Paths::new(session.cwd.as_deref()),
             irregular: FxHashSet::default(),
             noted: Vec::new(),
+            line_feeds: OnceCell::new(),
             ends: Vec::with_capacity(session.entries.len()),
         };
         // Where each symbol was last noted, which tells a repeat within one entry.
@@ -143,6 +147,35 @@ impl<'a> Index<'a> {
 
     pub fn locate(&self, id: EntryId) -> Location {
         self.session.locate(self.session.entries[id].stamp).into()
+    }
+
+    /// Like [`locate`](Self::locate), but in a plain text the line that mentions the identifier.
+    pub fn locate_mention(&self, id: EntryId, symbol: Symbol) -> Location {
+        let mut location = self.locate(id);
+        if let Some(line) = location
+            .line
+            .as_mut()
+            .filter(|_| self.session.is_plain_text(self.session.entries[id].stamp))
+        {
+            let feeds = self.line_feeds.get_or_init(|| self.lines_of_mentions());
+            *line += feeds.get(&(id, symbol)).copied().unwrap_or(0);
+        }
+        location
+    }
+
+    fn lines_of_mentions(&self) -> FxHashMap<(EntryId, Symbol), u64> {
+        let mut lines = FxHashMap::default();
+        for (id, _) in
+            self.session.entries.iter().filter(|(_, entry)| self.session.is_plain_text(entry.stamp))
+        {
+            let feeds: Vec<_> =
+                memchr::memchr_iter(b'\n', self.session.entries.text(id).as_bytes()).collect();
+            let line = |noted: &Noted| {
+                ((id, noted.symbol), feeds.partition_point(|&feed| feed < noted.offset()) as u64)
+            };
+            lines.extend(self.mentions(id).iter().map(line));
+        }
+        lines
     }
 
     /// Where a text has credentials, including those that only another entry labels as such.

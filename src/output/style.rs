@@ -24,7 +24,9 @@ pub(crate) fn of_level(level: Level) -> Style {
 }
 
 pub(crate) fn paint(style: Style, text: impl Display) -> String {
-    format!("{style}{text}{style:#}")
+    let text = text.to_string();
+    // Codes around nothing would keep a line's trailing spaces from being trimmed.
+    if text.is_empty() { text } else { format!("{style}{text}{style:#}") }
 }
 
 /// Writes a paragraph within [`WIDTH`]. A long path or id is never broken, so that it can be pasted.

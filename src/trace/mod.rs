@@ -59,11 +59,19 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
         return Vec::new();
     }
     let index = Index::new(session, &settings.extractor, |_| Some(Names::Skipped));
-    let symbols = query.fits(&index);
+    let mut symbols = query.fits(&index);
     if symbols.is_empty() {
         return Vec::new();
     }
     let (report, steps) = (audit::session(session, settings), events::chronology(session));
+    // What a summary miscopied is of more interest than the miscopy.
+    let findings = report.boundaries.iter().flat_map(|boundary| &boundary.findings);
+    let about_query =
+        findings.filter(|finding| finding.text.as_deref().is_some_and(|text| query.is(text)));
+    for whole in about_query.flat_map(|finding| &finding.candidates) {
+        let original = index.catalog.symbols().find(|&symbol| index.catalog.text(symbol) == whole);
+        symbols.extend(original.filter(|symbol| !symbols.contains(symbol)));
+    }
     let traced = |symbol| Traced {
         text: index.spelling(symbol),
         class: index.class_name(symbol).to_owned(),

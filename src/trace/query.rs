@@ -37,6 +37,11 @@ impl<'a> Query<'a> {
         if self.cut.is_none() && !self.text.contains('\n') { self.text } else { "" }
     }
 
+    /// Whether a finding's spelling is what was asked about.
+    pub fn is(&self, spelling: &str) -> bool {
+        self.text.eq_ignore_ascii_case(spelling)
+    }
+
     pub fn may_be_in(&self, text: &str) -> bool {
         let is_hex = self.clue.bytes().all(|byte| byte.is_ascii_hexdigit());
         text.contains(self.clue)
@@ -61,21 +66,6 @@ impl<'a> Query<'a> {
         );
         if fits.is_empty() {
             fits = select(&|symbol| !is_needle(symbol) && self.fits_text(index, symbol));
-        }
-        if let [only] = fits[..]
-            && self.cut.is_none()
-            && catalog.class(only).is_opaque()
-            && catalog.body(only).len() >= 32
-        {
-            // A whole id may be a miscopy, so the ids that it nearly matches are of interest too.
-            let near = whole_ids(
-                index,
-                catalog
-                    .near(catalog.body(only))
-                    .filter(|&symbol| catalog.is_shown(symbol))
-                    .collect(),
-            );
-            fits.extend(near);
         }
         if fits.is_empty() && !index.mask(self.text).contains(crate::identifier::credential::MASK) {
             fits = select(&|symbol| is_needle(symbol) && catalog.text(symbol) == self.text);

@@ -280,10 +280,12 @@ impl<'a> Knowledge<'a> {
     fn last_seen(&self, fit: &Fit<'_>) -> Location {
         let Scope { after, history, index, session, boundary, .. } = self.0;
         match &fit.home {
-            Home::Session(symbol) => after
-                .last_seen(*symbol)
-                .or(history.last_seen(*symbol))
-                .map_or_else(|| session.locate(boundary.stamp).into(), |entry| index.locate(entry)),
+            Home::Session(symbol) => {
+                after.last_seen(*symbol).or(history.last_seen(*symbol)).map_or_else(
+                    || session.locate(boundary.stamp).into(),
+                    |entry| index.locate_mention(entry, *symbol),
+                )
+            }
             Home::Text(ids, symbol) => ids.location(*symbol),
             Home::Repository(location) => location.clone(),
         }

@@ -33,6 +33,7 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
         paragraph(out, 2, &format!("Carried by: {}.", carriers.join(", ")))?;
     }
     let Some(quarters) = boundary.survival_by_age else { return Ok(()) };
+    writeln!(out)?;
     let mut table = Table::new(&["last seen in", ">kept", ">", ""]);
     for (name, kept) in
         ["oldest quarter", "second", "third", "newest quarter"].into_iter().zip(quarters)
@@ -46,8 +47,10 @@ pub(super) fn write_reasons(out: &mut dyn Write, page: &Page<'_>) -> io::Result<
     let boundary = page.boundary;
     heading(out, "Why")?;
     let lost = boundary.survival.as_ref().map_or(0, |survival| survival.all().lost);
-    if let Some((never, limit)) =
-        boundary.never_reached_summariser.zip(boundary.summariser_limit).filter(|_| lost > 0)
+    if let Some((never, limit)) = boundary
+        .never_reached_summariser
+        .zip(boundary.summariser_limit)
+        .filter(|&(never, _)| never > 0)
     {
         let (lost, limit) = (count(lost, "lost identifier"), grouped(limit as u64));
         let sentence = format!(
@@ -100,7 +103,8 @@ pub(super) fn write_decay(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()
         table.row([inert::line(class), counts.before.to_string()].into_iter().chain(later));
     }
     table.write(out, 2)?;
-    let mut chart = Table::new(&["all", ">", ">", ""]);
+    writeln!(out)?;
+    let mut chart = Table::new(&["all classes", ">", ">", ""]);
     for step in shown {
         let left = Ratio { count: step.all.survivors, of: step.all.before };
         let percent = if step.all.unknown > 0 { "or more".into() } else { words::percent(left) };
