@@ -6,10 +6,16 @@ mod readers;
 mod sandbox;
 mod story;
 
+mod aftermath;
 mod baseline;
 mod check;
 mod config;
+mod fates;
+mod findings;
+mod forensics;
 mod formats;
 mod hostile;
 mod html;
+mod properties;
 mod scan;
+mod skills;

@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 
 pub const CWD: &str = "/home/dev/app";
+pub const ATOM: &str = "atom:f6b7c841329064dd9c3a99e7c3b24f01";
+pub const UUID: &str = "9c41d7e2-5b0a-4f3c-8e17-d2a6b94c07f5";
+pub const SHA: &str = "4be91f07c3a85d26e0b7f9142c68da35017e9bf2";
 
 pub struct Story {
     records: Vec<Value>,
@@ -84,7 +87,13 @@ impl Story {
     pub fn compact(mut self, summary: &str) -> Self {
         let first = self.tail.take().unwrap_or(self.records.len());
         let kept = self.id(first);
-        self.record(json!({"type": "compaction", "summary": summary, "firstKeptEntryId": kept, "tokensBefore": 90_000}))
+        let mut compaction = json!({"type": "compaction", "summary": summary, "firstKeptEntryId": kept, "tokensBefore": 90_000});
+        if let Some(system) =
+            self.records.iter().find(|record| record["message"]["role"] == "system")
+        {
+            compaction["systemMessage"] = system["message"].clone();
+        }
+        self.record(compaction)
     }
 
     /// Starts a new branch after the entry on that line of the file.
