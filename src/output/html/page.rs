@@ -16,6 +16,8 @@ use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals};
 const DETAILED: usize = 20;
 /// How many rows each table about the whole report has.
 const ROWS: usize = 100;
+/// How many of a session's windows have a decay chart.
+const COHORTS: usize = 6;
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
@@ -107,7 +109,7 @@ struct Section<'a> {
     parent: Option<&'a str>,
     files: List<&'a SourceFile>,
     timeline: Option<Timeline>,
-    decay: Vec<Cohort<'a>>,
+    decay: List<Cohort<'a>>,
     boundaries: List<Detail<'a>>,
 }
 
@@ -119,6 +121,7 @@ impl<'a> Section<'a> {
         chosen: &[&'a Boundary],
         view: View,
     ) -> Self {
+        let cohorts: Vec<_> = chosen.iter().copied().filter_map(Cohort::new).collect();
         Self {
             anchor,
             harness: session.harness,
@@ -129,7 +132,7 @@ impl<'a> Section<'a> {
             parent: session.parent.as_deref(),
             files: List::cut(session.files.as_deref().unwrap_or_default().iter(), view.limit(ROWS)),
             timeline: Timeline::new(session, chosen, view.limit(ROWS)),
-            decay: chosen.iter().copied().filter_map(Cohort::new).collect(),
+            decay: List::cut(cohorts.into_iter(), view.limit(COHORTS)),
             boundaries: List {
                 shown: chosen.iter().map(|boundary| Detail::new(boundary, view)).collect(),
                 more: session.boundaries.len() - chosen.len(),
