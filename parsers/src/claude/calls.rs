@@ -140,8 +140,8 @@ fn write_output(call: Option<EntryId>, failed: bool, text: &str, out: &mut Write
     let rejected = failed && text.starts_with(REJECTION);
     let reason = rejected.then(|| text.find(REASON)).flatten().map(|at| at + REASON.len());
     let (text, reason) = text.split_at(reason.unwrap_or(text.len()));
-    let output = out.entries.push_output(call, failed, text, out.stamp);
-    out.entries.get_mut(output).cut |= text.starts_with("<persisted-output>");
+    let output = out.entries.push_output(call, failed, text, out.stamp).start;
+    out.entries.cut_since(output, text.starts_with("<persisted-output>"));
     prompt::write(reason, Role::User, out);
     output
 }

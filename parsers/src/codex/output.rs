@@ -6,7 +6,6 @@ use super::budget::{self, Budget};
 use super::item::Part;
 use super::javascript::unescape;
 use crate::read::json::{self, Fields, Raw};
-use crate::tools::skill_file_name;
 use crate::{Action, Entries, EntryId, Loader, Role, Stamp};
 
 /// How the status lines that Codex puts above a command's or a script's output can start.
@@ -26,9 +25,6 @@ const REFUSALS: [&str; 9] = [
     "unsupported call",
     "write_stdin failed",
 ];
-
-/// How a `SKILL.md` starts.
-const FRONT_MATTER: &str = "---\nname:";
 
 pub(super) struct Output<'a> {
     /// Without the status lines, which hold only Codex's own ids and an echo of the call.
@@ -99,38 +95,16 @@ impl<'a> Output<'a> {
 
     /// Appends it as one entry, or as one for each skill if the call read several.
     pub fn push(&self, call: Option<EntryId>, entries: &mut Entries, stamp: Stamp) {
-        let bodies = self.skill_bodies(call, entries);
         let start = entries.next_id();
-        if bodies.is_empty() {
-            entries.push_output(call, self.failed, &self.text, stamp);
-            entries.get_mut(start).cut |= self.over_budget || budget::has_marker(&self.text);
+        match call.and_then(|call| entries[call].call()).map(|asked| &asked.action) {
+            Some(Action::LoadSkill(name)) if !self.failed => {
+                entries.push(Role::skill(name, None, call, Loader::Harness), &self.text, stamp);
+            }
+            _ => _ = entries.push_output(call, self.failed, &self.text, stamp),
         }
-        for (role, text) in bodies {
-            let id = entries.push(role, text, stamp);
-            entries.get_mut(id).cut = self.over_budget || budget::has_marker(text);
+        for id in EntryId::each(entries.since(start)) {
+            entries.get_mut(id).cut |= self.over_budget || budget::has_marker(&entries.text(id));
         }
-    }
-
-    /// The skills that the call loaded, where the text shows it: a command that prints a skill can
-    /// still fail at a later step.
-    fn skill_bodies(&self, call: Option<EntryId>, entries: &Entries) -> Vec<(Role, &str)> {
-        let Some(asked) = call.and_then(|call| entries[call].call()) else { return Vec::new() };
-        if let Action::LoadSkill(name) = &asked.action {
-            let body = (Role::skill(name, None, call, Loader::Harness), &*self.text);
-            return if self.failed { Vec::new() } else { vec![body] };
-        }
-        let role = |path| Some(Role::skill(skill_file_name(path)?, Some(path), call, Loader::File));
-        let roles: Vec<_> = asked.files_read().filter_map(role).collect();
-        if roles.is_empty() {
-            return Vec::new();
-        }
-        let starts: Vec<_> = self.text.match_indices(FRONT_MATTER).map(|(at, _)| at).collect();
-        if starts.len() != roles.len() {
-            return Vec::new();
-        }
-        let cuts = starts.into_iter().skip(1);
-        let spans = [0].into_iter().chain(cuts.clone()).zip(cuts.chain([self.text.len()]));
-        roles.into_iter().zip(spans.map(|(start, end)| &self.text[start..end])).collect()
     }
 }
 

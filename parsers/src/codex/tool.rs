@@ -1,7 +1,7 @@
 //! Where Codex's tools differ from those that harnesses have in common.
 
 use crate::Action;
-use crate::read::json::{Fields, push_line};
+use crate::read::json::Fields;
 use crate::tools::{Call, skill_file_name};
 
 pub(super) const PATCH: &str = "apply_patch";
@@ -9,22 +9,14 @@ pub(super) const PATCH: &str = "apply_patch";
 /// A call whose input is a JSON object's text or free text.
 pub(super) fn call(tool: &str, input: &str) -> Call {
     let mut call = Call::new(tool, input);
-    let arguments = || Fields::parse(input).unwrap_or_default();
     if let Action::Shell { command } = &call.meaning.action {
         let command = call.text.get(command.clone()).unwrap_or_default();
         // Codex applies a patch itself when the model sends it as a shell command.
         if command.trim_start().starts_with(PATCH) {
             return Call::new(PATCH, &call.text);
         }
-        // A command that is given as a list of words comes back without its other arguments.
-        if tool.ends_with("shell")
-            && !call.text.contains("workdir: ")
-            && let Some(folder) = arguments().text("workdir")
-        {
-            push_line(&mut call.text, Some("workdir"), &folder);
-        }
     } else if matches!(tool, "skills__read" | "skills.read")
-        && let Some(name) = loaded_skill(&arguments())
+        && let Some(name) = loaded_skill(&Fields::parse(input).unwrap_or_default())
     {
         call.meaning.action = Action::LoadSkill(name);
     }

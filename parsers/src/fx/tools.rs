@@ -53,8 +53,8 @@ impl Tools {
         let call = self.calls.get(outcome.call_id).copied();
         let output = Output::decode(outcome);
         let failed = output.failed || outcome.status.is_some_and(|status| status != "success");
-        let entry = session.entries.push_output(call, failed, &output.text, stamp);
-        session.entries.get_mut(entry).cut |= outcome.cut;
+        let entry = session.entries.push_output(call, failed, &output.text, stamp).start;
+        session.entries.cut_since(entry, outcome.cut);
         if outcome.tool == "skill" && !failed {
             mark_skill(session, entry, call, outcome.body);
         }

@@ -28,6 +28,7 @@ pub(super) enum Part {
     Thought,
     Reply,
     Call,
+    /// A result, or one of the skills that it printed. All have the whole result's fingerprint.
     Result,
     /// The end of a background task. The log has the moment, but not what the model was told.
     TaskEnded,

@@ -59,12 +59,19 @@ pub(super) fn clear_stored(stretch: &mut Stretch, entries: &mut Entries) {
 pub(super) fn prune_request(stretch: &mut Stretch, entries: &mut Entries) -> bool {
     let sent = stretch.last_response().unwrap_or(0);
     let (mut user_items, mut changed) = (0, false);
-    for slot in stretch.slots[..sent].iter_mut().rev().filter(|slot| slot.in_context()) {
-        user_items += usize::from(slot.part.starts_user_item());
-        if slot.part == Part::Result && user_items > CLEARED_AT_AGE {
-            changed |= clear(slot, entries);
-        } else if slot.part == Part::Result && user_items > TRIMMED_AT_AGE {
-            changed |= trim(slot, entries);
+    let mut end = sent;
+    for start in (0..sent).rev() {
+        let slot = stretch.slots[start];
+        if start > 0 && entries.continues(slot.entry, stretch.slots[start - 1].entry) {
+            continue;
+        }
+        let parts = &mut stretch.slots[start..std::mem::replace(&mut end, start)];
+        user_items += usize::from(slot.in_context() && slot.part.starts_user_item());
+        let is_result = slot.in_context() && slot.part == Part::Result;
+        if is_result && user_items > CLEARED_AT_AGE {
+            parts.iter_mut().for_each(|part| changed |= clear(part, entries));
+        } else if is_result && user_items > TRIMMED_AT_AGE {
+            changed |= trim(parts, entries);
         }
     }
     changed
@@ -79,18 +86,28 @@ fn clear(slot: &mut Slot, entries: &mut Entries) -> bool {
     true
 }
 
-fn trim(slot: &mut Slot, entries: &mut Entries) -> bool {
-    if slot.shown != Shown::Whole || entries[slot.entry].bytes() <= TRIMMED_OVER_CHARS {
+fn trim(result: &mut [Slot], entries: &mut Entries) -> bool {
+    let bytes: usize = result.iter().map(|slot| entries[slot.entry].bytes()).sum();
+    if result.iter().any(|slot| slot.shown != Shown::Whole) || bytes <= TRIMMED_OVER_CHARS {
         return false;
     }
-    let text = entries.text(slot.entry);
+    let text: String = result.iter().map(|slot| entries.text(slot.entry)).collect();
     if text.chars().nth(TRIMMED_OVER_CHARS).is_none() {
         return false;
     }
     let tail = text.char_indices().nth_back(CHARS_KEPT_AT_EACH_END - 1).map_or(0, |(at, _)| at);
     let ends = [first_chars(&text, CHARS_KEPT_AT_EACH_END), TRIMMED, &text[tail..]].concat();
-    slot.shown = Shown::Trimmed(entries.push_copy(slot.entry, &ends, true));
+    show_trimmed(result, &ends, entries);
     true
+}
+
+/// Puts a result's two ends in place of its first part, and nothing in place of any other.
+pub(super) fn show_trimmed(result: &mut [Slot], ends: &str, entries: &mut Entries) {
+    let Some((first, rest)) = result.split_first_mut() else { return };
+    first.shown = Shown::Trimmed(entries.push_copy(first.entry, ends, true));
+    for slot in rest {
+        slot.shown = Shown::Cleared(entries.push(Role::Boilerplate, "", entries[slot.entry].stamp));
+    }
 }
 
 /// Where the prompt is by which all of a stretch's pruning had happened; `None` if it had none.

@@ -215,36 +215,41 @@ impl<'a> Merge<'a> {
             Some(id) => self.calls.get(&id).copied(),
             None => self.call_answered_by(print),
         };
-        let known = call.and_then(|call| self.take(Key::Answer(call)));
-        let stamp = self.stamp();
-        let new = |entry| Slot::new(entry, Part::Result, print);
-        let slot = match known {
-            Some(known) if known.print == print => Slot { shown: Shown::Whole, ..known },
-            Some(known) if pruning::is_cleared(text) => {
-                let placeholder = self.entries.push(Role::Boilerplate, text, stamp);
-                Slot { shown: Shown::Cleared(placeholder), ..known }
+        let mut known: Vec<_> = std::iter::from_fn(|| self.take(Key::Answer(call?))).collect();
+        let (stamp, new) = (self.stamp(), self.entries.next_id());
+        match &mut known[..] {
+            [first, ..] if first.print == print => {
+                known.iter_mut().for_each(|slot| slot.shown = Shown::Whole);
             }
-            Some(known) if pruning::is_trimmed(text) => Slot {
-                shown: Shown::Trimmed(self.entries.push_copy(known.entry, text, true)),
-                ..known
-            },
+            [] if pruning::is_cleared(text) => {
+                _ = self.entries.push(Role::Boilerplate, text, stamp)
+            }
+            parts if pruning::is_cleared(text) => {
+                for slot in parts {
+                    slot.shown = Shown::Cleared(self.entries.push(Role::Boilerplate, text, stamp));
+                }
+            }
+            parts @ [_, ..] if pruning::is_trimmed(text) => {
+                pruning::show_trimmed(parts, text, self.entries);
+            }
             // The model got more than the log has, such as a hook's words.
-            Some(known) => {
-                let logged = self.entries[known.entry].clone();
-                let entry = self.entries.push(logged.role, text, stamp);
-                self.entries.get_mut(entry).cut = logged.cut;
-                new(entry)
+            [only] => {
+                let logged = self.entries[only.entry].clone();
+                self.entries.push(logged.role, text, stamp);
+                self.entries.cut_since(new, logged.cut);
+                known.clear();
             }
-            None if pruning::is_cleared(text) => {
-                new(self.entries.push(Role::Boilerplate, text, stamp))
+            _ => {
+                Output::stored(text).push(self.entries, call, stamp);
+                self.entries.cut_since(new, pruning::is_trimmed(text));
+                known.clear();
             }
-            None => {
-                let entry = Output::stored(text).push(self.entries, call, stamp);
-                self.entries.get_mut(entry).cut |= pruning::is_trimmed(text);
-                new(entry)
-            }
-        };
-        self.slots.push(slot);
+        }
+        if known.is_empty() {
+            let added = EntryId::each(self.entries.since(new));
+            known.extend(added.map(|entry| Slot::new(entry, Part::Result, print)));
+        }
+        self.slots.append(&mut known);
     }
 
     /// A segment does not say which call a result answers, and parallel calls end in any order.

@@ -260,8 +260,10 @@ impl<'a> Replay<'a> {
             Some(None) => return,
             call => call.flatten(),
         };
-        let entry = output.push(&mut self.session.entries, call, stamp);
-        self.append(Slot::new(entry, Part::Result, Fingerprint::of_text(&output.text)));
+        let print = Fingerprint::of_text(&output.text);
+        for entry in EntryId::each(output.push(&mut self.session.entries, call, stamp)) {
+            self.append(Slot::new(entry, Part::Result, print));
+        }
         let Some(call) = call else { return };
         let spawned = self.session.entries[call].call().is_some_and(|c| c.tool == "spawn_subagent");
         let subagent = spawned.then(|| output.running_subagent()).flatten();

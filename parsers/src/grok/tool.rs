@@ -1,5 +1,7 @@
 //! Tool calls, and the text that the model got back for each kind of result in the log.
 
+use std::ops::Range;
+
 use crate::read::json::{self, Fields, Raw, push_line};
 use crate::tools::Call;
 use crate::{Action, Entries, EntryId, Loader, Role, Stamp};
@@ -60,14 +62,21 @@ impl Output {
         self.text.split_once("subagent_id: ").filter(|_| !finished)?.1.split_whitespace().next()
     }
 
-    pub fn push(&self, entries: &mut Entries, call: Option<EntryId>, stamp: Stamp) -> EntryId {
+    pub fn push(
+        &self,
+        entries: &mut Entries,
+        call: Option<EntryId>,
+        stamp: Stamp,
+    ) -> Range<EntryId> {
         let asked = call.and_then(|call| match &entries[call].call()?.action {
             Action::LoadSkill(name) => Some(name.clone()),
             _ => None,
         });
         match self.skill.clone().or(asked).filter(|_| !self.failed) {
             Some(name) => {
-                entries.push(Role::skill(&name, None, call, Loader::Harness), &self.text, stamp)
+                let role = Role::skill(&name, None, call, Loader::Harness);
+                let body = entries.push(role, &self.text, stamp);
+                entries.since(body)
             }
             None => entries.push_output(call, self.failed, &self.text, stamp),
         }

@@ -139,7 +139,7 @@ impl<'p> Writer<'_, 'p> {
         let call = self.calls.get(call_id).copied();
         if self.earlier.is_some_and(|old| old.outputs.contains(text)) {
             let copy = self.entries.push_output(call, failed, text, stamp);
-            self.entries.get_mut(copy).origin = Origin::Copy;
+            self.entries.mark_since(copy.start, Origin::Copy);
         } else if call.is_some_and(|call| self.entries[call].origin == Origin::Copy) {
             // An old call's output has been replaced, so whatever it read is not loaded again.
             self.entries.push(Role::ToolOutput { call, failed }, text, stamp);

@@ -157,10 +157,10 @@ impl<'a> Writer<'a> {
         let exit_code = message.metadata.and_then(|metadata| metadata.exit_code);
         let failed =
             !chat.success || exit_code.map_or(text.starts_with("Exit code: "), |code| code != 0);
-        let entry = self.session.entries.push_output(call, failed, text, stamp);
+        let entry = self.session.entries.push_output(call, failed, text, stamp).start;
         let last_line = text.lines().next_back().unwrap_or_default();
-        self.session.entries.get_mut(entry).cut |=
-            text.starts_with("<persisted-output>") || last_line.contains("...[truncated at ");
+        let cut = text.starts_with("<persisted-output>") || last_line.contains("...[truncated at ");
+        self.session.entries.cut_since(entry, cut);
 
         let tasks = &mut self.session.tasks;
         match (task_news(text), call) {

@@ -7,7 +7,7 @@ use std::ops::{Index, Range};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp};
-use crate::tools::{Call, skill_file_name};
+use crate::tools::{Call, printed_skills};
 
 /// Text beyond this many bytes moves to an unlinked temporary file.
 const IN_MEMORY: usize = 8 << 20;
@@ -79,6 +79,11 @@ impl Entries {
         self.entries[start.index()..].iter_mut().for_each(|entry| entry.origin = origin);
     }
 
+    /// Notes that the model got only part of every entry from `start` on, if `cut` says so.
+    pub(crate) fn cut_since(&mut self, start: EntryId, cut: bool) {
+        self.entries[start.index()..].iter_mut().for_each(|entry| entry.cut |= cut);
+    }
+
     /// Like [`push`](Self::push), unless the text is blank.
     pub(crate) fn push_text(&mut self, role: Role, text: &str, stamp: Stamp) -> Option<EntryId> {
         (!text.trim_start().is_empty()).then(|| self.push(role, text, stamp))
@@ -102,26 +107,43 @@ impl Entries {
         self.push(Role::ToolCall(Box::new(call.meaning)), &call.text, stamp)
     }
 
-    /// Appends a tool's output; as a skill body if the call read a `SKILL.md`.
+    /// Appends a tool's output: as one entry, or as a skill body for each `SKILL.md` in it.
     pub(crate) fn push_output(
         &mut self,
         call: Option<EntryId>,
         failed: bool,
         text: &str,
         stamp: Stamp,
-    ) -> EntryId {
+    ) -> Range<EntryId> {
         let asked = call.and_then(|call| self[call].call());
-        let cut = asked.is_some_and(|asked| asked.action == Action::Read { partial: true });
-        let skill = asked.filter(|_| !failed).and_then(|asked| {
-            asked.files_read().find_map(|path| Some((skill_file_name(path)?, path)))
+        let partial = asked.is_some_and(|asked| asked.action == Action::Read { partial: true });
+        let skills = asked.map(|asked| printed_skills(asked, failed, text)).unwrap_or_default();
+        let ends = skills.iter().skip(1).map(|next| next.start).chain([text.len()]);
+        let bodies = skills.iter().zip(ends).map(|(skill, end)| {
+            (Role::skill(skill.name, Some(skill.path), call, Loader::File), &text[skill.start..end])
         });
-        let role = match skill {
-            Some((name, path)) => Role::skill(name, Some(path), call, Loader::File),
-            None => Role::ToolOutput { call, failed },
-        };
-        let id = self.push(role, text, stamp);
-        self.get_mut(id).cut = cut;
-        id
+        let (bodies, start): (Vec<_>, _) = (bodies.collect(), self.next_id());
+        let plain = bodies.is_empty().then_some((Role::ToolOutput { call, failed }, text));
+        for (role, text) in plain.into_iter().chain(bodies) {
+            self.push(role, text, stamp);
+        }
+        self.cut_since(start, partial);
+        self.since(start)
+    }
+
+    /// The entries that [`push_output`](Self::push_output) made, given the first.
+    pub(crate) fn parts_of_output(&self, first: EntryId) -> impl Iterator<Item = EntryId> {
+        EntryId::each(self.since(first))
+            .take_while(move |&id| id == first || self.continues(id, first))
+    }
+
+    /// Whether an entry is a further part of the output that `earlier` is a part of.
+    pub(crate) fn continues(&self, id: EntryId, earlier: EntryId) -> bool {
+        let (own, earlier) = (&self[id], &self[earlier]);
+        matches!(own.role, Role::SkillBody(_))
+            && own.answers().is_some()
+            && (own.answers(), own.stamp, own.origin)
+                == (earlier.answers(), earlier.stamp, earlier.origin)
     }
 
     /// Appends the harness's new rendering of an earlier entry, in the same role and place.
@@ -208,10 +230,22 @@ mod tests {
         let mut entries = Entries::default();
         let call = Call::new("bash", r#"{"command":"cat skills/deploy/SKILL.md"}"#);
         let call = Some(entries.push_call(call, stamp()));
-        let body = entries.push_output(call, false, "Deploy with care.", stamp());
-        let error = entries.push_output(call, true, "No such file", stamp());
+        let body = entries.push_output(call, false, "Deploy with care.", stamp()).start;
+        let error = entries.push_output(call, true, "No such file", stamp()).start;
         let path = Some("skills/deploy/SKILL.md");
         assert_eq!(entries[body].role, Role::skill("deploy", path, call, Loader::File));
         assert_eq!(entries[error].role, Role::ToolOutput { call, failed: true });
+    }
+
+    #[test]
+    fn a_command_that_prints_several_skills_gives_a_body_for_each() {
+        let mut entries = Entries::default();
+        let call = Some(entries.push_call(Call::shell("sh", "cat a/SKILL.md b/SKILL.md"), stamp()));
+        let (a, b) = ("$ cat\n---\nname: a\n---\nA.\n", "---\nname: b\n---\nB.");
+        let ids = entries.push_output(call, false, &[a, b].concat(), stamp());
+        let found = EntryId::each(ids).map(|id| (entries[id].role.clone(), entries.text(id)));
+        let body = |name, path| Role::skill(name, Some(path), call, Loader::File);
+        let expected = [(body("a", "a/SKILL.md"), a.into()), (body("b", "b/SKILL.md"), b.into())];
+        assert_eq!(found.collect::<Vec<_>>(), expected);
     }
 }

@@ -1,5 +1,7 @@
 //! The texts that opencode itself writes, and the roles that they play in either generation.
 
+use std::ops::Range;
+
 use percent_encoding::percent_decode_str;
 
 use crate::read::json::Raw;
@@ -53,16 +55,16 @@ pub(super) fn push_result(
     failed: bool,
     text: &str,
     stamp: Stamp,
-) -> EntryId {
-    if text == CLEARED {
-        return entries.push(Role::Boilerplate, text, stamp);
-    }
+) -> Range<EntryId> {
+    let start = entries.next_id();
     match call.and_then(|call| entries[call].call()).map(|call| &call.action) {
+        _ if text == CLEARED => entries.push(Role::Boilerplate, text, stamp),
         Some(Action::LoadSkill(name)) if !failed => {
             entries.push(skill_role(name, text, call), text, stamp)
         }
-        _ => entries.push_output(call, failed, text, stamp),
-    }
+        _ => return entries.push_output(call, failed, text, stamp),
+    };
+    entries.since(start)
 }
 
 /// A tool's error, and apart from it what the user typed if the error is their rejection.

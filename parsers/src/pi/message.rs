@@ -145,13 +145,13 @@ impl<'a> Writer<'a> {
         let (call, stop) = asked.unwrap_or((None, Stop::Finished));
         let failed = message.is_error == Some(true);
         let text = record::text(message.content.as_ref());
-        let id = self.entries.push_output(call, failed, &text, stamp);
+        let ids = self.entries.push_output(call, failed, &text, stamp);
         let meaning = call.filter(|_| !failed).and_then(|call| self.entries[call].call());
         let skill = meaning.and_then(|meaning| self.skill_read_by(meaning, call));
-        let entry = self.entries.get_mut(id);
-        entry.cut |= text.lines().next_back().is_some_and(|end| end.starts_with("[Showing lines "));
-        if let Some(skill) = skill {
-            entry.role = skill;
+        let cut = text.lines().next_back().is_some_and(|end| end.starts_with("[Showing lines "));
+        self.entries.cut_since(ids.start, cut);
+        if let Some(skill) = skill.filter(|_| EntryId::each(ids.clone()).count() == 1) {
+            self.entries.get_mut(ids.start).role = skill;
         }
         Event::Output(stop)
     }

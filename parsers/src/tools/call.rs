@@ -3,7 +3,7 @@
 //! Harnesses copy each other's tools, so one table of names serves them all, and bare message lists
 //! too. A parser corrects the result where its harness differs.
 
-use super::shell;
+use super::{shell, skill_file_name};
 use crate::read::json::{self, Fields, Raw, push_line};
 use crate::{Action, Todo, ToolCall};
 
@@ -52,17 +52,15 @@ impl Call {
     pub fn new(tool: &str, arguments: &str) -> Self {
         let parsed =
             json::parse::<Raw<'_>>(arguments).ok().filter(|raw| raw.get().starts_with('{'));
-        let mut builder = Builder::default();
-        match parsed {
-            Some(raw) => raw.scalars(|name, value| builder.argument(name, value)),
-            None => builder.argument(None, arguments),
-        }
         let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(tool));
         let fields = || parsed.and_then(Raw::fields).unwrap_or_default();
+        let mut builder = Builder::default();
+        match (parsed, is(&SHELLS).then(|| fields().value("command")).flatten()) {
+            (_, Some(words)) => builder.words_and_rest(words, &fields()),
+            (Some(raw), None) => raw.scalars(|name, value| builder.argument(name, value)),
+            (None, None) => builder.argument(None, arguments),
+        }
         if is(&SHELLS) {
-            if let Some(words) = fields().value("command") {
-                return Self::shell(tool, &script_of(words));
-            }
             builder.command.get_or_insert(0..if parsed.is_none() { arguments.len() } else { 0 });
             builder.finish_shell(tool)
         } else if is(&READERS) {
@@ -109,6 +107,14 @@ impl Builder {
             }
             Some(name) => self.ranged |= RANGE_ARGUMENTS.contains(&name),
             None => {}
+        }
+    }
+
+    /// A command that is given as a list of words, then the call's other arguments.
+    fn words_and_rest(&mut self, words: Vec<json::Text<'_>>, arguments: &Fields<'_>) {
+        self.argument(Some("command"), &script_of(words));
+        for (outer, raw) in arguments.0.iter().filter(|(name, _)| **name != *"command") {
+            raw.scalars(|name, value| self.argument(name.or(Some(outer)), value));
         }
     }
 
@@ -160,13 +166,6 @@ fn skill_named(argument: &str) -> String {
     skill_file_name(argument).or_else(last).unwrap_or(argument).to_owned()
 }
 
-/// The folder's name, if the path is a `SKILL.md` in one.
-pub(crate) fn skill_file_name(path: &str) -> Option<&str> {
-    let mut parts = path.rsplit(['/', '\\']);
-    let folder = parts.next().filter(|&file| file == "SKILL.md").and_then(|_| parts.next())?;
-    (!matches!(folder, "" | "." | "..")).then_some(folder)
-}
-
 impl ToolCall {
     /// The files whose contents the call asks for.
     pub fn files_read(&self) -> impl Iterator<Item = &str> {
@@ -204,6 +203,13 @@ mod tests {
             assert_eq!(command(&call), "cat 'a b.txt'");
             assert_eq!(call.meaning.paths, ["a b.txt"]);
         }
+    }
+
+    #[test]
+    fn a_command_that_is_a_list_keeps_the_other_arguments() {
+        let call = Call::new("shell", r#"{"workdir":"/a","command":["ls","b"],"env":{"X":"/c"}}"#);
+        assert_eq!(call.text, "command: ls b\nworkdir: /a\nX: /c");
+        assert_eq!(command(&call), "ls b");
     }
 
     #[test]

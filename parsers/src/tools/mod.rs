@@ -2,7 +2,9 @@
 
 mod call;
 pub(crate) mod shell;
+mod skill;
 mod tasks;
 
-pub(crate) use call::{Call, skill_file_name};
+pub(crate) use call::Call;
+pub(crate) use skill::{printed_skills, skill_file_name};
 pub(crate) use tasks::Tasks;

@@ -71,7 +71,8 @@ impl Transcript {
         let mut edits = Vec::new();
         for id in calls.unwrap_or_default() {
             if let Some(output) = self.output_of(id) {
-                edits.push((output, self.writer(stamp).push(Role::Boilerplate, CLEARED)));
+                let placeholder = self.writer(stamp).push(Role::Boilerplate, CLEARED);
+                edits.extend(self.replacing(output, placeholder));
             }
         }
         for cleared in attachments.iter().filter_map(|uuid| self.links.row(Id::of(uuid)?)) {
@@ -103,7 +104,7 @@ impl Transcript {
                 CLEARED => entries.push(Role::Boilerplate, text, stamp),
                 _ => entries.push_copy(output, text, true),
             };
-            edits.push((output, Some(stand_in)));
+            edits.extend(self.replacing(output, Some(stand_in)));
             named.extend([&*each.tool_use_id, text]);
         }
         if !edits.is_empty() {
@@ -115,6 +116,16 @@ impl Transcript {
 
     fn output_of(&self, call: &str) -> Option<EntryId> {
         self.calls.site(Id::of(call)?)?.output
+    }
+
+    /// The edits that put one entry in place of a tool's output and its further parts.
+    fn replacing(
+        &self,
+        output: EntryId,
+        stand_in: Option<EntryId>,
+    ) -> impl Iterator<Item = (EntryId, Option<EntryId>)> {
+        let parts = self.session.entries.parts_of_output(output);
+        parts.map(move |part| (part, stand_in.filter(|_| part == output)))
     }
 
     /// Whether the newest compaction kept this row, which a fork has then copied to below it.

@@ -109,11 +109,13 @@ fn tool(
             let output = state.output.as_deref().unwrap_or_default();
             let failed = metadata.exited_with_error();
             let output = text::push_result(entries, Some(call), failed, output, stamp);
-            entries.get_mut(output).cut |= is_true(metadata.truncated);
-            if let Some(time) = state.time.and_then(|time| time.compacted) {
-                prunings.expect(time, history.len());
+            entries.cut_since(output.start, is_true(metadata.truncated));
+            for output in EntryId::each(output) {
+                if let Some(time) = state.time.and_then(|time| time.compacted) {
+                    prunings.expect(time, history.len());
+                }
+                history.push(output);
             }
-            history.push(output);
             if let Some(task) = metadata.left_running() {
                 timeline.tasks.start(&task, call);
             }
@@ -123,7 +125,13 @@ fn tool(
             let so_far = so_far.and_then(Raw::text);
             let error = so_far.as_deref().or(state.error.as_deref()).unwrap_or_default();
             let (error, reason) = text::split_rejection(error);
-            history.push(text::push_result(entries, Some(call), true, error, stamp));
+            history.extend(EntryId::each(text::push_result(
+                entries,
+                Some(call),
+                true,
+                error,
+                stamp,
+            )));
             history.extend(reason.map(|reason| entries.push(Role::User, reason, stamp)));
         }
         _ => {}

@@ -137,7 +137,8 @@ impl Walk {
                     continue;
                 }
                 (InTail::As(copy), _) => copy,
-                (InTail::Start, _) => start_of(entries, piece.entry),
+                (InTail::Start { after }, _) if after >= TAIL_RESULT => continue,
+                (InTail::Start { after }, _) => start_of(entries, piece.entry, TAIL_RESULT - after),
                 (InTail::End(length), _) => {
                     let text = entries.text(piece.entry).into_owned();
                     let end = text.get(text.len().saturating_sub(length)..).unwrap_or_default();
@@ -199,9 +200,9 @@ impl Walk {
 }
 
 /// A tool's result as a tail shows it.
-fn start_of(entries: &mut Entries, result: EntryId) -> EntryId {
+fn start_of(entries: &mut Entries, result: EntryId, chars: usize) -> EntryId {
     let text = entries.text(result);
-    let start = first_chars(&text, TAIL_RESULT);
+    let start = first_chars(&text, chars);
     if start.len() == text.len() {
         return result;
     }

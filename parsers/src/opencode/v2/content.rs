@@ -23,8 +23,10 @@ pub(super) struct Piece {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum InTail {
     Whole,
-    /// Its start, if it is long.
-    Start,
+    /// What is within the start of a result, of which so many characters are in earlier entries.
+    Start {
+        after: usize,
+    },
     /// Its last so many bytes: a failed tool's error without its output.
     End(usize),
     /// All or nothing, by release.
@@ -141,7 +143,7 @@ impl RowWriter<'_, '_> {
         self.push(
             Role::ToolOutput { call: None, failed },
             &output.unwrap_or_default(),
-            InTail::Start,
+            InTail::Start { after: 0 },
         );
     }
 
@@ -167,9 +169,15 @@ impl RowWriter<'_, '_> {
         match state.status.as_deref() {
             Some("completed") => {
                 let failed = metadata.exited_with_error();
-                let entry = text::push_result(entries, Some(call), failed, &result(state), stamp);
-                entries.get_mut(entry).cut |= is_true(metadata.truncated);
-                self.pieces.push(Piece { entry, in_tail: InTail::Start });
+                let parts = text::push_result(entries, Some(call), failed, &result(state), stamp);
+                entries.cut_since(parts.start, is_true(metadata.truncated));
+                let mut after = 0;
+                for entry in EntryId::each(parts.clone()) {
+                    self.pieces.push(Piece { entry, in_tail: InTail::Start { after } });
+                    if EntryId::each(entry..parts.end).nth(1).is_some() {
+                        after += entries.text(entry).chars().count();
+                    }
+                }
                 if let Some(task) = metadata.left_running().filter(|_| !self.is_copy) {
                     self.timeline.tasks.start(&task, call);
                 }
@@ -181,8 +189,12 @@ impl RowWriter<'_, '_> {
                     "" => (Cow::Borrowed(error), InTail::Whole),
                     output => (format!("{output}\n{error}").into(), InTail::End(error.len())),
                 };
-                let entry = text::push_result(entries, Some(call), true, &shown, stamp);
-                self.pieces.push(Piece { entry, in_tail });
+                let parts =
+                    EntryId::each(text::push_result(entries, Some(call), true, &shown, stamp));
+                self.pieces.extend(parts.map(|entry| Piece { entry, in_tail: InTail::Nothing }));
+                if let Some(last) = self.pieces.last_mut() {
+                    last.in_tail = in_tail;
+                }
                 self.push(Role::User, reason.unwrap_or_default(), InTail::Whole);
             }
             _ => {}

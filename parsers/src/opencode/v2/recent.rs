@@ -42,18 +42,17 @@ pub(super) fn push(entries: &mut Entries, tail: &str, stamp: Stamp) -> Window {
                 let arguments = arguments.strip_suffix(')').unwrap_or(arguments);
                 *call.insert(entries.push_call(Call::new(tool, arguments), stamp))
             }
-            Label::Result => text::push_result(entries, call.take(), false, body, stamp),
-            Label::Error => text::push_result(entries, call.take(), true, body, stamp),
+            Label::Result => text::push_result(entries, call.take(), false, body, stamp).start,
+            Label::Error => text::push_result(entries, call.take(), true, body, stamp).start,
             Label::Skill => {
                 let (name, body) = body.split_once("]\n").unwrap_or((body, ""));
                 entries.push(text::skill_role(name, body, None), body, stamp)
             }
             Label::Other => entries.push(Role::Injected, body, stamp),
         };
-        let copy = entries.get_mut(entry);
-        copy.origin = Origin::Copy;
-        copy.cut |= body.ends_with(TAIL_CUT);
+        entries.cut_since(entry, body.ends_with(TAIL_CUT));
     }
+    entries.mark_since(first, Origin::Copy);
     Window::from_iter([entries.since(first)])
 }
 
