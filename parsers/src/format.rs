@@ -101,6 +101,11 @@ pub(crate) trait Format: Sync {
         false
     }
 
+    /// Whether a file in which no record was recognised starts as a store does that is one record.
+    fn recognises_start(&self, _start: &str) -> bool {
+        false
+    }
+
     /// Whether a SQLite database with these tables is a store.
     fn recognises_tables(&self, _tables: &[String]) -> bool {
         false

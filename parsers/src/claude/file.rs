@@ -8,7 +8,18 @@ use super::transcript::Transcript;
 use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::records;
+use crate::read::sign::Sign;
 use crate::{Depth, Place, Problem, Session};
+
+/// What gives away the row of a boundary or of its summary.
+const SIGNS: [Sign; 6] = [
+    Sign { name: "subtype", value: r#""compact_b"# },
+    Sign { name: "subtype", value: r#""microcompact_b"# },
+    Sign { name: "compactMetadata", value: "{" },
+    Sign { name: "isCompactSummary", value: "true" },
+    Sign { name: "content", value: r#""This session is being continued from"# },
+    Sign { name: "type", value: r#""content-replacement"# },
+];
 
 /// A file with none of these has no boundary, known or unknown, and no row of the next release.
 const MARKERS: [&str; 4] =
@@ -39,7 +50,7 @@ pub(super) fn read(
         return Ok(vec![session]);
     }
     let (mut threads, mut unknown) = (Threads::new(input, id), None);
-    records::read(input, problems, |record| {
+    records::read(input, &SIGNS, problems, |record| {
         let line = Line::parse(record)?;
         if line.is_linked() {
             unknown = unknown.or_else(|| Some((novelty(&line)?, record.line)));
@@ -83,7 +94,7 @@ fn novelty(line: &Line<'_>) -> Option<&'static str> {
         && matches!(subtype, "compact_boundary" | "microcompact_boundary");
     if major.is_some_and(|major: u32| major > NEWEST_MAJOR_VERSION) {
         Some("written by a Claude Code newer than 2.x; boundaries may have been missed")
-    } else if subtype.ends_with("_boundary") && !known {
+    } else if (subtype.ends_with("_boundary") || line.compact_metadata.is_some()) && !known {
         Some("a boundary of an unknown kind, which was not audited")
     } else {
         None

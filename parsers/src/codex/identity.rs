@@ -112,7 +112,7 @@ impl<'a> Lineage<'a> {
 /// What is wrong with the file is left for its own session to report.
 fn compactions_of(rollout: &Rollout) -> Option<Vec<String>> {
     let mut digests = Vec::new();
-    let read = records::read(&rollout.input, &mut Problems::default(), |record| {
+    let read = records::read(&rollout.input, &[], &mut Problems::default(), |record| {
         if let Payload::Compacted(found) = Line::parse(record.text, rollout.header.layout)?.payload
         {
             digests.push(digest([found.message.as_deref().unwrap_or_default()]));

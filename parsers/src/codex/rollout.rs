@@ -92,7 +92,7 @@ impl Header {
     fn read(input: &Input) -> Result<Self, Problem> {
         let mut header = Self::default();
         // Damage is reported when the file is replayed.
-        records::read_until(input, &mut Problems::default(), |record| {
+        records::read_until(input, &[], &mut Problems::default(), |record| {
             let line = Fields::parse(record.text)?;
             let meta = line.get("payload").filter(|_| line.is("type", "session_meta"));
             match (header.layout, meta.and_then(Raw::fields)) {

@@ -18,7 +18,11 @@ use super::rollout::{Base, Layout, Rollout};
 use crate::problem::Problems;
 use crate::read::input::unpacked_name;
 use crate::read::records;
+use crate::read::sign::Sign;
 use crate::{Depth, Place, Problem, Session, Stamp, StoredSession};
+
+/// What gives away the record of a boundary.
+const SIGNS: [Sign; 1] = [Sign { name: "type", value: r#""compacted"# }];
 
 /// The files of one session that a search found.
 pub(super) struct Thread {
@@ -163,7 +167,7 @@ impl Step {
         // A copy of another thread may leave lines out on purpose.
         let copies = header.subagent || (header.base.is_none() && !header.ancestors.is_empty());
         let (mut repeats, mut unread) = (Repeats::default(), None);
-        records::read_until(input, problems, |record| {
+        records::read_until(input, &SIGNS, problems, |record| {
             let line = Line::parse(record.text, header.layout)?;
             if repeats.includes(&line, record.text) {
                 return Ok(ControlFlow::Continue(()));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::format::{Format, Store};
 use crate::read::input::{Content, Input};
+use crate::read::json::{self, Raw};
 use crate::read::records;
 use crate::read::sqlite::Database;
 use crate::{FORMATS, Harness, Problem};
@@ -100,8 +101,10 @@ fn recognise(input: Input) -> Result<Outcome, Problem> {
         Content::Json => {
             let input = input.pinned()?;
             let harness = records::probe(&input, |r| first_format(|f| f.recognises_record(r)))?;
-            Ok(harness
-                .map_or(Outcome::NoStore, |harness| Outcome::Found(harness, Store::File(input))))
+            Ok(match harness {
+                Some(harness) => Outcome::Found(harness, Store::File(input)),
+                None => ruined_store(&input).unwrap_or(Outcome::NoStore),
+            })
         }
         Content::Sqlite => {
             let database = Database::new(&input)?;
@@ -112,4 +115,13 @@ fn recognise(input: Input) -> Result<Outcome, Problem> {
             }))
         }
     }
+}
+
+/// A store that is one JSON document has no whole record once it is cut off.
+fn ruined_store(input: &Input) -> Option<Outcome> {
+    let start = input.start().ok()?;
+    let harness = first_format(|format| format.recognises_start(&start))?;
+    let broken = records::document(input, |text| json::parse::<Raw<'_>>(text).map(drop)).err()?;
+    let cause = format!("a store of {harness} that is cut off or damaged: {}", broken.message);
+    Some(Outcome::Failed(Some(harness), Problem::unreadable(input.path(), cause).at(broken.place)))
 }

@@ -118,6 +118,8 @@ fn may_have_boundary(header: &Header) -> bool {
         Layout::ConversationLog => {
             log.may_contain(&[r#""context_checkpoint""#, r#"{"schema_version":4,"#])
         }
-        Layout::Version2 => log.may_contain(&[r#""compacted""#, r#"{"v":2,"#]),
+        Layout::Version2 => {
+            log.may_contain(&[r#""compacted""#, r#""kind":"compact"#, r#"{"v":2,"#])
+        }
     }
 }

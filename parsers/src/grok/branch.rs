@@ -85,7 +85,8 @@ impl Replay<'_> {
             self.unlogged_compaction(history, summary_at);
         }
         let only_checkpoints = self.session.boundaries.is_empty() && self.files.log.is_none();
-        if unlogged.is_some() && self.files.log.is_some()
+        if self.unmarked > 0
+            || unlogged.is_some() && self.files.log.is_some()
             || only_checkpoints && self.files.has_checkpoints()
         {
             let cause = "a compaction is missing from updates.jsonl, so what it lost is unknown";

@@ -23,6 +23,8 @@ const INHERITED: Fidelity = Fidelity::Approximate(
     "no checkpoint says whether the context inherited from the parent stayed",
 );
 const NO_CHECKPOINT: Fidelity = Fidelity::Partial("the checkpoint cannot be read");
+const ONLY_SEGMENT: Fidelity =
+    Fidelity::Partial("the log has lost its start, and a segment leaves reasoning out");
 const ONLY_HISTORY: Fidelity = Fidelity::Partial("only the context after it is on disk");
 
 impl Replay<'_> {
@@ -41,17 +43,24 @@ impl Replay<'_> {
         let request = time.and_then(|time| self.requests.claim(time, self.problems));
         let segment = summary.and_then(|summary| self.segments.claim(summary, time));
 
+        let opens_log =
+            self.current.boundary.is_none() && self.current.slots.len() == self.current.opening;
+        self.current.start_missing |=
+            opens_log && mark.prompt != Some(0) && self.inherited.is_empty();
+
         let kind = if summary.is_some() { Kind::Summary } else { Kind::Opaque };
         let mut boundary = Boundary::new(key, kind, stamp);
         let stated = request.as_ref().filter(|request| request.succeeded).map(|r| r.trigger);
-        let logged = if started.is_some() { Trigger::Auto } else { Trigger::Manual };
+        let logged = match started {
+            Some(_) => Trigger::Auto,
+            // The line that announces an automatic one would have stood above this.
+            None if opens_log && self.current.start_missing => Trigger::Unknown,
+            None => Trigger::Manual,
+        };
         boundary.trigger = stated.filter(|&own| own != Trigger::Unknown).unwrap_or(logged);
         boundary.inherited = self.about.inherits(time);
         boundary.tokens_before = started.flatten();
 
-        if self.current.boundary.is_none() && self.current.slots.len() == self.current.opening {
-            self.current.start_missing |= mark.prompt != Some(0) && self.inherited.is_empty();
-        }
         let before = self.before(request.as_ref(), segment.as_ref(), &mut boundary.fidelity);
         boundary.previous = self.close(&before, Some(&boundary), boundary.fidelity.clone());
         boundary.before = Some(context::shown(&before.slots));
@@ -129,6 +138,9 @@ impl Replay<'_> {
             reconcile::stretch(&mut self.session, &self.current, &request.history)
         } else if let Some(mut segment) = segment.and_then(|s| segment::read(s, self.problems)) {
             self.learn_from(&segment);
+            if self.current.boundary.is_none() && self.current.start_missing {
+                fidelity.lower(ONLY_SEGMENT);
+            }
             segment::identify_calls(&mut segment, &self.current, &self.session.entries);
             reconcile::stretch(&mut self.session, &self.current, &segment)
         } else {

@@ -80,7 +80,7 @@ impl Snapshot {
     /// Reads a file that has an item on each line.
     pub fn of_lines(input: &Input, problems: &mut Problems) -> Result<Self, Problem> {
         let (mut snapshot, mut number) = (Self::empty(input), 0);
-        records::read(input, problems, |record| {
+        records::read(input, &[], problems, |record| {
             snapshot.push(record.parse()?, number, record.line);
             number += 1;
             Ok(())

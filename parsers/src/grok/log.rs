@@ -12,9 +12,14 @@ use crate::Problem;
 use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::{Fields, Raw, Text};
+use crate::read::sign::Sign;
 use crate::read::{records, time};
 
+/// What gives away the record of a boundary.
+const SIGNS: [Sign; 1] = [Sign { name: "sessionUpdate", value: r#""compaction_checkpoint"# }];
+
 pub(super) const CHECKPOINT: &str = "compaction_checkpoint";
+pub(super) const COMPLETED: &str = "auto_compact_completed";
 
 /// A line is written late by a few lines at most, so only this much is held back to be sorted.
 const HELD_LINES: usize = 256;
@@ -119,7 +124,7 @@ pub(super) fn read(
 ) -> Result<(), Problem> {
     let (mut held, mut seen) = (Held::default(), FxHashSet::default());
     let (mut any_record, mut any_update) = (false, false);
-    records::read(input, problems, |record| {
+    records::read(input, &SIGNS, problems, |record| {
         let Envelope { timestamp, params, update, meta } = record.parse()?;
         let Params { update, meta } = params.unwrap_or(Params { update, meta });
         any_record = true;
@@ -233,7 +238,7 @@ fn event(kind: &str, update: &Fields<'_>) -> Option<Event> {
             prompt: update.value("prompt_index_at_compaction"),
             created_at: update.text("created_at").and_then(|at| time::iso(&at)),
         }),
-        "auto_compact_completed" => Event::CompactionCompleted {
+        COMPLETED => Event::CompactionCompleted {
             before: update.value("tokens_before"),
             after: update.value("tokens_after"),
         },

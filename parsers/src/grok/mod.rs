@@ -149,5 +149,5 @@ fn may_have_boundary(files: &Files, about: &About) -> bool {
     let markers = [user_item::SUMMARY_OPENING, pruning::CLEARED_IN_ASCII];
     files.has_checkpoints()
         || files.history.as_ref().map_or(about.prunes, |history| history.may_contain(&markers))
-        || files.log.as_ref().is_some_and(|log| log.may_contain(&[log::CHECKPOINT]))
+        || files.log.as_ref().is_some_and(|log| log.may_contain(&[log::CHECKPOINT, log::COMPLETED]))
 }

@@ -44,6 +44,8 @@ pub(super) struct Replay<'a> {
     pub started: Option<Option<u64>>,
     /// The boundary whose token counts are still to come.
     pub uncounted: Option<usize>,
+    /// How many more compactions the log says were completed than it has checkpoints for.
+    pub unmarked: isize,
     /// The size of each request on the live branch, with the index of its prompt.
     pub usage: Vec<(u32, Usage)>,
     pub next_prompt: u32,
@@ -95,6 +97,7 @@ impl<'a> Replay<'a> {
             prunes: about.prunes,
             started: None,
             uncounted: None,
+            unmarked: 0,
             usage: Vec::new(),
             next_prompt: 0,
             indexed: false,
@@ -146,8 +149,12 @@ impl<'a> Replay<'a> {
                 self.context_window = window.or(self.context_window);
             }
             Event::AutoCompactionAbandoned => self.started = None,
-            Event::Checkpoint(mark) => self.compact(&mark, stamp),
+            Event::Checkpoint(mark) => {
+                self.unmarked -= 1;
+                self.compact(&mark, stamp);
+            }
             Event::CompactionCompleted { before, after } => {
+                self.unmarked += 1;
                 if let Some(index) = self.uncounted.take() {
                     let boundary = &mut self.session.boundaries[index];
                     boundary.tokens_before = before.or(boundary.tokens_before);

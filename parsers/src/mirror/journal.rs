@@ -17,9 +17,13 @@ use super::replay::{Provenance, Replay};
 use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::{self, Fields, Raw, Text};
+use crate::read::sign::Sign;
 use crate::read::text::between;
 use crate::read::{records, time};
 use crate::{Depth, Problem, Session, Stamp, StoredSession};
+
+/// What gives away the record of a boundary.
+const SIGNS: [Sign; 1] = [Sign { name: "compaction", value: "{" }];
 
 type Parsed<T> = Result<T, json::Error>;
 
@@ -46,7 +50,7 @@ fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Session,
     }
     let mut replay = Replay::new(&mut session);
     let mut seen = FxHashSet::default();
-    records::read(input, problems, |record| {
+    records::read(input, &SIGNS, problems, |record| {
         let message = row(&Object(record.parse()?))?;
         if message.id.is_empty() {
             return Err(json::Error::missing_field("id"));

@@ -52,6 +52,10 @@ impl Format for Opencode {
         export::recognises(record)
     }
 
+    fn recognises_start(&self, start: &str) -> bool {
+        export::recognises_start(start)
+    }
+
     fn recognises_tables(&self, tables: &[String]) -> bool {
         database::recognises(tables)
     }

@@ -10,8 +10,17 @@ use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::{self, Raw};
 use crate::read::records;
+use crate::read::sign::Sign;
 use crate::read::text::digest;
 use crate::{Kind, Origin, Problem, Session, Stamp};
+
+/// What gives away the record of a boundary.
+const SIGNS: [Sign; 4] = [
+    Sign { name: "firstKeptEntryId", value: "" },
+    Sign { name: "type", value: r#""compact"# },
+    Sign { name: "type", value: r#""context_edit"# },
+    Sign { name: "type", value: r#""reset_boundary"# },
+];
 
 pub(super) fn tree(
     input: &Input,
@@ -28,7 +37,7 @@ pub(super) fn tree(
         models: FxHashMap::default(),
         header: None,
     };
-    records::read(input, problems, |line| {
+    records::read(input, &SIGNS, problems, |line| {
         let record: Record<'_> = line.parse()?;
         loader.add(&record, Stamp::new(source, line.line, record.time()))
     })?;
@@ -63,6 +72,7 @@ impl Loader<'_> {
             _ if record.id.as_deref().is_some_and(|id| self.ids.contains_key(id)) => return Ok(()),
             _ => {}
         }
+        record.check_compaction()?;
         let content = record.content.filter(|_| &*record.kind == "custom_message");
         let content: Option<Content<'_>> = content.map(Raw::parse).transpose()?;
 

@@ -32,8 +32,9 @@ use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("pi");
 
-/// The types of the records that can be a boundary, as JSON spells them.
-const MARKERS: [&str; 3] = [r#""compaction""#, r#""context_edit""#, r#""reset_boundary""#];
+/// A file with none of these has no boundary, known or unknown.
+const MARKERS: [&str; 4] =
+    [r#""compaction""#, r#""firstKeptEntryId""#, r#""context_edit""#, r#""reset_boundary""#];
 
 pub(crate) struct Pi;
 

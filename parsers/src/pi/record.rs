@@ -5,9 +5,10 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::Error as _;
 
 use crate::read::content::HasText;
-use crate::read::json::{Raw, Text, TextOr};
+use crate::read::json::{self, Raw, Text, TextOr};
 use crate::read::time;
 
 pub(super) type Content<'a> = TextOr<'a, Block<'a>>;
@@ -39,6 +40,20 @@ pub(super) struct Record<'a> {
 }
 
 impl Record<'_> {
+    /// Refuses a compaction in a form that is not known, which would pass for bookkeeping or for an
+    /// empty summary.
+    pub fn check_compaction(&self) -> Result<(), json::Error> {
+        let has_summary = self.summary.is_some_and(|summary| summary.get().starts_with('"'));
+        let has_tail = self.first_kept_entry_id.is_some() || self.retained_tail.is_some();
+        match &*self.kind {
+            "compaction" if has_summary || self.preserve_data.is_some() => Ok(()),
+            "compaction" => Err(json::Error::missing_field("summary")),
+            "reset_boundary" => Ok(()),
+            _ if has_tail => Err(json::Error::custom("an unknown type of compaction")),
+            _ => Ok(()),
+        }
+    }
+
     pub fn time(&self) -> Option<Timestamp> {
         let raw = self.timestamp?;
         raw.text().map_or_else(|| time::millis(raw.parse().ok()?), |text| time::iso(&text))

@@ -179,6 +179,13 @@ impl Input {
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 
+    /// The first few kilobytes of the content.
+    pub fn start(&self) -> Result<String, Problem> {
+        let mut head = Vec::new();
+        self.open()?.take(SNIFFED).read_to_end(&mut head).map_err(|error| self.failed(error))?;
+        Ok(String::from_utf8_lossy(&head).into_owned())
+    }
+
     /// Sorts the file by its first bytes. Its first line may be the end of a cut record.
     pub fn content(&self) -> Result<Content, Problem> {
         let mut head = Vec::new();

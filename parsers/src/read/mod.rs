@@ -8,6 +8,7 @@ pub(crate) mod json;
 mod lines;
 pub(crate) mod records;
 mod salvage;
+pub(crate) mod sign;
 pub(crate) mod sqlite;
 pub(crate) mod text;
 pub(crate) mod time;

@@ -13,6 +13,7 @@ use super::input::Input;
 use super::json::{self, Fields, Raw};
 use super::lines::{Line, Lines};
 use super::salvage::{is_whole, whole_records};
+use super::sign::Sign;
 use crate::problem::Problems;
 use crate::{Place, Problem, Severity};
 
@@ -45,21 +46,26 @@ impl<'a> Record<'a> {
 /// fails is searched for whole records, which are then given to `visit` in turn. An error means
 /// that the file could not be opened. If it cannot be read to its end, that is a problem, and the
 /// records so far stand.
+///
+/// A record that is left out although it shows one of the `signs` of a boundary is more than
+/// damage, even as a torn last line: the audit is then incomplete.
 pub(crate) fn read(
     input: &Input,
+    signs: &[Sign],
     problems: &mut Problems,
     mut visit: impl FnMut(Record<'_>) -> Result<(), json::Error>,
 ) -> Result<(), Problem> {
-    read_until(input, problems, |record| visit(record).map(ControlFlow::Continue))
+    read_until(input, signs, problems, |record| visit(record).map(ControlFlow::Continue))
 }
 
 /// Like [`read`], but `visit` can stop early.
 pub(crate) fn read_until(
     input: &Input,
+    signs: &[Sign],
     problems: &mut Problems,
     visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>,
 ) -> Result<(), Problem> {
-    read_start(input, usize::MAX, problems, visit)
+    read_start(input, usize::MAX, signs, problems, visit)
 }
 
 /// The first answer that a record gives. Damage is left for the reading of the whole file to report.
@@ -68,7 +74,7 @@ pub(crate) fn find<T>(
     mut ask: impl FnMut(Record<'_>) -> Result<Option<T>, json::Error>,
 ) -> Result<Option<T>, Problem> {
     let mut answer = None;
-    read_until(input, &mut Problems::default(), |record| {
+    read_until(input, &[], &mut Problems::default(), |record| {
         answer = ask(record)?;
         Ok(stop_if(answer.is_some()))
     })?;
@@ -82,7 +88,7 @@ pub(crate) fn probe<T>(
     ask: impl Fn(&Fields<'_>) -> Option<T>,
 ) -> Result<Option<T>, Problem> {
     let (mut answer, mut left, mut problems) = (None, RECORDS_PROBED, Problems::default());
-    read_start(input, LINES_PROBED, &mut problems, |record| {
+    read_start(input, LINES_PROBED, &[], &mut problems, |record| {
         answer = ask(&record.parse()?);
         left -= 1;
         Ok(stop_if(answer.is_some() || left == 0))
@@ -100,11 +106,12 @@ fn stop_if(done: bool) -> ControlFlow<()> {
 fn read_start(
     input: &Input,
     count: usize,
+    signs: &[Sign],
     problems: &mut Problems,
     visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>,
 ) -> Result<(), Problem> {
     let mut lines = Lines::new(input.open()?, RECORD_LIMIT);
-    let mut sink = Sink { input, problems, visit };
+    let mut sink = Sink { input, signs, problems, visit };
     for _ in 0..count {
         match lines.next() {
             Ok(Some(line)) if sink.line(&line).is_continue() => {}
@@ -130,6 +137,7 @@ pub(crate) fn document<T>(
 
 struct Sink<'a, F> {
     input: &'a Input,
+    signs: &'a [Sign],
     problems: &'a mut Problems,
     visit: F,
 }
@@ -149,6 +157,7 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         let text = text.trim_ascii().trim_start_matches('\u{feff}');
         let text = text.strip_suffix(',').filter(|rest| rest.ends_with('}')).unwrap_or(text);
         if matches!(text, "" | "[" | "]") || !line.ended && is_torn(text) {
+            self.check_loss(text, &[], line.number);
             return ControlFlow::Continue(());
         }
         if !valid {
@@ -163,6 +172,7 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         let found: Vec<_> = text.split('\0').flat_map(whole_records).collect();
         let cause = format!("a damaged line; whole records read from it: {}", found.len());
         self.damaged(line.number, cause);
+        self.check_loss(text, &found, line.number);
         self.each(found, line.number)
     }
 
@@ -176,7 +186,7 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         match (self.visit)(Record { text, line }) {
             Ok(flow) => Some(flow),
             Err(error) if is_whole(text) => {
-                self.refused(line, &error);
+                self.refused(Record { text, line }, &error);
                 Some(ControlFlow::Continue(()))
             }
             Err(_) => None,
@@ -187,16 +197,26 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         for text in texts {
             match (self.visit)(Record { text, line }) {
                 Ok(flow) => flow?,
-                Err(error) => self.refused(line, &error),
+                Err(error) => self.refused(Record { text, line }, &error),
             }
         }
         ControlFlow::Continue(())
     }
 
-    fn refused(&mut self, line: u64, error: &json::Error) {
+    fn refused(&mut self, Record { text, line }: Record<'_>, error: &json::Error) {
         let severity = if error.is_too_deep() { Severity::Incomplete } else { Severity::Damaged };
         let cause = format!("a record was left out: {error}");
         self.problems.push(Problem::new(severity, self.input.path(), cause).at(Place::Line(line)));
+        self.check_loss(text, &[], line);
+    }
+
+    /// Reports a sign of a boundary that is in the text but in no record that was read from it.
+    fn check_loss(&mut self, text: &str, read: &[&str], line: u64) {
+        let is_lost = |sign: &Sign| sign.is_in(text) && !read.iter().any(|own| sign.is_in(own));
+        if self.signs.iter().any(is_lost) {
+            let cause = "the record of a compaction cannot be read, so it was not audited in full";
+            self.problems.push(Problem::incomplete(self.input.path(), cause).at(Place::Line(line)));
+        }
     }
 
     fn damaged(&mut self, line: u64, cause: String) {
@@ -226,7 +246,7 @@ mod tests {
         let path = folder.path().join("live.jsonl");
         fs::write(&path, "{\"text\":\"a record\"}\n".repeat(COUNT)).unwrap();
         let (mut count, mut problems) = (0, Problems::default());
-        let read = read(&Input::new(&path), &mut problems, |record| {
+        let read = read(&Input::new(&path), &[], &mut problems, |record| {
             if record.line == 1 {
                 change(&path);
             }

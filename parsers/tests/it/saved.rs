@@ -195,6 +195,58 @@ fn a_log_that_starts_midway_or_at_a_boundary_is_never_passed_off_as_exact() {
     }
 }
 
+/// Puts what `spoil` makes of it in place of each boundary's record.
+/// That must make the audit incomplete, unless the boundary is found whole without it.
+fn assert_loss_admitted(spoil: impl Fn(&str) -> String) {
+    for log in logs() {
+        for &line in &log.boundary_lines {
+            let text =
+                log.edited(|lines| lines[line - 1] = spoil(lines[line - 1].trim_end()) + "\n");
+            let (outline, problems) = log.save(text).read();
+            let is_admitted = problems.iter().any(|problem| problem.severity > Severity::Damaged);
+            assert!(
+                is_admitted || outline == log.clean,
+                "{}:{line} {problems:?}",
+                log.file.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_boundary_whose_record_is_cut_makes_the_audit_incomplete() {
+    for share in [40, 70, 99] {
+        assert_loss_admitted(|line| {
+            line[..line.floor_char_boundary(line.len() * share / 100)].into()
+        });
+    }
+}
+
+#[test]
+fn a_boundary_whose_record_is_of_an_unknown_type_makes_the_audit_incomplete() {
+    assert_loss_admitted(|line| line.replacen("\"compact", "\"compact2", 1));
+}
+
+#[test]
+fn a_boundary_whose_fields_have_changed_their_types_makes_the_audit_incomplete() {
+    let fields = ["compactMetadata", "replacement_history", "summary", "update", "data"];
+    assert_loss_admitted(|line| {
+        let changed = |line: String, name| {
+            line.replacen(&format!("\"{name}\":"), &format!("\"{name}\":7,\"was\":"), 1)
+        };
+        fields.into_iter().fold(line.to_owned(), changed)
+    });
+}
+
+#[test]
+fn a_log_that_ends_inside_the_record_of_a_boundary_is_incomplete() {
+    for log in logs() {
+        let text = log.lines()[..log.boundary_lines[0]].concat();
+        let (_, problems) = log.save(text.trim_end().trim_end_matches('}')).read();
+        assert_eq!(log.named(&problems, "of a compaction").severity, Severity::Incomplete);
+    }
+}
+
 #[test]
 fn a_log_without_the_folders_beside_it_gives_the_same_windows_or_a_problem() {
     for log in logs() {

@@ -10,7 +10,11 @@ use crate::fx::sequence::Position;
 use crate::problem::Problems;
 use crate::read::json::{self, Fields, Text};
 use crate::read::records::{self, Record};
+use crate::read::sign::Sign;
 use crate::{Problem, Session};
+
+/// What gives away the record of a boundary.
+const SIGNS: [Sign; 1] = [Sign { name: "context_checkpoint", value: "" }];
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -34,7 +38,7 @@ pub(in crate::fx) fn read(
     problems: &mut Problems,
 ) -> Result<Session, Problem> {
     let mut timeline = Timeline::new(header, session);
-    records::read(&header.log, problems, |record| read_line(&mut timeline, record))?;
+    records::read(&header.log, &SIGNS, problems, |record| read_line(&mut timeline, record))?;
     Ok(timeline.finish(problems))
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use serde::de::Error as _;
 
 use super::context::Keep;
 use super::item::{Item, ToolCall};
@@ -14,7 +15,11 @@ use crate::fx::sequence::Position;
 use crate::problem::Problems;
 use crate::read::json::{self, Raw, Text};
 use crate::read::records::{self, Record};
+use crate::read::sign::Sign;
 use crate::{Fidelity, Problem, Session};
+
+/// What gives away the record of a boundary.
+const SIGNS: [Sign; 1] = [Sign { name: "kind", value: r#""compact"# }];
 
 /// Data that is longer than this is no reference to a blob, however it is spaced.
 const LONGEST_REFERENCE: usize = 256;
@@ -59,7 +64,7 @@ pub(in crate::fx) fn read(
     problems: &mut Problems,
 ) -> Result<Session, Problem> {
     let mut log = Log { timeline: Timeline::new(header, session), drafts: FxHashMap::default() };
-    records::read(&header.log, problems, |record| log.line(record))?;
+    records::read(&header.log, &SIGNS, problems, |record| log.line(record))?;
     log.end_turn();
     Ok(log.timeline.finish(problems))
 }
@@ -85,6 +90,9 @@ impl Log<'_> {
         match &*line.kind {
             "item" => return self.item(&line, at),
             "compacted" => return self.compacted(&line, at),
+            kind if kind.starts_with("compact") => {
+                return Err(json::Error::custom("an unknown kind"));
+            }
             _ if !self.timeline.admit(at) => {}
             "turn_started" => self.enter(line.turn),
             "turn_committed" | "turn_interrupted" => self.end_turn(),

@@ -70,7 +70,7 @@ pub(super) fn may_have_boundary(log: &Input) -> bool {
         [r#""history_turn_committed""#, r#""state_replacement_"#, r#"{"schema_version":2,"log_"#]
             .map(memmem::Finder::new);
     let (mut turns, mut may, mut problems) = (0, false, Problems::default());
-    let read = records::read_until(log, &mut problems, |record| {
+    let read = records::read_until(log, &[], &mut problems, |record| {
         let bytes = record.text.as_bytes();
         turns += turn.find_iter(bytes).count();
         may = turns > WINDOW || replacement.find(bytes).is_some() || newer.find(bytes).is_some();
@@ -107,7 +107,7 @@ pub(super) fn read_log(
         replacement: None,
         undecoded: Vec::new(),
     };
-    records::read(&header.log, problems, |record| log.line(record))?;
+    records::read(&header.log, &[], problems, |record| log.line(record))?;
     log.sequence.report(problems);
     for line in log.undecoded {
         let cause = "a state replacement does not decode, so a /compact may be missed";

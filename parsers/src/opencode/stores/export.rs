@@ -11,8 +11,12 @@ use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::{Fields, Raw};
 use crate::read::records;
+use crate::read::sign::Sign;
 use crate::read::text::LineFinder;
 use crate::{Depth, Problem, Session, StoredSession};
+
+/// What gives away the record of a boundary.
+const SIGNS: [Sign; 1] = [Sign { name: "type", value: r#""compaction"# }];
 
 #[derive(Deserialize)]
 struct Export<'a> {
@@ -34,6 +38,11 @@ pub(in crate::opencode) fn recognises(record: &Fields<'_>) -> bool {
     record.has("messages") && id().is_some_and(|id| id.starts_with("ses_"))
 }
 
+pub(in crate::opencode) fn recognises_start(start: &str) -> bool {
+    let members = start.trim_start().strip_prefix('{').unwrap_or_default().trim_start();
+    members.starts_with(r#""info""#) && Sign { name: "id", value: r#""ses_"# }.is_in(members)
+}
+
 pub(in crate::opencode) fn session(input: Input) -> StoredSession {
     // Whatever goes wrong here goes wrong again when the session is read, and is reported then.
     let header = records::find(&input, |record| {
@@ -47,7 +56,7 @@ pub(in crate::opencode) fn session(input: Input) -> StoredSession {
 /// Exports that were written one after another to the same file are a session each.
 fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
     let (mut sessions, mut of_messages) = (Vec::new(), Problems::default());
-    records::read(input, problems, |document| {
+    records::read(input, &SIGNS, problems, |document| {
         let export: Export<'_> = document.parse()?;
         let header = Header::parse(export.info.get())?;
         let mut timeline = Timeline::new(&header, input.path(), &mut of_messages);

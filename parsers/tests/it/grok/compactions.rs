@@ -181,3 +181,21 @@ fn a_compaction_that_the_log_has_lost_is_found_in_the_history() {
     assert_eq!(sessions[0].boundaries[0].before, None);
     assert_eq!(problems[0].severity, Severity::Incomplete);
 }
+
+#[test]
+fn a_log_that_starts_at_a_checkpoint_tells_neither_the_trigger_nor_the_reasoning() {
+    let grok = Grok::new().prompt("go").think("hm").reply("a");
+    let grok = grok.update("auto_compact_started", started()).segment("S").compact("S");
+    let session = grok.with(|grok| drop(grok.log.drain(..grok.log.len() - 1))).session();
+    let boundary = &session.boundaries[0];
+    assert_eq!(boundary.trigger, Trigger::Unknown);
+    assert!(matches!(boundary.fidelity, Fidelity::Partial(_)));
+    assert_eq!(before(&session, 0), ["go", "a"]);
+}
+
+#[test]
+fn a_compaction_that_was_completed_but_has_no_checkpoint_line_is_a_problem() {
+    let grok = Grok::new().chat(1).update("auto_compact_completed", json!({}));
+    let grok = grok.chat(1).compact("S").update("auto_compact_completed", json!({}));
+    assert_eq!(grok.scratch().read().1[0].severity, Severity::Incomplete);
+}

@@ -1,6 +1,7 @@
 //! The pruning that Grok does not record.
 
 use compaudit_parsers::{Depth, Fidelity, Kind, Origin, Previous, Session, Trigger};
+use serde_json::json;
 
 use super::builder::{CLEARED, Grok, before, find, said};
 use crate::scratch::read;
@@ -123,4 +124,14 @@ fn without_the_windows_size_trimming_is_not_guessed() {
     let session = grok.segment("S").compact("S").session();
     assert!(has(&before(&session, 0), &long()));
     assert!(matches!(session.boundaries[0].fidelity, Fidelity::Approximate(_)));
+}
+
+#[test]
+fn a_result_that_printed_two_skills_stays_two_bodies_when_a_snapshot_repeats_it() {
+    let (a, b) = ("---\nname: a\n---\nA.\n", "---\nname: b\n---\nB.");
+    let (both, command) = ([a, b].concat(), json!({"command": "cat a/SKILL.md b/SKILL.md"}));
+    let grok = Grok::new().prompt("go").call("c", "run_terminal_command", command);
+    let grok = grok.result("c", &both, json!({"type": "Bash", "output_for_prompt": both}));
+    let session = grok.request().compact("S").session();
+    assert_eq!(before(&session, 0)[2..], [a, b]);
 }

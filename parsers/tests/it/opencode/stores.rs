@@ -297,3 +297,13 @@ fn a_message_that_an_export_repeats_counts_once() {
         assert_eq!((session.boundaries.len(), session.boundaries[0].followed[0].len()), (1, 2));
     }
 }
+
+#[test]
+fn an_export_that_was_cut_off_is_unreadable_even_when_met_in_a_folder() {
+    let export = v1::compacted().export();
+    for text in [export.to_string(), format!("{export:#}")] {
+        let (sessions, problems) = exported(&text[..text.len() * 2 / 3]).read();
+        assert_eq!((sessions.len(), severities(&problems)), (0, vec![Severity::Unreadable]));
+    }
+    assert_eq!(exported(r#"{"info":{"id":"ses_1"}}"#).read().1, []);
+}
