@@ -4,6 +4,7 @@
 mod incident;
 mod readers;
 mod sandbox;
+mod specimen;
 mod story;
 
 mod aftermath;
@@ -17,5 +18,6 @@ mod formats;
 mod hostile;
 mod html;
 mod properties;
+mod mutation;
 mod scan;
 mod skills;
