@@ -73,7 +73,7 @@ impl Call<'_> {
                 let due = Due { since: Timestamp::now(), attempts: 0, warned: Vec::new() };
                 state.set_due(&due).map(|()| None)
             }
-            Step::Warn => self.warn(&state).map(Some),
+            Step::Warn => self.warn(&state),
             Step::Brief | Step::BriefIfDue => self.brief(&state, step),
         })
     }
@@ -101,7 +101,7 @@ impl Call<'_> {
     }
 
     /// A harness may put back the skills that it loaded itself, but not those read as files.
-    fn warn(&self, state: &Locked<'_>) -> Result<String> {
+    fn warn(&self, state: &Locked<'_>) -> Result<Option<String>> {
         let session = self.session()?;
         if let Some((_, past)) = last_compaction(&session)
             && is_answered(&session, past)
@@ -110,12 +110,16 @@ impl Call<'_> {
         }
         let mut skills = self.recovery()?.ledger(&session).skills;
         skills.retain(|skill| skill.loader == Loader::File);
-        while brief::length(&brief::warning(&skills)) > self.budget() && skills.pop().is_some() {}
+        while brief::length(&brief::warning(&skills)) > self.budget() {
+            if skills.pop().is_none() {
+                return Ok(None);
+            }
+        }
         if let Some(due) = state.due()? {
             let warned = skills.iter().map(|skill| same_name(&skill.name)).collect();
             state.set_due(&Due { warned, ..due })?;
         }
-        Ok(brief::warning(&skills))
+        Ok(Some(brief::warning(&skills)))
     }
 
     fn brief(&self, state: &Locked<'_>, step: Step) -> Result<Option<String>> {

@@ -150,7 +150,8 @@ fn file(file: &LostFile) -> String {
     format!("- {}{note}", code(&file.path))
 }
 
-fn message(message: &Message) -> String {
+/// Without its line feed.
+pub(crate) fn message(message: &Message) -> String {
     // Harnesses wrap a hook's words in a tag, which a pasted closing tag would end.
     let quoted = inert::lines(&message.text).replace("</", "<\\/").replace('\n', "\n  > ");
     match message.characters_left_out {

@@ -1,8 +1,8 @@
 //! Chooses what a brief keeps when not everything fits.
 //!
 //! Skills and corrections come first, whole. Each later section then gets a first helping, so that
-//! three hundred files cannot crowd out the user's words, and what room is left goes to the sections
-//! in their order.
+//! three hundred files cannot crowd out the user's words, and what room is left goes to the rest
+//! of the messages, and then of the others.
 
 use super::{Brief, Section};
 use crate::output::brief::{self, Part, length};
@@ -40,9 +40,8 @@ impl Brief {
         let least = self.frame().min(whole);
         let mut room = budget.checked_sub(least).ok_or(BudgetTooSmall { least })?;
         // One pasted log must not take the place of ten instructions.
-        for message in &mut self.messages.items {
-            *message = message.shortened(budget / 6);
-        }
+        let shortened = self.messages.items.iter().map(|own| own.shortened(budget / 6)).collect();
+        let unabridged = std::mem::replace(&mut self.messages.items, shortened);
 
         let mut parts = brief::parts(&self).map(Choice::new);
         let [skills, corrections, files, messages, work, identifiers] = &mut parts;
@@ -59,7 +58,14 @@ impl Brief {
         room += share;
         work.take(FIRST_WORK, &mut room);
         identifiers.take(FIRST_IDENTIFIERS, &mut room);
-        for part in [messages, work, files, identifiers] {
+        messages.take(usize::MAX, &mut room);
+        for &place in messages.order.iter().filter(|&&place| messages.taken[place]) {
+            let whole = length(&brief::message(&unabridged[place])) + 1;
+            if let Some(left) = (room + messages.lengths[place]).checked_sub(whole) {
+                (room, self.messages.items[place]) = (left, unabridged[place].clone());
+            }
+        }
+        for part in [work, files, identifiers] {
             part.take(usize::MAX, &mut room);
         }
         self.keep(parts.map(|part| part.taken));
