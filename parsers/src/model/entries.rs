@@ -91,12 +91,14 @@ impl Entries {
 
     /// Appends an original, uncut entry.
     pub(crate) fn push(&mut self, role: Role, text: &str, stamp: Stamp) -> EntryId {
-        if self.recent.len() + text.len() > IN_MEMORY && !self.cannot_spill {
-            self.cannot_spill = self.spill().is_err();
-        }
         let text = &text[..text.floor_char_boundary(u32::MAX as usize)];
         let (id, offset) = (self.next_id(), self.spilled + self.recent.len() as u64);
-        self.recent.push_str(text);
+        if self.recent.len() + text.len() <= IN_MEMORY || self.cannot_spill {
+            self.recent.push_str(text);
+        } else if self.spill(text).is_err() {
+            self.cannot_spill = true;
+            self.recent.push_str(text);
+        }
         let (origin, len) = (Origin::Original, text.len() as u32);
         self.entries.push(Entry { role, origin, cut: false, stamp, offset, len });
         id
@@ -163,7 +165,8 @@ impl Entries {
         id
     }
 
-    fn spill(&mut self) -> io::Result<()> {
+    /// Moves the text in memory to the file, with `text` after it.
+    fn spill(&mut self, text: &str) -> io::Result<()> {
         let file = match &mut self.spill {
             Some(file) => file,
             none => none.insert(Mutex::new(tempfile::tempfile()?)),
@@ -171,9 +174,9 @@ impl Entries {
         let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.spilled))?;
         file.write_all(self.recent.as_bytes())?;
-        self.spilled += self.recent.len() as u64;
+        file.write_all(text.as_bytes())?;
+        self.spilled += (self.recent.len() + text.len()) as u64;
         self.recent.clear();
-        self.recent.shrink_to(IN_MEMORY);
         Ok(())
     }
 

@@ -35,6 +35,9 @@ impl Lines {
     /// Reads start small, for probing a file's first record, and double up to this size.
     const CHUNK: usize = 128 << 10;
 
+    /// What a longer record took beyond this is given back after it.
+    const KEPT: usize = 4 << 20;
+
     /// A record is given up on once more than `limit` bytes of it are held.
     pub fn new(reader: Box<dyn Read>, limit: usize) -> Self {
         Self { reader, limit, buffer: Vec::new(), pending: 0..0, count: 0 }
@@ -137,6 +140,10 @@ impl Lines {
         let held = self.pending.len();
         if self.pending.start > 0 {
             self.buffer.copy_within(self.pending.clone(), 0);
+        }
+        if held < Self::CHUNK && self.buffer.len() > Self::KEPT {
+            self.buffer.truncate(Self::KEPT);
+            self.buffer.shrink_to_fit();
         }
         let room = self.buffer.len().clamp(8 << 10, Self::CHUNK);
         if self.buffer.len() < held + room {
