@@ -58,6 +58,7 @@ pub(crate) struct Catalog {
     table: HashTable<Symbol>,
     /// The first spelling, where it is not the key.
     spellings: FxHashMap<Symbol, Box<str>>,
+    has_secrets: bool,
     by_start: [OnceLock<Vec<Symbol>>; 2],
     by_end: [OnceLock<Vec<Symbol>>; 2],
     by_middle: OnceLock<Vec<(u32, Symbol)>>,
@@ -127,6 +128,7 @@ impl Catalog {
         });
         if mention.standing == Standing::Secret {
             self.stored[symbol.index()].visibility = Visibility::Secret;
+            self.has_secrets = true;
         }
         symbol
     }
@@ -165,6 +167,10 @@ impl Catalog {
     /// Whether it is neither ignored nor a credential.
     pub fn is_shown(&self, symbol: Symbol) -> bool {
         self.stored[symbol.index()].visibility == Visibility::Shown
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        self.has_secrets
     }
 
     pub fn is_secret(&self, symbol: Symbol) -> bool {

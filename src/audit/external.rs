@@ -23,14 +23,10 @@ pub struct KnownIds {
 impl KnownIds {
     /// Adds every identifier in any text, such as a progress file.
     pub fn add_text(&mut self, source: &Path, text: &str, extractor: &Extractor) {
-        let source = source.to_string_lossy();
+        let source = std::sync::Arc::<str>::from(source.to_string_lossy());
         for (line, text) in (1..).zip(text.lines()) {
-            let location = || Location {
-                source: source.to_string(),
-                line: Some(line),
-                table: None,
-                row: None,
-            };
+            let location =
+                || Location { source: source.clone(), line: Some(line), table: None, row: None };
             self.add(text, extractor, location);
         }
     }
@@ -75,12 +71,7 @@ impl Repository {
     }
 
     pub(super) fn location(&self) -> Location {
-        Location {
-            source: self.0.to_string_lossy().into_owned(),
-            line: None,
-            table: None,
-            row: None,
-        }
+        Location { source: self.0.to_string_lossy().into(), line: None, table: None, row: None }
     }
 
     fn rev_parse(&self, argument: &str) -> io::Result<String> {

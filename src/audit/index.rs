@@ -1,7 +1,8 @@
 //! The identifiers that each entry of a session mentions.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
+use std::sync::Arc;
 
 use compaudit_parsers::{Action, Entry, EntryId, Role, Session};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,6 +47,8 @@ pub(crate) struct Index<'a> {
     pub paths: Paths,
     /// Path arguments that no scan would find in prose, such as those with spaces.
     pub irregular: FxHashSet<Symbol>,
+    /// The name of the file that was last located, for the next location in it to share.
+    last_source: RefCell<Arc<str>>,
     noted: Vec<Noted>,
     /// Where each entry's mentions end in `noted`.
     ends: Vec<usize>,
@@ -90,6 +93,7 @@ impl<'a> Index<'a> {
             catalog: Catalog::default(),
             paths: Paths::new(session.cwd.as_deref()),
             irregular: FxHashSet::default(),
+            last_source: RefCell::default(),
             noted: Vec::new(),
             line_feeds: OnceCell::new(),
             ends: Vec::with_capacity(session.entries.len()),
@@ -146,7 +150,12 @@ impl<'a> Index<'a> {
     }
 
     pub fn locate(&self, id: EntryId) -> Location {
-        self.session.locate(self.session.entries[id].stamp).into()
+        let location = self.session.locate(self.session.entries[id].stamp);
+        let mut source = self.last_source.borrow_mut();
+        if location.path.as_os_str() != &**source {
+            *source = location.path.to_string_lossy().into();
+        }
+        Location::new(Arc::clone(&source), location.place)
     }
 
     /// Like [`locate`](Self::locate), but in a plain text the line that mentions the identifier.
@@ -178,17 +187,20 @@ impl<'a> Index<'a> {
         lines
     }
 
-    /// Where a text has credentials, including those that only another entry labels as such.
+    /// Where a text has credentials, including those that only another entry labels as such. The
+    /// spans are in order and do not overlap.
     pub fn secrets(&self, text: &str) -> Vec<Range<usize>> {
         let mut secrets = credential::spans(text);
+        if !self.catalog.has_secrets() {
+            return merged(secrets);
+        }
         scan(text, Names::Skipped, &mut |mention| {
             let known = self.catalog.get(mention.class, &mention.text);
             if known.is_some_and(|symbol| self.catalog.is_secret(symbol)) {
                 secrets.push(mention.span);
             }
         });
-        secrets.sort_by_key(|span| span.start);
-        secrets
+        merged(secrets)
     }
 
     /// The text with every credential masked.
@@ -209,6 +221,19 @@ impl<'a> Index<'a> {
             None => masked,
         }
     }
+}
+
+/// The spans in order, with those that overlap made one.
+fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, last| {
+        let overlaps = next.start < last.end;
+        if overlaps {
+            last.end = last.end.max(next.end);
+        }
+        overlaps
+    });
+    spans
 }
 
 /// The paths that a tool call was given. A bare word counts only where it must be a file.

@@ -1,5 +1,7 @@
 //! One spelling for all the ways to write a path in a session.
 
+use crate::identifier::path::base_name;
+
 /// A session's working directory and home folder. Nothing here looks at a file system: transcripts
 /// come from other machines.
 #[derive(Debug)]
@@ -24,7 +26,7 @@ impl Paths {
             _ if is_rooted(path) => None,
             _ => self.cwd.as_ref().map(|cwd| (cwd, path)),
         };
-        base.map_or_else(|| tidy(path), |(base, rest)| tidy(&format!("{base}/{rest}")))
+        base.map_or_else(|| tidy(path), |(base, rest)| tidy(&[base, "/", rest].concat()))
     }
 
     /// Whether a [`whole`](Self::whole) path is under the working directory, or may be.
@@ -42,16 +44,22 @@ pub(super) fn is_rooted(path: &str) -> bool {
 
 /// The path with `/` for every separator, and without `.` and `..` where they can be resolved.
 pub(super) fn tidy(path: &str) -> String {
-    let mut names = Vec::new();
+    let mut tidy = String::with_capacity(path.len());
+    if path.starts_with(['/', '\\']) {
+        tidy.push('/');
+    }
+    let root = tidy.len();
     for name in path.split(['/', '\\']) {
         match name {
             "" | "." => {}
-            ".." if names.last().is_some_and(|last| *last != "..") => _ = names.pop(),
-            name => names.push(name),
+            ".." if !matches!(base_name(&tidy), "" | "..") => {
+                tidy.truncate(tidy.rfind('/').unwrap_or(0).max(root));
+            }
+            name if tidy.len() == root => tidy.push_str(name),
+            name => tidy.extend(["/", name]),
         }
     }
-    let root = if path.starts_with(['/', '\\']) { "/" } else { "" };
-    [root, &names.join("/")].concat()
+    tidy
 }
 
 /// No store records the home folder, but a working directory under it gives it away.

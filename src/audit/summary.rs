@@ -23,6 +23,7 @@ pub(crate) struct SummaryText {
     verbatim: bool,
     /// How many lines the summary's earlier entries have.
     lines_before: usize,
+    /// In order, and apart from each other.
     secrets: Vec<Range<usize>>,
     line_feeds: OnceCell<Vec<usize>>,
 }
@@ -80,11 +81,9 @@ impl SummaryText {
     }
 
     fn secrets_in(&self, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let overlaps =
-            move |secret: &&Range<usize>| secret.start < span.end && span.start < secret.end;
-        self.secrets
-            .iter()
-            .filter(overlaps)
+        let from = &self.secrets[self.secrets.partition_point(|secret| secret.end <= span.start)..];
+        from.iter()
+            .take_while(move |secret| secret.start < span.end)
             .map(move |s| s.start.max(span.start) - span.start..s.end.min(span.end) - span.start)
     }
 

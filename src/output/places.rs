@@ -14,7 +14,7 @@ impl<'a> Places<'a> {
 
     /// `line 12` or `part#7` in the source itself, and `updates.jsonl:12` in a file of its folder.
     pub fn of(&self, location: &Location) -> String {
-        let (source, file) = (Path::new(self.0), Path::new(&location.source));
+        let (source, file) = (Path::new(self.0), Path::new(&*location.source));
         match (location.line, location.row) {
             (Some(line), _) if file == source => format!("line {line}"),
             (_, Some(_)) if file == source => location.place()[1..].to_owned(),

@@ -53,7 +53,7 @@ fn boundary_columns<'a>(
         .add("session", |(s, _)| &s.id)
         .add("parent", |(s, _)| &s.parent)
         .add("cwd", |(s, _)| &s.cwd)
-        .add("source", |(_, b)| &b.location.source)
+        .add("source", |(_, b)| &*b.location.source)
         .add("line", |(_, b)| b.location.line)
         .add("db_table", |(_, b)| b.location.table)
         .add("db_row", |(_, b)| b.location.row)

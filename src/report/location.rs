@@ -1,17 +1,21 @@
 //! Places in stores, and what went wrong at them.
 
 use std::fmt;
+use std::sync::Arc;
 
 use compaudit_parsers as parsers;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// A place in a store: a line of a file, a row of a table, or a whole file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Location {
     /// The file.
-    pub source: String,
+    // Shared, since a long session's report has hundreds of thousands of places in one file.
+    #[serde(serialize_with = "as_text")]
+    #[schemars(with = "String")]
+    pub source: Arc<str>,
     /// The line, from 1, after decompression.
     pub line: Option<u64>,
     /// The SQLite table.
@@ -22,10 +26,25 @@ pub struct Location {
     pub row: Option<u64>,
 }
 
+fn as_text<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(text)
+}
+
 impl Location {
+    pub(crate) fn new(source: Arc<str>, place: parsers::Place) -> Self {
+        let file = Self { source, line: None, table: None, row: None };
+        match place {
+            parsers::Place::Line(line) => Self { line: Some(line), ..file },
+            parsers::Place::Row { table, row } => {
+                Self { table: Some(table), row: Some(row), ..file }
+            }
+            _ => file,
+        }
+    }
+
     /// Whether it is in standard input, and so in no file.
     pub(crate) fn is_stdin(&self) -> bool {
-        self.source == "<stdin>"
+        &*self.source == "<stdin>"
     }
 
     /// The place within the file, such as `:12` or `:part#7`; empty for a whole file.
@@ -40,15 +59,7 @@ impl Location {
 
 impl From<parsers::Location<'_>> for Location {
     fn from(location: parsers::Location<'_>) -> Self {
-        let source = location.path.to_string_lossy().into_owned();
-        let file = Self { source, line: None, table: None, row: None };
-        match location.place {
-            parsers::Place::Line(line) => Self { line: Some(line), ..file },
-            parsers::Place::Row { table, row } => {
-                Self { table: Some(table), row: Some(row), ..file }
-            }
-            _ => file,
-        }
+        Self::new(location.path.to_string_lossy().into(), location.place)
     }
 }
 

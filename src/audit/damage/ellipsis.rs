@@ -10,12 +10,13 @@ pub(super) fn all(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
     let next = std::iter::from_fn(move || {
         loop {
-            let start = from + text[from..].find(['…', '.'])?;
+            let start = from + memchr::memchr2(b'.', "…".as_bytes()[0], &text.as_bytes()[from..])?;
             let mark = if text[start..].starts_with('…') { '…' } else { '.' };
             from = text.len() - text[start..].trim_start_matches(mark).len();
             if from - start >= 3 {
                 return Some(start..from);
             }
+            from = text.ceil_char_boundary(from.max(start + 1));
         }
     });
     next.filter(|span| !is_harness_cut(&text[..span.start], &text[span.end..]))
