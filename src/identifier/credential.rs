@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::opaque::{has_letter_and_digit, is_random};
 use super::path::{base_name, is_file_name};
+use super::word::is_among;
 
 /// What stands in for a credential.
 pub(crate) const MASK: &str = "[masked]";
@@ -72,7 +75,9 @@ pub(super) fn is_key(word: &str) -> bool {
             rest.len() >= 12 && rest.bytes().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
         })
     };
-    word.len() >= 16 && KEY_PREFIXES.iter().any(keyed)
+    let starts_alike =
+        |prefix: &&&str| prefix.as_bytes().first_chunk::<2>() == word.as_bytes().first_chunk();
+    word.len() >= 16 && KEY_PREFIXES.iter().filter(starts_alike).any(keyed)
 }
 
 /// Whether a word is encoded bytes, whose slashes and hex runs mean nothing.
@@ -94,18 +99,20 @@ pub(crate) fn is_labelled(before: &str, value: &str, opaque: bool) -> bool {
 
 /// The label in `label: `, `"a_label" = "`, `--label `, `label is ` or `Bearer `.
 fn label(before: &str) -> Option<&'static str> {
-    const FILLER: [char; 7] = [' ', '\t', '"', '\'', '`', '*', '\\'];
+    let is_filler = |byte| is_among(byte, b" \t\"'`*\\");
     let near = &before[before.ceil_char_boundary(before.len().saturating_sub(64))..];
-    let gap = near.trim_end_matches(FILLER);
-    let assigned = gap
-        .strip_suffix("=>")
-        .or_else(|| gap.strip_suffix(" is"))
-        .unwrap_or(gap)
-        .trim_end_matches([':', '=']);
-    let named = assigned.trim_end_matches(FILLER);
-    let name = &named[named
-        .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-')
-        .len()..];
+    let gap = trim_end(near, is_filler);
+    let assigned = gap.strip_suffix("=>").or_else(|| gap.strip_suffix(" is")).unwrap_or(gap);
+    let assigned = trim_end(assigned, |byte| is_among(byte, b":="));
+    let named = trim_end(assigned, is_filler);
+    // This is asked of every word that is shown, and nearly all end as no label or scheme does.
+    let ending = named.as_bytes().last_chunk::<3>()?.map(|byte| byte.to_ascii_lowercase());
+    let ends_alike = |word: &&str| word.as_bytes().last_chunk() == Some(&ending);
+    if !LABELS.iter().any(ends_alike) && !["bearer", "basic"].iter().any(ends_alike) {
+        return None;
+    }
+    let in_name = |byte: u8| byte.is_ascii_alphanumeric() || is_among(byte, b"_-");
+    let name = &named[trim_end(named, in_name).len()..];
     if assigned.len() < gap.len() || name.starts_with("--") && gap.len() < near.len() {
         return label_ending(name);
     }
@@ -114,6 +121,11 @@ fn label(before: &str) -> Option<&'static str> {
     // Prose needs no colon, but then only a value that is no word counts: "the token 9f3c…".
     let spaced = gap.len() < near.len();
     spaced.then(|| if scheme { Some("token") } else { label_ending(name).map(|_| "key") }).flatten()
+}
+
+/// The text without the ASCII characters at its end that fit.
+fn trim_end(text: &str, fits: impl Fn(u8) -> bool) -> &str {
+    &text[..text.len() - text.bytes().rev().take_while(|&byte| fits(byte)).count()]
 }
 
 /// The label that a name is or ends in, as `API_KEY` and `accessToken` do, and `monkey` does not.
@@ -137,7 +149,7 @@ pub(super) fn mask_url(url: &str) -> Cow<'_, str> {
 
 fn url_secrets(url: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    let Some(start) = url.find("://").map(|at| at + 3) else { return secrets };
+    let Some(start) = memmem::find(url.as_bytes(), b"://").map(|at| at + 3) else { return secrets };
     let end = url[start..].find(['/', '?', '#']).map_or(url.len(), |at| start + at);
     if let Some(user_end) = url[start..end].rfind('@').map(|at| start + at) {
         match url[start..user_end].find(':') {
@@ -166,11 +178,12 @@ fn url_secrets(url: &str) -> Vec<Range<usize>> {
 /// Where a text has credentials, in order.
 pub(crate) fn spans(text: &str) -> Vec<Range<usize>> {
     let mut secrets = private_keys(text);
-    let ends_value = |c: char| c.is_whitespace() || "\"'`".contains(c);
-    let in_word = |c: char| c.is_alphanumeric() || "_-./~+".contains(c);
+    let ends_value = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`');
+    let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '/' | '~' | '+');
     let mut from = 0;
-    while let Some(start) =
-        text[from..].find(|c: char| !ends_value(c) && !":=*\\".contains(c)).map(|at| from + at)
+    while let Some(start) = text[from..]
+        .find(|c: char| !ends_value(c) && !matches!(c, ':' | '=' | '*' | '\\'))
+        .map(|at| from + at)
     {
         let rest = &text[start..];
         let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
@@ -226,6 +239,10 @@ fn is_ticket_like(value: &str) -> bool {
 
 fn private_keys(text: &str) -> Vec<Range<usize>> {
     const MARK: &str = "PRIVATE KEY-----";
+    // Building a searcher costs more than this test, and most texts are a word or two.
+    if !text.contains(MARK) {
+        return Vec::new();
+    }
     let mut marks = text.match_indices(MARK).map(|(at, _)| at);
     std::iter::from_fn(|| Some(marks.next()? + MARK.len()..marks.next().unwrap_or(text.len())))
         .collect()

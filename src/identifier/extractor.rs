@@ -197,7 +197,8 @@ impl Extractor {
     fn claims(&self, text: &str, paths: &[&str]) -> Vec<(Class, Range<usize>)> {
         let mut claims = Vec::new();
         for path in paths {
-            claims.extend(text.find(path).map(|at| (Class::Path, at..at + path.len())));
+            let at = memchr::memmem::find(text.as_bytes(), path.as_bytes());
+            claims.extend(at.map(|at| (Class::Path, at..at + path.len())));
         }
         for (class, pattern) in &self.patterns {
             let spans =

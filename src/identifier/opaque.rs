@@ -1,12 +1,12 @@
 //! Identifiers made of random characters: UUIDs, hashes and record ids.
 
 use super::Class;
-use super::word::Word;
+use super::word::{Word, is_among};
 
 /// The length of the shortest opaque identifier, a short commit hash.
 pub(super) const SHORTEST: usize = 7;
 /// A record id with no digit has a prefix, `_` and at least 14 letters.
-pub(super) const SHORTEST_WITHOUT_DIGIT: usize = 17;
+pub(super) const SHORTEST_WITHOUT_DIGIT: usize = 16;
 
 const UUID_LENGTH: usize = 36;
 
@@ -28,7 +28,12 @@ const RESOURCE_PREFIXES: [&str; 12] =
 const WELL_KNOWN: [&str; 5] = ["123e4567", "550e8400", "cafebabe", "deadbeef", "ed25519"];
 
 pub(crate) fn is_hex(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    !text.is_empty() && hex_digits(text) == text.len()
+}
+
+/// Counted without a branch, which letters and digits in random order would keep mispredicting.
+fn hex_digits(text: &str) -> usize {
+    text.bytes().map(|byte| usize::from(byte.is_ascii_hexdigit())).sum()
 }
 
 pub(crate) fn has_letter_and_digit(text: &str) -> bool {
@@ -45,7 +50,8 @@ pub(crate) fn starts_uuid(text: &str) -> bool {
 }
 
 pub(crate) fn is_uuid(text: &str) -> bool {
-    text.len() == UUID_LENGTH && starts_uuid(text)
+    let is_dash = |at: usize| text.as_bytes()[at] == b'-';
+    text.len() == UUID_LENGTH && [8, 13, 18, 23].into_iter().all(is_dash) && hex_digits(text) == 32
 }
 
 pub(crate) fn is_long_hash(text: &str) -> bool {
@@ -174,7 +180,7 @@ fn is_prefix(name: &[u8]) -> bool {
 /// The random part of an opaque identifier: what follows a record's prefix.
 pub(crate) fn body_of(id: &str) -> &str {
     let uuid = id.len().checked_sub(UUID_LENGTH).and_then(|start| id.get(start..));
-    let last = || id.rsplit([':', '_', '-', '/']).next().unwrap_or(id);
+    let last = || id.bytes().rposition(|b| is_among(b, b":_-/")).map_or(id, |at| &id[at + 1..]);
     uuid.filter(|uuid| is_uuid(uuid)).unwrap_or_else(last)
 }
 
@@ -212,11 +218,13 @@ pub(crate) fn is_random(text: &str) -> bool {
 /// The ARN of which the word is a part after a colon.
 pub(super) fn arn_around(word: Word<'_>) -> Option<Word<'_>> {
     let near = word.line_before(64);
-    let in_arn = |c: char| c.is_ascii_alphanumeric() || ":/_-.+=@".contains(c);
+    let in_arn =
+        |c: char| c.is_ascii_alphanumeric() || c.is_ascii() && is_among(c as u8, b":/_-.+=@");
     let chunk = &near[near.trim_end_matches(in_arn).len()..];
-    let start = word.start - (chunk.len() - chunk.find("arn:aws")?);
+    let start = word.start
+        - (chunk.len() - chunk.as_bytes().windows(7).position(|run| run == b"arn:aws")?);
     let end = word.end + word.after().find(|c| !in_arn(c)).unwrap_or(word.after().len());
-    let arn = Word { start, end, ..word }.trim_end(&['.', ':']);
+    let arn = Word { start, end, ..word }.trim_end(b".:");
     let template = arn.after().starts_with(['*', '$', '{', '<']) && !arn.after().starts_with("**");
     (arn.get().matches(':').count() >= 5 && !template).then_some(arn)
 }

@@ -47,12 +47,22 @@ const COMMON_FOLDERS: [&str; 12] = [
 
 /// The name in a path after its last separator.
 pub(crate) fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    path.as_bytes().iter().rposition(is_separator).map_or(path, |at| &path[at + 1..])
+}
+
+pub(super) fn is_separator(byte: &u8) -> bool {
+    matches!(byte, b'/' | b'\\')
+}
+
+/// Whether the two bytes stand side by side. For a word, this is quicker than a search.
+fn has_pair(text: &str, pair: [u8; 2]) -> bool {
+    let (bytes, next) = (text.as_bytes(), text.as_bytes().get(1..).unwrap_or_default());
+    bytes.iter().zip(next).fold(false, |found, (&a, &b)| found | (a == pair[0]) & (b == pair[1]))
 }
 
 /// Whether a word is spelled as files are: `pool.go`, `.gitignore` or `Makefile`.
 pub(super) fn is_file_name(name: &str) -> bool {
-    match name.rsplit_once('.') {
+    match name.bytes().rposition(|byte| byte == b'.').map(|at| (&name[..at], &name[at + 1..])) {
         Some(("", hidden)) => {
             hidden.len() > 2 && hidden.starts_with(|c: char| c.is_ascii_alphabetic())
         }
@@ -86,7 +96,7 @@ fn has_drive(word: Word<'_>) -> bool {
 
 /// A path's spelling without the doubled backslashes that JSON and source code give it.
 pub(super) fn spelling(path: &str) -> Cow<'_, str> {
-    let doubled = path.get(1..).is_some_and(|rest| rest.contains(r"\\"));
+    let doubled = path.get(1..).is_some_and(|rest| has_pair(rest, *br"\\"));
     if doubled { Cow::Owned(path.replace(r"\\", r"\")) } else { Cow::Borrowed(path) }
 }
 
@@ -145,20 +155,22 @@ fn lettered(word: Word<'_>) -> Option<usize> {
 pub(super) fn within(word: Word<'_>) -> Option<Word<'_>> {
     let path = undecorated(word);
     let folder = path.get().ends_with(['/', '\\']);
-    let trimmed = path.trim_end(&['/', '\\']);
+    let trimmed = path.trim_end(b"/\\");
     let text = trimmed.get();
-    let finished = !folder && is_file_name(base_name(text));
-    let elided = text.replace("[...", "").contains("...")
-        || path.cut_before()
-        || path.cut_after() && !finished;
-    let fits = text.len() <= LONGEST && !elided && !is_template(word) && is_path(text, folder);
+    let finished = || !folder && is_file_name(base_name(text));
+    let elided = || {
+        has_pair(text, *b"..") && text.replace("[...", "").contains("...")
+            || path.cut_before()
+            || path.cut_after() && !finished()
+    };
+    let fits = text.len() <= LONGEST && is_path(text, folder) && !elided() && !is_template(word);
     fits.then_some(trimmed)
 }
 
 fn undecorated(word: Word<'_>) -> Word<'_> {
-    let mut path = word.trim_start(&['+', '-']).trim_end(&['.']);
+    let mut path = word.trim_start(b"+-").trim_end(b".");
     if path.get().starts_with('_') && path.get().ends_with('_') {
-        path = path.trim_start(&['_']).trim_end(&['_']);
+        path = path.trim_start(b"_").trim_end(b"_");
     }
     // grep marks a line of context as `file-12-text`.
     let text = path.get();
@@ -209,16 +221,17 @@ fn is_template(word: Word<'_>) -> bool {
         [.., b'}' | b')' | b']'] => text.starts_with(['/', '.', '-', '_']),
         _ => false,
     };
-    placeholder_follows || placeholder_precedes || text.contains("%s") || text.contains("%d")
+    let formatted = has_pair(text, *b"%s") || has_pair(text, *b"%d");
+    placeholder_follows || placeholder_precedes || formatted
 }
 
 fn is_path(text: &str, folder: bool) -> bool {
-    let mut parts = text.split(['/', '\\']);
-    let first = parts.next().unwrap_or_default();
-    let names = parts.clone().filter(|part| !matches!(*part, "" | "." | "..")).count();
+    let mut parts = text.as_bytes().split(is_separator);
+    let (first, rest) = text.split_at(parts.next().unwrap_or_default().len());
+    let names = parts.filter(|part| !matches!(*part, b"" | b"." | b"..")).count();
     let last = base_name(text);
     let lettered = |part: &str| part.chars().any(char::is_alphabetic);
-    if names == 0 || text.contains("//") || !parts.clone().any(lettered) && !lettered(first) {
+    if names == 0 || has_pair(text, *b"//") || !lettered(text) {
         return false;
     }
     let file = is_file_name(last);
@@ -232,7 +245,7 @@ fn is_path(text: &str, folder: bool) -> bool {
                 names == 2 && last.len() <= 2 && last.bytes().all(|flag| b"gimsu".contains(&flag));
             file && !last.starts_with('.') || names > 1 && !flags && !is_base64(text)
         }
-        "~" | "." | ".." => parts.any(lettered),
+        "~" | "." | ".." => lettered(rest),
         drive if drive.ends_with(':') => true,
         // `a.md/b.md` offers a choice.
         _ if !first.starts_with('.') && is_file_name(first) => false,

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
 use super::word::{BACKSLASH, BYTES, DASH, DIGIT, DOT, SLASH, TRIGGER, UNDERSCORE, WORD, Word};
 use super::{Class, Mention, Standing, credential, opaque, path, ticket, url};
 
@@ -16,10 +18,9 @@ pub(crate) enum Names {
 /// Reports each mention of a built-in class, in order.
 pub(crate) fn scan<'a>(text: &'a str, names: Names, found: &mut impl FnMut(Mention<'a>)) {
     let bytes = text.as_bytes();
-    let triggers = if names == Names::Reported { TRIGGER | DOT } else { TRIGGER };
     let mut scanner = Scanner { names, found, floor: 0 };
     let mut from = 0;
-    while let Some(hit) = next_trigger(bytes, from, triggers) {
+    while let Some(hit) = next_trigger(bytes, from, names) {
         let (mut start, mut end, mut seen) = (hit, hit, 0);
         while start > from && BYTES[bytes[start - 1] as usize] != 0 {
             start -= 1;
@@ -38,19 +39,30 @@ pub(crate) fn scan<'a>(text: &'a str, names: Names, found: &mut impl FnMut(Menti
         };
         let promising = seen & (SLASH | BACKSLASH) != 0
             || seen & DIGIT != 0 && (end - start >= opaque::SHORTEST || seen & DASH != 0 || marked)
-            || seen & UNDERSCORE != 0 && end - start >= opaque::SHORTEST_WITHOUT_DIGIT
+            || seen & UNDERSCORE != 0 && end - start > opaque::SHORTEST_WITHOUT_DIGIT
             || seen & DOT != 0 && names == Names::Reported;
         from = if promising { scanner.word(Word { text, start, end }, seen).max(end) } else { end };
     }
 }
 
-fn next_trigger(bytes: &[u8], from: usize, triggers: u8) -> Option<usize> {
-    let is_trigger = |byte: &u8| BYTES[*byte as usize] & triggers != 0;
-    let (blocks, _) = bytes[from..].as_chunks::<8>();
-    // Testing a block without branching is what makes prose cheap.
-    let quiet = |block: &&[u8; 8]| !block.iter().fold(false, |any, byte| any | is_trigger(byte));
-    let from = from + 8 * blocks.iter().take_while(quiet).count();
-    bytes[from..].iter().position(is_trigger).map(|at| from + at)
+/// The next byte that is a [`TRIGGER`], or a dot where names are reported.
+#[inline]
+fn next_trigger(bytes: &[u8], from: usize, names: Names) -> Option<usize> {
+    // `.`, `/` and the digits are neighbours in ASCII.
+    let (triggers, lowest) =
+        if names == Names::Reported { (TRIGGER | DOT, b'.') } else { (TRIGGER, b'/') };
+    let (blocks, rest) = bytes[from..].as_chunks::<16>();
+    for (index, block) in blocks.iter().enumerate() {
+        let block = u8x16::from_array(*block);
+        let is = |byte| block.simd_eq(u8x16::splat(byte));
+        let in_range = (block - u8x16::splat(lowest)).simd_le(u8x16::splat(b'9' - lowest));
+        let hits = (in_range | is(b'\\') | is(b'_')).to_bitmask();
+        if hits != 0 {
+            return Some(from + 16 * index + hits.trailing_zeros() as usize);
+        }
+    }
+    let at = rest.iter().position(|&byte| BYTES[byte as usize] & triggers != 0)?;
+    Some(bytes.len() - rest.len() + at)
 }
 
 struct Scanner<'f, F> {
@@ -104,6 +116,10 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
             return reference.end;
         }
         let wide = path::widen(word, self.floor);
+        // Source code is full of `//`, `/>` and `/*`.
+        if wide.get().bytes().all(|byte| byte.is_ascii_punctuation()) {
+            return wide.end;
+        }
         match path::within(wide) {
             Some(path) => self.container(Class::Path, path, path::spelling(path.get()), true),
             None if credential::is_base64(wide.get()) => {}
@@ -119,9 +135,9 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     /// An identifier that may hold UUIDs and hashes, which are present but not counted again.
     fn container(&mut self, class: Class, word: Word<'a>, text: Cow<'a, str>, whole: bool) {
         let standing = self.standing(class, word);
-        let inner: Vec<_> = opaque::inside(word).collect();
         let masked = |id: Word<'_>| standing == Standing::Secret || !text.contains(id.get());
-        let inner: Vec<_> = inner.into_iter().map(|(class, id)| (class, id, masked(id))).collect();
+        let inner: Vec<_> =
+            opaque::inside(word).map(|(class, id)| (class, id, masked(id))).collect();
         if whole {
             (self.found)(Mention { class, standing, span: word.span(), text });
         }
@@ -135,11 +151,11 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     fn segments(&mut self, word: Word<'a>) {
         // The end of an elided path is not a name for the file.
         let names = self.names;
-        if word.get().contains("...") || word.is_cut() {
+        if names == Names::Reported && (word.get().contains("...") || word.is_cut()) {
             self.names = Names::Skipped;
         }
         let mut offset = 0;
-        for segment in word.get().split(['/', '\\']) {
+        for segment in word.get().as_bytes().split(path::is_separator) {
             self.pieces(word.part(offset..offset + segment.len()));
             offset += segment.len() + 1;
         }
@@ -150,18 +166,23 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     fn pieces(&mut self, mut word: Word<'a>) {
         while let Some(at) = word.get().as_bytes().windows(2).position(|pair| pair == b"..") {
             self.plain(word.part(0..at));
-            word = word.part(at..word.get().len()).trim_start(&['.']);
+            word = word.part(at..word.get().len()).trim_start(b".");
         }
         self.plain(word);
     }
 
     fn plain(&mut self, word: Word<'a>) {
-        const DECORATION: [char; 6] = ['-', '_', '@', '+', '~', '%'];
-        let word = word.trim_start(&DECORATION).trim_end(&['.', '-', '_', '~', '+']);
+        let word = word.trim_start(b"-_@+~%").trim_end(b".-_~+");
         if word.get().is_empty() || credential::is_key(word.get()) {
             return;
         }
-        if let Some(record) = opaque::record(word).filter(|record| record.start >= self.floor) {
+        let may_be_id = word.get().len() >= opaque::SHORTEST_WITHOUT_DIGIT
+            || word.get().bytes().any(|byte| byte.is_ascii_digit());
+        if !may_be_id {
+            self.name(word);
+        } else if let Some(record) =
+            opaque::record(word).filter(|record| record.start >= self.floor)
+        {
             self.container(Class::Record, record, Cow::Borrowed(record.get()), true);
         } else if opaque::is_short_hash(word) {
             self.emit(Class::Hash, self.standing(Class::Hash, word), word);
@@ -171,9 +192,13 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
             for (class, id) in opaque::inside(word) {
                 self.emit(class, self.standing(class, word), id);
             }
-            if self.names == Names::Reported && path::is_file_name(word.get()) {
-                self.emit(Class::Path, Standing::Present, word);
-            }
+            self.name(word);
+        }
+    }
+
+    fn name(&mut self, word: Word<'a>) {
+        if self.names == Names::Reported && path::is_file_name(word.get()) {
+            self.emit(Class::Path, Standing::Present, word);
         }
     }
 

@@ -8,7 +8,7 @@ pub(super) fn around(word: Word<'_>) -> Option<Word<'_>> {
     let lead = if word.get().starts_with("//") { scheme(near)? } else { git_host(near, word)? };
     let start = word.start - 1 - lead.len();
     let end = word.start + length(&word.text[word.start..]);
-    let link = Word { start, end, ..word }.trim_end(&['.', ',', ';', ':', '!', '?', '*', '_', '~']);
+    let link = Word { start, end, ..word }.trim_end(b".,;:!?*_~");
     // A stack trace puts a line and a column after a file's URL.
     let is_file = link.get().starts_with("file:");
     let link = if is_file { without_position(without_position(link)) } else { link };

@@ -36,6 +36,12 @@ pub(super) fn is_word_char(c: char) -> bool {
     c.is_ascii() && BYTES[c as usize] & WORD != 0
 }
 
+/// Unlike `contains`, this compiles to a few comparisons where the marks are constant.
+#[inline]
+pub(super) fn is_among(byte: u8, marks: &[u8]) -> bool {
+    marks.iter().fold(false, |found, &mark| found | (mark == byte))
+}
+
 /// A span of a text. Recognisers look at both sides of it, and may widen or narrow it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Word<'a> {
@@ -45,6 +51,7 @@ pub(super) struct Word<'a> {
 }
 
 impl<'a> Word<'a> {
+    #[inline]
     pub fn get(self) -> &'a str {
         &self.text[self.start..self.end]
     }
@@ -53,6 +60,7 @@ impl<'a> Word<'a> {
         self.start..self.end
     }
 
+    #[inline]
     pub fn before(self) -> &'a str {
         &self.text[..self.start]
     }
@@ -61,9 +69,10 @@ impl<'a> Word<'a> {
     pub fn line_before(self, bytes: usize) -> &'a str {
         let near =
             &self.text[self.text.ceil_char_boundary(self.start.saturating_sub(bytes))..self.start];
-        near.rsplit('\n').next().unwrap_or(near)
+        memchr::memrchr(b'\n', near.as_bytes()).map_or(near, |feed| &near[feed + 1..])
     }
 
+    #[inline]
     pub fn after(self) -> &'a str {
         &self.text[self.end..]
     }
@@ -73,22 +82,28 @@ impl<'a> Word<'a> {
         Self { start: self.start + range.start, end: self.start + range.end, ..self }
     }
 
-    pub fn trim_start(self, chars: &[char]) -> Self {
-        Self { start: self.end - self.get().trim_start_matches(chars).len(), ..self }
+    /// The word without those ASCII characters at its start.
+    #[inline]
+    pub fn trim_start(self, marks: &[u8]) -> Self {
+        let trimmed = self.get().bytes().take_while(|&byte| is_among(byte, marks)).count();
+        Self { start: self.start + trimmed, ..self }
     }
 
-    pub fn trim_end(self, chars: &[char]) -> Self {
-        Self { end: self.start + self.get().trim_end_matches(chars).len(), ..self }
+    /// The word without those ASCII characters at its end.
+    #[inline]
+    pub fn trim_end(self, marks: &[u8]) -> Self {
+        let trimmed = self.get().bytes().rev().take_while(|&byte| is_among(byte, marks)).count();
+        Self { end: self.end - trimmed, ..self }
     }
 
     /// Whether an ellipsis touches its start.
     pub fn cut_before(self) -> bool {
-        self.before().ends_with('…') || self.before().ends_with("...")
+        self.before().ends_with("…") || self.before().ends_with("...")
     }
 
     /// Whether an ellipsis touches its end.
     pub fn cut_after(self) -> bool {
-        self.after().starts_with('…') || self.after().starts_with("...")
+        self.after().starts_with("…") || self.after().starts_with("...")
     }
 
     pub fn is_cut(self) -> bool {

@@ -1,6 +1,6 @@
 //! JSON that is also safe to print in a terminal or a CI log.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
@@ -8,8 +8,11 @@ use super::inert::{is_active, starts_log_command};
 
 /// Writes an indented document.
 pub(crate) fn document(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(Escaping(out), value)?;
-    writeln!(out)
+    // serde_json writes a few bytes at a time, and a report may have hundreds of megabytes.
+    let mut batches = BufWriter::new(Escaping(out));
+    serde_json::to_writer_pretty(&mut batches, value)?;
+    writeln!(batches)?;
+    batches.flush()
 }
 
 /// Writes one line of JSON Lines.
@@ -19,19 +22,20 @@ pub(crate) fn line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()
 }
 
 /// Escapes what JSON allows raw but a terminal or runner would act on. serde_json writes each run of
-/// a string in one call, and such characters occur only in strings.
+/// a string in one call, which a buffer never splits, and such characters occur only in strings.
 struct Escaping<'a>(&'a mut dyn Write);
 
 impl Write for Escaping<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let suspect = bytes.iter().any(|&byte| byte >= 0x7f || byte == b'#');
+        let is_suspect = |byte: u8| byte >= 0x7f || byte == b'#';
+        // With no early exit, this loop is vectorised.
+        let suspect = bytes.iter().fold(false, |any, &byte| any | is_suspect(byte));
         let Some(text) = suspect.then(|| std::str::from_utf8(bytes).ok()).flatten() else {
             return self.0.write_all(bytes).map(|()| bytes.len());
         };
         let mut from = 0;
-        for (at, c) in
-            text.char_indices().filter(|&(at, c)| is_active(c) || starts_log_command(&text[at..]))
-        {
+        let suspects = text.char_indices().filter(|&(at, _)| is_suspect(bytes[at]));
+        for (at, c) in suspects.filter(|&(at, c)| is_active(c) || starts_log_command(&text[at..])) {
             self.0.write_all(&bytes[from..at])?;
             for unit in c.encode_utf16(&mut [0; 2]) {
                 write!(self.0, "\\u{unit:04x}")?;
