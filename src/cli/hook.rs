@@ -63,15 +63,22 @@ struct Target {
     harness: String,
 }
 
-/// Whether a command line, valid or not, is a harness calling its hook. To a harness, exit status 2
-/// means that the agent must be stopped.
-pub(super) fn is_called(arguments: impl Iterator<Item = OsString>, cli: &clap::Command) -> bool {
+/// Whether a command line that could not be parsed is a harness calling its hook.
+pub(super) fn looks_like_call(
+    arguments: impl Iterator<Item = OsString>,
+    cli: &clap::Command,
+) -> bool {
     let mut words = arguments.skip_while(|word| cli.find_subcommand(word).is_none());
     words.next().is_some_and(|word| word == "hook")
         && !words.any(|word| word == "install" || word == "uninstall")
 }
 
 impl Hook {
+    /// Whether a harness is calling, rather than a user setting it up.
+    pub fn is_call(&self) -> bool {
+        self.action.is_none()
+    }
+
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
         match &self.action {

@@ -127,18 +127,17 @@ fn read_config(named: Option<&Path>) -> Result<Config> {
 
 /// Runs the command that this process's arguments give.
 pub fn run() -> ExitCode {
-    let status = match Cli::try_parse() {
-        Ok(cli) => execute(cli),
+    let (is_hook, status) = match Cli::try_parse() {
+        Ok(cli) => (matches!(&cli.command, Command::Hook(hook) if hook.is_call()), execute(cli)),
         Err(error) => {
             // With the stream closed there is nowhere left to complain.
             let _ = error.print();
-            if error.use_stderr() { Status::Trouble } else { Status::Done }
+            let is_hook = hook::looks_like_call(std::env::args_os().skip(1), &Cli::command());
+            (is_hook, if error.use_stderr() { Status::Trouble } else { Status::Done })
         }
     };
-    if status == Status::Done || hook::is_called(std::env::args_os().skip(1), &Cli::command()) {
-        return ExitCode::SUCCESS;
-    }
-    ExitCode::from(status as u8)
+    // To a harness, a hook's exit status 2 means that the agent must be stopped.
+    if is_hook { ExitCode::SUCCESS } else { ExitCode::from(status as u8) }
 }
 
 fn execute(Cli { command, config, color, threads }: Cli) -> Status {

@@ -8,8 +8,11 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_compaudit");
 const SETTINGS: &str = ".claude/settings.json";
 const BACKUP: &str = ".claude/settings.json.compaudit-backup";
 
-/// Each target, a file that it writes, and the variable that moves that file to the given name.
-const TARGETS: [(&str, &str, Option<(&str, &str)>); 9] = [
+/// A variable that moves a harness's root, and the file's name under it.
+type Override = (&'static str, &'static str);
+
+/// Each target and a file that it writes.
+const TARGETS: [(&str, &str, Option<Override>); 9] = [
     ("claude", SETTINGS, Some(("CLAUDE_CONFIG_DIR", "settings.json"))),
     ("codex", ".codex/hooks.json", Some(("CODEX_HOME", "hooks.json"))),
     ("grok", ".grok/hooks/compaudit.json", Some(("GROK_HOME", "hooks/compaudit.json"))),
