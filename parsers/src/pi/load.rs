@@ -72,7 +72,7 @@ impl Loader<'_> {
             _ if record.id.as_deref().is_some_and(|id| self.ids.contains_key(id)) => return Ok(()),
             _ => {}
         }
-        record.check_compaction()?;
+        record.check_type()?;
         let content = record.content.filter(|_| &*record.kind == "custom_message");
         let content: Option<Content<'_>> = content.map(Raw::parse).transpose()?;
 

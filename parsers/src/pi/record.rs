@@ -40,16 +40,16 @@ pub(super) struct Record<'a> {
 }
 
 impl Record<'_> {
-    /// Refuses a compaction in a form that is not known, which would pass for bookkeeping or for an
-    /// empty summary.
-    pub fn check_compaction(&self) -> Result<(), json::Error> {
+    /// Refuses a compaction or a message in a form that is not known, which would pass for
+    /// bookkeeping or for an empty summary.
+    pub fn check_type(&self) -> Result<(), json::Error> {
         let has_summary = self.summary.is_some_and(|summary| summary.get().starts_with('"'));
         let has_tail = self.first_kept_entry_id.is_some() || self.retained_tail.is_some();
         match &*self.kind {
             "compaction" if has_summary || self.preserve_data.is_some() => Ok(()),
             "compaction" => Err(json::Error::missing_field("summary")),
-            "reset_boundary" => Ok(()),
-            _ if has_tail => Err(json::Error::custom("an unknown type of compaction")),
+            "message" | "reset_boundary" => Ok(()),
+            _ if has_tail || self.message.is_some() => Err(json::Error::custom("an unknown type")),
             _ => Ok(()),
         }
     }

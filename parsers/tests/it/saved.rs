@@ -239,6 +239,22 @@ fn a_boundary_whose_fields_have_changed_their_types_makes_the_audit_incomplete()
 }
 
 #[test]
+fn a_message_under_an_unknown_type_is_not_taken_for_bookkeeping() {
+    let mut changed = 0;
+    for log in logs() {
+        for known in [r#"{"type":"message","id""#, r#""kind":"item","turn""#] {
+            let unknown = known.replace("message", "Message").replace("item", "Item");
+            if log.text.contains(known) {
+                let (_, problems) = log.save(log.text.replacen(known, &unknown, 1)).read();
+                assert_eq!(log.named(&problems, "left out").severity, Severity::Damaged);
+                changed += 1;
+            }
+        }
+    }
+    assert_eq!(changed, 2);
+}
+
+#[test]
 fn a_log_that_ends_inside_the_record_of_a_boundary_is_incomplete() {
     for log in logs() {
         let text = log.lines()[..log.boundary_lines[0]].concat();

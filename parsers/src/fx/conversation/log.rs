@@ -90,7 +90,8 @@ impl Log<'_> {
         match &*line.kind {
             "item" => return self.item(&line, at),
             "compacted" => return self.compacted(&line, at),
-            kind if kind.starts_with("compact") => {
+            // Under a kind that is not known, a compaction or an item would pass for bookkeeping.
+            kind if kind.starts_with("compact") || line.item.is_some() && line.data.is_some() => {
                 return Err(json::Error::custom("an unknown kind"));
             }
             _ if !self.timeline.admit(at) => {}
