@@ -112,7 +112,7 @@ fn cells(connection: &Connection) -> Vec<Part> {
     let mut cells = Vec::new();
     for table in tables(connection) {
         let mut query = connection.prepare(&format!("SELECT rowid, * FROM {table}")).unwrap();
-        let columns: Vec<_> = query.column_names().into_iter().map(String::from).collect();
+        let columns: Vec<_> = query.column_names().map(String::from).collect();
         let mut rows = query.query([]).unwrap();
         while let Some(row) = rows.next().unwrap() {
             let rowid: i64 = row.get(0).unwrap();

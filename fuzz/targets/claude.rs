@@ -1,0 +1,8 @@
+//! The `claude` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("claude", seeds::store("claude")), |input: &[u8]| {
+    compaudit_fuzz::store("claude", input);
+});

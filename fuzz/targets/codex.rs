@@ -1,0 +1,8 @@
+//! The `codex` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("codex", seeds::store("codex")), |input: &[u8]| {
+    compaudit_fuzz::store("codex", input);
+});

@@ -1,0 +1,8 @@
+//! The `fx` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("fx", seeds::store("fx")), |input: &[u8]| {
+    compaudit_fuzz::store("fx", input);
+});

@@ -1,0 +1,8 @@
+//! The `grok` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("grok", seeds::store("grok")), |input: &[u8]| {
+    compaudit_fuzz::store("grok", input);
+});

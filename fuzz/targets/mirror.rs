@@ -1,0 +1,8 @@
+//! The `mirror` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("mirror", seeds::store("mirror")), |input: &[u8]| {
+    compaudit_fuzz::store("mirror", input);
+});

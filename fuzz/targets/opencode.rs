@@ -1,0 +1,8 @@
+//! The `opencode` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("opencode", seeds::store("opencode")), |input: &[u8]| {
+    compaudit_fuzz::store("opencode", input);
+});
