@@ -228,7 +228,8 @@ fn is_template(word: Word<'_>) -> bool {
 fn is_path(text: &str, folder: bool) -> bool {
     let mut parts = text.as_bytes().split(is_separator);
     let (first, rest) = text.split_at(parts.next().unwrap_or_default().len());
-    let names = parts.filter(|part| !matches!(*part, b"" | b"." | b"..")).count();
+    // No rule tells three names from more.
+    let names = parts.filter(|part| !matches!(*part, b"" | b"." | b"..")).take(3).count();
     let last = base_name(text);
     let lettered = |part: &str| part.chars().any(char::is_alphabetic);
     if names == 0 || has_pair(text, *b"//") || !lettered(text) {

@@ -12,6 +12,10 @@ use crate::tools::{Call, printed_skills};
 /// Text beyond this many bytes moves to an unlinked temporary file.
 const IN_MEMORY: usize = 8 << 20;
 
+/// Text of this size gets all its room at once. Growing would copy it again and again, whereas
+/// pages that are never touched cost nothing.
+const LARGE: usize = 128 << 10;
+
 /// The entries of a session, indexed by [`EntryId`].
 #[derive(Debug, Default)]
 pub struct Entries {
@@ -93,7 +97,11 @@ impl Entries {
     pub(crate) fn push(&mut self, role: Role, text: &str, stamp: Stamp) -> EntryId {
         let text = &text[..text.floor_char_boundary(u32::MAX as usize)];
         let (id, offset) = (self.next_id(), self.spilled + self.recent.len() as u64);
-        if self.recent.len() + text.len() <= IN_MEMORY || self.cannot_spill {
+        let needed = self.recent.len() + text.len();
+        if needed <= IN_MEMORY || self.cannot_spill {
+            if (LARGE..=IN_MEMORY).contains(&needed) {
+                self.recent.reserve_exact(IN_MEMORY - self.recent.len());
+            }
             self.recent.push_str(text);
         } else if self.spill(text).is_err() {
             self.cannot_spill = true;

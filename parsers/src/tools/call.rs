@@ -54,7 +54,8 @@ impl Call {
             json::parse::<Raw<'_>>(arguments).ok().filter(|raw| raw.get().starts_with('{'));
         let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(tool));
         let fields = || parsed.and_then(Raw::fields).unwrap_or_default();
-        let mut builder = Builder::default();
+        let text = String::with_capacity(arguments.len());
+        let mut builder = Builder { text, ..Builder::default() };
         match (parsed, is(&SHELLS).then(|| fields().value("command")).flatten()) {
             (_, Some(words)) => builder.words_and_rest(words, &fields()),
             (Some(raw), None) => raw.scalars(|name, value| builder.argument(name, value)),

@@ -18,9 +18,8 @@ pub(super) fn all(
         mentions.iter().filter(|mention| matches!(mention.class, Class::Path | Class::Url));
     let places: Vec<_> = places.map(|mention| mention.span.clone()).collect();
     let (mut sightings, mut from) = (Vec::new(), 0);
-    while let Some(start) =
-        text[from..].find(|c: char| c.is_ascii_alphanumeric()).map(|at| from + at)
-    {
+    let is_start = u8::is_ascii_alphanumeric;
+    while let Some(start) = text.as_bytes()[from..].iter().position(is_start).map(|at| from + at) {
         let word = run_after(text, start, in_id).trim_end_matches(['-', '_']);
         from = start + word.len();
         if word.len() < SHORTEST

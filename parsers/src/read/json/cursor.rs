@@ -134,7 +134,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a string, which is borrowed unless it has escapes.
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Result<Cow<'a, str>, Fault> {
         self.expect(b'"')?;
         let start = self.at;
@@ -143,14 +143,16 @@ impl<'a> Cursor<'a> {
         Ok(Cow::Borrowed(&self.text[start..start + length]))
     }
 
+    #[inline(never)]
     fn long_string(&mut self) -> Result<Cow<'a, str>, Fault> {
         let start = self.at;
         self.leave_string(Controls::Kept)?;
         let body = &self.text[start..self.at - 1];
-        Ok(if body.contains('\\') { string::decode(body).into() } else { body.into() })
+        let escaped = memchr::memchr(b'\\', body.as_bytes()).is_some();
+        Ok(if escaped { string::decode(body).into() } else { body.into() })
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_string(&mut self) -> Result<(), Fault> {
         self.expect(b'"')?;
         match string::plain_length(self.rest()) {
