@@ -6,8 +6,8 @@ use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use crate::Settings;
 use crate::report::{self, Report, Versions};
+use crate::{Detail, Settings};
 
 /// Narrows a scan to some sessions. The default takes all.
 #[derive(Clone, Debug, Default)]
@@ -61,6 +61,10 @@ pub fn scan(
                 // Damage in a session that was not asked for is no concern of this report.
                 reading.problems.retain(|problem| problem.severity == Severity::Unreadable);
             }
+        }
+        if settings.detail < Detail::Full {
+            // Only a full report has a timeline, and a long session's is tens of megabytes.
+            reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());
         }
         let audited = audit_reading(&reading, settings);
         done();

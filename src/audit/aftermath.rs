@@ -40,6 +40,7 @@ fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {
             }
         }
     }
+    returned.shrink_to_fit();
     returned
 }
 

@@ -153,7 +153,7 @@ impl Catalog {
 
     /// Its spelling, as first written.
     pub fn text(&self, symbol: Symbol) -> &str {
-        self.spellings.get(&symbol).map_or_else(|| self.key(symbol), |spelling| spelling)
+        self.spellings.get(&symbol).map_or_else(|| self.key(symbol), Box::as_ref)
     }
 
     /// What look-ups compare: an opaque identifier's body, or all of any other.

@@ -51,7 +51,7 @@ pub(crate) struct Index<'a> {
     last_source: RefCell<Arc<str>>,
     noted: Vec<Noted>,
     /// Where each entry's mentions end in `noted`.
-    ends: Vec<usize>,
+    ends: Vec<u32>,
     /// In plain texts, how many line feeds precede each mention.
     line_feeds: OnceCell<FxHashMap<(EntryId, Symbol), u64>>,
 }
@@ -104,7 +104,7 @@ impl<'a> Index<'a> {
             if let Some(names) = wanted(id) {
                 index.extract(entry, &session.entries.text(id), names, &mut places);
             }
-            index.ends.push(index.noted.len());
+            index.ends.push(u32::try_from(index.noted.len()).unwrap_or(u32::MAX));
         }
         index
     }
@@ -135,7 +135,7 @@ impl<'a> Index<'a> {
     /// The entry's identifiers, credentials and ignored ones included.
     pub fn mentions(&self, id: EntryId) -> &[Noted] {
         let start = id.index().checked_sub(1).map_or(0, |last| self.ends[last]);
-        &self.noted[start..self.ends[id.index()]]
+        &self.noted[start as usize..self.ends[id.index()] as usize]
     }
 
     pub fn class_name(&self, symbol: Symbol) -> &'a str {

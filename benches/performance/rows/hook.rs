@@ -14,7 +14,7 @@ use crate::stores::Harness;
 
 pub fn idle(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
     let store =
-        bench.store(Harness::Claude, Plan { boundaries: 200, calls: 300, ..Plan::TYPICAL })?;
+        bench.store(Harness::Claude, Plan { boundaries: 200, calls: 340, ..Plan::TYPICAL })?;
     let transcript = bench::files(&store.home).next().context("no transcript")?;
     let event = json!({
         "hook_event_name": "PostToolUse", "transcript_path": transcript, "cwd": CWD,

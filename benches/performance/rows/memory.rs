@@ -25,7 +25,7 @@ pub fn giant(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
             met: Some(cost.megabytes < MEGABYTES),
         })
     };
-    [(Harness::Claude, 270), (Harness::Codex, 470)].into_iter().map(measure).collect()
+    [(Harness::Claude, 285), (Harness::Codex, 485)].into_iter().map(measure).collect()
 }
 
 pub fn database(bench: &Bench<'_>) -> Result<Vec<Outcome>> {

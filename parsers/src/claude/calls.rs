@@ -1,6 +1,7 @@
 //! Tool calls and their results, with the to-dos and background tasks that they record.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -165,10 +166,15 @@ fn changed_todo(tool: &str, input: Raw<'_>) -> Option<Todo> {
 /// A change to a to-do counts only if it succeeds, and a new one gets its id from the result.
 fn settle_todo(call: EntryId, failed: bool, result: &str, entries: &mut Entries) {
     let Role::ToolCall(call) = &mut entries.get_mut(call).role else { return };
-    let Action::Plan { replace: false, todos } = &mut call.action else { return };
+    if !matches!(call.action, Action::Plan { replace: false, .. }) {
+        return;
+    }
+    let action = &mut Arc::make_mut(call).action;
     if failed {
-        call.action = Action::Other;
-    } else if let [Todo { id: id @ None, .. }] = &mut todos[..] {
+        *action = Action::Other;
+    } else if let Action::Plan { todos, .. } = action
+        && let [Todo { id: id @ None, .. }] = &mut todos[..]
+    {
         *id = result.strip_prefix("Task #").and_then(leading_id).map(str::to_owned);
     }
 }

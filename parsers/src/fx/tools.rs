@@ -1,6 +1,7 @@
 //! Turns tool calls and their results into entries, for every kind of log.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -154,7 +155,7 @@ fn mark_skill(session: &mut Session, result: EntryId, call: Option<EntryId>, bod
         || attribute("offset").is_some_and(|offset| offset != "0");
     // The call names a folder, which need not be spelled as the skill is.
     if let Some(Role::ToolCall(call)) = call.map(|call| &mut session.entries.get_mut(call).role) {
-        call.action = Action::LoadSkill(name.to_owned());
+        Arc::make_mut(call).action = Action::LoadSkill(name.to_owned());
     }
 }
 

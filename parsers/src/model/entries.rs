@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::{Index, Range};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp};
+use rustc_hash::FxHashSet;
+
+use super::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp, ToolCall};
 use crate::tools::{Call, printed_skills};
 
 /// Text beyond this many bytes moves to an unlinked temporary file.
@@ -20,6 +22,8 @@ const LARGE: usize = 128 << 10;
 #[derive(Debug, Default)]
 pub struct Entries {
     entries: Vec<Entry>,
+    /// Calls share what they mean, since an agent reads the same files over and over.
+    meanings: FxHashSet<Arc<ToolCall>>,
     /// The text from offset `spilled` on. An entry is wholly here or wholly in `spill`.
     recent: String,
     spilled: u64,
@@ -114,7 +118,12 @@ impl Entries {
 
     /// Appends a tool call.
     pub(crate) fn push_call(&mut self, call: Call, stamp: Stamp) -> EntryId {
-        self.push(Role::ToolCall(Box::new(call.meaning)), &call.text, stamp)
+        let meaning = self.meanings.get(&call.meaning).cloned().unwrap_or_else(|| {
+            let meaning = Arc::new(call.meaning);
+            self.meanings.insert(Arc::clone(&meaning));
+            meaning
+        });
+        self.push(Role::ToolCall(meaning), &call.text, stamp)
     }
 
     /// Appends a tool's output: as one entry, or as a skill body for each `SKILL.md` in it.
@@ -161,7 +170,7 @@ impl Entries {
     pub(crate) fn push_copy(&mut self, of: EntryId, text: &str, cut: bool) -> EntryId {
         let Entry { mut role, stamp, cut: was_cut, .. } = self[of].clone();
         if let Role::ToolCall(call) = &mut role
-            && let Action::Shell { command } = &mut call.action
+            && let Action::Shell { command } = &mut Arc::make_mut(call).action
         {
             let original = self.text(of);
             let wanted = original.get(command.clone()).unwrap_or_default();

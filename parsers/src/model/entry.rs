@@ -1,6 +1,7 @@
 //! One piece of text that the model saw, and the part that it played.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Stamp;
 
@@ -83,7 +84,7 @@ pub enum Role {
     /// The instructions of a skill.
     SkillBody(Box<SkillBody>),
     /// A tool call. Its text has one `name: value` line for each argument.
-    ToolCall(Box<ToolCall>),
+    ToolCall(Arc<ToolCall>),
     /// What a tool returned.
     ToolOutput {
         /// The call that it answers, if that is on disk.
@@ -130,7 +131,7 @@ pub enum Loader {
 }
 
 /// A call of a tool by the model.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ToolCall {
     /// The tool's name.
@@ -142,7 +143,7 @@ pub struct ToolCall {
 }
 
 /// What a tool call does.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Action {
     /// Reads a file.
@@ -171,7 +172,7 @@ pub enum Action {
 }
 
 /// An item of the agent's to-do list.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Todo {
     /// What later changes call it.
