@@ -16,15 +16,23 @@
 //! use compaudit::parsers::{Harness, discover};
 //! use compaudit::{Selection, Settings, scan};
 //!
-//! let found = discover(&["testdata/claude"], &Harness::all());
+//! let store = tempfile::tempdir()?;
+//! std::fs::write(store.path().join("session.jsonl"), r#"
+//! {"type":"session","id":"demo","cwd":"/srv/app"}
+//! {"type":"message","message":{"role":"user","content":"Cite atom:f6b7c841329064dd in docs/a.md"}}
+//! {"type":"compaction","summary":"docs/a.md cites atom:f6b7c841…","firstKeptEntryIndex":2}
+//! "#)?;
+//!
+//! let found = discover(&[store.path()], &Harness::all());
 //! let report = scan(&found, &Settings::default(), &Selection::default(), || {});
 //!
 //! let paths = report.totals.survival.class("path");
-//! assert_eq!((paths.kept, paths.before), (5, 101));
+//! assert_eq!((paths.kept, paths.before), (1, 1));
 //!
 //! let (_session, _boundary, finding) = report.findings().next().expect("an id was cut");
-//! assert_eq!(finding.text.as_deref(), Some("atom:f6b7c841…"));
-//! println!("{}: it was {}", finding.location, finding.candidates[0]);
+//! assert_eq!(finding.rule.name(), "truncated-id");
+//! assert_eq!(finding.candidates, ["atom:f6b7c841329064dd"]);
+//! # Ok::<(), std::io::Error>(())
 //! ```
 
 mod audit;

@@ -63,8 +63,13 @@ impl SummaryText {
         let line = feeds.partition_point(|&feed| feed < span.start);
         let start = line.checked_sub(1).map_or(0, |last| feeds[last] + 1);
         let end = feeds.get(line).map_or(self.text.len(), |&feed| feed.max(span.end));
-        let start = start.max(self.text.ceil_char_boundary(span.start.saturating_sub(CONTEXT)));
-        let end = end.min(self.text.floor_char_boundary(span.end + CONTEXT));
+        // A long line is cut between words.
+        let near = self.text.ceil_char_boundary(span.start.saturating_sub(CONTEXT));
+        let far = self.text.floor_char_boundary(span.end + CONTEXT);
+        let word_start = || self.text[near..span.start].find(' ').map_or(near, |at| near + at + 1);
+        let word_end = || self.text[span.end..far].rfind(' ').map_or(far, |at| span.end + at);
+        let start = if near > start { word_start() } else { start };
+        let end = if far < end { word_end() } else { end };
         let mut location = self.location.clone();
         let mut number = self.lines_before + line + 1;
         if let Some(first) = location.line.as_mut().filter(|_| self.verbatim) {

@@ -70,7 +70,7 @@ pub(crate) fn is_dummy(text: &str) -> bool {
     counts_up || WELL_KNOWN.iter().any(|word| text.contains(word))
 }
 
-/// A whole word of 7 to 12 hex digits, unless it is a colour, a number, a dummy or cut.
+/// A whole word of 7 to 12 hex digits, unless it is a colour, a number or cut.
 pub(super) fn is_short_hash(word: Word<'_>) -> bool {
     let text = word.get();
     let lower_hex = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
@@ -83,7 +83,6 @@ pub(super) fn is_short_hash(word: Word<'_>) -> bool {
     has_letter_and_digit(text)
         && !word.before().ends_with('#')
         && !exponent
-        && !is_dummy(text)
         && (!word.is_cut() || is_in_range(word))
 }
 

@@ -185,7 +185,12 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         {
             self.container(Class::Record, record, Cow::Borrowed(record.get()), true);
         } else if opaque::is_short_hash(word) {
-            self.emit(Class::Hash, self.standing(Class::Hash, word), word);
+            // `abc1234` is an example, unless it turns out to start a known hash.
+            let standing = match self.standing(Class::Hash, word) {
+                Standing::Counted if opaque::is_dummy(word.get()) => Standing::Present,
+                standing => standing,
+            };
+            self.emit(Class::Hash, standing, word);
         } else if let Some(ticket) = ticket::at(word) {
             self.emit(Class::Ticket, self.standing(Class::Ticket, ticket), ticket);
         } else {

@@ -6,6 +6,9 @@ use comfy_table::{CellAlignment, presets};
 
 use super::style::{FAINT, WIDTH, paint};
 
+/// A table that is too wide by more than this has a long path in it, and will wrap anyway.
+const OVERHANG: usize = 3;
+
 /// A table without borders. A cell may have several lines.
 pub(crate) struct Table {
     table: comfy_table::Table,
@@ -31,11 +34,13 @@ impl Table {
         self.table.add_row(Vec::from_iter(cells));
     }
 
-    /// Columns stand two spaces apart, or one where the table would be too wide.
+    /// Columns stand two spaces apart, or one where only that makes the table fit.
     pub fn write(mut self, out: &mut dyn Write, indent: usize) -> io::Result<()> {
         let widths = self.table.column_max_content_widths();
-        let roomy =
-            indent + widths.iter().map(|&width| usize::from(width) + 2).sum::<usize>() <= WIDTH + 2;
+        let width = |gap: usize| {
+            indent + widths.iter().map(|&own| usize::from(own) + gap).sum::<usize>() - gap
+        };
+        let roomy = width(2) <= WIDTH || width(1) > WIDTH + OVERHANG;
         for (column, &right) in self.table.column_iter_mut().zip(&self.right) {
             column.set_padding((0, if roomy { 2 } else { 1 }));
             column.set_cell_alignment(if right {

@@ -68,10 +68,10 @@ pub struct Boundary {
     pub files: Vec<File>,
     /// What followed, up to the next compaction. It is not known to be a consequence.
     pub aftermath: Aftermath,
-    /// What later boundaries left of this window's identifiers; only from `show`.
+    /// What later boundaries left of this window's identifiers; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decay: Option<Vec<Decay>>,
-    /// The summary, split where identifiers stand; only from `show`.
+    /// The summary, split where identifiers stand; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Vec<Segment>>,
     #[serde(skip)]

@@ -20,10 +20,10 @@ pub struct Session {
     pub cwd: Option<String>,
     /// The session that started it, if it is a sub-agent.
     pub parent: Option<String>,
-    /// The files that it was read from; only from `show`.
+    /// The files that it was read from; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<SourceFile>>,
-    /// The size of each request on the live branch; only from `show`.
+    /// The size of each request on the live branch; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Vec<Request>>,
     /// Its boundaries, less those that are counted in another session.

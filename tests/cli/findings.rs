@@ -202,6 +202,18 @@ fn a_near_miss_is_altered_and_anything_further_is_invented() {
 }
 
 #[test]
+fn an_id_that_looks_typed_is_damaged_like_any_other_once_it_is_known() {
+    for (summary, rule) in [
+        ("a1b2c3d4-e5…", "truncated-id"),
+        ("a1b2c3d4", "bare-prefix"),
+        ("a1b2c3d4-e5f6-4789-abcd-ef0123456780", "altered-id"),
+    ] {
+        let story = Story::new().user("Job a1b2c3d4-e5f6-4789-abcd-ef0123456789").compact(summary);
+        assert_eq!(story.audit()[0]["findings"][0]["rule"], rule);
+    }
+}
+
+#[test]
 fn time_ordered_ids_that_share_a_clock_are_not_near_misses() {
     let (known, other) =
         ("019a9f42-6c1e-7d3b-8a54-e07c91b2f6d8", "019a9f42-6c1e-7f90-b217-43ad5e8c0b39");

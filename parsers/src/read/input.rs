@@ -4,6 +4,7 @@ use std::fs::{File, Metadata};
 use std::hash::BuildHasher;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -77,6 +78,14 @@ impl Input {
     pub fn named(path: &Path) -> Result<Self, Problem> {
         let failed = |error: io::Error| Problem::unreadable(path, error);
         if path == Path::new("-") {
+            // A second reader would find it empty, and an empty text passes any check.
+            static TAKEN: AtomicBool = AtomicBool::new(false);
+            if TAKEN.swap(true, Ordering::Relaxed) {
+                return Err(Problem::unreadable(
+                    "<stdin>",
+                    "`-` is given twice, but can be read only once",
+                ));
+            }
             return Self::spooled("<stdin>".into(), io::stdin().lock()).map_err(failed);
         }
         let about = path.metadata().map_err(failed)?;

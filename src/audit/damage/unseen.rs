@@ -15,14 +15,15 @@ pub(super) fn all(knowledge: &Knowledge<'_>, mentions: &[Mention<'_>]) -> Vec<Si
         }
         judged_to = mention.span.end;
         let body = folded(body_of(&mention.text));
-        if knowledge.has_seen(&body) || (is_hex(&body) || is_uuid(&body)) && is_dummy(&body) {
+        if knowledge.has_seen(&body) {
             continue;
         }
         let completion = knowledge.near(&body);
         let span = mention.span.clone();
         if completion.fits() {
             sightings.push(Sighting { form: Form::Altered, span, completion });
-        } else if knowledge.is_complete() {
+        } else if knowledge.is_complete() && !((is_hex(&body) || is_uuid(&body)) && is_dummy(&body))
+        {
             sightings.push(Sighting {
                 form: Form::Invented,
                 span,
