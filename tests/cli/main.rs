@@ -19,6 +19,7 @@ mod hook;
 mod hostile;
 mod html;
 mod install;
+mod manual;
 mod mutation;
 mod properties;
 mod recover;
