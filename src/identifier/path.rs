@@ -35,6 +35,9 @@ const FILE_NAMES: [&str; 8] = [
     "README",
 ];
 
+/// Products that are spelled like files, and that prose pairs with another by a slash.
+const PRODUCTS: [&str; 5] = ["Express.js", "Next.js", "Node.js", "Nuxt.js", "Vue.js"];
+
 /// Folders that prose never pairs with another word by a slash.
 const SOURCE_FOLDERS: [&str; 7] =
     ["cmd", "crates", "internal", "node_modules", "packages", "pkg", "src"];
@@ -250,7 +253,7 @@ fn is_path(text: &str, folder: bool) -> bool {
         drive if drive.ends_with(':') => true,
         // `a.md/b.md` offers a choice.
         _ if !first.starts_with('.') && is_file_name(first) => false,
-        _ if file => true,
+        _ if file => names > 1 || !PRODUCTS.contains(&last),
         _ => {
             let plain = !text.contains(|c: char| c.is_ascii_uppercase() || c == '@') || names > 2;
             let hidden = first.starts_with('.') && is_file_name(first);
@@ -346,6 +349,7 @@ mod tests {
             "application/json",
             "Next.js",
             "Node.js/Next.js",
+            "React/Next.js",
             "a.md/b.md",
             "</tag>",
             "<br/>",

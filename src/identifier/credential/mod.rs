@@ -1,18 +1,20 @@
 //! Credentials, which are masked wherever text is shown and never become identifiers.
 
+mod label;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memmem;
 
-use super::opaque::{has_letter_and_digit, is_random};
+use self::label::Label;
+use super::opaque::{colon_prefix, has_letter_and_digit, is_random};
 use super::path::{base_name, is_file_name};
-use super::word::is_among;
 
 /// What stands in for a credential.
 pub(crate) const MASK: &str = "[masked]";
 
-const KEY_PREFIXES: [&str; 34] = [
+const KEY_PREFIXES: [&str; 35] = [
     "AIza",
     "AKIA",
     "ASIA",
@@ -37,6 +39,7 @@ const KEY_PREFIXES: [&str; 34] = [
     "pypi-Ag",
     "rk_live_",
     "rk_test_",
+    "sbp_",
     "shpat_",
     "sk-",
     "sk_",
@@ -49,24 +52,12 @@ const KEY_PREFIXES: [&str; 34] = [
     "ya29.",
 ];
 
-const LABELS: [&str; 10] = [
-    "apikey",
-    "authorization",
-    "credential",
-    "key",
-    "passphrase",
-    "passwd",
-    "password",
-    "pwd",
-    "secret",
-    "token",
-];
-
 /// Query parameters that carry a credential, besides those with a label's name.
 const PARAMETERS: [&str; 7] = ["auth", "code", "jwt", "pass", "session", "sig", "signature"];
 
 /// Hosts whose URLs end in the credential itself.
-const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+const WEBHOOKS: [&str; 3] =
+    ["api.telegram.org/bot", "hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 /// Whether a word has the shape of a well-known provider's key.
 pub(super) fn is_key(word: &str) -> bool {
@@ -89,57 +80,17 @@ pub(super) fn is_base64(word: &str) -> bool {
 }
 
 /// Whether the text before a value labels it as a credential. A label also fits much that is none,
-/// so a location is exempt, and after `key` so is anything that is not `opaque`.
+/// so a location is exempt, and after a doubtful one so is anything that is not `opaque`.
 pub(crate) fn is_labelled(before: &str, value: &str, opaque: bool) -> bool {
-    let Some(label) = label(before) else { return false };
-    let location =
-        value.starts_with(['/', '~']) && is_file_name(base_name(value)) || value.contains("://");
-    opaque || !location && !matches!(label, "key" | "pwd")
-}
-
-/// The label in `label: `, `"a_label" = "`, `--label `, `label is ` or `Bearer `.
-fn label(before: &str) -> Option<&'static str> {
-    let is_filler = |byte| is_among(byte, b" \t\"'`*\\");
-    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(64))..];
-    let gap = trim_end(near, is_filler);
-    let assigned = gap.strip_suffix("=>").or_else(|| gap.strip_suffix(" is")).unwrap_or(gap);
-    let assigned = trim_end(assigned, |byte| is_among(byte, b":="));
-    let named = trim_end(assigned, is_filler);
-    // This is asked of every word that is shown, and nearly all end as no label or scheme does.
-    let ending = named.as_bytes().last_chunk::<3>()?.map(|byte| byte.to_ascii_lowercase());
-    let ends_alike = |word: &&str| word.as_bytes().last_chunk() == Some(&ending);
-    if !LABELS.iter().any(ends_alike) && !["bearer", "basic"].iter().any(ends_alike) {
-        return None;
+    let is_location =
+        || value.starts_with(['/', '~']) && is_file_name(base_name(value)) || value.contains("://");
+    // No credential names its own kind, as `atom:f6b7…` does.
+    let names_its_kind = || value.find(':').is_some_and(|at| colon_prefix(&value[..=at]).is_some());
+    match label::before(before) {
+        Some(Label::Certain) => opaque || !is_location(),
+        Some(Label::Likely) => opaque && !is_location() && !names_its_kind(),
+        None => false,
     }
-    let in_name = |byte: u8| byte.is_ascii_alphanumeric() || is_among(byte, b"_-");
-    let name = &named[trim_end(named, in_name).len()..];
-    if assigned.len() < gap.len() || name.starts_with("--") && gap.len() < near.len() {
-        return label_ending(name);
-    }
-    let scheme =
-        name.eq_ignore_ascii_case("bearer") || name == "Basic" && near.contains("uthorization");
-    // Prose needs no colon, but then only a value that is no word counts: "the token 9f3c…".
-    let spaced = gap.len() < near.len();
-    spaced.then(|| if scheme { Some("token") } else { label_ending(name).map(|_| "key") }).flatten()
-}
-
-/// The text without the ASCII characters at its end that fit.
-fn trim_end(text: &str, fits: impl Fn(u8) -> bool) -> &str {
-    &text[..text.len() - text.bytes().rev().take_while(|&byte| fits(byte)).count()]
-}
-
-/// The label that a name is or ends in, as `API_KEY` and `accessToken` do, and `monkey` does not.
-fn label_ending(name: &str) -> Option<&'static str> {
-    LABELS.into_iter().find(|label| {
-        let Some((lead, end)) =
-            name.len().checked_sub(label.len()).and_then(|at| name.split_at_checked(at))
-        else {
-            return false;
-        };
-        let apart = !lead.ends_with(|c: char| c.is_ascii_alphabetic()) || label.len() > 3;
-        end.eq_ignore_ascii_case(label)
-            && (apart || end.starts_with(|c: char| c.is_ascii_uppercase()))
-    })
 }
 
 /// The URL without its password and token-like values.
@@ -150,10 +101,24 @@ pub(super) fn mask_url(url: &str) -> Cow<'_, str> {
 fn url_secrets(url: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let Some(start) = memmem::find(url.as_bytes(), b"://").map(|at| at + 3) else { return secrets };
-    let end = url[start..].find(['/', '?', '#']).map_or(url.len(), |at| start + at);
+    let end_from =
+        |from: usize| url[from..].find(['/', '?', '#']).map_or(url.len(), |at| from + at);
+    let mut end = end_from(start);
+    // A password that was not escaped may hold those characters, and then stands where a port would.
+    let is_no_port = |(_, port): (&str, &str)| {
+        !port.contains(['@', ']']) && !port.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    if url[start..end].rsplit_once(':').is_some_and(is_no_port) {
+        end = url[end..].find('@').map_or(end, |at| end_from(end + at));
+    }
     if let Some(user_end) = url[start..end].rfind('@').map(|at| start + at) {
         match url[start..user_end].find(':') {
-            Some(colon) if colon < 16 => secrets.push(start + colon + 1..user_end),
+            Some(colon)
+                if start + colon + 1 < user_end
+                    && &url[start + colon + 1..user_end] != "x-oauth-basic" =>
+            {
+                secrets.push(start + colon + 1..user_end)
+            }
             _ if user_end - start >= 16 => secrets.push(start..user_end),
             _ => {}
         }
@@ -163,7 +128,7 @@ fn url_secrets(url: &str) -> Vec<Range<usize>> {
     for part in url[end..].split(['/', '?', '&', '#', ';']) {
         let (name, value) = part.split_once('=').unwrap_or(("", part));
         let last_word = name.rsplit(['_', '-']).next().unwrap_or(name);
-        let named = label_ending(name).is_some()
+        let named = label::of_name(name).is_some()
             || value.len() >= 8 && PARAMETERS.iter().any(|own| own.eq_ignore_ascii_case(last_word));
         let random = value.len() >= if hooked { 20 } else { 32 }
             && (hooked || !name.is_empty() && is_random(value));
@@ -182,13 +147,17 @@ pub(crate) fn spans(text: &str) -> Vec<Range<usize>> {
     let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '/' | '~' | '+');
     let mut from = 0;
     while let Some(start) = text[from..]
-        .find(|c: char| !ends_value(c) && !matches!(c, ':' | '=' | '*' | '\\'))
+        .find(|c: char| !ends_value(c) && !matches!(c, ':' | '=' | '*' | '\\' | '>' | '|'))
         .map(|at| from + at)
     {
         let rest = &text[start..];
         let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
         let value = || {
-            rest[..rest.find(ends_value).unwrap_or(rest.len())]
+            let value = &rest[..rest.find(ends_value).unwrap_or(rest.len())];
+            value
+                .split("</")
+                .next()
+                .unwrap_or(value)
                 .trim_end_matches([',', ';', '.', ')', '\\', '*'])
         };
         let mut length = word.len();
@@ -199,8 +168,11 @@ pub(crate) fn spans(text: &str) -> Vec<Range<usize>> {
             );
         } else if is_key(word) {
             secrets.push(start..start + word.trim_end_matches('.').len());
-        } else if label(&text[..start]).is_some()
-            && !matches!(word, "Basic" | "Bearer" | "is")
+        } else if label::is_password_flag(&text[..start], word) {
+            length = value().len().max(length);
+            secrets.push(start + 2..start + length);
+        } else if label::before(&text[..start]).is_some()
+            && !matches!(word, "Basic" | "Bearer" | "is" | "str" | "string")
             && value() != MASK
         {
             let value = quoted(&text[..start], rest).unwrap_or_else(value);
@@ -302,6 +274,48 @@ mod tests {
     }
 
     #[test]
+    fn a_label_is_found_in_each_way_of_writing_one() {
+        for form in [
+            "GITHUB_TOKEN_PROD={}",
+            "SECRET_KEY_BASE={}",
+            "DB_PASS={}",
+            "key={}",
+            "os.environ[\"API_TOKEN\"] = \"{}\"",
+            "const token: string = '{}'",
+            "{\"name\":\"API_TOKEN\",\"value\":\"{}\"}",
+            "- name: DB_PASSWORD\n  value: {}",
+            "token (prod): {}",
+            "Cookie: a=1; session={}",
+            "<password>{}</password>",
+            "| password | {} |",
+            "password:\n  {}",
+            "mysql -u root -p{} db",
+            "sshpass -p {} ssh host",
+            "curl -u admin:{} localhost",
+            "our API key {}",
+        ] {
+            no(&[&form.replace("{}", HEX)]);
+            assert_eq!(mask(&form.replace("{}", HEX)), form.replace("{}", MASK));
+        }
+    }
+
+    #[test]
+    fn a_key_that_names_something_is_an_identifier() {
+        let record = format!("atom:{HEX}");
+        yes(Class::Record, &[(&format!("**Key**: {record}"), &record)]);
+        for label in [
+            "primary key ",
+            "primary key: ",
+            "\"idempotency_key\": \"",
+            "token_id=",
+            "PASS ",
+            "the key ",
+        ] {
+            yes(Class::Hash, &[(&format!("{label}{HEX}"), HEX)]);
+        }
+    }
+
+    #[test]
     fn a_url_keeps_all_but_its_credentials() {
         let cases = [
             ("postgres://ann:hunter2@db.example.com/x", "postgres://ann:[masked]@db.example.com/x"),
@@ -309,6 +323,12 @@ mod tests {
                 &format!("https://example.com/a?page=2&api_key={HEX}"),
                 "https://example.com/a?page=2&api_key=[masked]",
             ),
+            ("postgres://u:ab/85#x@db/x", "postgres://u:[masked]@db/x"),
+            (
+                "redis://a-very-long-user-name:hunter2@db",
+                "redis://a-very-long-user-name:[masked]@db",
+            ),
+            ("http://localhost:8080/@scope/name", "http://localhost:8080/@scope/name"),
             (&format!("https://{HEX}@example.com/a"), "https://[masked]@example.com/a"),
         ];
         yes(Class::Url, &cases);
