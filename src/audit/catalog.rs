@@ -33,9 +33,9 @@ pub(crate) enum Family {
     Place,
 }
 
-/// Whether an identifier may appear in a report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Visibility {
+/// Whether an identifier may appear in a report, from most to least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Visibility {
     Shown,
     Ignored,
     Secret,
@@ -164,9 +164,13 @@ impl Catalog {
         if prefixed { opaque::body_of(self.key(symbol)) } else { self.key(symbol) }
     }
 
+    pub(super) fn visibility(&self, symbol: Symbol) -> Visibility {
+        self.stored[symbol.index()].visibility
+    }
+
     /// Whether it is neither ignored nor a credential.
     pub fn is_shown(&self, symbol: Symbol) -> bool {
-        self.stored[symbol.index()].visibility == Visibility::Shown
+        self.visibility(symbol) == Visibility::Shown
     }
 
     pub fn has_secrets(&self) -> bool {
@@ -174,7 +178,7 @@ impl Catalog {
     }
 
     pub fn is_secret(&self, symbol: Symbol) -> bool {
-        self.stored[symbol.index()].visibility == Visibility::Secret
+        self.visibility(symbol) == Visibility::Secret
     }
 
     /// The identifiers whose body starts with `head` and, after that, ends with `tail`.

@@ -26,7 +26,7 @@ impl Fates {
             }
         };
         damage.whole.iter().for_each(|&symbol| improve(symbol, Fate::Kept));
-        respelling::each(scope, |symbol| improve(symbol, Fate::Respelled));
+        respelling::each(scope, &damage.spellings, |symbol| improve(symbol, Fate::Respelled));
         for &(symbol, form) in &damage.originals {
             improve(symbol, if form == Form::Altered { Fate::Altered } else { Fate::Truncated });
         }

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Scope;
 use super::catalog::{Symbol, from_the_end};
 use super::paths::{is_rooted, tidy};
+use super::{Damage, Scope};
 use crate::identifier::Class;
 use crate::identifier::path::base_name;
 
@@ -12,9 +12,9 @@ use crate::identifier::path::base_name;
 const MOST_SPELLINGS: usize = 16;
 
 /// Reports each identifier of before that after has in another spelling. Some are also kept.
-pub(super) fn each(scope: &Scope<'_>, mut respelled: impl FnMut(Symbol)) {
+pub(super) fn each(scope: &Scope<'_>, damage: &[Damage], mut respelled: impl FnMut(Symbol)) {
     paths(scope, &mut respelled);
-    hashes(scope, &mut respelled);
+    hashes(scope, damage, &mut respelled);
     records(scope, &mut respelled);
 }
 
@@ -76,7 +76,7 @@ fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
 }
 
 /// A commit's short hash for its long one, and the other way round.
-fn hashes(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
+fn hashes(scope: &Scope<'_>, damage: &[Damage], respelled: &mut impl FnMut(Symbol)) {
     const SHORT: std::ops::RangeInclusive<usize> = 7..=12;
     let mut before: Vec<_> =
         live(scope, Class::Hash).filter(|(hash, _)| hash.len() != 32).collect();
@@ -85,7 +85,13 @@ fn hashes(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
         let from = &before[before.partition_point(|(hash, _)| *hash < head)..];
         &from[..from.partition_point(|(hash, _)| hash.starts_with(head))]
     };
-    for hash in present(scope, Class::Hash) {
+    // The two ends of `4be91f07...017e9bf2` look like a git range until they are seen to be one id.
+    let cut = damage
+        .iter()
+        .filter_map(|damage| damage.spelling.split_once("..."))
+        .filter(|(_, tail)| !tail.is_empty());
+    let ends: FxHashSet<_> = cut.flat_map(|(head, tail)| [head, tail]).collect();
+    for hash in present(scope, Class::Hash).filter(|hash| !ends.contains(hash)) {
         let longer = starting(hash);
         let one = longer
             .last()

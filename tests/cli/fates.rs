@@ -113,6 +113,7 @@ fn each_fate_is_the_first_that_fits() {
         (ATOM, ATOM[5..].to_owned(), "respelled"),
         (SHA, format!("{}…", &SHA[..8]), "truncated"),
         (UUID, format!("{}… or {altered}", &UUID[..8]), "truncated"),
+        (SHA, format!("{}...{}", &SHA[..8], &SHA[32..]), "truncated"),
         (UUID, altered.clone(), "altered"),
         (UUID, "Nothing.".to_owned(), "lost"),
         ("cus_Nf3kQz81LmXw2T", "Waiting on cus_Nf3kQz81LmXw2T...".to_owned(), "kept"),

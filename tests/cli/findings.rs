@@ -47,12 +47,15 @@ fn an_id_is_cut_at_its_end_start_or_middle() {
         "2026-01-22-9c41d7e2...",
         "4be91f07...",
         "cus_Nf3kQz…",
+        "atom:f6b7c8[...]",
+        "9c41d7e2[…]07f5",
     ] {
         assert_eq!(
             findings(&format!("See ({cut}), 然后")),
             [format!("error truncated-id {cut} transcript")]
         );
     }
+    assert_eq!(findings("See `atom:f6b7c841`…"), ["error truncated-id atom:f6b7c841… transcript"]);
     assert_eq!(
         findings("In logs/9c41d7e2.../out.txt"),
         ["error truncated-id 9c41d7e2... transcript"]
@@ -66,6 +69,10 @@ fn ellipses_in_prose_code_and_git_ranges_are_harmless() {
         "git log afb956e...d04e7c1",
         "4be91f0...main and origin/main...b12f304",
         "4be91f0…b12f304",
+        "HEAD~3...4be91f0 v1.2.0...4be91f0 4be91f0^...b12f304 4be91f0~1...b12f304",
+        "${BASE}...4be91f0 4be91f0...$SHA 4be91f0...@{u} feature-x...b12f304",
+        "Ed25519... from 1e10...1e12 or 1.234567e10... {...face2d} f(a, ...b64dec)",
+        "in `4be91f0`... and **b12f304**…",
         "f(...args), go test ./..., Waiting... ok...then",
         "commit... and 1...10 and 100000...200000",
         "a dummy: abc123..., 0x04..., deadbeef1...",
@@ -177,9 +184,14 @@ fn an_elided_path_or_url_is_a_warning_unless_it_resolves() {
 
 #[test]
 fn the_bare_start_of_a_uuid_or_record_is_a_warning() {
-    for bare in
-        ["9c41d7e2", "9c41d7e2-5b0a", "atom:f6b7c841", "atom:f6b7c841329064dd", "cus_Nf3kQz81Lm"]
-    {
+    for bare in [
+        "9c41d7e2",
+        "9c41d7e2-5b0a",
+        &UUID[..35],
+        "atom:f6b7c841",
+        "atom:f6b7c841329064dd",
+        "cus_Nf3kQz81Lm",
+    ] {
         assert_eq!(
             findings(&format!("Job {bare}.")),
             [format!("warning bare-prefix {bare} transcript")]
@@ -234,6 +246,19 @@ fn nothing_is_invented_once_a_record_is_damaged() {
         .complains("story.jsonl:2")
         .json();
     assert_eq!(told(&report["sessions"][0]["boundaries"][0]), [""; 0]);
+}
+
+#[test]
+fn a_cut_credential_is_reported_but_never_completed() {
+    let audit = |summary: &str| {
+        let boundary =
+            Story::new().shell("env", &format!("Key: {UUID}")).compact(summary).audit().remove(0);
+        assert_eq!(boundary["findings"][0]["candidates"], json!(["[masked]"]));
+        told(&boundary)
+    };
+    assert_eq!(audit("Object 9c41d7e2…"), ["error truncated-id 9c41d7e2… transcript"]);
+    assert_eq!(audit("Object 9c41d7e2-5b0a-4f3c…"), ["error truncated-id [masked] transcript"]);
+    assert_eq!(audit("The token: 9c41d7e2…"), ["note truncated-id [masked] transcript"]);
 }
 
 #[test]

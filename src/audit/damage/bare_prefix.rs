@@ -3,7 +3,7 @@
 use super::ellipsis::{heads, in_id, run_after};
 use super::knowledge::{Knowledge, Stem};
 use super::{Form, Sighting, overlaps};
-use crate::identifier::opaque::{colon_prefix, is_dummy};
+use crate::identifier::opaque::{colon_prefix, is_dummy, is_long_hash};
 use crate::identifier::{Class, Mention};
 
 const SHORTEST: usize = 8;
@@ -33,8 +33,9 @@ pub(super) fn all(
             head.len() >= SHORTEST
                 && [Class::Uuid, Class::Record].iter().any(|&class| knowledge.starts(head, class))
         };
-        let Some(head) =
-            heads(word).find(of_longer_id).filter(|head| head.len() < 32 && !is_typed_number(head))
+        let Some(head) = heads(word)
+            .find(of_longer_id)
+            .filter(|head| !is_long_hash(head) && !is_typed_number(head))
         else {
             continue;
         };

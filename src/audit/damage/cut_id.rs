@@ -29,11 +29,20 @@ pub(super) fn judge<'a>(
     text: &'a str,
     ellipsis: Range<usize>,
 ) -> Verdict {
+    // In `atom:f6b7[…]` and `**atom:f6b7**…` the ellipsis takes in the marks around it.
+    let bracketed =
+        usize::from(text[..ellipsis.start].ends_with('[') && text[ellipsis.end..].starts_with(']'));
+    let marks = run_before(text, ellipsis.start - bracketed, |c| c == '`' || c == '*').len();
+    let ellipsis = ellipsis.start - bracketed - marks..ellipsis.end + bracketed;
     let left = run_before(text, ellipsis.start, in_id).trim_start_matches(['-', '_']);
     let right = run_after(text, ellipsis.end, |c| c.is_ascii_alphanumeric() || c == '-')
         .trim_end_matches('-');
     let prefix = colon_prefix(&text[..ellipsis.start - left.len()]);
     let site = Site { knowledge, text, ellipsis, prefix, left, right };
+    // After a commit's short hash in a code span, it is only prose that trails off.
+    if marks > 0 && !site.starts_uuid_or_record() {
+        return site.at_the_start().unwrap_or(Verdict::Harmless);
+    }
     site.in_the_middle()
         .or_else(|| site.at_the_end())
         .or_else(|| site.at_the_start())
@@ -42,18 +51,26 @@ pub(super) fn judge<'a>(
 
 /// Hex digits as they stand in a hash or a UUID, with a letter and a digit.
 fn is_id_shaped(stem: &str) -> bool {
-    let digits = stem.replace('-', "");
+    let digits = stem.replace('-', "").to_ascii_lowercase();
     digits.len() >= SHORTEST
         && is_hex(&digits)
         && has_letter_and_digit(&digits)
         && !is_dummy(&digits)
+        && !is_scientific(&digits)
+}
+
+/// A number such as `1e10`.
+fn is_scientific(text: &str) -> bool {
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    text.split_once('e')
+        .is_some_and(|(number, power)| is_number(number) && is_number(power) && power.len() <= 2)
 }
 
 impl Site<'_> {
     fn in_the_middle(&self) -> Option<Verdict> {
         let (left, right) = (self.left, self.right);
         if left.is_empty() || right.is_empty() {
-            return None;
+            return self.is_range().then_some(Verdict::Harmless);
         }
         let span = self.start()..self.ellipsis.end + right.len();
         // `100...200` has six characters, but too little chance of not fitting by accident.
@@ -70,22 +87,33 @@ impl Site<'_> {
             return Some(Verdict::Harmless);
         }
         let head = self.hex_head().filter(|head| head.len() >= 3 && right.len() >= 3)?;
-        let long = head.len() + right.len() >= 8;
+        let long = head.len() + right.len() >= 8 && !is_scientific(head);
         (long && is_id_shaped(&[head, right].concat())).then(|| self.unknown(head, right, span))
     }
 
     /// A git range has a revision on each side, and neither is the start of a UUID or a record.
     fn is_range(&self) -> bool {
-        let head = self.hex_head().unwrap_or(self.left);
-        let starts =
-            |side: &str, class| side.len() >= SHORTEST && self.knowledge.starts(side, class);
-        if self.prefix.is_some() || starts(head, Class::Uuid) || starts(head, Class::Record) {
-            return false;
-        }
-        let revision = |side: &str| side.len() >= 7 || !is_hex(side);
-        let typed =
-            &self.text[self.ellipsis.clone()] == "..." && revision(head) && revision(self.right);
-        typed && !head.contains('-') || starts(head, Class::Hash) && starts(self.right, Class::Hash)
+        let in_revision = |c: char| in_id(c) || "./~^@${}".contains(c);
+        let from = run_before(self.text, self.ellipsis.start, in_revision);
+        let to = run_after(self.text, self.ellipsis.end, in_revision).trim_end_matches('.');
+        let is_revision =
+            |side: &str| side.contains(char::is_alphanumeric) && (side.len() >= 7 || !is_hex(side));
+        let typed = &self.text[self.ellipsis.clone()] == "..."
+            && is_revision(from)
+            && is_revision(to)
+            && !to.starts_with(['/', '.'])
+            && !self.hex_head().is_some_and(|head| head.contains('-'));
+        let is_commit =
+            |side: &str| side.len() >= SHORTEST && self.knowledge.starts(side, Class::Hash);
+        (typed || self.hex_head().is_some_and(is_commit) && is_commit(self.right))
+            && !self.starts_uuid_or_record()
+    }
+
+    fn starts_uuid_or_record(&self) -> bool {
+        let starts = |head: &str| {
+            [Class::Uuid, Class::Record].iter().any(|&class| self.knowledge.starts(head, class))
+        };
+        self.prefix.is_some() || heads(self.left).any(|head| head.len() >= SHORTEST && starts(head))
     }
 
     fn at_the_end(&self) -> Option<Verdict> {
@@ -113,8 +141,14 @@ impl Site<'_> {
         // `…9c41d7e2…` is judged at its second ellipsis, as the start of an id, unless it ends one.
         let cut_again =
             self.text[span.end..].starts_with('…') || self.text[span.end..].starts_with("...");
-        let unknown =
-            || (is_id_shaped(tail) && !cut_again).then(|| self.unknown("", tail, span.clone()));
+        let before = self.text[..self.ellipsis.start].trim_end_matches(' ');
+        let is_spread = self.text[self.ellipsis.clone()].starts_with('.')
+            && before.ends_with(['(', '[', '{', ','])
+            && tail.starts_with(char::is_alphabetic);
+        let unknown = || {
+            (is_id_shaped(tail) && !cut_again && !is_spread)
+                .then(|| self.unknown("", tail, span.clone()))
+        };
         self.one_sided("", tail, &span).or_else(unknown)
     }
 

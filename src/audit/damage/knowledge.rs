@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use crate::KnownIds;
 use crate::audit::Scope;
-use crate::audit::catalog::{Catalog, Family, Symbol, folded};
+use crate::audit::catalog::{Catalog, Family, Symbol, Visibility, folded};
 use crate::audit::paths::is_rooted;
 
 use crate::identifier::Class;
+use crate::identifier::credential::MASK;
 use crate::identifier::opaque::is_hex;
 use crate::report::{Location, Resolution};
 
@@ -37,13 +38,15 @@ pub(super) struct Completion {
     pub candidates: Vec<(String, Location)>,
     /// Every spelling in the session that fits.
     pub symbols: Vec<Symbol>,
-    /// Whether it stands for a credential or something ignored, and so must not be reported.
-    pub hidden: bool,
+    /// Whether all that it fits is ignored.
+    pub ignored: bool,
+    /// Whether it fits a credential, which is masked among the candidates.
+    pub secret: bool,
 }
 
 impl Completion {
     pub fn fits(&self) -> bool {
-        self.hidden || !self.candidates.is_empty()
+        self.ignored || !self.candidates.is_empty()
     }
 }
 
@@ -62,7 +65,7 @@ struct Fit<'a> {
     text: Cow<'a, str>,
     class: Class,
     source: Source,
-    shown: bool,
+    visibility: Visibility,
     home: Home<'a>,
 }
 
@@ -186,7 +189,7 @@ impl<'a> Knowledge<'a> {
                 text: object.into(),
                 class: Class::Hash,
                 source: Source::External,
-                shown: true,
+                visibility: Visibility::Shown,
                 home: Home::Repository(repository.location()),
             })
         })
@@ -220,7 +223,7 @@ impl<'a> Knowledge<'a> {
             text: catalog.text(symbol).into(),
             class: catalog.class(symbol),
             source,
-            shown: catalog.is_shown(symbol),
+            visibility: catalog.visibility(symbol),
             home,
         };
         let (catalog, settings) = (&self.0.index.catalog, self.0.settings);
@@ -252,9 +255,9 @@ impl<'a> Knowledge<'a> {
             if let Home::Session(symbol) = fit.home { Some(symbol) } else { None }
         });
         let symbols = symbols.collect();
-        let things = distinct(fits);
-        let hidden = !things.is_empty() && things.iter().all(|thing| !thing.shown);
-        let things: Vec<_> = things.into_iter().filter(|thing| thing.shown).collect();
+        let (unwanted, things): (Vec<_>, Vec<_>) =
+            distinct(fits).into_iter().partition(|thing| thing.visibility == Visibility::Ignored);
+        let is_secret = |thing: &Thing<'_>| thing.visibility == Visibility::Secret;
         let from = |source| things.iter().filter(move |thing| thing.sources.contains(&source));
         let (resolution, candidates): (_, Vec<_>) = match things.len() {
             _ if from(Source::Context).count() == 1 => {
@@ -267,13 +270,20 @@ impl<'a> Knowledge<'a> {
             1 => (Resolution::Transcript, things.iter().collect()),
             _ => (Resolution::Ambiguous, things.iter().take(LISTED).collect()),
         };
-        let candidate =
-            |thing: &Thing<'_>| (self.0.index.mask(&thing.best.text), self.last_seen(&thing.best));
+        let candidate = |thing: &Thing<'_>| {
+            let text = if is_secret(thing) {
+                MASK.to_owned()
+            } else {
+                self.0.index.mask(&thing.best.text)
+            };
+            (text, self.last_seen(&thing.best))
+        };
         Completion {
             resolution: Some(resolution),
             candidates: candidates.into_iter().map(candidate).collect(),
             symbols,
-            hidden,
+            ignored: things.is_empty() && !unwanted.is_empty(),
+            secret: things.iter().any(is_secret),
         }
     }
 
@@ -296,7 +306,7 @@ impl<'a> Knowledge<'a> {
 struct Thing<'a> {
     best: Fit<'a>,
     sources: Vec<Source>,
-    shown: bool,
+    visibility: Visibility,
 }
 
 /// Joins the spellings of each thing. A known short form of a longer id is that id, though only a
@@ -317,9 +327,13 @@ fn distinct(mut fits: Vec<Fit<'_>>) -> Vec<Thing<'_>> {
             Some(thing) => {
                 let usable = thing.best.identity == fit.identity || thing.best.class == Class::Hash;
                 thing.sources.extend(usable.then_some(fit.source));
-                thing.shown &= fit.shown;
+                thing.visibility = thing.visibility.max(fit.visibility);
             }
-            None => things.push(Thing { sources: vec![fit.source], shown: fit.shown, best: fit }),
+            None => things.push(Thing {
+                sources: vec![fit.source],
+                visibility: fit.visibility,
+                best: fit,
+            }),
         }
     }
     things.reverse();

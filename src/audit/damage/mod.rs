@@ -16,7 +16,11 @@ use rustc_hash::FxHashMap;
 use self::knowledge::{Completion, Knowledge};
 use super::catalog::Symbol;
 use super::{Scope, SummaryText};
+use crate::identifier::credential::MASK;
 use crate::report::{Excerpt, Location, Resolution};
+
+/// How many characters of a cut credential a finding may quote.
+const SAFE_TO_SHOW: usize = 12;
 
 /// The way in which a spelling is damaged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,9 +81,13 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Found {
         for Sighting { form, span, completion } in sightings(&knowledge, part, &mut found.whole) {
             let spelling = &part.text[span.clone()];
             found.originals.extend(completion.symbols.iter().map(|&symbol| (symbol, form)));
+            // A summary that itself calls the value a credential has cut it on purpose, and one that
+            // gives most of a credential must not be quoted.
+            let labelled = part.is_secret(span.clone());
+            let withheld = labelled || completion.secret && spelling.chars().count() > SAFE_TO_SHOW;
             if !part.by_model
-                || completion.hidden
-                || part.is_secret(span.clone())
+                || completion.ignored
+                || withheld && form != Form::CutId
                 || scope.index.extractor.ignores(spelling)
             {
                 continue;
@@ -96,11 +104,19 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Found {
             if slot == found.spellings.len() {
                 found.spellings.push(Damage {
                     form,
-                    spelling: spelling.to_owned(),
+                    spelling: if withheld {
+                        MASK.to_owned()
+                    } else {
+                        spelling.replace(['`', '*'], "")
+                    },
                     place: part.place(span.clone()),
                     resolution: completion.resolution,
-                    resolved: completion.resolution.is_some_and(accepted),
-                    candidates: completion.candidates,
+                    resolved: labelled || completion.resolution.is_some_and(accepted),
+                    candidates: completion
+                        .candidates
+                        .into_iter()
+                        .map(|(whole, seen)| (if labelled { MASK.to_owned() } else { whole }, seen))
+                        .collect(),
                     used_at: None,
                     spans: Vec::new(),
                     calls: Vec::new(),

@@ -2,6 +2,7 @@
 
 use super::Damage;
 use crate::audit::Scope;
+use crate::identifier::credential::MASK;
 use crate::identifier::phrase::Phrases;
 
 pub(super) fn note(scope: &Scope<'_>, damage: &mut [Damage]) {
@@ -11,6 +12,7 @@ pub(super) fn note(scope: &Scope<'_>, damage: &mut [Damage]) {
     let forms = damage
         .iter()
         .enumerate()
+        .filter(|(_, damage)| damage.spelling != MASK)
         .flat_map(|(slot, damage)| forms(&damage.spelling).map(move |form| (slot, form)));
     let (slots, forms): (Vec<_>, Vec<_>) = forms.unzip();
     let phrases = Phrases::new(&forms);
@@ -38,7 +40,7 @@ pub(super) fn note(scope: &Scope<'_>, damage: &mut [Damage]) {
 
 /// The spelling with either ellipsis in its middle or none, and with none at its ends.
 fn forms(spelling: &str) -> impl Iterator<Item = String> + use<> {
-    let unified = spelling.replace("...", "…");
+    let unified = spelling.replace("...", "…").replace("[…]", "…");
     let bare = unified.trim_start_matches('…').trim_end_matches(['…', '.']).to_owned();
     let ellipses: &[&str] = if bare.contains('…') { &["…", "...", ""] } else { &[""] };
     ellipses.iter().map(move |ellipsis| bare.replace('…', ellipsis))
