@@ -48,7 +48,7 @@ impl<'a> Record<'a> {
 /// records so far stand.
 ///
 /// A record that is left out although it shows one of the `signs` of a boundary is more than
-/// damage, even as a torn last line: the audit is then incomplete.
+/// damage: the audit is then incomplete. A torn last line is still being written, and is neither.
 pub(crate) fn read(
     input: &Input,
     signs: &[Sign],
@@ -157,7 +157,6 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         let text = text.trim_ascii().trim_start_matches('\u{feff}');
         let text = text.strip_suffix(',').filter(|rest| rest.ends_with('}')).unwrap_or(text);
         if matches!(text, "" | "[" | "]") || !line.ended && is_torn(text) {
-            self.check_loss(text, &[], line.number);
             return ControlFlow::Continue(());
         }
         if !valid {

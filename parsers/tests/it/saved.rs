@@ -255,10 +255,16 @@ fn a_message_under_an_unknown_type_is_not_taken_for_bookkeeping() {
 }
 
 #[test]
-fn a_log_that_ends_inside_the_record_of_a_boundary_is_incomplete() {
+fn a_last_boundary_that_is_cut_is_incomplete_unless_it_may_still_be_being_written() {
     for log in logs() {
         let text = log.lines()[..log.boundary_lines[0]].concat();
-        let (_, problems) = log.save(text.trim_end().trim_end_matches('}')).read();
+        let torn = text.trim_end().trim_end_matches('}');
+        let (_, problems) = log.save(torn).read();
+        assert!(
+            problems.iter().all(|problem| !problem.message.contains("of a compaction")),
+            "{problems:?}"
+        );
+        let (_, problems) = log.save(format!("{torn}\n")).read();
         assert_eq!(log.named(&problems, "of a compaction").severity, Severity::Incomplete);
     }
 }
