@@ -99,7 +99,7 @@ enum Format {
 impl Check {
     pub fn run(self, context: &Context) -> Result<Status> {
         let (console, config) = (&context.console, context.config()?);
-        // Read first, so that no other `-` can take stdin and leave an empty text to pass.
+
         let texts: Vec<_> = self.text.iter().map(|path| read(path)).collect();
         let mut settings = self.options.settings(&config)?;
         let mut policy = self.gate.policy(&config, &mut settings)?;

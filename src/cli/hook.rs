@@ -87,6 +87,8 @@ impl Hook {
             Some(Action::Install { target, write: true }) => {
                 let setup = target.setup()?;
                 report(&setup.install(&Program::current()?)?, console)?;
+                let harness = &target.harness;
+                console.remark(format_args!("`compaudit hook install {harness}` shows what was added;\n`compaudit hook uninstall {harness}` takes it out again."));
                 setup.next_step.into_iter().for_each(|step| console.remark(step));
             }
             Some(Action::Uninstall(target)) => {

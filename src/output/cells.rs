@@ -43,7 +43,7 @@ pub(super) fn boundaries(rows: &[(&Session, &Boundary)], ids: &ShortIds<'_>, vie
         others: vec![
             "when\n(UTC)",
             "trigger\ngen.",
-            ">tokens\nafter",
+            ">tokens\n→ after",
             ">paths\nkept",
             ">URLs\nkept",
             ">ids\nkept",
@@ -185,7 +185,7 @@ pub(super) fn totals(totals: &Totals, view: View) -> Vec<String> {
         let tokens = words::tokens(Some(files.reread_tokens));
         let reread = format!("{} read again ({tokens} tokens)", files.reread);
         lines.push(format!(
-            "Files: {named} of {} still named, {bare} without their contents; {reread}.",
+            "Files: {named} of {} still named, {bare} of those without their contents; {reread}.",
             files.touched
         ));
     }

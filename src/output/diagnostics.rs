@@ -54,7 +54,10 @@ pub(crate) fn render(finding: &Finding, origin: Option<&str>) -> String {
         let [before, text, after] = [&*excerpt.before, text, &excerpt.after].map(inert::line);
         let span = before.len()..before.len() + text.len();
         let line = Snippet::source(before + &text + &after).line_start(excerpt.line);
-        group = group.element(line.annotation(AnnotationKind::Primary.span(span)));
+        // A summary is one record, so the gutter's number is not the file's.
+        let in_record = finding.location.line != Some(excerpt.line as u64);
+        let label = in_record.then(|| format!("summary line {}", excerpt.line));
+        group = group.element(line.annotation(AnnotationKind::Primary.span(span).label(label)));
     }
     let notes = origin.map(inert::line).into_iter().chain(notes(finding));
     group = group.elements(notes.map(|note| annotate_snippets::Level::NOTE.message(note)));

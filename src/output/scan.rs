@@ -42,14 +42,16 @@ impl View {
         if self.cited { &totals.survival_cited } else { &totals.survival }
     }
 
-    /// By errors, then warnings, then identifiers that are gone. Prunes follow their equals.
+    /// By errors that were used, all errors, warnings, then identifiers that are gone.
+    /// Prunes follow their equals.
     pub fn worst_first(self, report: &Report) -> Vec<(&Session, &Boundary)> {
         let mut rows: Vec<_> = report.boundaries().collect();
         rows.sort_by_cached_key(|(_, boundary)| {
             let (findings, counts) =
                 (boundary.finding_counts(), self.survival(boundary).map(Survival::all));
             let gone = counts.map(|counts| counts.lost + counts.truncated + counts.altered);
-            Reverse((findings.error, findings.warning, boundary.kind != Kind::Prune, gone))
+            let used = boundary.findings.iter().any(|f| f.used && f.level == Level::Error);
+            Reverse((used, findings.error, findings.warning, boundary.kind != Kind::Prune, gone))
         });
         rows
     }

@@ -212,7 +212,7 @@ fn a_minimum_cannot_be_asked_of_a_text() {
 
 #[test]
 fn another_reader_of_stdin_cannot_leave_the_text_empty() {
-    Sandbox::new().pipe("check --known-ids - --text -", CUT).exits(1);
+    Sandbox::new().pipe("check --known-ids - --text -", CUT).exits(2).complains("given twice");
 }
 
 #[test]

@@ -56,6 +56,16 @@ fn many_boundaries_are_cut_to_the_worst_unless_all_are_asked_for() {
 }
 
 #[test]
+fn a_cut_id_that_was_used_ranks_above_more_that_were_not() {
+    let story = Story::new()
+        .user(ATOM)
+        .compact("atom:d13d4244… atom:93f38421…")
+        .user("On")
+        .compact("atom:f6b7c841…");
+    story.shell("open atom:f6b7c841", "").save().run("scan story.jsonl").prints("--boundary 2");
+}
+
+#[test]
 fn with_no_path_the_default_stores_and_their_overrides_are_read() {
     let sandbox = Sandbox::new();
     sandbox
