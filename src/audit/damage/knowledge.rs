@@ -2,18 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::KnownIds;
+use super::completion::{Completion, Fit, Home, Source};
 use crate::audit::Scope;
 use crate::audit::catalog::{Catalog, Family, Symbol, Visibility, folded};
 use crate::audit::paths::is_rooted;
-
 use crate::identifier::Class;
-use crate::identifier::credential::MASK;
 use crate::identifier::opaque::is_hex;
-use crate::report::{Location, Resolution};
-
-/// How many candidates a finding lists.
-const LISTED: usize = 20;
 
 /// How many fits are looked at. A spelling with more is ambiguous whatever they are.
 const CONSIDERED: usize = 256;
@@ -28,51 +22,6 @@ impl<'a> Stem<'a> {
     pub fn of_id(prefix: Option<&'a str>, head: &'a str, tail: &'a str) -> Self {
         Self::Id { prefix, head: folded(head), tail: folded(tail) }
     }
-}
-
-/// What a damaged spelling may stand for.
-#[derive(Default)]
-pub(super) struct Completion {
-    /// For a cut spelling, whether it can be completed.
-    pub resolution: Option<Resolution>,
-    pub candidates: Vec<(String, Location)>,
-    /// Every spelling in the session that fits.
-    pub symbols: Vec<Symbol>,
-    /// Whether all that it fits is ignored.
-    pub ignored: bool,
-    /// Whether it fits a credential, which is masked among the candidates.
-    pub secret: bool,
-}
-
-impl Completion {
-    pub fn fits(&self) -> bool {
-        self.ignored || !self.candidates.is_empty()
-    }
-}
-
-/// Where a whole identifier is known from, in the order that resolves a cut one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Source {
-    Context,
-    External,
-    Earlier,
-}
-
-/// A known spelling that fits.
-struct Fit<'a> {
-    /// The same for all spellings of one thing: an id's body, or a path from the root.
-    identity: Cow<'a, str>,
-    text: Cow<'a, str>,
-    class: Class,
-    source: Source,
-    visibility: Visibility,
-    home: Home<'a>,
-}
-
-enum Home<'a> {
-    Session(Symbol),
-    Text(&'a KnownIds, Symbol),
-    Repository(Location),
 }
 
 pub(super) struct Knowledge<'a>(&'a Scope<'a>);
@@ -142,13 +91,15 @@ impl<'a> Knowledge<'a> {
     pub fn near(&self, body: &str) -> Completion {
         let fits = self.gather(|catalog| catalog.near(body).collect_at_most());
         let fits = fits.filter(|fit| !self.is_only_in_summary(fit)).collect();
-        Completion { resolution: None, ..self.completion(fits) }
+        Completion { resolution: None, ..Completion::of(self.0, fits) }
     }
 
     /// The whole identifiers that a stem is part of.
     pub fn complete(&self, stem: &Stem<'_>) -> Completion {
         match stem {
-            Stem::Id { prefix, head, tail } => self.completion(self.ids(*prefix, head, tail)),
+            Stem::Id { prefix, head, tail } => {
+                Completion::of(self.0, self.ids(*prefix, head, tail))
+            }
             Stem::Place { head, tail } => {
                 let fits = self.gather(|catalog| self.elided(catalog, head, tail));
                 let rooted = |fit: Fit<'a>| match fit.class {
@@ -157,7 +108,7 @@ impl<'a> Knowledge<'a> {
                     }
                     _ => fit,
                 };
-                self.completion(fits.map(rooted).collect())
+                Completion::of(self.0, fits.map(rooted).collect())
             }
         }
     }
@@ -249,95 +200,6 @@ impl<'a> Knowledge<'a> {
         let Home::Session(symbol) = fit.home else { return false };
         !self.0.after.attests(symbol) && !self.0.history.knows(self.0.position, symbol)
     }
-
-    fn completion(&self, fits: Vec<Fit<'a>>) -> Completion {
-        let symbols = fits.iter().filter_map(|fit| {
-            if let Home::Session(symbol) = fit.home { Some(symbol) } else { None }
-        });
-        let symbols = symbols.collect();
-        let (unwanted, things): (Vec<_>, Vec<_>) =
-            distinct(fits).into_iter().partition(|thing| thing.visibility == Visibility::Ignored);
-        let is_secret = |thing: &Thing<'_>| thing.visibility == Visibility::Secret;
-        let from = |source| things.iter().filter(move |thing| thing.sources.contains(&source));
-        let (resolution, candidates): (_, Vec<_>) = match things.len() {
-            _ if from(Source::Context).count() == 1 => {
-                (Resolution::Context, from(Source::Context).collect())
-            }
-            _ if from(Source::External).count() == 1 => {
-                (Resolution::External, from(Source::External).collect())
-            }
-            0 => (Resolution::None, Vec::new()),
-            1 => (Resolution::Transcript, things.iter().collect()),
-            _ => (Resolution::Ambiguous, things.iter().take(LISTED).collect()),
-        };
-        let candidate = |thing: &Thing<'_>| {
-            let text = if is_secret(thing) {
-                MASK.to_owned()
-            } else {
-                self.0.index.mask(&thing.best.text)
-            };
-            (text, self.last_seen(&thing.best))
-        };
-        Completion {
-            resolution: Some(resolution),
-            candidates: candidates.into_iter().map(candidate).collect(),
-            symbols,
-            ignored: things.is_empty() && !unwanted.is_empty(),
-            secret: things.iter().any(is_secret),
-        }
-    }
-
-    fn last_seen(&self, fit: &Fit<'_>) -> Location {
-        let Scope { after, history, index, session, boundary, .. } = self.0;
-        match &fit.home {
-            Home::Session(symbol) => {
-                after.last_seen(*symbol).or(history.last_seen(*symbol)).map_or_else(
-                    || session.locate(boundary.stamp).into(),
-                    |entry| index.locate_mention(entry, *symbol),
-                )
-            }
-            Home::Text(ids, symbol) => ids.location(*symbol),
-            Home::Repository(location) => location.clone(),
-        }
-    }
-}
-
-/// One id or file, in all of its spellings.
-struct Thing<'a> {
-    best: Fit<'a>,
-    sources: Vec<Source>,
-    visibility: Visibility,
-}
-
-/// Joins the spellings of each thing. A known short form of a longer id is that id, though only a
-/// commit can be used in its short form.
-fn distinct(mut fits: Vec<Fit<'_>>) -> Vec<Thing<'_>> {
-    // Each id then comes before its short forms, and its fullest spelling first.
-    fits.sort_by(|a, b| {
-        (&b.identity, b.text.len(), a.source).cmp(&(&a.identity, a.text.len(), b.source))
-    });
-    let mut things: Vec<Thing<'_>> = Vec::new();
-    for fit in fits {
-        let short_form =
-            |best: &Fit<'_>| fit.class.is_opaque() && best.identity.starts_with(&*fit.identity);
-        match things
-            .last_mut()
-            .filter(|thing| thing.best.identity == fit.identity || short_form(&thing.best))
-        {
-            Some(thing) => {
-                let usable = thing.best.identity == fit.identity || thing.best.class == Class::Hash;
-                thing.sources.extend(usable.then_some(fit.source));
-                thing.visibility = thing.visibility.max(fit.visibility);
-            }
-            None => things.push(Thing {
-                sources: vec![fit.source],
-                visibility: fit.visibility,
-                best: fit,
-            }),
-        }
-    }
-    things.reverse();
-    things
 }
 
 trait Bounded: Iterator<Item = Symbol> + Sized {

@@ -1,6 +1,7 @@
 //! Finds the identifiers that a summary has cut, altered or made up, and what they stood for.
 
 mod bare_prefix;
+mod completion;
 mod cut_id;
 mod cut_path;
 mod ellipsis;
@@ -13,7 +14,8 @@ use std::ops::Range;
 use compaudit_parsers::EntryId;
 use rustc_hash::FxHashMap;
 
-use self::knowledge::{Completion, Knowledge};
+use self::completion::Completion;
+use self::knowledge::Knowledge;
 use super::catalog::Symbol;
 use super::{Scope, SummaryText};
 use crate::identifier::credential::MASK;

@@ -1,6 +1,7 @@
 //! Finds the whole ids in a summary that the model had never seen: near misses and inventions.
 
-use super::knowledge::{Completion, Knowledge};
+use super::completion::Completion;
+use super::knowledge::Knowledge;
 use super::{Form, Sighting};
 use crate::audit::catalog::{SHORTEST_NEAR_MISS, folded};
 use crate::identifier::opaque::{body_of, is_dummy, is_hex, is_uuid};

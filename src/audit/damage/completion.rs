@@ -1,0 +1,147 @@
+//! What the known spellings that fit a damaged one come to.
+
+use std::borrow::Cow;
+
+use crate::KnownIds;
+use crate::audit::Scope;
+use crate::audit::catalog::{Symbol, Visibility};
+use crate::identifier::Class;
+use crate::identifier::credential::MASK;
+use crate::report::{Location, Resolution};
+
+/// How many candidates a finding lists.
+const LISTED: usize = 20;
+
+/// What a damaged spelling may stand for.
+#[derive(Default)]
+pub(super) struct Completion {
+    /// For a cut spelling, whether it can be completed.
+    pub resolution: Option<Resolution>,
+    pub candidates: Vec<(String, Location)>,
+    /// Every spelling in the session that fits.
+    pub symbols: Vec<Symbol>,
+    /// Whether all that it fits is ignored.
+    pub ignored: bool,
+    /// Whether it fits a credential, which is masked among the candidates.
+    pub secret: bool,
+}
+
+impl Completion {
+    /// Joins the fits into distinct things, and resolves by the first source that has exactly one.
+    pub fn of(scope: &Scope<'_>, fits: Vec<Fit<'_>>) -> Self {
+        let symbols = fits.iter().filter_map(|fit| {
+            if let Home::Session(symbol) = fit.home { Some(symbol) } else { None }
+        });
+        let symbols = symbols.collect();
+        let (unwanted, things): (Vec<_>, Vec<_>) =
+            distinct(fits).into_iter().partition(|thing| thing.visibility == Visibility::Ignored);
+        let is_secret = |thing: &Thing<'_>| thing.visibility == Visibility::Secret;
+        let from = |source| things.iter().filter(move |thing| thing.sources.contains(&source));
+        let (resolution, candidates): (_, Vec<_>) = match things.len() {
+            _ if from(Source::Context).count() == 1 => {
+                (Resolution::Context, from(Source::Context).collect())
+            }
+            _ if from(Source::External).count() == 1 => {
+                (Resolution::External, from(Source::External).collect())
+            }
+            0 => (Resolution::None, Vec::new()),
+            1 => (Resolution::Transcript, things.iter().collect()),
+            _ => (Resolution::Ambiguous, things.iter().take(LISTED).collect()),
+        };
+        let candidate = |thing: &Thing<'_>| {
+            let text =
+                if is_secret(thing) { MASK.to_owned() } else { scope.index.mask(&thing.best.text) };
+            (text, thing.best.last_seen(scope))
+        };
+        Self {
+            resolution: Some(resolution),
+            candidates: candidates.into_iter().map(candidate).collect(),
+            symbols,
+            ignored: things.is_empty() && !unwanted.is_empty(),
+            secret: things.iter().any(is_secret),
+        }
+    }
+
+    pub fn fits(&self) -> bool {
+        self.ignored || !self.candidates.is_empty()
+    }
+}
+
+/// Where a whole identifier is known from, in the order that resolves a cut one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Source {
+    Context,
+    External,
+    Earlier,
+}
+
+/// A known spelling that fits.
+pub(super) struct Fit<'a> {
+    /// The same for all spellings of one thing: an id's body, or a path from the root.
+    pub identity: Cow<'a, str>,
+    pub text: Cow<'a, str>,
+    pub class: Class,
+    pub source: Source,
+    pub visibility: Visibility,
+    pub home: Home<'a>,
+}
+
+pub(super) enum Home<'a> {
+    Session(Symbol),
+    Text(&'a KnownIds, Symbol),
+    Repository(Location),
+}
+
+impl Fit<'_> {
+    fn last_seen(&self, scope: &Scope<'_>) -> Location {
+        let Scope { after, history, index, session, boundary, .. } = scope;
+        match &self.home {
+            Home::Session(symbol) => {
+                after.last_seen(*symbol).or(history.last_seen(*symbol)).map_or_else(
+                    || session.locate(boundary.stamp).into(),
+                    |entry| index.locate_mention(entry, *symbol),
+                )
+            }
+            Home::Text(ids, symbol) => ids.location(*symbol),
+            Home::Repository(location) => location.clone(),
+        }
+    }
+}
+
+/// One id or file, in all of its spellings.
+struct Thing<'a> {
+    best: Fit<'a>,
+    sources: Vec<Source>,
+    visibility: Visibility,
+}
+
+/// Joins the spellings of each thing. A known short form of a longer id is that id, though only a
+/// commit can be used in its short form.
+fn distinct(mut fits: Vec<Fit<'_>>) -> Vec<Thing<'_>> {
+    // Each id then comes before its short forms, and its fullest spelling first.
+    fits.sort_by(|a, b| {
+        (&b.identity, b.text.len(), a.source).cmp(&(&a.identity, a.text.len(), b.source))
+    });
+    let mut things: Vec<Thing<'_>> = Vec::new();
+    for fit in fits {
+        let short_form =
+            |best: &Fit<'_>| fit.class.is_opaque() && best.identity.starts_with(&*fit.identity);
+        match things
+            .last_mut()
+            .filter(|thing| thing.best.identity == fit.identity || short_form(&thing.best))
+        {
+            Some(thing) => {
+                let usable = thing.best.identity == fit.identity || thing.best.class == Class::Hash;
+                thing.sources.extend(usable.then_some(fit.source));
+                thing.visibility = thing.visibility.max(fit.visibility);
+            }
+            None => things.push(Thing {
+                sources: vec![fit.source],
+                visibility: fit.visibility,
+                best: fit,
+            }),
+        }
+    }
+    things.reverse();
+    things
+}
