@@ -53,10 +53,12 @@ enum Format {
     Json,
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
+/// A recovery brief as data and as text.
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Document<'a> {
     #[serde(flatten)]
     brief: &'a Brief,
+    /// What the agent is told.
     text: String,
 }
 

@@ -29,6 +29,8 @@ enum Output {
     Trace,
     /// That of skills
     Skills,
+    /// That of recover
+    Recover,
     /// One line of export
     Export,
 }
@@ -41,6 +43,9 @@ impl Schema {
             Output::Check => generator.into_root_schema_for::<gate::Checked>(),
             Output::Trace => generator.into_root_schema_for::<report::Trace>(),
             Output::Skills => generator.into_root_schema_for::<report::SkillsReport>(),
+            Output::Recover => {
+                generator.into_root_schema_for::<Option<super::recover::Document<'_>>>()
+            }
             Output::Export => generator.into_root_schema_for::<export::Line>(),
         };
         context.console.emit(|out| json::document(out, &schema))?;
