@@ -180,9 +180,7 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
             || word.get().bytes().any(|byte| byte.is_ascii_digit());
         if !may_be_id {
             self.name(word);
-        } else if let Some(record) =
-            opaque::record(word).filter(|record| record.start >= self.floor)
-        {
+        } else if let Some(record) = self.record(word) {
             self.container(Class::Record, record, Cow::Borrowed(record.get()), true);
         } else if opaque::is_short_hash(word) {
             // `abc1234` is an example, unless it turns out to start a known hash.
@@ -205,6 +203,14 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         if self.names == Names::Reported && path::is_file_name(word.get()) {
             self.emit(Class::Path, Standing::Present, word);
         }
+    }
+
+    /// What looks like the prefix of `apikey:9f3c…` is a label, and makes no record.
+    fn record(&self, word: Word<'a>) -> Option<Word<'a>> {
+        let record = opaque::record(word).filter(|record| record.start >= self.floor)?;
+        let labelled =
+            record.start < word.start && self.standing(Class::Hash, word) == Standing::Secret;
+        (!labelled).then_some(record)
     }
 
     fn standing(&self, class: Class, word: Word<'a>) -> Standing {

@@ -280,6 +280,7 @@ mod tests {
             "SECRET_KEY_BASE={}",
             "DB_PASS={}",
             "key={}",
+            "apikey:{}",
             "os.environ[\"API_TOKEN\"] = \"{}\"",
             "const token: string = '{}'",
             "{\"name\":\"API_TOKEN\",\"value\":\"{}\"}",
