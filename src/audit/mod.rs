@@ -55,8 +55,11 @@ struct Scope<'a> {
 
 /// Audits every boundary of a session, inherited ones too.
 pub(crate) fn session(session: &parsers::Session, settings: &Settings) -> report::Session {
-    let full = settings.detail == Detail::Full && !session.boundaries.is_empty();
-    report::Session { boundaries: boundaries(session, settings), ..describe(session, full) }
+    if session.boundaries.is_empty() {
+        return describe(session, false);
+    }
+    let boundaries = boundaries(&Index::of_boundaries(session, &settings.extractor), settings);
+    report::Session { boundaries, ..describe(session, settings.detail == Detail::Full) }
 }
 
 /// All of a session's report but its boundaries. `full` adds its timeline and digests.
@@ -73,23 +76,21 @@ pub(crate) fn describe(session: &parsers::Session, full: bool) -> report::Sessio
     }
 }
 
-fn boundaries(session: &parsers::Session, settings: &Settings) -> Vec<report::Boundary> {
-    if session.boundaries.is_empty() {
-        return Vec::new();
-    }
-    let index = Index::of_boundaries(session, &settings.extractor);
+/// Audits every boundary of the session that [`Index::of_boundaries`] has extracted.
+pub(crate) fn boundaries(index: &Index<'_>, settings: &Settings) -> Vec<report::Boundary> {
+    let session = index.session;
     let mut history = History::new(session, &index.catalog);
     let mut ledger = skills::Ledger::default();
     let (mut reports, mut cohorts) = (Vec::new(), Vec::new());
     for (position, boundary) in session.boundaries.iter().enumerate() {
         let before =
-            Before::new(&index, boundary, |symbol, entry| history.see(position, symbol, entry));
-        let after = After::new(&index, boundary, &before);
+            Before::new(index, boundary, |symbol, entry| history.see(position, symbol, entry));
+        let after = After::new(index, boundary, &before);
         let sequel = Sequel::new(session, &history, position);
         let scope = Scope {
             session,
             settings,
-            index: &index,
+            index,
             history: &history,
             position,
             boundary,
@@ -105,7 +106,7 @@ fn boundaries(session: &parsers::Session, settings: &Settings) -> Vec<report::Bo
         after.symbols().for_each(|(symbol, entry)| history.see(position, symbol, entry));
     }
     for (position, report) in reports.iter_mut().enumerate().take(cohorts.len()) {
-        report.decay = decay::follow(position, &cohorts, &history, &index);
+        report.decay = decay::follow(position, &cohorts, &history, index);
     }
     reports
 }

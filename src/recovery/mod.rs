@@ -48,8 +48,8 @@ impl Recovery {
     /// to a budget.
     pub fn brief(&self, session: &Session, position: usize) -> Option<Brief> {
         let boundary = session.boundaries.get(position)?;
-        let audited = audit::session(session, &self.0).boundaries.into_iter().nth(position)?;
         let index = Index::of_boundaries(session, &self.0.extractor);
+        let audited = audit::boundaries(&index, &self.0).into_iter().nth(position)?;
         let skills = losses::skills(&audited, &index);
         let corrections = losses::corrections(&audited);
         let files = losses::files(&audited, &index, &skills);
