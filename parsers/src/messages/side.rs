@@ -6,7 +6,7 @@ use super::piece::{self, Part, Piece, Speaker};
 use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::{self, Fields, Raw};
-use crate::read::text::digest;
+use crate::read::text::{LineFinder, digest};
 use crate::{Place, Problem};
 
 /// The members of a request body that may hold its messages.
@@ -34,8 +34,8 @@ impl Side {
         let input = Input::named(path)?;
         let text = text_of(&input)?;
         let side = Self { path: input.path().into(), digest: digest([&*text]), ..Self::default() };
-        let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        let mut reader = Reader { text: &text, line_ends, side, problems };
+        let lines = LineFinder::new(&text, 1);
+        let mut reader = Reader { text: &text, lines, side, problems };
         let documents = reader.documents()?;
         if documents.iter().any(|&document| holds_messages(document)) {
             documents.into_iter().for_each(|document| reader.document(document));
@@ -61,14 +61,14 @@ pub(super) fn text_of(input: &Input) -> Result<String, Problem> {
 
 struct Reader<'a> {
     text: &'a str,
-    line_ends: Vec<usize>,
+    lines: LineFinder<'a>,
     side: Side,
     problems: &'a mut Problems,
 }
 
 impl<'a> Reader<'a> {
     /// The JSON values that the text consists of; none if it is prose.
-    fn documents(&self) -> Result<Vec<Raw<'a>>, Problem> {
+    fn documents(&mut self) -> Result<Vec<Raw<'a>>, Problem> {
         let text = self.text.trim();
         if let Ok(whole) = json::parse(text) {
             return Ok(vec![whole]);
@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         };
         let parse = |chunk| {
             json::parse(chunk).map_err(|error| {
-                let line = self.line_of(chunk) + (error.line() as u64).saturating_sub(1);
+                let line = self.lines.line_of(chunk) + (error.line() as u64).saturating_sub(1);
                 let cause = format!("starts like a message list, but has {error}");
                 Problem::unreadable(&self.side.path, cause).at(Place::Line(line))
             })
@@ -131,7 +131,7 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, at: Raw<'a>, parts: Vec<Part>) {
-        let line = self.line_of(at.get());
+        let line = self.lines.line_of(at.get());
         for part in parts {
             match part {
                 Part::Encrypted(digest) => self.side.encrypted.push(digest),
@@ -147,13 +147,7 @@ impl<'a> Reader<'a> {
 
     fn left_out(&mut self, at: Raw<'a>, problem: Problem) {
         self.side.is_partial = true;
-        self.problems.push(problem.at(Place::Line(self.line_of(at.get()))));
-    }
-
-    /// The line on which a slice of the text starts.
-    fn line_of(&self, slice: &str) -> u64 {
-        let offset = slice.as_ptr().addr().saturating_sub(self.text.as_ptr().addr());
-        self.line_ends.partition_point(|&end| end < offset) as u64 + 1
+        self.problems.push(problem.at(Place::Line(self.lines.line_of(at.get()))));
     }
 }
 
