@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use regex::Regex;
 
 use super::phrase::Phrases;
-use super::{Class, Mention, Names, Standing, credential, needles, scan};
+use super::{Class, Mention, Names, Standing, credential, needles, scan, starts_with_ellipsis};
 use crate::digest::hex_digest;
 
 /// Raise this whenever the same text could give other identifiers than before.
@@ -203,11 +203,8 @@ impl Extractor {
         for (class, pattern) in &self.patterns {
             let spans =
                 pattern.captures_iter(text).filter_map(|found| found.get(1).or(found.get(0)));
-            let whole = |span: &Range<usize>| {
-                !span.is_empty()
-                    && !text[span.end..].starts_with('…')
-                    && !text[span.end..].starts_with("...")
-            };
+            let whole =
+                |span: &Range<usize>| !span.is_empty() && !starts_with_ellipsis(&text[span.end..]);
             claims
                 .extend(spans.map(|found| found.range()).filter(whole).map(|span| (*class, span)));
         }

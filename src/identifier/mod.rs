@@ -19,6 +19,7 @@ use std::ops::Range;
 
 pub use extractor::{Extractor, ExtractorError, Identifier};
 pub(crate) use scan::{Names, scan};
+pub(crate) use word::starts_with_ellipsis;
 
 /// What sort of thing an identifier names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

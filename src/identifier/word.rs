@@ -42,6 +42,11 @@ pub(super) fn is_among(byte: u8, marks: &[u8]) -> bool {
     marks.iter().fold(false, |found, &mark| found | (mark == byte))
 }
 
+/// Whether what precedes this text was cut short.
+pub(crate) fn starts_with_ellipsis(text: &str) -> bool {
+    text.starts_with("…") || text.starts_with("...")
+}
+
 /// A span of a text. Recognisers look at both sides of it, and may widen or narrow it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Word<'a> {
@@ -103,7 +108,7 @@ impl<'a> Word<'a> {
 
     /// Whether an ellipsis touches its end.
     pub fn cut_after(self) -> bool {
-        self.after().starts_with("…") || self.after().starts_with("...")
+        starts_with_ellipsis(self.after())
     }
 
     pub fn is_cut(self) -> bool {

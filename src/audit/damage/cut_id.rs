@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::ellipsis::{heads, in_id, run_after, run_before};
 use super::knowledge::{Knowledge, Stem};
 use super::{Form, Sighting, Verdict};
-use crate::identifier::Class;
 use crate::identifier::opaque::{
     colon_prefix, has_letter_and_digit, is_dummy, is_hex, is_long_hash, is_uuid, starts_uuid,
 };
+use crate::identifier::{Class, starts_with_ellipsis};
 
 /// On real summaries, shorter stems were all numbers and words.
 const SHORTEST: usize = 6;
@@ -139,8 +139,7 @@ impl Site<'_> {
         };
         let span = start..self.ellipsis.end + self.right.len();
         // `…9c41d7e2…` is judged at its second ellipsis, as the start of an id, unless it ends one.
-        let cut_again =
-            self.text[span.end..].starts_with('…') || self.text[span.end..].starts_with("...");
+        let cut_again = starts_with_ellipsis(&self.text[span.end..]);
         let before = self.text[..self.ellipsis.start].trim_end_matches(' ');
         let is_spread = self.text[self.ellipsis.clone()].starts_with('.')
             && before.ends_with(['(', '[', '{', ','])
