@@ -49,26 +49,37 @@ pub(super) fn peek(mut reader: impl Read) -> io::Result<([u8; 4], impl Read)> {
     Ok((magic, Cursor::new(start).chain(reader)))
 }
 
-fn transcode(mark: [u8; 4], mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
-    let (missing_mark, has_mark): (&[u8], _) = match mark {
-        [0xef, 0xbb, 0xbf, _] => return reader.read_exact(&mut [0; 3]).map(|()| reader),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => (&[], true),
-        [1..=127, 0, 1..=127, 0] => (&[0xff, 0xfe], false),
-        [0, 1..=127, 0, 1..=127] => (&[0xfe, 0xff], false),
-        _ => return Ok(reader),
-    };
-    let marked: Box<dyn Read> =
-        if has_mark { reader } else { Box::new(missing_mark.chain(reader)) };
+/// Whether a file that starts so is its own content, give or take a byte-order mark.
+pub(super) fn is_plain(magic: [u8; 4]) -> bool {
+    Packing::of(magic) == Packing::None && missing_utf16_mark(magic).is_none()
+}
+
+/// The byte-order mark that UTF-16 which starts so has left out, if any. `None` for other text.
+fn missing_utf16_mark(start: [u8; 4]) -> Option<&'static [u8]> {
+    match start {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(&[]),
+        [1..=127, 0, 1..=127, 0] => Some(&[0xff, 0xfe]),
+        [0, 1..=127, 0, 1..=127] => Some(&[0xfe, 0xff]),
+        _ => None,
+    }
+}
+
+fn transcode(start: [u8; 4], mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    if start.starts_with("\u{feff}".as_bytes()) {
+        return reader.read_exact(&mut [0; 3]).map(|()| reader);
+    }
+    let Some(mark) = missing_utf16_mark(start) else { return Ok(reader) };
+    let marked = if mark.is_empty() { reader } else { Box::new(mark.chain(reader)) };
     Ok(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(marked)))
 }
 
 /// A file up to the length that it had when it was opened.
-struct Snapshot {
-    file: File,
-    left: u64,
+pub(super) struct Snapshot<R> {
+    pub file: R,
+    pub left: u64,
 }
 
-impl Read for Snapshot {
+impl<R: Read> Read for Snapshot<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = buffer.len().min(usize::try_from(self.left).unwrap_or(usize::MAX));
         if wanted == 0 {

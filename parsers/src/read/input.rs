@@ -8,11 +8,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use memchr::memmem::Finder;
 use rustc_hash::FxBuildHasher;
 use tempfile::{NamedTempFile, TempPath};
 
-use super::decode::{Limited, Packing, decode, peek};
+use super::decode::{Limited, Packing, decode, is_plain, peek};
+use super::markers::Markers;
 use super::records::RECORD_LIMIT;
 use crate::Problem;
 
@@ -225,22 +225,15 @@ impl Input {
     /// False only if the file was read to its end and has none of the markers. A byte search may
     /// rule a file out; only a parsed record makes a boundary.
     pub fn may_contain(&self, markers: &[&str]) -> bool {
-        let Ok(mut reader) = self.open() else { return true };
-        let finders: Vec<_> = markers.iter().map(Finder::new).collect();
-        let overlap = markers.iter().map(|marker| marker.len()).max().unwrap_or(0);
-        let (mut buffer, mut kept) = (vec![0; (64 << 10) + overlap], 0);
-        loop {
-            let filled = match reader.read(&mut buffer[kept..]) {
-                Ok(0) => return false,
-                Ok(read) => kept + read,
-                Err(_) => return true,
-            };
-            if finders.iter().any(|finder| finder.find(&buffer[..filled]).is_some()) {
-                return true;
+        let search = |mut file: File| {
+            let (mut markers, (magic, _)) = (Markers::new(markers), peek(&file)?);
+            if is_plain(magic) {
+                return markers.are_in_file(&file, file.metadata()?.len());
             }
-            kept = overlap.min(filled);
-            buffer.copy_within(filled - kept..filled, 0);
-        }
+            file.rewind()?;
+            markers.are_in(decode(file)?)
+        };
+        self.file().and_then(search).unwrap_or(true)
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod folder;
 pub(crate) mod input;
 pub(crate) mod json;
 mod lines;
+mod markers;
 pub(crate) mod records;
 mod salvage;
 pub(crate) mod sign;

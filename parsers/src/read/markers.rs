@@ -1,0 +1,96 @@
+//! The byte search that tells whether a file is worth parsing.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use memchr::memmem::Finder;
+
+use super::decode::Snapshot;
+
+/// How much is searched at a time. It stays in the processor's cache from one marker to the next.
+const CHUNK: usize = 64 << 10;
+
+/// Texts of which any one may be a sign of a boundary.
+pub(super) struct Markers<'a> {
+    finders: Vec<Finder<'a>>,
+    /// How far one search must reach into the next, so that no marker falls between them.
+    overlap: usize,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Markers<'a> {
+    pub fn new(markers: &[&'a str]) -> Self {
+        let overlap = markers.iter().map(|marker| marker.len()).max().unwrap_or(0);
+        let finders = markers.iter().map(|&marker| Finder::new(marker)).collect();
+        Self { finders, overlap, buffer: vec![0; CHUNK + overlap] }
+    }
+
+    /// Searches a stream from its start.
+    pub fn are_in(&mut self, mut stream: impl Read) -> io::Result<bool> {
+        let mut kept = 0;
+        loop {
+            let filled = match stream.read(&mut self.buffer[kept..])? {
+                0 => return Ok(false),
+                read => kept + read,
+            };
+            if self.finders.iter().any(|finder| finder.find(&self.buffer[..filled]).is_some()) {
+                return Ok(true);
+            }
+            kept = self.overlap.min(filled);
+            self.buffer.copy_within(filled - kept..filled, 0);
+        }
+    }
+
+    /// Searches a file of that length from its end.
+    ///
+    /// A session fills a whole context before its first boundary, and only part of one after its
+    /// last. The spans grow and each is read forwards, which is what a disk reads ahead for.
+    pub fn are_in_file(&mut self, mut file: impl Read + Seek, length: u64) -> io::Result<bool> {
+        let mut searched = 0;
+        while searched < length {
+            let end = (length - searched + self.overlap as u64).min(length);
+            searched += (searched / 2).max(CHUNK as u64);
+            let start = file.seek(SeekFrom::Start(length.saturating_sub(searched)))?;
+            if self.are_in(Snapshot { file: &mut file, left: end - start })? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MARKER: &str = "boundary";
+    const LENGTH: usize = 5 * CHUNK;
+
+    fn verdicts(bytes: &[u8]) -> [bool; 2] {
+        let mut markers = Markers::new(&["other", MARKER]);
+        let from_the_end = markers.are_in_file(io::Cursor::new(bytes), bytes.len() as u64);
+        [markers.are_in(bytes).unwrap(), from_the_end.unwrap()]
+    }
+
+    #[test]
+    fn a_marker_is_found_wherever_two_reads_meet() {
+        for seam in (0..=LENGTH).step_by(CHUNK / 2) {
+            for at in seam.saturating_sub(2 * MARKER.len())..seam + 2 * MARKER.len() {
+                let mut bytes = vec![b' '; LENGTH];
+                let Some(place) = bytes.get_mut(at..at + MARKER.len()) else { continue };
+                place.copy_from_slice(MARKER.as_bytes());
+                assert_eq!(verdicts(&bytes), [true; 2], "at {at}");
+            }
+        }
+    }
+
+    #[test]
+    fn parts_of_a_marker_rule_nothing_in() {
+        assert_eq!(verdicts("boundar ".repeat(LENGTH / 8).as_bytes()), [false; 2]);
+        assert_eq!(verdicts(b""), [false; 2]);
+    }
+
+    #[test]
+    fn a_file_that_has_shrunk_is_not_ruled_out() {
+        assert!(Markers::new(&[MARKER]).are_in_file(io::Cursor::new("short"), 100).is_err());
+    }
+}
