@@ -197,7 +197,7 @@ impl Extractor {
     fn claims(&self, text: &str, paths: &[&str]) -> Vec<(Class, Range<usize>)> {
         let mut claims = Vec::new();
         for path in paths {
-            let at = memchr::memmem::find(text.as_bytes(), path.as_bytes());
+            let at = find_argument(text.as_bytes(), path.as_bytes());
             claims.extend(at.map(|at| (Class::Path, at..at + path.len())));
         }
         for (class, pattern) in &self.patterns {
@@ -221,6 +221,13 @@ impl Extractor {
         }
         Class::Own(small)
     }
+}
+
+/// A path is mostly a call's first argument, and is then found sooner than a searcher is built.
+fn find_argument(text: &[u8], path: &[u8]) -> Option<usize> {
+    const NEAR: usize = 24;
+    let starts_at = |&at: &usize| text.get(at) == path.first() && text[at..].starts_with(path);
+    (0..text.len().min(NEAR)).find(starts_at).or_else(|| memchr::memmem::find(text, path))
 }
 
 /// Whether `outer` holds `inner` and more, as a URL holds an order number.

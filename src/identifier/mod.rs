@@ -10,6 +10,7 @@ pub(crate) mod opaque;
 pub(crate) mod path;
 pub(crate) mod phrase;
 mod scan;
+mod sieve;
 mod ticket;
 mod url;
 mod word;

@@ -60,7 +60,8 @@ pub(crate) fn is_long_hash(text: &str) -> bool {
 
 /// Whether hex digits look typed rather than random, as `abc123` and `deadbeef` do.
 pub(crate) fn is_dummy(text: &str) -> bool {
-    let digits: Vec<_> = text.chars().filter_map(|c| c.to_digit(16)).collect();
+    let mut digits = Vec::with_capacity(text.len());
+    digits.extend(text.chars().filter_map(|c| c.to_digit(16)));
     let steps = |gap: usize| {
         let follows = |pair: &&[u32]| matches!(pair[gap].wrapping_sub(pair[0]), 0 | 1);
         (digits.windows(gap + 1).filter(follows).count(), digits.len().saturating_sub(gap))
@@ -97,7 +98,12 @@ fn is_in_range(word: Word<'_>) -> bool {
 
 /// The UUIDs and long hashes in a word, wherever they are not part of a longer run.
 pub(super) fn inside(word: Word<'_>) -> impl Iterator<Item = (Class, Word<'_>)> {
-    let (text, mut from) = (word.get(), 0);
+    let text = word.get();
+    // Any 32 bytes in a row hold one of these blocks whole.
+    let in_id = |all, &byte: &u8| all & (byte.is_ascii_hexdigit() | (byte == b'-'));
+    let (blocks, _) = text.as_bytes().as_chunks::<16>();
+    let may_hold = text.len() >= 32 && blocks.iter().any(|block| block.iter().fold(true, in_id));
+    let mut from = if may_hold { 0 } else { text.len() };
     let run = move |at: usize| text[at..].bytes().take_while(u8::is_ascii_alphanumeric).count();
     std::iter::from_fn(move || {
         while from + 32 <= text.len() {
@@ -126,8 +132,9 @@ pub(super) fn record(word: Word<'_>) -> Option<Word<'_>> {
     if text.len() < 8 {
         return None;
     }
+    let (prefix, body) = text.split_at(text.len() - body_of(text).len());
     let self_evident = |body| is_uuid(body) || is_long_hash(body) || is_ulid(body);
-    if word.is_cut() && !self_evident(body_of(text)) {
+    if word.is_cut() && !self_evident(body) {
         return None;
     }
     let hex_body = |body| is_hex(body) && has_letter_and_digit(body) && !is_dummy(body);
@@ -136,7 +143,6 @@ pub(super) fn record(word: Word<'_>) -> Option<Word<'_>> {
     {
         return Some(Word { start: word.start - prefix.len() - 1, ..word });
     }
-    let (prefix, body) = text.split_at(text.len() - body_of(text).len());
     let is_record = match prefix.as_bytes() {
         [] => is_ulid(body),
         [name @ .., separator] if is_prefix(name) => match separator {

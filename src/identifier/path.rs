@@ -1,12 +1,13 @@
 //! File paths, told from prose, arithmetic, globs and templates that also have slashes.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
 use super::credential::is_base64;
-use super::word::{Word, is_word_char};
+use super::word::{Kinds, Shape, Word, is_word_char};
 
 const LONGEST: usize = 4096;
 
@@ -57,15 +58,14 @@ pub(super) fn is_separator(byte: &u8) -> bool {
     matches!(byte, b'/' | b'\\')
 }
 
-/// Whether the two bytes stand side by side. For a word, this is quicker than a search.
-fn has_pair(text: &str, pair: [u8; 2]) -> bool {
-    let (bytes, next) = (text.as_bytes(), text.as_bytes().get(1..).unwrap_or_default());
-    bytes.iter().zip(next).fold(false, |found, (&a, &b)| found | (a == pair[0]) & (b == pair[1]))
+/// What stands on either side of a name's last dot.
+fn split_extension(name: &str) -> Option<(&str, &str)> {
+    name.bytes().rposition(|byte| byte == b'.').map(|at| (&name[..at], &name[at + 1..]))
 }
 
 /// Whether a word is spelled as files are: `pool.go`, `.gitignore` or `Makefile`.
 pub(super) fn is_file_name(name: &str) -> bool {
-    match name.bytes().rposition(|byte| byte == b'.').map(|at| (&name[..at], &name[at + 1..])) {
+    match split_extension(name) {
         Some(("", hidden)) => {
             hidden.len() > 2 && hidden.starts_with(|c: char| c.is_ascii_alphabetic())
         }
@@ -80,10 +80,12 @@ pub(super) fn is_file_name(name: &str) -> bool {
 /// Whether a word's backslashes are separators rather than escapes.
 pub(super) fn is_windows(word: Word<'_>) -> bool {
     let text = word.get().trim_end_matches('.');
-    let mut parts = text.split('\\').filter(|part| !part.is_empty());
-    let escapes = text.split('\\').skip(1).all(|part| part.starts_with(['n', 'r', 't', '.']));
-    let named = parts.clone().count() > 1 && parts.next_back().is_some_and(is_file_name);
-    has_drive(word) || !text.contains('/') && named && !escapes && !text.contains("\\.")
+    let named = || {
+        let (folders, name) = text.trim_end_matches('\\').rsplit_once('\\').unwrap_or_default();
+        is_file_name(name) && folders.contains(|c| c != '\\')
+    };
+    let escapes = || text.split('\\').skip(1).all(|part| part.starts_with(['n', 'r', 't', '.']));
+    has_drive(word) || named() && !text.contains('/') && !escapes() && !text.contains("\\.")
 }
 
 fn has_drive(word: Word<'_>) -> bool {
@@ -98,14 +100,20 @@ fn has_drive(word: Word<'_>) -> bool {
 }
 
 /// A path's spelling without the doubled backslashes that JSON and source code give it.
-pub(super) fn spelling(path: &str) -> Cow<'_, str> {
-    let doubled = path.get(1..).is_some_and(|rest| has_pair(rest, *br"\\"));
+pub(super) fn spelling(path: &str, shape: Shape) -> Cow<'_, str> {
+    let doubled =
+        shape.doubles(Kinds::BACKSLASH) && path.get(1..).is_some_and(|rest| rest.contains(r"\\"));
     if doubled { Cow::Owned(path.replace(r"\\", r"\")) } else { Cow::Borrowed(path) }
 }
 
 /// Takes in the parts of a path that are not word bytes: a drive, `[slug]`, `(group)` and letters
 /// outside ASCII. It never reaches back past `floor`.
 pub(super) fn widen(mut word: Word<'_>, floor: usize) -> Word<'_> {
+    let bytes = word.text.as_bytes();
+    let (before, after) = (bytes[..word.start].last(), bytes.get(word.end));
+    if !matches!(before, Some(b':' | 0x80..)) && !matches!(after, Some(b'[' | b'(' | 0x80..)) {
+        return word;
+    }
     if has_drive(word) && word.start >= floor + 2 {
         word.start -= 2;
     } else if word.before().ends_with(is_spaced_letter) {
@@ -154,23 +162,28 @@ fn lettered(word: Word<'_>) -> Option<usize> {
     (!finished && (goes_on || after.starts_with(is_spaced_letter))).then_some(length)
 }
 
-/// The path in a widened word, without its decoration.
-pub(super) fn within(word: Word<'_>) -> Option<Word<'_>> {
-    let path = undecorated(word);
+/// The path in a widened word of that shape, without its decoration.
+pub(super) fn within(word: Word<'_>, shape: Shape) -> Option<Word<'_>> {
+    let path = undecorated(word, shape);
     let folder = path.get().ends_with(['/', '\\']);
     let trimmed = path.trim_end(b"/\\");
     let text = trimmed.get();
     let finished = || !folder && is_file_name(base_name(text));
     let elided = || {
-        has_pair(text, *b"..") && text.replace("[...", "").contains("...")
+        shape.doubles(Kinds::DOT) && text.replace("[...", "").contains("...")
             || path.cut_before()
             || path.cut_after() && !finished()
     };
-    let fits = text.len() <= LONGEST && is_path(text, folder) && !elided() && !is_template(word);
+    let has_empty_name = shape.doubles(Kinds::SLASH) && text.contains("//");
+    let fits = text.len() <= LONGEST
+        && !has_empty_name
+        && is_path(text, folder)
+        && !elided()
+        && !is_template(word, shape);
     fits.then_some(trimmed)
 }
 
-fn undecorated(word: Word<'_>) -> Word<'_> {
+fn undecorated(word: Word<'_>, shape: Shape) -> Word<'_> {
     let mut path = word.trim_start(b"+-").trim_end(b".");
     if path.get().starts_with('_') && path.get().ends_with('_') {
         path = path.trim_start(b"_").trim_end(b"_");
@@ -182,7 +195,10 @@ fn undecorated(word: Word<'_>) -> Word<'_> {
         let numbered = rest.len() < text.len() - at - 1 && rest.starts_with('-');
         numbered && is_file_name(base_name(&text[..at]))
     };
-    if let Some(at) = memchr::memchr_iter(b'-', text.as_bytes()).find(is_line) {
+    if shape.has(Kinds::DASH)
+        && shape.has(Kinds::DIGIT)
+        && let Some(at) = memchr::memchr_iter(b'-', text.as_bytes()).find(is_line)
+    {
         path = path.part(0..at);
     }
     let in_diff =
@@ -196,7 +212,7 @@ fn undecorated(word: Word<'_>) -> Word<'_> {
 }
 
 /// Whether the word is only the fixed part of a glob, a template or a tag.
-fn is_template(word: Word<'_>) -> bool {
+fn is_template(word: Word<'_>, shape: Shape) -> bool {
     let (before, after, text) = (word.before(), word.after(), word.get());
     let emphasised = before.ends_with('*')
         && after
@@ -224,47 +240,50 @@ fn is_template(word: Word<'_>) -> bool {
         [.., b'}' | b')' | b']'] => text.starts_with(['/', '.', '-', '_']),
         _ => false,
     };
-    let formatted = has_pair(text, *b"%s") || has_pair(text, *b"%d");
+    let formatted = shape.has(Kinds::PERCENT) && (text.contains("%s") || text.contains("%d"));
     placeholder_follows || placeholder_precedes || formatted
 }
 
 fn is_path(text: &str, folder: bool) -> bool {
-    let mut parts = text.as_bytes().split(is_separator);
-    let (first, rest) = text.split_at(parts.next().unwrap_or_default().len());
-    // No rule tells three names from more.
-    let names = parts.filter(|part| !matches!(*part, b"" | b"." | b"..")).take(3).count();
-    let last = base_name(text);
+    let Some(at) = text.as_bytes().iter().position(is_separator) else { return false };
+    let ((first, rest), last) = (text.split_at(at), base_name(text));
+    let names = LazyCell::new(|| {
+        let parts = rest.as_bytes().split(is_separator);
+        // No rule tells three names from more.
+        parts.filter(|part| !matches!(*part, b"" | b"." | b"..")).take(3).count()
+    });
     let lettered = |part: &str| part.chars().any(char::is_alphabetic);
-    if names == 0 || has_pair(text, *b"//") || !lettered(text) {
+    let file = is_file_name(last);
+    if !file && (*names == 0 || !lettered(text)) {
         return false;
     }
-    let file = is_file_name(last);
     match first {
         "" if text.starts_with("/dev/") || text.starts_with('\\') && !text.starts_with(r"\\") => {
             false
         }
         // One name is a command or a tag; `/word/gi` is a regular expression.
         "" => {
-            let flags =
-                names == 2 && last.len() <= 2 && last.bytes().all(|flag| b"gimsu".contains(&flag));
-            file && !last.starts_with('.') || names > 1 && !flags && !is_base64(text)
+            let flags = || {
+                *names == 2 && last.len() <= 2 && last.bytes().all(|flag| b"gimsu".contains(&flag))
+            };
+            file && !last.starts_with('.') || *names > 1 && !flags() && !is_base64(text)
         }
         "~" | "." | ".." => lettered(rest),
         drive if drive.ends_with(':') => true,
         // `a.md/b.md` offers a choice.
         _ if !first.starts_with('.') && is_file_name(first) => false,
-        _ if file => names > 1 || !PRODUCTS.contains(&last),
+        _ if file => !PRODUCTS.contains(&last) || *names > 1,
         _ => {
-            let plain = !text.contains(|c: char| c.is_ascii_uppercase() || c == '@') || names > 2;
+            let plain = *names > 2 || !text.bytes().any(|b| b.is_ascii_uppercase() || b == b'@');
             let hidden = first.starts_with('.') && is_file_name(first);
             let known =
-                SOURCE_FOLDERS.contains(&first) || names > 1 && COMMON_FOLDERS.contains(&first);
-            let extension = last.rsplit_once('.').is_some_and(|(_, extension)| {
+                SOURCE_FOLDERS.contains(&first) || *names > 1 && COMMON_FOLDERS.contains(&first);
+            let extension = split_extension(last).is_some_and(|(_, extension)| {
                 (2..=8).contains(&extension.len())
                     && extension.bytes().all(|byte| byte.is_ascii_lowercase())
             });
-            let nested = !first.contains('.')
-                && (folder || extension && (names > 1 || COMMON_FOLDERS.contains(&first)));
+            let nested = (folder || extension && (*names > 1 || COMMON_FOLDERS.contains(&first)))
+                && !first.contains('.');
             hidden || plain && (known || nested) && !is_base64(text)
         }
     }

@@ -1,10 +1,10 @@
 //! The one pass over a text that finds every built-in class.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use wide::u8x16;
-
-use super::word::{BACKSLASH, BYTES, DASH, DIGIT, DOT, SLASH, TRIGGER, UNDERSCORE, WORD, Word};
+use super::sieve::Sieve;
+use super::word::{Kinds, Shape, Word};
 use super::{Class, Mention, Standing, credential, opaque, path, ticket, url};
 
 /// Whether bare file names such as `pool.go` are reported. They only serve to recognise a path
@@ -17,52 +17,13 @@ pub(crate) enum Names {
 
 /// Reports each mention of a built-in class, in order.
 pub(crate) fn scan<'a>(text: &'a str, names: Names, found: &mut impl FnMut(Mention<'a>)) {
-    let bytes = text.as_bytes();
-    let mut scanner = Scanner { names, found, floor: 0 };
-    let mut from = 0;
-    while let Some(hit) = next_trigger(bytes, from, names) {
-        let (mut start, mut end, mut seen) = (hit, hit, 0);
-        while start > from && BYTES[bytes[start - 1] as usize] != 0 {
-            start -= 1;
-            seen |= BYTES[bytes[start] as usize];
-        }
-        while let Some(kind) = bytes.get(end).map(|&b| BYTES[b as usize]).filter(|k| k & WORD != 0)
-        {
-            seen |= kind;
-            end += 1;
-        }
-        // A short word matters only in `#12` or `arn:aws:s3`.
-        let marked = match bytes[..start] {
-            [.., b'#'] => true,
-            [.., b':'] => bytes[start].is_ascii_alphabetic(),
-            _ => false,
-        };
-        let promising = seen & (SLASH | BACKSLASH) != 0
-            || seen & DIGIT != 0 && (end - start >= opaque::SHORTEST || seen & DASH != 0 || marked)
-            || seen & UNDERSCORE != 0 && end - start > opaque::SHORTEST_WITHOUT_DIGIT
-            || seen & DOT != 0 && names == Names::Reported;
-        from = if promising { scanner.word(Word { text, start, end }, seen).max(end) } else { end };
-    }
-}
-
-/// The next byte that is a [`TRIGGER`], or a dot where names are reported.
-#[inline]
-fn next_trigger(bytes: &[u8], from: usize, names: Names) -> Option<usize> {
-    // `.`, `/` and the digits are neighbours in ASCII.
-    let (triggers, lowest) =
-        if names == Names::Reported { (TRIGGER | DOT, b'.') } else { (TRIGGER, b'/') };
-    let (blocks, rest) = bytes[from..].as_chunks::<16>();
-    for (index, block) in blocks.iter().enumerate() {
-        let block = u8x16::from_array(*block);
-        let is = |byte| block.simd_eq(u8x16::splat(byte));
-        let in_range = (block - u8x16::splat(lowest)).simd_le(u8x16::splat(b'9' - lowest));
-        let hits = (in_range | is(b'\\') | is(b'_')).to_bitmask();
-        if hits != 0 {
-            return Some(from + 16 * index + hits.trailing_zeros() as usize);
+    let (mut sieve, mut scanner) = (Sieve::new(text, names), Scanner { names, found, floor: 0 });
+    while let Some(Range { start, end }) = sieve.next() {
+        let reached = scanner.word(Word { text, start, end });
+        if reached > end {
+            sieve.resume_at(reached);
         }
     }
-    let at = rest.iter().position(|&byte| BYTES[byte as usize] & triggers != 0)?;
-    Some(bytes.len() - rest.len() + at)
 }
 
 struct Scanner<'f, F> {
@@ -74,10 +35,11 @@ struct Scanner<'f, F> {
 
 impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     /// Reports what the word is or starts, and returns where the scan goes on.
-    fn word(&mut self, word: Word<'a>, seen: u8) -> usize {
+    fn word(&mut self, word: Word<'a>) -> usize {
+        let shape = Shape::of(word.bytes());
         if word.before().ends_with(':') {
             let wider = |wide: &Word<'_>| wide.start >= self.floor;
-            if let Some(link) = url::around(word).filter(wider) {
+            if let Some(link) = url::around(word, shape).filter(wider) {
                 self.link(link);
                 return link.end;
             }
@@ -86,10 +48,10 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
                 return arn.end;
             }
         }
-        if seen & BACKSLASH != 0 && !path::is_windows(word) {
+        if shape.has(Kinds::BACKSLASH) && !path::is_windows(word) {
             return self.between_escapes(word);
         }
-        self.unescaped(word, seen & (SLASH | BACKSLASH) != 0)
+        self.unescaped(word, shape)
     }
 
     /// Text that was JSON once has `\n` and `\"` stuck to its identifiers.
@@ -99,16 +61,16 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
             let escape = usize::from(offset > 0 && piece.starts_with(['n', 'r', 't']));
             if piece.len() > escape {
                 let part = word.part(offset + escape..offset + piece.len());
-                end = end.max(self.unescaped(part, piece.contains('/')));
+                end = end.max(self.unescaped(part, Shape::of(part.bytes())));
             }
             offset += piece.len() + 1;
         }
         end
     }
 
-    fn unescaped(&mut self, word: Word<'a>, has_slash: bool) -> usize {
-        if !has_slash {
-            self.pieces(word);
+    fn unescaped(&mut self, word: Word<'a>, shape: Shape) -> usize {
+        if !shape.has(Kinds::SEPARATOR) {
+            self.pieces(word, shape);
             return word.end;
         }
         if let Some(reference) = ticket::of_repository(word) {
@@ -117,13 +79,16 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         }
         let wide = path::widen(word, self.floor);
         // Source code is full of `//`, `/>` and `/*`.
-        if wide.get().bytes().all(|byte| byte.is_ascii_punctuation()) {
+        if wide.bytes().iter().all(u8::is_ascii_punctuation) {
             return wide.end;
         }
-        match path::within(wide) {
-            Some(path) => self.container(Class::Path, path, path::spelling(path.get()), true),
+        let shape = if wide.span() == word.span() { shape } else { Shape::of(wide.bytes()) };
+        match path::within(wide, shape) {
+            Some(path) => {
+                self.container(Class::Path, path, path::spelling(path.get(), shape), true);
+            }
             None if credential::is_base64(wide.get()) => {}
-            None => self.segments(wide),
+            None => self.segments(wide, shape),
         }
         wide.end
     }
@@ -148,39 +113,46 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     }
 
     /// What stands between the slashes of something that is no path, such as a branch's name.
-    fn segments(&mut self, word: Word<'a>) {
+    fn segments(&mut self, word: Word<'a>, shape: Shape) {
         // The end of an elided path is not a name for the file.
         let names = self.names;
-        if names == Names::Reported && (word.get().contains("...") || word.is_cut()) {
+        let elided = || shape.doubles(Kinds::DOT) && word.get().contains("...") || word.is_cut();
+        if names == Names::Reported && elided() {
             self.names = Names::Skipped;
         }
         let mut offset = 0;
-        for segment in word.get().as_bytes().split(path::is_separator) {
-            self.pieces(word.part(offset..offset + segment.len()));
+        for segment in word.bytes().split(path::is_separator) {
+            self.pieces(word.part(offset..offset + segment.len()), shape);
             offset += segment.len() + 1;
         }
         self.names = names;
     }
 
-    /// The parts of a word on either side of `..` and `...`.
-    fn pieces(&mut self, mut word: Word<'a>) {
-        while let Some(at) = word.get().as_bytes().windows(2).position(|pair| pair == b"..") {
-            self.plain(word.part(0..at));
+    /// The parts of a word on either side of `..` and `...`. `whole` is its shape, or that of a word
+    /// that holds it.
+    fn pieces(&mut self, mut word: Word<'a>, whole: Shape) {
+        while whole.doubles(Kinds::DOT)
+            && let Some(at) = word.bytes().windows(2).position(|pair| pair == b"..")
+        {
+            self.plain(word.part(0..at), whole);
             word = word.part(at..word.get().len()).trim_start(b".");
         }
-        self.plain(word);
+        self.plain(word, whole);
     }
 
-    fn plain(&mut self, word: Word<'a>) {
+    fn plain(&mut self, word: Word<'a>, whole: Shape) {
         let word = word.trim_start(b"-_@+~%").trim_end(b".-_~+");
-        if word.get().is_empty() || credential::is_key(word.get()) {
-            return;
-        }
-        let may_be_id = word.get().len() >= opaque::SHORTEST_WITHOUT_DIGIT
-            || word.get().bytes().any(|byte| byte.is_ascii_digit());
+        let may_be_id = word.bytes().len() >= opaque::SHORTEST_WITHOUT_DIGIT
+            || whole.has(Kinds::DIGIT) && word.bytes().iter().any(u8::is_ascii_digit);
         if !may_be_id {
             self.name(word);
-        } else if let Some(record) = self.record(word) {
+        } else if !credential::is_key(word.get()) {
+            self.id(word);
+        }
+    }
+
+    fn id(&mut self, word: Word<'a>) {
+        if let Some(record) = self.record(word) {
             self.container(Class::Record, record, Cow::Borrowed(record.get()), true);
         } else if opaque::is_short_hash(word) {
             // `abc1234` is an example, unless it turns out to start a known hash.

@@ -1,11 +1,14 @@
 //! URLs, and git's `user@host:path` form of them.
 
-use super::word::Word;
+use super::word::{Kinds, Shape, Word};
 
 /// The URL whose part after the colon starts with the word.
-pub(super) fn around(word: Word<'_>) -> Option<Word<'_>> {
+pub(super) fn around(word: Word<'_>, shape: Shape) -> Option<Word<'_>> {
+    if !shape.has(Kinds::SLASH) {
+        return None;
+    }
     let near = word.line_before(80).strip_suffix(':')?;
-    let lead = if word.get().starts_with("//") { scheme(near)? } else { git_host(near, word)? };
+    let lead = if word.get().starts_with("//") { scheme(near)? } else { git_host(near)? };
     let start = word.start - 1 - lead.len();
     let end = word.start + length(&word.text[word.start..]);
     let link = Word { start, end, ..word }.trim_end(b".,;:!?*_~");
@@ -42,10 +45,9 @@ fn scheme(before: &str) -> Option<&str> {
     (2..=20).contains(&scheme.len()).then_some(scheme)
 }
 
-fn git_host<'a>(before: &'a str, path: Word<'_>) -> Option<&'a str> {
+fn git_host(before: &str) -> Option<&str> {
     let host = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '.' || c == '-');
-    let start = host.strip_suffix("git@")?.len();
-    path.get().contains('/').then(|| &before[start..])
+    Some(&before[host.strip_suffix("git@")?.len()..])
 }
 
 /// A URL ends at white space, a quote, prose in another script, or a bracket that it did not open.

@@ -2,38 +2,87 @@
 
 use std::ops::Range;
 
-/// The byte can be part of a word.
-pub(super) const WORD: u8 = 1;
-/// Every counted identifier has one of these bytes, so the scan leaps from one to the next.
-pub(super) const TRIGGER: u8 = 2;
-pub(super) const DIGIT: u8 = 4;
-pub(super) const SLASH: u8 = 8;
-pub(super) const BACKSLASH: u8 = 16;
-pub(super) const DOT: u8 = 32;
-pub(super) const DASH: u8 = 64;
-pub(super) const UNDERSCORE: u8 = 128;
+/// A set of the kinds of byte that words are made of.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Kinds(u8);
 
-pub(super) static BYTES: [u8; 256] = {
-    let mut table = [0; 256];
+impl Kinds {
+    /// Any byte that can be part of a word.
+    pub const WORD: Self = Self(1);
+    pub const DIGIT: Self = Self(2);
+    pub const SLASH: Self = Self(4);
+    pub const BACKSLASH: Self = Self(8);
+    pub const DOT: Self = Self(16);
+    pub const DASH: Self = Self(32);
+    pub const UNDERSCORE: Self = Self(64);
+    pub const PERCENT: Self = Self(128);
+    pub const SEPARATOR: Self = Self::SLASH.or(Self::BACKSLASH);
+
+    #[inline]
+    pub fn of(byte: u8) -> Self {
+        KINDS[usize::from(byte)]
+    }
+
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether any of those is in the set.
+    pub fn has(self, any: Self) -> bool {
+        self.0 & any.0 != 0
+    }
+}
+
+static KINDS: [Kinds; 256] = {
+    let mut table = [Kinds(0); 256];
     let mut byte = 0;
     while byte < table.len() {
         table[byte] = match byte as u8 {
-            b'0'..=b'9' => WORD | TRIGGER | DIGIT,
-            b'/' => WORD | TRIGGER | SLASH,
-            b'\\' => WORD | TRIGGER | BACKSLASH,
-            b'_' => WORD | TRIGGER | UNDERSCORE,
-            b'.' => WORD | DOT,
-            b'-' => WORD | DASH,
-            b'a'..=b'z' | b'A'..=b'Z' | b'@' | b'~' | b'+' | b'%' => WORD,
-            _ => 0,
+            b'0'..=b'9' => Kinds::WORD.or(Kinds::DIGIT),
+            b'/' => Kinds::WORD.or(Kinds::SLASH),
+            b'\\' => Kinds::WORD.or(Kinds::BACKSLASH),
+            b'_' => Kinds::WORD.or(Kinds::UNDERSCORE),
+            b'.' => Kinds::WORD.or(Kinds::DOT),
+            b'-' => Kinds::WORD.or(Kinds::DASH),
+            b'%' => Kinds::WORD.or(Kinds::PERCENT),
+            b'a'..=b'z' | b'A'..=b'Z' | b'@' | b'~' | b'+' => Kinds::WORD,
+            _ => Kinds(0),
         };
         byte += 1;
     }
     table
 };
 
+/// What one pass over a word tells, to spare the recognisers a search for each rare thing.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    present: Kinds,
+    doubled: Kinds,
+}
+
+impl Shape {
+    #[inline]
+    pub fn of(word: &[u8]) -> Self {
+        let (mut present, mut doubled, mut last) = (0, 0, 0);
+        for Kinds(kinds) in word.iter().map(|&byte| Kinds::of(byte)) {
+            (present, doubled, last) = (present | kinds, doubled | kinds & last, kinds);
+        }
+        Self { present: Kinds(present), doubled: Kinds(doubled) }
+    }
+
+    /// Whether the word has a byte of any of those kinds.
+    pub fn has(self, any: Kinds) -> bool {
+        self.present.has(any)
+    }
+
+    /// Whether two bytes of that kind stand side by side.
+    pub fn doubles(self, kind: Kinds) -> bool {
+        self.doubled.has(kind)
+    }
+}
+
 pub(super) fn is_word_char(c: char) -> bool {
-    c.is_ascii() && BYTES[c as usize] & WORD != 0
+    c.is_ascii() && Kinds::of(c as u8).has(Kinds::WORD)
 }
 
 /// Unlike `contains`, this compiles to a few comparisons where the marks are constant.
@@ -59,6 +108,11 @@ impl<'a> Word<'a> {
     #[inline]
     pub fn get(self) -> &'a str {
         &self.text[self.start..self.end]
+    }
+
+    #[inline]
+    pub fn bytes(self) -> &'a [u8] {
+        &self.text.as_bytes()[self.start..self.end]
     }
 
     pub fn span(self) -> Range<usize> {
@@ -90,14 +144,14 @@ impl<'a> Word<'a> {
     /// The word without those ASCII characters at its start.
     #[inline]
     pub fn trim_start(self, marks: &[u8]) -> Self {
-        let trimmed = self.get().bytes().take_while(|&byte| is_among(byte, marks)).count();
+        let trimmed = self.bytes().iter().take_while(|&&byte| is_among(byte, marks)).count();
         Self { start: self.start + trimmed, ..self }
     }
 
     /// The word without those ASCII characters at its end.
     #[inline]
     pub fn trim_end(self, marks: &[u8]) -> Self {
-        let trimmed = self.get().bytes().rev().take_while(|&byte| is_among(byte, marks)).count();
+        let trimmed = self.bytes().iter().rev().take_while(|&&byte| is_among(byte, marks)).count();
         Self { end: self.end - trimmed, ..self }
     }
 

@@ -25,11 +25,16 @@ use self::cursor::Cursor;
 pub(crate) use self::error::Error;
 
 /// Parses one JSON value.
+#[inline]
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Error> {
     let mut cursor = Cursor::new(text);
-    let value = T::deserialize(&mut cursor).map_err(|fault| cursor.place(fault))?;
-    cursor.finish().map_err(|fault| cursor.place(fault))?;
-    Ok(value)
+    let mut value = T::deserialize(&mut cursor);
+    if value.is_ok()
+        && let Err(fault) = cursor.finish()
+    {
+        value = Err(fault);
+    }
+    value.map_err(|fault| cursor.place(fault))
 }
 
 /// A string, with U+FFFD for any lone surrogate.
@@ -51,6 +56,7 @@ impl From<Text<'_>> for String {
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_str(TextVisitor)
     }
@@ -186,7 +192,8 @@ pub(crate) fn push_line(lines: &mut String, name: Option<&str>, value: &str) {
         lines.push('\n');
     }
     if let Some(name) = name {
-        lines.extend([name, ": "]);
+        lines.push_str(name);
+        lines.push_str(": ");
     }
     lines.push_str(value);
 }

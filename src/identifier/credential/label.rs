@@ -70,11 +70,19 @@ pub(super) enum Label {
 
 /// The label in `label: `, `"a_label" = "`, `<label>`, `| label | `, `--label `, `Bearer ` or prose.
 pub(super) fn before(text: &str) -> Option<Label> {
+    // This is asked of every word that is shown, and nearly all follow a word that is no label.
+    if let [.., one, last, b' '] = *text.as_bytes()
+        && last.is_ascii_alphanumeric()
+        && [one, last] != *b"is"
+        && !ends_like_a_label([one, last])
+    {
+        return None;
+    }
     let near = &text[text.ceil_char_boundary(text.len().saturating_sub(REACH))..];
     let gap = trim_end(near, |byte| is_filler(byte) || is_among(byte, b"\r\n"));
     let unassigned =
         gap.strip_suffix(" is").unwrap_or_else(|| trim_end(gap, |byte| is_among(byte, b":=>|")));
-    let own_line = near[gap.len()..].contains('\n');
+    let own_line = near[gap.len()..].bytes().any(|byte| byte == b'\n');
     if unassigned.len() < gap.len() {
         // The next line, or the next cell of a table, may as well hold something else.
         let most = if own_line || gap.ends_with('|') { Label::Likely } else { Label::Certain };
@@ -105,7 +113,7 @@ fn assigned(left: &str) -> Option<Label> {
     }
     let qualifier = last_name(trim_end(rest, |byte| byte == b' ')).1;
     let is_user = rest.ends_with("-u ") || rest.ends_with("--user ");
-    let in_cookie = || rest.rsplit('\n').next().is_some_and(|line| line.contains("ookie: "));
+    let in_cookie = || rest.contains("ookie: ") && line_of(rest).contains("ookie: ");
     match () {
         () if rest.ends_with("</")
             || name.eq_ignore_ascii_case("key") && is_one_of(qualifier, &NAMING) =>
@@ -119,12 +127,7 @@ fn assigned(left: &str) -> Option<Label> {
 
 /// The label in a word that only a space parts from the value.
 fn spaced(left: &str) -> Option<Label> {
-    // This is asked of every word that is shown, and nearly all end as no label does.
-    let ending = left.as_bytes().last_chunk::<2>()?.map(|byte| byte.to_ascii_lowercase());
-    if !matches!(
-        &ending,
-        b"ey" | b"en" | b"et" | b"rd" | b"wd" | b"se" | b"er" | b"ic" | b"al" | b"-p"
-    ) {
+    if !ends_like_a_label(*left.as_bytes().last_chunk()?) {
         return None;
     }
     let (rest, name) = last_name(left);
@@ -139,6 +142,13 @@ fn spaced(left: &str) -> Option<Label> {
         }
         word => of_name(word).map(|_| Label::Likely),
     }
+}
+
+fn ends_like_a_label(ending: [u8; 2]) -> bool {
+    matches!(
+        &ending.map(|byte| byte.to_ascii_lowercase()),
+        b"ey" | b"en" | b"et" | b"rd" | b"wd" | b"se" | b"er" | b"ic" | b"al" | b"-p"
+    )
 }
 
 /// The label in a name such as `API_KEY`, `accessToken` or `SECRET_KEY_BASE`, but not `monkey`.

@@ -10,6 +10,7 @@ use memchr::memmem;
 use self::label::Label;
 use super::opaque::{colon_prefix, has_letter_and_digit, is_random};
 use super::path::{base_name, is_file_name};
+use super::word::is_among;
 
 /// What stands in for a credential.
 pub(crate) const MASK: &str = "[masked]";
@@ -52,6 +53,23 @@ const KEY_PREFIXES: [&str; 35] = [
     "ya29.",
 ];
 
+/// How each of them starts. Nearly every word is ruled out by comparing with all of these at once.
+const KEY_STARTS: [u16; KEY_PREFIXES.len()] = {
+    let (mut starts, mut index) = ([0; KEY_PREFIXES.len()], 0);
+    while index < starts.len() {
+        starts[index] = start_of(KEY_PREFIXES[index]);
+        index += 1;
+    }
+    starts
+};
+
+const fn start_of(word: &str) -> u16 {
+    match word.as_bytes() {
+        &[first, second, ..] => u16::from_le_bytes([first, second]),
+        _ => 0,
+    }
+}
+
 /// Query parameters that carry a credential, besides those with a label's name.
 const PARAMETERS: [&str; 7] = ["auth", "code", "jwt", "pass", "session", "sig", "signature"];
 
@@ -66,9 +84,8 @@ pub(super) fn is_key(word: &str) -> bool {
             rest.len() >= 12 && rest.bytes().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
         })
     };
-    let starts_alike =
-        |prefix: &&&str| prefix.as_bytes().first_chunk::<2>() == word.as_bytes().first_chunk();
-    word.len() >= 16 && KEY_PREFIXES.iter().filter(starts_alike).any(keyed)
+    let starts_alike = |start| KEY_STARTS.iter().fold(false, |any, &own| any | (own == start));
+    word.len() >= 16 && starts_alike(start_of(word)) && KEY_PREFIXES.iter().any(keyed)
 }
 
 /// Whether a word is encoded bytes, whose slashes and hex runs mean nothing.
@@ -76,7 +93,9 @@ pub(super) fn is_base64(word: &str) -> bool {
     let mixed = |part: &str| {
         part.len() >= 14 && part.contains(|c: char| c.is_ascii_uppercase()) && is_random(part)
     };
-    word.len() >= 40 && !word.contains(['.', '-', '_']) && word.split(['/', '+']).any(mixed)
+    word.len() >= 40
+        && !word.bytes().any(|byte| is_among(byte, b".-_"))
+        && word.split(['/', '+']).any(mixed)
 }
 
 /// Whether the text before a value labels it as a credential. A label also fits much that is none,
@@ -151,7 +170,9 @@ pub(crate) fn spans(text: &str) -> Vec<Range<usize>> {
         .map(|at| from + at)
     {
         let rest = &text[start..];
-        let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
+        // Letters in ASCII need no decoding, and are most of any word.
+        let plain = rest.bytes().take_while(u8::is_ascii_alphabetic).count();
+        let word = &rest[..rest[plain..].find(|c| !in_word(c)).map_or(rest.len(), |at| plain + at)];
         let value = || {
             let value = &rest[..rest.find(ends_value).unwrap_or(rest.len())];
             value

@@ -57,6 +57,12 @@ proptest! {
     }
 
     #[test]
+    fn a_count_is_read_and_skipped_alike(text in r"\[ ?-?(0{0,2}[0-9]{0,21}|18446744073709551[56][0-9]{2})(\.0|e1)?[ ,]?\]?") {
+        prop_assert_eq!(parse::<Vec<u64>>(&text).ok(), serde_json::from_str(&text).ok());
+        prop_assert_eq!(parse::<Raw<'_>>(&text).is_ok(), is_sound(&text));
+    }
+
+    #[test]
     fn skipping_refuses_the_same_damage(text in damaged()) {
         prop_assert_eq!(parse::<Raw<'_>>(&text).is_ok(), is_sound(&text));
     }

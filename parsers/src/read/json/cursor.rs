@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::error::{Error, Fault};
-use super::string::{self, Controls};
+use super::string::{self, Body, Controls, Stops};
 
 /// How many objects and arrays may be open at once. It also bounds the recursion here.
 pub(super) const NESTING_LIMIT: usize = 512;
@@ -12,11 +12,12 @@ pub(super) struct Cursor<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
+    stops: Stops,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, depth: 0 }
+        Self { text, at: 0, depth: 0, stops: Stops::default() }
     }
 
     /// The fault, placed where the cursor has stopped.
@@ -30,14 +31,23 @@ impl<'a> Cursor<'a> {
         self.peek().map_or(Ok(()), |_| Err(Fault::Syntax))
     }
 
-    #[inline]
+    #[inline(always)]
     fn rest(&self) -> &'a [u8] {
-        &self.text.as_bytes()[self.at..]
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
     /// Steps over white space, and returns the byte after it.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> Result<u8, Fault> {
+        match self.text.as_bytes().get(self.at) {
+            Some(&byte) if byte > b' ' => Ok(byte),
+            _ => self.peek_past_space(),
+        }
+    }
+
+    /// Stores have no white space unless a person has reformatted them.
+    #[cold]
+    fn peek_past_space(&mut self) -> Result<u8, Fault> {
         loop {
             match *self.text.as_bytes().get(self.at).ok_or(Fault::Unfinished)? {
                 b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
@@ -46,9 +56,9 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<(), Fault> {
-        if self.peek()? != byte {
+        if self.text.as_bytes().get(self.at) != Some(&byte) && self.peek_past_space()? != byte {
             return Err(Fault::Syntax);
         }
         self.at += 1;
@@ -73,7 +83,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether an item comes before the closing bracket; if so, steps over any comma before it.
-    #[inline]
+    #[inline(always)]
     pub fn has_item(&mut self, bracket: u8, first: &mut bool) -> Result<bool, Fault> {
         match (self.peek()?, std::mem::take(first)) {
             (byte, _) if byte == bracket => return Ok(false),
@@ -85,7 +95,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over `true`, `false` or `null`.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self, word: &str) -> Result<(), Fault> {
         let rest = self.rest();
         if !rest.starts_with(word.as_bytes()) {
@@ -94,6 +104,24 @@ impl<'a> Cursor<'a> {
         }
         self.at += word.len();
         Ok(())
+    }
+
+    /// Steps over a whole number that is neither negative nor huge, as most are, or else stays put.
+    #[inline(always)]
+    pub fn count(&mut self) -> Option<u64> {
+        const MOST_DIGITS: usize = u64::MAX.ilog10() as usize;
+        let (rest, mut count) = (self.rest(), 0);
+        for (length, &byte) in rest.iter().take(MOST_DIGITS).enumerate() {
+            match byte {
+                b'0'..=b'9' => count = count * 10 + u64::from(byte - b'0'),
+                b',' | b'}' | b']' if length == 1 || length > 1 && rest[0] != b'0' => {
+                    self.at += length;
+                    return Some(count);
+                }
+                _ => break,
+            }
+        }
+        None
     }
 
     /// Steps over a number, and returns it as written.
@@ -133,44 +161,53 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Steps over a short string without escapes and returns it, or else stays put.
+    #[inline(always)]
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let bytes = self.text.as_bytes();
+        let is_quote = |at: &usize| bytes.get(*at) == Some(&b'"');
+        let start = Some(self.at).filter(is_quote)? + 1;
+        let end = self.stops.next(bytes, start).filter(is_quote)?;
+        let body = self.text.get(start..end)?;
+        self.at = end + 1;
+        Some(body)
+    }
+
     /// Reads a string, which is borrowed unless it has escapes.
     #[inline(always)]
     pub fn string(&mut self) -> Result<Cow<'a, str>, Fault> {
-        self.expect(b'"')?;
-        let start = self.at;
-        let Some(length) = string::plain_length(self.rest()) else { return self.long_string() };
-        self.at += length + 1;
-        Ok(Cow::Borrowed(&self.text[start..start + length]))
+        match self.plain_string() {
+            Some(body) => Ok(Cow::Borrowed(body)),
+            None => self.any_string(),
+        }
     }
 
     #[inline(never)]
-    fn long_string(&mut self) -> Result<Cow<'a, str>, Fault> {
-        let start = self.at;
-        self.leave_string(Controls::Kept)?;
-        let body = &self.text[start..self.at - 1];
-        let escaped = memchr::memchr(b'\\', body.as_bytes()).is_some();
-        Ok(if escaped { string::decode(body).into() } else { body.into() })
+    fn any_string(&mut self) -> Result<Cow<'a, str>, Fault> {
+        let Body { length, has_escapes } = self.pass_string(Controls::Kept)?;
+        let body = &self.text[self.at - 1 - length..self.at - 1];
+        Ok(if has_escapes { string::decode(body).into() } else { body.into() })
     }
 
     #[inline(always)]
     fn skip_string(&mut self) -> Result<(), Fault> {
-        self.expect(b'"')?;
-        match string::plain_length(self.rest()) {
-            Some(length) => self.at += length + 1,
-            None => self.leave_string(Controls::Refused)?,
+        match self.plain_string() {
+            Some(_) => Ok(()),
+            None => self.pass_string(Controls::Refused).map(drop),
         }
-        Ok(())
     }
 
-    /// Steps from a string's first byte past its closing quote.
-    fn leave_string(&mut self, controls: Controls) -> Result<(), Fault> {
-        let found = string::length(self.rest(), controls);
-        self.at += found.map_or_else(|(_, at)| at, |length| length + 1);
-        found.map(drop).map_err(|(fault, _)| fault)
+    /// Steps over any string.
+    #[inline(never)]
+    fn pass_string(&mut self, controls: Controls) -> Result<Body, Fault> {
+        self.expect(b'"')?;
+        let found = string::measure(self.rest(), controls);
+        self.at += found.map_or_else(|(_, at)| at, |body| body.length + 1);
+        found.map_err(|(fault, _)| fault)
     }
 
     /// Steps over any value. All of it is checked, and none of it is decoded.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self) -> Result<(), Fault> {
         match self.peek()? {
             b'"' => self.skip_string(),
@@ -179,10 +216,12 @@ impl<'a> Cursor<'a> {
             b't' => self.word("true"),
             b'f' => self.word("false"),
             b'n' => self.word("null"),
+            _ if self.count().is_some() => Ok(()),
             _ => self.number().map(drop),
         }
     }
 
+    #[inline(never)]
     fn skip_items(&mut self, bracket: u8) -> Result<(), Fault> {
         self.open()?;
         let mut first = true;

@@ -14,15 +14,29 @@ pub(super) const RAW: &str = "$compaudit::Raw";
 
 impl<'de> Cursor<'de> {
     /// Gives the items of the object or array that opens here to `visit`, which must take them all.
-    #[inline]
+    #[inline(always)]
     fn items<T>(
         &mut self,
         bracket: u8,
         visit: impl FnOnce(Items<'_, 'de>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         self.open()?;
-        let value = visit(Items { cursor: self, first: true })?;
-        self.close(bracket).map(|()| value)
+        // A record has hundreds of bytes, and unwrapping it to wrap it again would copy them.
+        let mut value = visit(Items { cursor: self, first: true });
+        if value.is_ok()
+            && let Err(fault) = self.close(bracket)
+        {
+            value = Err(fault);
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn visit_string<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
+        match self.string()? {
+            Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
+            Cow::Owned(text) => visitor.visit_string(text),
+        }
     }
 }
 
@@ -31,7 +45,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.peek()? {
-            b'"' => self.deserialize_identifier(visitor),
+            b'"' => self.visit_string(visitor),
             b'{' => self.items(b'}', |members| visitor.visit_map(members)),
             b'[' => self.items(b']', |elements| visitor.visit_seq(elements)),
             b't' => self.word("true").and_then(|()| visitor.visit_bool(true)),
@@ -41,15 +55,28 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        match self.string()? {
-            Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
-            Cow::Owned(text) => visitor.visit_string(text),
+        self.visit_string(visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.peek()? {
+            b'"' => self.visit_string(visitor),
+            _ => self.deserialize_any(visitor),
         }
     }
 
     #[inline]
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.count() {
+            Some(count) => visitor.visit_u64(count),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.peek()? {
             b'n' => self.word("null").and_then(|()| visitor.visit_none()),
@@ -88,7 +115,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i32 i64 u8 u16 u32 f32 f64 char string bytes byte_buf
         unit unit_struct seq tuple tuple_struct map struct
     }
 }
@@ -125,7 +152,7 @@ impl<'de> SeqAccess<'de> for Items<'_, 'de> {
 impl<'de> MapAccess<'de> for Items<'_, 'de> {
     type Error = Fault;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<K: DeserializeSeed<'de>>(
         &mut self,
         seed: K,
@@ -139,7 +166,7 @@ impl<'de> MapAccess<'de> for Items<'_, 'de> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
         self.cursor.expect(b':')?;
         seed.deserialize(&mut *self.cursor)

@@ -3,7 +3,8 @@
 //! Source code and logs have an escape every few dozen bytes. Stopping at each would cost a
 //! mispredicted branch, so the common ones are settled with arithmetic on one bit for each byte.
 
-use wide::{u8x16, u8x64};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::error::Fault;
 
@@ -18,68 +19,100 @@ pub(super) enum Controls {
     Kept,
 }
 
-/// The length of a short string without escapes, as most names and many values are. `body` starts
-/// after the opening quote.
-#[inline]
-pub(super) fn plain_length(body: &[u8]) -> Option<usize> {
-    let (chunks, _) = body.as_chunks::<16>();
-    for (index, chunk) in chunks.iter().take(3).enumerate() {
-        let chunk = u8x16::from_array(*chunk);
-        let is = |byte| chunk.simd_eq(u8x16::splat(byte));
-        let quotes = is(b'"');
-        let stops = (quotes | is(b'\\') | chunk.simd_le(u8x16::splat(0x1f))).to_bitmask();
-        if stops != 0 {
-            let first = stops.trailing_zeros();
-            return (quotes.to_bitmask() >> first & 1 == 1).then_some(16 * index + first as usize);
-        }
-    }
-    None
+/// What stands between a string's quotes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Body {
+    pub length: usize,
+    pub has_escapes: bool,
 }
 
-/// The length of any string, or its first fault and where that is. `body` starts after the opening
+/// Where one block of a text has quotes, backslashes and control characters. Names and most values
+/// are short, so a block is searched once for several of them.
+#[derive(Default)]
+pub(super) struct Stops {
+    start: usize,
+    bits: u64,
+}
+
+impl Stops {
+    /// The first stop from there on, if it is near. `from` must never go back.
+    #[inline(always)]
+    pub fn next(&mut self, text: &[u8], from: usize) -> Option<usize> {
+        let passed = from - self.start;
+        let mut bits = if passed < BLOCK { self.bits >> passed } else { 0 };
+        if bits == 0 {
+            bits = stops(text, from);
+            *self = Self { start: from, bits };
+        }
+        (bits != 0).then(|| from + bits.trailing_zeros() as usize)
+    }
+}
+
+/// Asking the processor for wider instructions would take longer than they save on one block.
+#[inline(never)]
+fn stops(text: &[u8], start: usize) -> u64 {
+    dispatch!(Level::baseline(), simd => {
+        let block = block_at(simd, text, start);
+        (block.simd_eq(b'"') | block.simd_eq(b'\\') | block.simd_le(0x1f)).to_bitmask()
+    })
+}
+
+/// The body of any string, or its first fault and where that is. `rest` starts after the opening
 /// quote.
-pub(super) fn length(body: &[u8], controls: Controls) -> Result<usize, (Fault, usize)> {
-    let mut carry = 0;
-    for start in (0..body.len()).step_by(BLOCK) {
-        let block = block_at(body, start);
-        let is = |byte| block.simd_eq(u8x64::splat(byte));
-        let (quotes, backslashes) = (is(b'"').to_bitmask(), is(b'\\').to_bitmask());
+pub(super) fn measure(rest: &[u8], controls: Controls) -> Result<Body, (Fault, usize)> {
+    dispatch!(Level::new(), simd => measure_with(simd, rest, controls))
+}
+
+#[inline(always)]
+fn measure_with<S: Simd>(simd: S, rest: &[u8], controls: Controls) -> Result<Body, (Fault, usize)> {
+    let refusable = if controls == Controls::Refused { u64::MAX } else { 0 };
+    let (mut start, mut carry, mut escapes) = (0, 0, 0);
+    while start < rest.len() {
+        let block = block_at(simd, rest, start);
+        let (quotes, backslashes) = (block.simd_eq(b'"'), block.simd_eq(b'\\'));
+        let common =
+            (quotes | backslashes | block.simd_eq(b'n') | block.simd_eq(b't')).to_bitmask();
+        let (quotes, backslashes) = (quotes.to_bitmask(), backslashes.to_bitmask());
+        let refused = block.simd_le(0x1f).to_bitmask() & refusable;
         let escaping = escaping(backslashes & !carry);
         let escaped = escaping << 1 | carry;
         carry = escaping >> (BLOCK - 1);
 
         let closing = quotes & !escaped;
         let inside = !closing & closing.wrapping_sub(1);
-        let rare = escaped & !(quotes | backslashes | (is(b'n') | is(b't')).to_bitmask());
-        let refused = match controls {
-            Controls::Refused => block.simd_le(u8x64::splat(0x1f)).to_bitmask(),
-            Controls::Kept => 0,
-        };
-        for bit in bits((rare | refused) & inside) {
-            let at = start + bit;
-            let verdict =
-                if refused >> bit & 1 == 1 { Err(Fault::Syntax) } else { check(&body[at..]) };
-            verdict.map_err(|fault| (fault, at))?;
+        escapes |= escaping & inside;
+        let doubtful = (escaped & !common | refused) & inside;
+        if doubtful != 0 {
+            check_each(rest, start, doubtful, refused)?;
         }
         if closing != 0 {
-            return Ok(start + closing.trailing_zeros() as usize);
+            let length = start + closing.trailing_zeros() as usize;
+            return Ok(Body { length, has_escapes: escapes != 0 });
         }
+        start += BLOCK;
     }
-    Err((Fault::Unfinished, body.len()))
+    Err((Fault::Unfinished, rest.len()))
 }
 
 /// The block that starts there, padded with spaces.
-#[inline]
-fn block_at(bytes: &[u8], start: usize) -> u8x64 {
+#[inline(always)]
+fn block_at<S: Simd>(simd: S, bytes: &[u8], start: usize) -> u8x64<S> {
     let rest = &bytes[start..];
-    u8x64::from_array(rest.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [b' '; BLOCK];
-        padded[..rest.len()].copy_from_slice(rest);
-        padded
-    }))
+    match rest.first_chunk::<BLOCK>() {
+        Some(block) => u8x64::from_slice(simd, block),
+        None => u8x64::from_slice(simd, &padded(rest)),
+    }
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; BLOCK] {
+    let mut block = [b' '; BLOCK];
+    block[..rest.len()].copy_from_slice(rest);
+    block
 }
 
 /// The backslashes that start an escape: in each run of them, the first, the third and so on.
+#[inline(always)]
 fn escaping(backslashes: u64) -> u64 {
     const EVEN: u64 = 0x5555_5555_5555_5555;
     let firsts = backslashes & !(backslashes << 1);
@@ -89,11 +122,27 @@ fn escaping(backslashes: u64) -> u64 {
 }
 
 /// The places of the set bits, lowest first.
+#[inline(always)]
 fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
         mask &= mask - 1;
         Some(lowest)
+    })
+}
+
+/// Checks the `doubtful` bytes of the block at `start`: rare escapes, and those that are `refused`.
+#[cold]
+fn check_each(
+    rest: &[u8],
+    start: usize,
+    doubtful: u64,
+    refused: u64,
+) -> Result<(), (Fault, usize)> {
+    bits(doubtful).try_for_each(|bit| {
+        let at = start + bit;
+        let verdict = if refused >> bit & 1 == 1 { Err(Fault::Syntax) } else { check(&rest[at..]) };
+        verdict.map_err(|fault| (fault, at))
     })
 }
 
@@ -107,17 +156,20 @@ fn check(escape: &[u8]) -> Result<(), Fault> {
     }
 }
 
-/// Decodes what stands between the quotes, which [`length`] has checked.
+/// Decodes what stands between the quotes, which [`measure`] has checked.
 pub(super) fn decode(body: &str) -> String {
-    let (bytes, mut text, mut from) = (body.as_bytes(), String::with_capacity(body.len()), 0);
-    for start in (0..bytes.len()).step_by(BLOCK) {
-        for bit in bits(block_at(bytes, start).simd_eq(u8x64::splat(b'\\')).to_bitmask()) {
+    dispatch!(Level::new(), simd => decode_with(simd, body))
+}
+
+#[inline(always)]
+fn decode_with<S: Simd>(simd: S, body: &str) -> String {
+    let (mut text, mut from) = (String::with_capacity(body.len()), 0);
+    for start in (0..body.len()).step_by(BLOCK) {
+        for bit in bits(block_at(simd, body.as_bytes(), start).simd_eq(b'\\').to_bitmask()) {
             let at = start + bit;
             if at >= from {
-                let (character, length) = unescape(&body[at..]);
-                text.push_str(&body[from..at]);
-                text.push(character);
-                from = at + length;
+                push_start(&mut text, &body[from..], at - from);
+                from = at + push_unescaped(&mut text, &body[at..]);
             }
         }
     }
@@ -125,20 +177,53 @@ pub(super) fn decode(body: &str) -> String {
     text
 }
 
-/// The character that the text starts by escaping, and the length of the escape.
-#[inline]
-fn unescape(text: &str) -> (char, usize) {
-    let character = match text.as_bytes()[1] {
-        b'b' => '\u{8}',
-        b'f' => '\u{c}',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'u' => return unescape_units(text),
-        itself => itself.into(),
-    };
-    (character, 2)
+/// Appends that many bytes of `rest`. A copy of a fixed length has no branch to mispredict, so it
+/// pays to copy too much and take some back.
+#[inline(always)]
+fn push_start(text: &mut String, rest: &str, length: usize) {
+    match rest.get(..BLOCK).filter(|_| length <= BLOCK) {
+        Some(more) => {
+            let end = text.len() + length;
+            text.push_str(more);
+            text.truncate(end);
+        }
+        None => text.push_str(&rest[..length]),
+    }
 }
+
+/// Appends the character that `rest` starts by escaping, and returns the length of the escape.
+#[inline(always)]
+fn push_unescaped(text: &mut String, rest: &str) -> usize {
+    match rest.as_bytes()[1] {
+        b'u' => {
+            let (character, length) = unescape_units(rest);
+            text.push(character);
+            length
+        }
+        letter => {
+            text.push(char::from(UNESCAPED[usize::from(letter)] & 0x7f));
+            2
+        }
+    }
+}
+
+/// The ASCII character that each byte stands for after a backslash.
+static UNESCAPED: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut letter = 0;
+    while letter < table.len() {
+        table[letter] = match letter as u8 {
+            b'b' => 0x08,
+            b'f' => 0x0c,
+            b'n' => b'\n',
+            b'r' => b'\r',
+            b't' => b'\t',
+            itself => itself,
+        };
+        letter += 1;
+    }
+    table
+};
 
 /// A `\u` escape, or the two of a surrogate pair. A lone surrogate becomes U+FFFD.
 fn unescape_units(text: &str) -> (char, usize) {

@@ -1,0 +1,235 @@
+//! Picks out the few words of a text that could be an identifier, 64 bytes at a time.
+//!
+//! Code and logs are full of line numbers and `snake_case` names. They are ruled out with
+//! arithmetic on one bit for each byte, so that the recognisers never stop at them.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use super::Names;
+use super::opaque::{SHORTEST, SHORTEST_WITHOUT_DIGIT};
+use super::word::Kinds;
+
+const WINDOW: usize = 64;
+
+/// The promising words of a text, in order. A word is promising if it has
+///
+/// - a separator, or a dot where names are reported, unless it is only one or two of those between
+///   blanks, as `//` is;
+/// - a digit, and the length of a short hash or a mark as in `#12` and `arn:aws:s3`;
+/// - a digit and a dash, unless it is a bare number such as grep's `12-`;
+/// - or an underscore, and the length of a record id without a digit.
+pub(super) struct Sieve<'a> {
+    bytes: &'a [u8],
+    names: Names,
+    /// Where the window starts. No word runs into it from before.
+    start: usize,
+    /// The window's bytes that are part of a word.
+    words: u64,
+    /// The gaps that follow its promising words, less those already given.
+    ends: u64,
+    /// Where the next window starts, which is at the word that this one cuts off.
+    next: usize,
+}
+
+impl<'a> Sieve<'a> {
+    pub fn new(text: &'a str, names: Names) -> Self {
+        Self { bytes: text.as_bytes(), names, start: 0, words: 0, ends: 0, next: 0 }
+    }
+
+    /// Goes on as if the text began there, even in the middle of a word.
+    pub fn resume_at(&mut self, offset: usize) {
+        (self.ends, self.next) = (0, offset);
+    }
+
+    /// Moves the window to the next promising word, and returns that if it does not fit.
+    #[inline(always)]
+    fn advance<S: Simd>(&mut self, simd: S) -> Option<Range<usize>> {
+        let lowest_telling = if self.names == Names::Reported { b'.' } else { b'/' };
+        while self.ends == 0 && self.next < self.bytes.len() {
+            self.start = self.next;
+            let (before, rest) = self.bytes.split_at(self.start);
+            let before = before.last().copied().unwrap_or(b' ');
+            let window = match rest.first_chunk::<WINDOW>() {
+                Some(window) => u8x64::from_slice(simd, window),
+                None => u8x64::from_slice(simd, &padded(rest)),
+            };
+            let masks = Masks::of(window, lowest_telling);
+            (self.words, self.ends) = (masks.words, masks.promising_ends(before));
+            self.next += WINDOW - masks.words.leading_ones() as usize;
+            if masks.words == u64::MAX && self.pass_long_word() {
+                return Some(self.start..self.next);
+            }
+        }
+        None
+    }
+
+    /// Steps over the word that fills the window, and says whether it is promising.
+    #[cold]
+    fn pass_long_word(&mut self) -> bool {
+        let rest = &self.bytes[self.start..];
+        let is_word = |byte: &&u8| Kinds::of(**byte).has(Kinds::WORD);
+        let word = &rest[..WINDOW + rest[WINDOW..].iter().take_while(is_word).count()];
+        self.next = self.start + word.len();
+        let enough = Kinds::SEPARATOR.or(Kinds::DIGIT).or(Kinds::UNDERSCORE);
+        let enough = if self.names == Names::Reported { enough.or(Kinds::DOT) } else { enough };
+        word.iter().any(|&byte| Kinds::of(byte).has(enough))
+    }
+}
+
+impl Iterator for Sieve<'_> {
+    type Item = Range<usize>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.ends == 0 {
+            let long = dispatch!(Level::new(), simd => self.advance(simd));
+            if self.ends == 0 {
+                return long;
+            }
+        }
+        let end = self.ends.trailing_zeros() as usize;
+        self.ends &= self.ends - 1;
+        let start = WINDOW - (!self.words & ((1 << end) - 1)).leading_zeros() as usize;
+        Some(self.start + start..self.start + end)
+    }
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; WINDOW] {
+    let mut window = [b' '; WINDOW];
+    window[..rest.len()].copy_from_slice(rest);
+    window
+}
+
+/// One bit for each byte of a window.
+struct Masks {
+    words: u64,
+    /// Separators, and dots where names are reported.
+    telling: u64,
+    letters: u64,
+    digits: u64,
+    dashes: u64,
+    underscores: u64,
+    hashes: u64,
+    colons: u64,
+    blanks: u64,
+}
+
+impl Masks {
+    /// There must be no branch in here: the compiler carries a vector across one lane by lane.
+    #[inline(always)]
+    fn of<S: Simd>(window: u8x64<S>, lowest_telling: u8) -> Self {
+        // `-`, `.`, `/` and the digits are neighbours in ASCII.
+        let neighbours = (window - b'-').simd_le(b'9' - b'-');
+        let letters = ((window | 0x20) - b'a').simd_le(b'z' - b'a');
+        let (backslashes, underscores) = (window.simd_eq(b'\\'), window.simd_eq(b'_'));
+        let others = window.simd_eq(b'@')
+            | window.simd_eq(b'~')
+            | window.simd_eq(b'+')
+            | window.simd_eq(b'%');
+        let telling = window.simd_eq(lowest_telling) | window.simd_eq(b'/') | backslashes;
+        Self {
+            words: (letters | neighbours | backslashes | underscores | others).to_bitmask(),
+            telling: telling.to_bitmask(),
+            letters: letters.to_bitmask(),
+            digits: (window - b'0').simd_le(9).to_bitmask(),
+            dashes: window.simd_eq(b'-').to_bitmask(),
+            underscores: underscores.to_bitmask(),
+            hashes: window.simd_eq(b'#').to_bitmask(),
+            colons: window.simd_eq(b':').to_bitmask(),
+            blanks: window.simd_le(b' ').to_bitmask(),
+        }
+    }
+
+    /// The gap after each promising word. `before` is the byte before the window.
+    #[inline(always)]
+    fn promising_ends(&self, before: u8) -> u64 {
+        let Self { words, telling, letters, digits, blanks, .. } = *self;
+        // Adding any of a word's bits to all of them carries into the gap that follows it.
+        let with = |bytes: u64| (bytes & words).wrapping_add(words) & !words;
+        let after = |bytes: u64, first: bool| bytes << 1 | u64::from(first);
+        let after_colon = after(self.colons, before == b':');
+        let marked = after(self.hashes, before == b'#') | after_colon & letters;
+        let dashed = with(self.dashes) & with(letters | after_colon);
+        let among_blanks = with(after(blanks, before <= b' ')) & blanks;
+        let alone = among_blanks & !with(!telling | runs(words, 3));
+        with(telling) & !alone
+            | with(digits) & (with(runs(words, SHORTEST) | marked) | dashed)
+            | with(self.underscores) & with(runs(words, SHORTEST_WITHOUT_DIGIT + 1))
+    }
+}
+
+/// The bits that end a run of at least that many.
+#[inline(always)]
+fn runs(mut bits: u64, length: usize) -> u64 {
+    let mut reached = 1;
+    while reached < length {
+        let step = reached.min(length - reached);
+        bits &= bits << step;
+        reached += step;
+    }
+    bits
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+
+    use super::*;
+    use crate::identifier::path::is_separator;
+
+    /// What [`Sieve`] says that it gives, found a word at a time.
+    fn promising(text: &str, mut start: usize, names: Names) -> Vec<Range<usize>> {
+        let mut words = Vec::new();
+        for word in text.as_bytes()[start..].split(|&byte| !Kinds::of(byte).has(Kinds::WORD)) {
+            let has = |bytes: &[u8]| word.iter().any(|byte| bytes.contains(byte));
+            let before = text.as_bytes()[..start].last().copied().unwrap_or(b' ');
+            let after = text.as_bytes().get(start + word.len()).copied().unwrap_or(b' ');
+            let is_telling =
+                |byte: &u8| is_separator(byte) || *byte == b'.' && names == Names::Reported;
+            let alone = word.len() <= 2 && word.iter().all(is_telling) && before.max(after) <= b' ';
+            let marked = before == b'#'
+                || before == b':' && word.first().is_some_and(u8::is_ascii_alphabetic);
+            let bare = before != b':' && !word.iter().any(u8::is_ascii_alphabetic);
+            let dashed = has(b"-") && !bare;
+            if word.iter().any(is_telling) && !alone
+                || has(b"0123456789") && (word.len() >= SHORTEST || dashed || marked)
+                || has(b"_") && word.len() > SHORTEST_WITHOUT_DIGIT
+            {
+                words.push(start..start + word.len());
+            }
+            start += word.len() + 1;
+        }
+        words
+    }
+
+    fn text() -> impl Strategy<Value = String> {
+        let piece = prop_oneof![
+            "[a-zA-Z]{0,20}",
+            "[a-z]{55,70}",
+            "[ #:/0-9-]",
+            " /?/ ?",
+            "[\\x00-\\x7fé→]"
+        ];
+        prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_same_words_are_found_as_one_at_a_time(
+            text in text(), from: Index, names in select(&[Names::Skipped, Names::Reported][..]),
+        ) {
+            prop_assert_eq!(Vec::from_iter(Sieve::new(&text, names)), promising(&text, 0, names));
+            let (mut sieve, from) = (Sieve::new(&text, names), from.index(text.len() + 1));
+            sieve.next();
+            sieve.resume_at(from);
+            prop_assert_eq!(Vec::from_iter(sieve), promising(&text, from, names));
+        }
+    }
+}
