@@ -47,6 +47,22 @@ enum Type {
     Other,
 }
 
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "snake_case")]
+enum Field {
+    Type,
+    #[serde(alias = "thinking")]
+    Text,
+    #[serde(alias = "tool_use_id")]
+    Id,
+    Name,
+    Input,
+    IsError,
+    Content,
+    #[serde(other)]
+    Other,
+}
+
 impl<'de: 'a, 'a> Deserialize<'de> for Block<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(BlockVisitor)
@@ -68,17 +84,17 @@ impl<'de> Visitor<'de> for BlockVisitor {
         let (mut kind, mut failed) = (Type::Other, None::<bool>);
         let (mut text, mut id, mut name) = (None::<Text<'de>>, None, None);
         let (mut input, mut output, mut undecoded) = (None, None, None::<Raw<'de>>);
-        while let Some(key) = members.next_key::<Text<'de>>()? {
-            match &*key {
-                "type" => kind = members.next_value()?,
-                "text" | "thinking" => text = members.next_value()?,
-                "id" | "tool_use_id" => id = members.next_value()?,
-                "name" => name = members.next_value()?,
-                "input" => input = members.next_value()?,
-                "is_error" => failed = members.next_value()?,
-                "content" if kind == Type::ToolResult => output = members.next_value()?,
-                "content" => undecoded = members.next_value()?,
-                _ => members.next_value().map(|IgnoredAny| ())?,
+        while let Some(field) = members.next_key()? {
+            match field {
+                Field::Type => kind = members.next_value()?,
+                Field::Text => text = members.next_value()?,
+                Field::Id => id = members.next_value()?,
+                Field::Name => name = members.next_value()?,
+                Field::Input => input = members.next_value()?,
+                Field::IsError => failed = members.next_value()?,
+                Field::Content if kind == Type::ToolResult => output = members.next_value()?,
+                Field::Content => undecoded = members.next_value()?,
+                Field::Other => members.next_value().map(|IgnoredAny| ())?,
             }
         }
         let id = id.unwrap_or_default();

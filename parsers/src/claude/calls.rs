@@ -50,7 +50,8 @@ impl Calls {
         reply: RowId,
         out: &mut Writer<'_>,
     ) {
-        let mut call = Call::new(tool, input.map_or("", Raw::get));
+        let mut call =
+            input.map_or_else(|| Call::new(tool, ""), |input| Call::of_json(tool, input));
         if let Some(todo) = input.and_then(|input| changed_todo(tool, input)) {
             call.meaning.action = Action::Plan { replace: false, todos: vec![todo] };
         }

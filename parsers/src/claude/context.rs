@@ -79,7 +79,8 @@ impl<'a> Context<'a> {
         met.dedup();
         let in_reach = |&row: &RowId| row < point.until && base.is_none_or(|base| row > base.row);
         rows.extend(met.into_iter().flat_map(|reply| replies.rows(reply)).filter(in_reach));
-        rows.sort_unstable();
+        // The rows are two sorted runs, which this sort only merges.
+        rows.sort();
         rows.dedup();
 
         let at = base.map_or(0, |base| rows.partition_point(|&row| row <= anchor(base)));

@@ -51,10 +51,11 @@ pub(super) fn read(
     }
     let (mut threads, mut unknown) = (Threads::new(input, id), None);
     records::read(input, &SIGNS, problems, |record| {
-        let line = Line::parse(record)?;
+        let parsed = Line::parse(record);
+        let line = parsed.as_ref().map_err(|&error| error)?;
         if line.is_linked() {
-            unknown = unknown.or_else(|| Some((novelty(&line)?, record.line)));
-            threads.of(&line).add(&line, record.line);
+            unknown = unknown.or_else(|| Some((novelty(line)?, record.line)));
+            threads.of(line).add(line, record.line);
         }
         Ok(())
     })?;
@@ -88,7 +89,9 @@ fn parent_session(line: &Line<'_>) -> Option<String> {
 
 /// Why a row suggests a format in which boundaries could go unnoticed.
 fn novelty(line: &Line<'_>) -> Option<&'static str> {
-    let major = line.version.as_deref().and_then(|version| version.split('.').next()?.parse().ok());
+    let version = line.version.as_deref().unwrap_or_default();
+    let dot = version.bytes().position(|byte| byte == b'.');
+    let major = version[..dot.unwrap_or(version.len())].parse().ok();
     let subtype = line.subtype.as_deref().unwrap_or_default();
     let known = line.r#type == Type::System
         && matches!(subtype, "compact_boundary" | "microcompact_boundary");

@@ -3,8 +3,9 @@
 //! Most of a file's bytes are in none of them: `toolUseResult`, which is a display copy, the `data`
 //! of progress lines and the request ledger are all stepped over undecoded.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
@@ -20,11 +21,8 @@ pub(super) struct Id(u64);
 impl Id {
     /// `None` for an id that a secret scanner has blanked, since unrelated rows then share it.
     pub fn of(text: &str) -> Option<Self> {
-        (!text.contains("REDACTED")).then(|| {
-            let mut hasher = DefaultHasher::new();
-            hasher.write(text.as_bytes());
-            Self(hasher.finish())
-        })
+        let blanked = memchr::memchr(b'R', text.as_bytes()).is_some() && text.contains("REDACTED");
+        (!blanked).then(|| Self(FxBuildHasher.hash_one(text)))
     }
 }
 
@@ -67,7 +65,8 @@ pub(super) struct Line<'a> {
     pub source_tool_use_id: Option<Text<'a>>,
     pub message: Message<'a>,
     pub content: Option<Raw<'a>>,
-    pub attachment: Attachment<'a>,
+    #[serde(deserialize_with = "present")]
+    pub attachment: Option<Box<Attachment<'a>>>,
     pub rendered: Option<Vec<Rendered<'a>>>,
     pub compact_metadata: Option<Box<CompactMetadata<'a>>>,
     pub summarize_metadata: Option<Raw<'a>>,
@@ -93,18 +92,27 @@ impl<'a> Line<'a> {
         if record.text.starts_with(r#"{"type":"api-request"#) {
             return record.parse::<Envelope<'a>>().map(Self::from);
         }
-        let line: Self = record.parse().or_else(|error| match record.parse::<Envelope<'a>>() {
-            Ok(envelope) if envelope.r#type == Type::Other => Ok(envelope.into()),
-            _ => Err(error),
-        })?;
-        match line.r#type {
-            Type::User | Type::Assistant if line.uuid.is_none() => {
-                Err(json::Error::missing_field("uuid"))
+        let mut line = record.parse::<Self>();
+        match &line {
+            Ok(own) => {
+                if let Some(field) = own.missing_field() {
+                    line = Err(json::Error::missing_field(field));
+                }
             }
-            Type::User | Type::Assistant if line.message.content.is_none() => {
-                Err(json::Error::missing_field("content"))
+            Err(_) => {
+                if let Ok(envelope @ Envelope { r#type: Type::Other, .. }) = record.parse() {
+                    line = Ok(envelope.into());
+                }
             }
-            _ => Ok(line),
+        }
+        line
+    }
+
+    fn missing_field(&self) -> Option<&'static str> {
+        match self.r#type {
+            Type::User | Type::Assistant if self.uuid.is_none() => Some("uuid"),
+            Type::User | Type::Assistant if self.message.content.is_none() => Some("content"),
+            _ => None,
         }
     }
 

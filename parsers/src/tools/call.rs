@@ -50,13 +50,22 @@ pub(crate) struct Call {
 impl Call {
     /// `arguments` is a JSON object's text; anything else is taken as the call's raw input.
     pub fn new(tool: &str, arguments: &str) -> Self {
-        let parsed =
-            json::parse::<Raw<'_>>(arguments).ok().filter(|raw| raw.get().starts_with('{'));
+        Self::build(tool, arguments, json::parse(arguments).ok())
+    }
+
+    /// Like [`new`](Self::new), for arguments that are already known to be JSON.
+    pub fn of_json(tool: &str, arguments: Raw<'_>) -> Self {
+        Self::build(tool, arguments.get(), Some(arguments))
+    }
+
+    fn build(tool: &str, arguments: &str, parsed: Option<Raw<'_>>) -> Self {
+        let parsed = parsed.filter(|raw| raw.get().starts_with('{'));
         let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(tool));
         let fields = || parsed.and_then(Raw::fields).unwrap_or_default();
         let text = String::with_capacity(arguments.len());
         let mut builder = Builder { text, ..Builder::default() };
-        match (parsed, is(&SHELLS).then(|| fields().value("command")).flatten()) {
+        let listed = || fields().get("command").filter(|raw| raw.get().starts_with('['));
+        match (parsed, is(&SHELLS).then(|| listed()?.parse().ok()).flatten()) {
             (_, Some(words)) => builder.words_and_rest(words, &fields()),
             (Some(raw), None) => raw.scalars(|name, value| builder.argument(name, value)),
             (None, None) => builder.argument(None, arguments),

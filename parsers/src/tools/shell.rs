@@ -100,7 +100,7 @@ fn skip_here_document(chars: &mut Peekable<Chars<'_>>, delimiter: &str) {
 /// The files whose contents a script prints.
 pub(super) fn printed_files(script: &str) -> Vec<String> {
     const PRINTERS: [&str; 7] = ["Get-Content", "bat", "cat", "head", "nl", "sed", "tail"];
-    if !PRINTERS.iter().any(|printer| script.contains(printer)) {
+    if !PRINTERS.iter().any(|printer| has_word(script, printer)) {
         return Vec::new();
     }
     let mut files = Vec::new();
@@ -118,6 +118,15 @@ pub(super) fn printed_files(script: &str) -> Vec<String> {
         files.extend(operands.skip(usize::from(program == "sed")).filter(literal).cloned());
     }
     files
+}
+
+/// Whether it stands in the script apart from other letters, unlike `sed` in `used`.
+fn has_word(script: &str, word: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_alphabetic();
+    let apart = |(at, _)| {
+        !script[..at].ends_with(is_letter) && !script[at + word.len()..].starts_with(is_letter)
+    };
+    script.contains(word) && script.match_indices(word).any(apart)
 }
 
 #[cfg(test)]

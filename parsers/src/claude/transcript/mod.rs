@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::attachment::Phase;
+use super::attachment::{Attachment, Phase};
 use super::block::Block;
 use super::calls::Calls;
 use super::line::{Id, Line, Type};
@@ -235,7 +235,8 @@ impl Transcript {
     }
 
     fn attachment(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
-        let attachment = &line.attachment;
+        let absent = Attachment::default();
+        let attachment = line.attachment.as_deref().unwrap_or(&absent);
         self.note_rendering(line);
         if let Some(text) = attachment.system_prompt().filter(|text| *text != self.system_prompt) {
             let entry = self.session.entries.push(Role::System, &text, stamp);
