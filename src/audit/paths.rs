@@ -44,6 +44,9 @@ pub(super) fn is_rooted(path: &str) -> bool {
 
 /// The path with `/` for every separator, and without `.` and `..` where they can be resolved.
 pub(super) fn tidy(path: &str) -> String {
+    if is_tidy(path) {
+        return path.to_owned();
+    }
     let mut tidy = String::with_capacity(path.len());
     if path.starts_with(['/', '\\']) {
         tidy.push('/');
@@ -60,6 +63,17 @@ pub(super) fn tidy(path: &str) -> String {
         }
     }
     tidy
+}
+
+/// Whether [`tidy`] plainly has nothing to do, as for most paths.
+fn is_tidy(path: &str) -> bool {
+    let bytes = path.as_bytes();
+    // With no early exit, this loop is vectorised.
+    let pairs = bytes.iter().zip(bytes.iter().skip(1));
+    let odd = pairs.fold(false, |odd, (&a, &b)| {
+        odd | (a == b'\\') | (b == b'/') & ((a == b'/') | (a == b'.'))
+    });
+    !odd && !path.ends_with(['/', '\\', '.'])
 }
 
 /// No store records the home folder, but a working directory under it gives it away.

@@ -47,7 +47,7 @@ fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
     let spellings: Vec<_> = present(scope, Class::Path).collect();
     let names: FxHashSet<_> = spellings.iter().map(|path| base_name(path)).collect();
     let wholes: FxHashSet<_> = spellings.iter().map(|path| paths.whole(path)).collect();
-    let as_tail = |path: &str| format!("/{}", tidy(path).trim_start_matches('/'));
+    let as_tail = |path: &str| ["/", tidy(path).trim_start_matches('/')].concat();
     let named = live(scope, Class::Path).filter(|(path, _)| names.contains(base_name(path)));
     let mut candidates: Vec<_> = named
         .map(|(path, symbol)| Candidate { symbol, tail: as_tail(path), whole: paths.whole(path) })

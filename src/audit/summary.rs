@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use compaudit_parsers::{EntryId, Role};
 
-use super::{Damage, Scope};
+use super::{Damage, Index, Scope};
 use crate::identifier::{Names, credential};
 use crate::report::{Carrier, Excerpt, Location, Mark, Segment};
 
@@ -13,7 +13,8 @@ use crate::report::{Carrier, Excerpt, Location, Mark, Segment};
 const CONTEXT: usize = 120;
 
 /// One entry of a new summary.
-pub(crate) struct SummaryText {
+pub(crate) struct SummaryText<'a> {
+    index: &'a Index<'a>,
     pub(super) entry: EntryId,
     pub text: String,
     /// Whether a model wrote it, rather than the harness.
@@ -24,23 +25,24 @@ pub(crate) struct SummaryText {
     /// How many lines the summary's earlier entries have.
     lines_before: usize,
     /// In order, and apart from each other.
-    secrets: Vec<Range<usize>>,
+    secrets: OnceCell<Vec<Range<usize>>>,
     line_feeds: OnceCell<Vec<usize>>,
 }
 
-pub(super) fn of(scope: &Scope<'_>) -> Vec<SummaryText> {
+pub(super) fn of<'a>(scope: &Scope<'a>) -> Vec<SummaryText<'a>> {
     let mut lines = 0;
     let part = |&(entry, _): &(EntryId, Carrier)| {
         let text = scope.session.entries.text(entry).into_owned();
         let lines_before = lines;
         lines += text.lines().count();
         SummaryText {
+            index: scope.index,
             entry,
             by_model: scope.session.entries[entry].role == Role::Summary,
             location: scope.index.locate(entry),
             verbatim: scope.session.is_plain_text(scope.session.entries[entry].stamp),
             lines_before,
-            secrets: scope.index.secrets(&text),
+            secrets: OnceCell::new(),
             line_feeds: OnceCell::new(),
             text,
         }
@@ -54,7 +56,7 @@ pub(super) fn of(scope: &Scope<'_>) -> Vec<SummaryText> {
         .collect()
 }
 
-impl SummaryText {
+impl SummaryText<'_> {
     /// The location of a span, and the rest of its line.
     pub fn place(&self, span: Range<usize>) -> (Location, Excerpt) {
         let feeds = self
@@ -86,7 +88,8 @@ impl SummaryText {
     }
 
     fn secrets_in(&self, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let from = &self.secrets[self.secrets.partition_point(|secret| secret.end <= span.start)..];
+        let secrets = self.secrets.get_or_init(|| self.index.secrets(&self.text));
+        let from = &secrets[secrets.partition_point(|secret| secret.end <= span.start)..];
         from.iter()
             .take_while(move |secret| secret.start < span.end)
             .map(move |s| s.start.max(span.start) - span.start..s.end.min(span.end) - span.start)
@@ -100,7 +103,7 @@ impl SummaryText {
 /// The whole summary, with its kept and damaged identifiers marked.
 pub(super) fn segments(
     scope: &Scope<'_>,
-    summary: &[SummaryText],
+    summary: &[SummaryText<'_>],
     damage: &[Damage],
 ) -> Vec<Segment> {
     let mut segments = Vec::new();

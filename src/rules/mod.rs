@@ -152,7 +152,7 @@ impl Levels {
 pub(crate) struct Evidence<'a> {
     /// The boundary, complete but for its findings.
     pub boundary: &'a Boundary,
-    pub summary: &'a [SummaryText],
+    pub summary: &'a [SummaryText<'a>],
     pub damage: &'a [Damage],
     pub settings: &'a Settings,
 }

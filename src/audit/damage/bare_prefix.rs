@@ -1,6 +1,6 @@
 //! Finds the starts of known UUIDs and record ids that stand with no ellipsis.
 
-use super::ellipsis::{heads, in_id, run_after};
+use super::ellipsis::{heads, in_id, run_after, run_before};
 use super::knowledge::{Knowledge, Stem};
 use super::{Form, Sighting, overlaps};
 use crate::identifier::opaque::{colon_prefix, is_dummy, is_long_hash};
@@ -18,13 +18,16 @@ pub(super) fn all(
         mentions.iter().filter(|mention| matches!(mention.class, Class::Path | Class::Url));
     let places: Vec<_> = places.map(|mention| mention.span.clone()).collect();
     let (mut sightings, mut from) = (Vec::new(), 0);
-    let is_start = u8::is_ascii_alphanumeric;
-    while let Some(start) = text.as_bytes()[from..].iter().position(is_start).map(|at| from + at) {
-        let word = run_after(text, start, in_id).trim_end_matches(['-', '_']);
-        from = start + word.len();
+    let is_mark = |byte: &u8| byte.is_ascii_digit() || *byte == b'_';
+    while let Some(mark) = text.as_bytes()[from..].iter().position(is_mark).map(|at| from + at) {
+        let start = mark - run_before(text, mark, in_id).len();
+        from = mark + run_after(text, mark, in_id).len();
+        let word = text[start..from].trim_start_matches(['-', '_']);
+        let (start, word) = (from - word.len(), word.trim_end_matches(['-', '_']));
+        let end = start + word.len();
         if word.len() < SHORTEST
-            || !word.contains(|c: char| c.is_ascii_digit() || c == '_')
-            || overlaps(&places, &(start..from))
+            || !word.as_bytes().iter().any(is_mark)
+            || overlaps(&places, &(start..end))
         {
             continue;
         }
@@ -40,7 +43,7 @@ pub(super) fn all(
             continue;
         };
         let completion = knowledge.complete(&Stem::of_id(prefix, head, ""));
-        let span = start - prefix.map_or(0, |prefix| prefix.len() + 1)..from;
+        let span = start - prefix.map_or(0, |prefix| prefix.len() + 1)..end;
         sightings.extend(completion.fits().then_some(Sighting {
             form: Form::BarePrefix,
             span,

@@ -76,7 +76,7 @@ enum Verdict {
     Harmless,
 }
 
-pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Found {
+pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
     let knowledge = Knowledge::new(scope);
     let (mut found, mut slots) = (Found::default(), FxHashMap::<&str, usize>::default());
     for part in summary {
@@ -134,7 +134,7 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Found {
 /// Cut forms come first, so that they win over the same stem standing bare.
 fn sightings(
     knowledge: &Knowledge<'_>,
-    part: &SummaryText,
+    part: &SummaryText<'_>,
     whole: &mut Vec<Symbol>,
 ) -> Vec<Sighting> {
     let (text, mut sightings) = (part.text.as_str(), Vec::<Sighting>::new());

@@ -70,8 +70,7 @@ impl Body {
                 (None, None) => body.prose(line),
             }
             body.needles.extend(flags(line));
-            let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
-            body.tools.extend(words.filter(|word| word.contains('_')).map(str::to_owned));
+            body.tools.extend(tools(line));
         }
         body
     }
@@ -88,8 +87,8 @@ impl Body {
             }
         }
         let lower = line.to_ascii_lowercase();
-        for start in PROHIBITIONS.iter().filter_map(|words| Some(lower.find(words)? + words.len()))
-        {
+        let prohibitions = PROHIBITIONS.iter().filter(|words| lower.contains(**words));
+        for start in prohibitions.filter_map(|words| Some(lower.find(words)? + words.len())) {
             let listed = line[start..].split(". ").next().unwrap_or_default().replace(" or ", ",");
             let names = listed.split(',').map(|name| name.trim_matches([' ', '.', '*', '"']));
             let names = names.filter(|name| name.len() >= 3 && !name.contains([' ', '`']));
@@ -131,8 +130,16 @@ fn is_script(word: &str) -> bool {
     }
 }
 
+/// The words on a line that are spelled as tools are.
+fn tools(line: &str) -> impl Iterator<Item = String> {
+    let line = if line.contains('_') { line } else { "" };
+    let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+    words.filter(|word| word.contains('_')).map(str::to_owned)
+}
+
 /// Each `--name=value` on a line.
 fn flags(line: &str) -> impl Iterator<Item = String> {
+    let line = if line.contains('=') { line } else { "" };
     let words = line
         .split(|c: char| c.is_whitespace() || c == '`')
         .map(|word| word.trim_end_matches([',', '.', ')']));
