@@ -12,6 +12,7 @@ mod cursor;
 mod de;
 mod error;
 mod string;
+mod unescape;
 
 use std::borrow::Cow;
 use std::fmt;

@@ -57,6 +57,18 @@ proptest! {
     }
 
     #[test]
+    fn a_string_of_many_pieces_has_the_same_text(bodies in prop::collection::vec(body(), 0..40)) {
+        let text = format!("\"{}\"", bodies.concat());
+        prop_assert_eq!(parse::<String>(&text).ok(), serde_json::from_str(&text).ok());
+    }
+
+    #[test]
+    fn any_run_of_common_escapes_has_the_same_text(body in r#"([ntré😀]|\\["\\ntr]){400,1500}"#) {
+        let text = format!("\"{body}\"");
+        prop_assert_eq!(parse::<String>(&text)?, serde_json::from_str::<String>(&text)?);
+    }
+
+    #[test]
     fn a_count_is_read_and_skipped_alike(text in r"\[ ?-?(0{0,2}[0-9]{0,21}|18446744073709551[56][0-9]{2})(\.0|e1)?[ ,]?\]?") {
         prop_assert_eq!(parse::<Vec<u64>>(&text).ok(), serde_json::from_str(&text).ok());
         prop_assert_eq!(parse::<Raw<'_>>(&text).is_ok(), is_sound(&text));

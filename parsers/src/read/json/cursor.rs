@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::error::{Error, Fault};
 use super::string::{self, Body, Controls, Stops};
+use super::unescape;
 
 /// How many objects and arrays may be open at once. It also bounds the recursion here.
 pub(super) const NESTING_LIMIT: usize = 512;
@@ -186,7 +187,7 @@ impl<'a> Cursor<'a> {
     fn any_string(&mut self) -> Result<Cow<'a, str>, Fault> {
         let Body { length, has_escapes } = self.pass_string(Controls::Kept)?;
         let body = &self.text[self.at - 1 - length..self.at - 1];
-        Ok(if has_escapes { string::decode(body).into() } else { body.into() })
+        Ok(if has_escapes { unescape::decode(body).into() } else { body.into() })
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Finds the end of a string 64 bytes at a time, and decodes it.
+//! Finds the end of a string 64 bytes at a time.
 //!
 //! Source code and logs have an escape every few dozen bytes. Stopping at each would cost a
 //! mispredicted branch, so the common ones are settled with arithmetic on one bit for each byte.
@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch, u8x64};
 
 use super::error::Fault;
 
-const BLOCK: usize = 64;
+pub(super) const BLOCK: usize = 64;
 
 /// What a raw control character in a string is taken for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,7 +96,7 @@ fn measure_with<S: Simd>(simd: S, rest: &[u8], controls: Controls) -> Result<Bod
 
 /// The block that starts there, padded with spaces.
 #[inline(always)]
-fn block_at<S: Simd>(simd: S, bytes: &[u8], start: usize) -> u8x64<S> {
+pub(super) fn block_at<S: Simd>(simd: S, bytes: &[u8], start: usize) -> u8x64<S> {
     let rest = &bytes[start..];
     match rest.first_chunk::<BLOCK>() {
         Some(block) => u8x64::from_slice(simd, block),
@@ -113,7 +113,7 @@ fn padded(rest: &[u8]) -> [u8; BLOCK] {
 
 /// The backslashes that start an escape: in each run of them, the first, the third and so on.
 #[inline(always)]
-fn escaping(backslashes: u64) -> u64 {
+pub(super) fn escaping(backslashes: u64) -> u64 {
     const EVEN: u64 = 0x5555_5555_5555_5555;
     let firsts = backslashes & !(backslashes << 1);
     // Adding a run's first bit to it clears the whole run.
@@ -154,82 +154,4 @@ fn check(escape: &[u8]) -> Result<(), Fault> {
         [] | [b'u', ..] if escape.len() < 5 => Err(Fault::Unfinished),
         _ => Err(Fault::Syntax),
     }
-}
-
-/// Decodes what stands between the quotes, which [`measure`] has checked.
-pub(super) fn decode(body: &str) -> String {
-    dispatch!(Level::new(), simd => decode_with(simd, body))
-}
-
-#[inline(always)]
-fn decode_with<S: Simd>(simd: S, body: &str) -> String {
-    let (mut text, mut from) = (String::with_capacity(body.len()), 0);
-    for start in (0..body.len()).step_by(BLOCK) {
-        for bit in bits(block_at(simd, body.as_bytes(), start).simd_eq(b'\\').to_bitmask()) {
-            let at = start + bit;
-            if at >= from {
-                push_start(&mut text, &body[from..], at - from);
-                from = at + push_unescaped(&mut text, &body[at..]);
-            }
-        }
-    }
-    text.push_str(&body[from..]);
-    text
-}
-
-/// Appends that many bytes of `rest`. A copy of a fixed length has no branch to mispredict, so it
-/// pays to copy too much and take some back.
-#[inline(always)]
-fn push_start(text: &mut String, rest: &str, length: usize) {
-    match rest.get(..BLOCK).filter(|_| length <= BLOCK) {
-        Some(more) => {
-            let end = text.len() + length;
-            text.push_str(more);
-            text.truncate(end);
-        }
-        None => text.push_str(&rest[..length]),
-    }
-}
-
-/// Appends the character that `rest` starts by escaping, and returns the length of the escape.
-#[inline(always)]
-fn push_unescaped(text: &mut String, rest: &str) -> usize {
-    match rest.as_bytes()[1] {
-        b'u' => {
-            let (character, length) = unescape_units(rest);
-            text.push(character);
-            length
-        }
-        letter => {
-            text.push(char::from(UNESCAPED[usize::from(letter)] & 0x7f));
-            2
-        }
-    }
-}
-
-/// The ASCII character that each byte stands for after a backslash.
-static UNESCAPED: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut letter = 0;
-    while letter < table.len() {
-        table[letter] = match letter as u8 {
-            b'b' => 0x08,
-            b'f' => 0x0c,
-            b'n' => b'\n',
-            b'r' => b'\r',
-            b't' => b'\t',
-            itself => itself,
-        };
-        letter += 1;
-    }
-    table
-};
-
-/// A `\u` escape, or the two of a surrogate pair. A lone surrogate becomes U+FFFD.
-fn unescape_units(text: &str) -> (char, usize) {
-    const LENGTH: usize = r"\u0000".len();
-    let unit = |at| u16::from_str_radix(text.get(at..at + LENGTH)?.strip_prefix(r"\u")?, 16).ok();
-    let first = char::decode_utf16([0, LENGTH].into_iter().map_while(unit)).next();
-    let character = first.and_then(Result::ok).unwrap_or(char::REPLACEMENT_CHARACTER);
-    (character, LENGTH * character.len_utf16())
 }
