@@ -56,6 +56,15 @@ pub(crate) struct Index<'a> {
     line_feeds: OnceCell<FxHashMap<(EntryId, Symbol), u64>>,
 }
 
+/// What the extraction of one entry leaves for the next.
+#[derive(Default)]
+struct Progress {
+    /// Where each symbol was last noted, which tells a repeat within one entry.
+    places: Vec<usize>,
+    /// The path arguments that are known to be irregular or not.
+    tried: FxHashSet<Symbol>,
+}
+
 /// Whether the user, the assistant or a tool call wrote the entry.
 pub(crate) fn is_citing(entry: &Entry) -> bool {
     matches!(entry.role, Role::User | Role::Assistant | Role::Summary | Role::ToolCall(_))
@@ -98,18 +107,18 @@ impl<'a> Index<'a> {
             line_feeds: OnceCell::new(),
             ends: Vec::with_capacity(session.entries.len()),
         };
-        // Where each symbol was last noted, which tells a repeat within one entry.
-        let mut places = Vec::new();
+        let mut progress = Progress::default();
         for (id, entry) in session.entries.iter() {
             if let Some(names) = wanted(id) {
-                index.extract(entry, &session.entries.text(id), names, &mut places);
+                index.extract(entry, &session.entries.text(id), names, &mut progress);
             }
             index.ends.push(u32::try_from(index.noted.len()).unwrap_or(u32::MAX));
         }
         index
     }
 
-    fn extract(&mut self, entry: &Entry, text: &str, names: Names, places: &mut Vec<usize>) {
+    fn extract(&mut self, entry: &Entry, text: &str, names: Names, progress: &mut Progress) {
+        let Progress { places, tried } = progress;
         let (first, arguments) = (self.noted.len(), path_arguments(entry));
         let Self { extractor, catalog, noted, .. } = self;
         extractor.mentions(text, &arguments, names, &mut |mention| {
@@ -126,9 +135,11 @@ impl<'a> Index<'a> {
             }
         });
         for path in arguments {
+            let symbol = self.catalog.get(Class::Path, path);
+            let Some(symbol) = symbol.filter(|&symbol| tried.insert(symbol)) else { continue };
             let mut regular = false;
             scan(path, Names::Reported, &mut |mention| regular |= mention.text == path);
-            self.irregular.extend(self.catalog.get(Class::Path, path).filter(|_| !regular));
+            self.irregular.extend((!regular).then_some(symbol));
         }
     }
 

@@ -11,7 +11,8 @@ use crate::identifier::path::base_name;
 /// One file is never spelled in more ways than this, so a tail with more fits is ambiguous.
 const MOST_SPELLINGS: usize = 16;
 
-/// Reports each identifier of before that after has in another spelling. Some are also kept.
+/// Reports each identifier of before that after has in another spelling. Of those that are also
+/// kept, some are left out.
 pub(super) fn each(scope: &Scope<'_>, damage: &[Damage], mut respelled: impl FnMut(Symbol)) {
     paths(scope, &mut respelled);
     hashes(scope, damage, &mut respelled);
@@ -44,7 +45,12 @@ struct Candidate {
 /// A path relative to the working directory or to `~`, or a unique tail of one under the former.
 fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
     let paths = &scope.index.paths;
-    let spellings: Vec<_> = present(scope, Class::Path).collect();
+    // A name matters only if some path that has it is not there as it was written.
+    let gone =
+        live(scope, Class::Path).filter(|&(_, symbol)| scope.after.carriers(symbol).is_none());
+    let gone: FxHashSet<_> = gone.map(|(path, _)| base_name(path)).collect();
+    let spellings = present(scope, Class::Path).filter(|path| gone.contains(base_name(path)));
+    let spellings: Vec<_> = spellings.collect();
     let names: FxHashSet<_> = spellings.iter().map(|path| base_name(path)).collect();
     let wholes: FxHashSet<_> = spellings.iter().map(|path| paths.whole(path)).collect();
     let as_tail = |path: &str| ["/", tidy(path).trim_start_matches('/')].concat();

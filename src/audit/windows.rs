@@ -1,6 +1,6 @@
 //! The identifiers in the two windows of a boundary.
 
-use compaudit_parsers::{Boundary, EntryId, Origin, Role};
+use compaudit_parsers::{Boundary, EntryId, Origin, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 use strum::VariantArray;
 
@@ -40,6 +40,7 @@ impl Before {
         mut see: impl FnMut(Symbol, EntryId),
     ) -> Self {
         let mut before = Self::default();
+        before.entries.reserve(boundary.before.as_ref().map_or(0, Window::len));
         for id in boundary.before.iter().flat_map(|window| window.iter()) {
             let entry = &index.session.entries[id];
             before.entries.insert(id);

@@ -163,16 +163,11 @@ impl Extractor {
             let standing = if secret { Standing::Secret } else { Standing::Counted };
             Mention { class, standing, text: credential::mask_url(spelling), span }
         };
-        let mut claimed = Vec::new();
-        for (class, span) in self.claims(text, paths) {
-            if claimed.last().is_none_or(|last: &Range<usize>| last.end <= span.start) {
-                claimed.push(span.clone());
-                found(mention(class, span));
-            }
-        }
+        let claimed = self.claims(text, paths);
+        claimed.iter().for_each(|(class, span)| found(mention(*class, span.clone())));
         scan(text, names, &mut |mut mention: Mention<'a>| {
-            let next = claimed.partition_point(|claim| claim.end <= mention.span.start);
-            let within = |claim: &Range<usize>| {
+            let next = claimed.partition_point(|(_, claim)| claim.end <= mention.span.start);
+            let within = |(_, claim): &(Class, Range<usize>)| {
                 claim.start < mention.span.end && !is_around(&mention.span, claim)
             };
             if mention.standing == Standing::Counted && claimed.get(next).is_some_and(within) {
@@ -193,7 +188,7 @@ impl Extractor {
         }
     }
 
-    /// The spans that patterns and path arguments take, in order.
+    /// The spans that patterns and path arguments take, in order and apart from each other.
     fn claims(&self, text: &str, paths: &[&str]) -> Vec<(Class, Range<usize>)> {
         let mut claims = Vec::new();
         for path in paths {
@@ -209,6 +204,7 @@ impl Extractor {
                 .extend(spans.map(|found| found.range()).filter(whole).map(|span| (*class, span)));
         }
         claims.sort_by_key(|(_, span)| span.start);
+        claims.dedup_by(|(_, next), (_, last)| next.start < last.end);
         claims
     }
 

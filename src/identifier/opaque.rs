@@ -60,11 +60,12 @@ pub(crate) fn is_long_hash(text: &str) -> bool {
 
 /// Whether hex digits look typed rather than random, as `abc123` and `deadbeef` do.
 pub(crate) fn is_dummy(text: &str) -> bool {
-    let mut digits = Vec::with_capacity(text.len());
-    digits.extend(text.chars().filter_map(|c| c.to_digit(16)));
+    let digits = text.chars().filter_map(|c| c.to_digit(16));
     let steps = |gap: usize| {
-        let follows = |pair: &&[u32]| matches!(pair[gap].wrapping_sub(pair[0]), 0 | 1);
-        (digits.windows(gap + 1).filter(follows).count(), digits.len().saturating_sub(gap))
+        let pairs = digits.clone().zip(digits.clone().skip(gap));
+        pairs.fold((0, 0), |(rising, all), (digit, later)| {
+            (rising + usize::from(later.wrapping_sub(digit) <= 1), all + 1)
+        })
     };
     // `abc123` counts up in runs; `a1b2c3` does so at every second place.
     let counts_up = [steps(1), steps(2)].iter().any(|&(rising, all)| rising * 10 >= all * 7);

@@ -47,7 +47,8 @@ impl<'a> Sieve<'a> {
     /// Moves the window to the next promising word, and returns that if it does not fit.
     #[inline(always)]
     fn advance<S: Simd>(&mut self, simd: S) -> Option<Range<usize>> {
-        let lowest_telling = if self.names == Names::Reported { b'.' } else { b'/' };
+        // A slash is telling anyway, so naming it adds nothing.
+        let also_telling = if self.names == Names::Reported { b'.' } else { b'/' };
         while self.ends == 0 && self.next < self.bytes.len() {
             self.start = self.next;
             let (before, rest) = self.bytes.split_at(self.start);
@@ -56,7 +57,7 @@ impl<'a> Sieve<'a> {
                 Some(window) => u8x64::from_slice(simd, window),
                 None => u8x64::from_slice(simd, &padded(rest)),
             };
-            let masks = Masks::of(window, lowest_telling);
+            let masks = Masks::of(window, also_telling);
             (self.words, self.ends) = (masks.words, masks.promising_ends(before));
             self.next += WINDOW - masks.words.leading_ones() as usize;
             if masks.words == u64::MAX && self.pass_long_word() {
@@ -121,7 +122,7 @@ struct Masks {
 impl Masks {
     /// There must be no branch in here: the compiler carries a vector across one lane by lane.
     #[inline(always)]
-    fn of<S: Simd>(window: u8x64<S>, lowest_telling: u8) -> Self {
+    fn of<S: Simd>(window: u8x64<S>, also_telling: u8) -> Self {
         // `-`, `.`, `/` and the digits are neighbours in ASCII.
         let neighbours = (window - b'-').simd_le(b'9' - b'-');
         let letters = ((window | 0x20) - b'a').simd_le(b'z' - b'a');
@@ -130,7 +131,7 @@ impl Masks {
             | window.simd_eq(b'~')
             | window.simd_eq(b'+')
             | window.simd_eq(b'%');
-        let telling = window.simd_eq(lowest_telling) | window.simd_eq(b'/') | backslashes;
+        let telling = window.simd_eq(also_telling) | window.simd_eq(b'/') | backslashes;
         Self {
             words: (letters | neighbours | backslashes | underscores | others).to_bitmask(),
             telling: telling.to_bitmask(),

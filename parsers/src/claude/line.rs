@@ -92,6 +92,7 @@ impl<'a> Line<'a> {
         if record.text.starts_with(r#"{"type":"api-request"#) {
             return record.parse::<Envelope<'a>>().map(Self::from);
         }
+        // A line has hundreds of bytes, so it is checked where it lies.
         let mut line = record.parse::<Self>();
         match &line {
             Ok(own) => {

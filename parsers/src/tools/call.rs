@@ -113,6 +113,8 @@ impl Builder {
                 self.command = Some(self.text.len() - value.len()..self.text.len());
             }
             Some(name) if PATH_ARGUMENTS.contains(&name) && !value.is_empty() => {
+                // Most calls have one path, and a list that grew would have to shrink again.
+                self.paths.reserve_exact(usize::from(self.paths.is_empty()));
                 self.paths.push(value.to_owned());
             }
             Some(name) => self.ranged |= RANGE_ARGUMENTS.contains(&name),

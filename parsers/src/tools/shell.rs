@@ -62,7 +62,7 @@ struct Splitter {
 
 impl Splitter {
     fn word(&mut self) -> &mut String {
-        self.word.get_or_insert_default()
+        self.word.get_or_insert_with(|| String::with_capacity(64))
     }
 
     fn end_word(&mut self) {
