@@ -71,14 +71,16 @@ impl Listing {
         let lists =
             self.identifiers || self.cited || !self.fate.is_empty() || !self.class.is_empty();
         console.print(|out| {
+            if !lists && !self.summary {
+                return whole(out, report, self.view());
+            }
             if self.summary {
                 show::write_summaries(out, report, self.view())?;
             }
-            match (lists, self.summary) {
-                (true, _) => show::write_identifiers(out, report, self.view()),
-                (false, true) => Ok(()),
-                (false, false) => whole(out, report, self.view()),
+            if lists {
+                show::write_identifiers(out, report, self.view())?;
             }
+            show::write_versions(out, report)
         })
     }
 }

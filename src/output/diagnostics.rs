@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use anstream::adapter::strip_str;
 
-use super::style::{BAD, GOOD, WIDTH, paint};
+use super::style::{BAD, FAINT, GOOD, WIDTH, paint};
 use super::words::{self, count};
 use super::{inert, markdown};
 use crate::gate::{Checked, Verdict};
@@ -33,6 +33,7 @@ pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io:
     if !quiet.is_empty() {
         writeln!(out, "--notes prints {}.", count(quiet.len(), "note"))?;
     }
+    writeln!(out, "{}", paint(FAINT, words::versions(&checked.report.versions)))?;
     let style = if checked.gate.verdict == Verdict::Passed { GOOD } else { BAD };
     writeln!(out, "{}", paint(style, words::verdict(checked)))
 }

@@ -101,6 +101,11 @@ pub(crate) fn write_comparison(out: &mut dyn Write, report: &Report, view: View)
         write_findings(out, &page)?;
         aftermath::write_files(out, &page)?;
     }
+    write_versions(out, report)
+}
+
+/// The line that ends a page, so that a recount can be checked.
+pub(crate) fn write_versions(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "\n{}", paint(FAINT, words::versions(&report.versions)))
 }
 
