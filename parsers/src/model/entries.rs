@@ -1,13 +1,13 @@
 //! The append-only store of a session's entries, which keeps little of their text in memory.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
 use std::ops::{Index, Range};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
+use super::spill::Spill;
 use super::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp, ToolCall};
 use crate::tools::{Call, printed_skills};
 
@@ -27,7 +27,7 @@ pub struct Entries {
     /// The text from offset `spilled` on. An entry is wholly here or wholly in `spill`.
     recent: String,
     spilled: u64,
-    spill: Option<Mutex<File>>,
+    spill: Option<Mutex<Spill>>,
     /// Set once the temporary file cannot be written; all further text stays in memory.
     cannot_spill: bool,
     failure: OnceLock<io::Error>,
@@ -186,12 +186,10 @@ impl Entries {
     fn spill(&mut self, text: &str) -> io::Result<()> {
         let file = match &mut self.spill {
             Some(file) => file,
-            none => none.insert(Mutex::new(tempfile::tempfile()?)),
+            none => none.insert(Mutex::new(Spill::new()?)),
         };
         let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.spilled))?;
-        file.write_all(self.recent.as_bytes())?;
-        file.write_all(text.as_bytes())?;
+        file.write(self.spilled, [&self.recent, text])?;
         self.spilled += (self.recent.len() + text.len()) as u64;
         self.recent.clear();
         Ok(())
@@ -199,11 +197,7 @@ impl Entries {
 
     fn read_back(&self, entry: &Entry) -> io::Result<String> {
         let file = self.spill.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut bytes = vec![0; entry.bytes()];
-        file.seek(SeekFrom::Start(entry.offset))?;
-        file.read_exact(&mut bytes)?;
-        String::from_utf8(bytes).map_err(io::Error::other)
+        file.lock().unwrap_or_else(PoisonError::into_inner).read(entry.offset, entry.bytes())
     }
 }
 

@@ -5,6 +5,7 @@ mod entries;
 mod entry;
 mod location;
 mod session;
+mod spill;
 mod window;
 
 pub use boundary::{Boundary, Fidelity, Kind, Previous, Trigger};
