@@ -27,14 +27,21 @@ struct Escaping<'a>(&'a mut dyn Write);
 
 impl Write for Escaping<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const CHUNK: usize = 64;
         let is_suspect = |byte: u8| byte >= 0x7f || byte == b'#';
         // With no early exit, this loop is vectorised.
-        let suspect = bytes.iter().fold(false, |any, &byte| any | is_suspect(byte));
-        let Some(text) = suspect.then(|| std::str::from_utf8(bytes).ok()).flatten() else {
+        let has_suspect =
+            |bytes: &[u8]| bytes.iter().fold(false, |any, &byte| any | is_suspect(byte));
+        let Some(text) = has_suspect(bytes).then(|| std::str::from_utf8(bytes).ok()).flatten()
+        else {
             return self.0.write_all(bytes).map(|()| bytes.len());
         };
         let mut from = 0;
-        let suspects = text.char_indices().filter(|&(at, _)| is_suspect(bytes[at]));
+        let chunks = bytes.chunks(CHUNK).enumerate().filter(|(_, chunk)| has_suspect(chunk));
+        let places = chunks.flat_map(|(index, chunk)| CHUNK * index..CHUNK * index + chunk.len());
+        let suspects = places
+            .filter(|&at| is_suspect(bytes[at]))
+            .filter_map(|at| Some((at, text.get(at..)?.chars().next()?)));
         for (at, c) in suspects.filter(|&(at, c)| is_active(c) || starts_log_command(&text[at..])) {
             self.0.write_all(&bytes[from..at])?;
             for unit in c.encode_utf16(&mut [0; 2]) {
@@ -63,5 +70,14 @@ mod tests {
             "\"é\\u009b\\u202e\\udb40\\udc41\\u0023#[x\"\n"
         );
         assert_eq!(serde_json::from_slice::<String>(&out).unwrap(), text);
+    }
+
+    #[test]
+    fn they_are_escaped_at_any_distance_into_a_document() {
+        for padding in (0..200).map(|length| " ".repeat(length)) {
+            let mut out = Vec::new();
+            document(&mut out, &format!("{padding}\u{202e}##[")).unwrap();
+            assert_eq!(out, format!("\"{padding}\\u202e\\u0023#[\"\n").as_bytes());
+        }
     }
 }
