@@ -1,13 +1,13 @@
 //! Distinct identifiers, each stored once, and the look-ups that complete a damaged one.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::order::{Order, Side};
 use crate::Extractor;
 use crate::identifier::{Class, Mention, Standing, opaque};
 
@@ -59,8 +59,8 @@ pub(crate) struct Catalog {
     /// The first spelling, where it is not the key.
     spellings: FxHashMap<Symbol, Box<str>>,
     has_secrets: bool,
-    by_start: [OnceLock<Vec<Symbol>>; 2],
-    by_end: [OnceLock<Vec<Symbol>>; 2],
+    /// For each family, from each side.
+    orders: [[OnceLock<Order>; 2]; 2],
     by_middle: OnceLock<Vec<(u32, Symbol)>>,
 }
 
@@ -117,13 +117,11 @@ impl Catalog {
             self.keys.push_str(&key);
             let family = family_of(class, &key, extractor);
             self.stored.push(Stored { end: self.keys.len(), class, family, visibility });
-            let Self { keys, stored, table, .. } = self;
-            let rehash = |&symbol: &Symbol| FxBuildHasher.hash_one(key_in(keys, stored, symbol));
-            table.insert_unique(FxBuildHasher.hash_one(&*key), symbol, rehash);
+            self.enter(symbol);
             if key != mention.text {
                 self.spellings.insert(symbol, mention.text.as_ref().into());
             }
-            (self.by_start, self.by_end, self.by_middle) = Default::default();
+            (self.orders, self.by_middle) = Default::default();
             symbol
         });
         if mention.standing == Standing::Secret {
@@ -131,6 +129,20 @@ impl Catalog {
             self.has_secrets = true;
         }
         symbol
+    }
+
+    /// Puts the newest symbol in the table. A full table is built anew in the order of the keys,
+    /// since growing it would fetch them in random order.
+    fn enter(&mut self, newest: Symbol) {
+        let full = self.table.len() == self.table.capacity();
+        if full {
+            self.table = HashTable::with_capacity(2 * self.table.len().max(64));
+        }
+        let Self { keys, stored, table, .. } = self;
+        let hash = |&symbol: &Symbol| FxBuildHasher.hash_one(key_in(keys, stored, symbol));
+        for symbol in (if full { 0 } else { newest.0 }..=newest.0).map(Symbol) {
+            table.insert_unique(hash(&symbol), symbol, hash);
+        }
     }
 
     /// The symbol of that class and spelling.
@@ -230,16 +242,16 @@ impl Catalog {
     }
 
     fn starting(&self, family: Family, head: &str) -> &[Symbol] {
-        let order = self.by_start[family as usize].get_or_init(|| self.sorted(family, str::cmp));
-        let from = &order[order.partition_point(|&symbol| self.body(symbol) < head)..];
-        &from[..from.partition_point(|&symbol| self.body(symbol).starts_with(head))]
+        self.order(family, Side::Start).having(head, |symbol| self.body(symbol))
     }
 
     fn ending(&self, family: Family, tail: &str) -> &[Symbol] {
-        let order = self.by_end[family as usize].get_or_init(|| self.sorted(family, from_the_end));
-        let from = &order
-            [order.partition_point(|&symbol| from_the_end(self.body(symbol), tail).is_lt())..];
-        &from[..from.partition_point(|&symbol| self.body(symbol).ends_with(tail))]
+        self.order(family, Side::End).having(tail, |symbol| self.body(symbol))
+    }
+
+    fn order(&self, family: Family, side: Side) -> &Order {
+        let bodies = || self.members(family).map(|symbol| (symbol, self.body(symbol)));
+        self.orders[family as usize][side as usize].get_or_init(|| Order::new(side, bodies()))
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
@@ -248,13 +260,6 @@ impl Catalog {
 
     fn members(&self, family: Family) -> impl Iterator<Item = Symbol> {
         self.symbols().filter(move |symbol| self.stored[symbol.index()].family == Some(family))
-    }
-
-    fn sorted(&self, family: Family, compare: fn(&str, &str) -> Ordering) -> Vec<Symbol> {
-        let mut bodies: Vec<_> =
-            self.members(family).map(|symbol| (self.body(symbol), symbol)).collect();
-        bodies.sort_unstable_by(|a, b| compare(a.0, b.0).then(a.1.cmp(&b.1)));
-        bodies.iter().map(|&(_, symbol)| symbol).collect()
     }
 
     fn sorted_by_middle(&self) -> Vec<(u32, Symbol)> {
@@ -266,10 +271,6 @@ impl Catalog {
         order.sort_unstable();
         order
     }
-}
-
-pub(super) fn from_the_end(a: &str, b: &str) -> Ordering {
-    a.bytes().rev().cmp(b.bytes().rev())
 }
 
 fn thirds(body: &str) -> [&str; 3] {

@@ -13,6 +13,7 @@ mod fate;
 mod files;
 mod history;
 mod index;
+mod order;
 mod paths;
 mod respelling;
 mod sequel;

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::catalog::{Symbol, from_the_end};
+use super::catalog::Symbol;
+use super::order::Side;
 use super::paths::{is_rooted, tidy};
 use super::{Damage, Scope};
 use crate::identifier::Class;
@@ -63,10 +64,10 @@ fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
         .filter(|path| wholes.contains(&path.whole))
         .for_each(|path| respelled(path.symbol));
 
-    candidates.sort_unstable_by(|a, b| from_the_end(&a.tail, &b.tail));
+    candidates.sort_unstable_by(|a, b| Side::End.compare(&a.tail, &b.tail));
     for tail in spellings.iter().filter(|path| !is_rooted(path)).map(|path| as_tail(path)) {
         let from = &candidates
-            [candidates.partition_point(|path| from_the_end(&path.tail, &tail).is_lt())..];
+            [candidates.partition_point(|path| Side::End.compare(&path.tail, &tail).is_lt())..];
         let fits = &from[..from.partition_point(|path| path.tail.ends_with(&tail))];
         let Some(longest) = fits.iter().take(MOST_SPELLINGS).max_by_key(|path| path.whole.len())
         else {

@@ -166,12 +166,12 @@ pub(crate) fn colon_prefix(before: &str) -> Option<&str> {
     let start = rest.len() - rest.iter().rev().take(25).take_while(named).count();
     let escape = usize::from(rest[..start].ends_with(b"\\") && start < rest.len());
     let prefix = &before[start + escape..rest.len()];
-    let is_label = |label: &&str| prefix.rsplit(['_', '-']).next() == Some(label);
+    let last_word = prefix.rsplit(['_', '-']).next().unwrap_or(prefix);
     let plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-');
     let fits = (2..=20).contains(&prefix.len())
         && prefix.starts_with(|c: char| c.is_ascii_lowercase())
         && prefix.bytes().all(plain)
-        && !LABELS.iter().any(is_label);
+        && !LABELS.contains(&last_word);
     fits.then_some(prefix)
 }
 
