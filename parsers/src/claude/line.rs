@@ -5,7 +5,7 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use foldhash::quality::FixedState;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
@@ -21,8 +21,8 @@ pub(super) struct Id(u64);
 impl Id {
     /// `None` for an id that a secret scanner has blanked, since unrelated rows then share it.
     pub fn of(text: &str) -> Option<Self> {
-        let blanked = memchr::memchr(b'R', text.as_bytes()).is_some() && text.contains("REDACTED");
-        (!blanked).then(|| Self(FxBuildHasher.hash_one(text)))
+        // It must have 64 bits on every target, which the Fx hash of the maps has not.
+        (!text.contains("REDACTED")).then(|| Self(FixedState::default().hash_one(text)))
     }
 }
 
