@@ -50,8 +50,7 @@ impl Calls {
         reply: RowId,
         out: &mut Writer<'_>,
     ) {
-        let mut call =
-            input.map_or_else(|| Call::new(tool, ""), |input| Call::of_json(tool, input));
+        let mut call = Call::of_json(tool, input);
         if let Some(todo) = input.and_then(|input| changed_todo(tool, input)) {
             call.meaning.action = Action::Plan { replace: false, todos: vec![todo] };
         }

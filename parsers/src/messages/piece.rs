@@ -173,7 +173,7 @@ fn call(fields: &Fields<'_>) -> Part {
     let arguments = arguments.iter().find_map(|name| asked.get(name));
     let call = match arguments.and_then(Raw::text) {
         Some(encoded) => Call::new(tool, &encoded),
-        None => Call::new(tool, arguments.map_or("{}", Raw::get)),
+        None => Call::of_json(tool, arguments),
     };
     Part::Call { id: call_id(fields), call }
 }

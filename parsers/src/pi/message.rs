@@ -199,7 +199,7 @@ impl<'a> Writer<'a> {
 
 fn call(block: &Block<'_>) -> Option<Call> {
     let name = block.name.as_deref().filter(|_| &*block.kind == "toolCall")?;
-    Some(Call::new(name, block.arguments.map_or("{}", Raw::get)))
+    Some(Call::of_json(name, block.arguments))
 }
 
 fn stop(message: &Message<'_>) -> Stop {

@@ -53,9 +53,9 @@ impl Call {
         Self::build(tool, arguments, json::parse(arguments).ok())
     }
 
-    /// Like [`new`](Self::new), for arguments that are already known to be JSON.
-    pub fn of_json(tool: &str, arguments: Raw<'_>) -> Self {
-        Self::build(tool, arguments.get(), Some(arguments))
+    /// Like [`new`](Self::new), for arguments that are already known to be JSON, if there are any.
+    pub fn of_json(tool: &str, arguments: Option<Raw<'_>>) -> Self {
+        Self::build(tool, arguments.map_or("", Raw::get), arguments)
     }
 
     fn build(tool: &str, arguments: &str, parsed: Option<Raw<'_>>) -> Self {
