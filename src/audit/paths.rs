@@ -26,9 +26,7 @@ impl Paths {
             _ if is_rooted(path) => None,
             _ => self.cwd.as_ref().map(|cwd| (cwd, path)),
         };
-        let joined =
-            base.map_or_else(|| path.to_owned(), |(base, rest)| [base, "/", rest].concat());
-        if is_tidy(&joined) { joined } else { tidy(&joined) }
+        base.map_or_else(|| tidy(path), |(base, rest)| tidy(&[base, "/", rest].concat()))
     }
 
     /// Whether a [`whole`](Self::whole) path is under the working directory, or may be.

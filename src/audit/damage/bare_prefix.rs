@@ -32,10 +32,8 @@ pub(super) fn all(
             continue;
         }
         let prefix = colon_prefix(&text[..start]);
-        let of_longer_id = |head: &&str| {
-            head.len() >= SHORTEST
-                && [Class::Uuid, Class::Record].iter().any(|&class| knowledge.starts(head, class))
-        };
+        let of_longer_id =
+            |head: &&str| head.len() >= SHORTEST && knowledge.starts_uuid_or_record(head);
         let Some(head) = heads(word)
             .find(of_longer_id)
             .filter(|head| !is_long_hash(head) && !is_typed_number(head))

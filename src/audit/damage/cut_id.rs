@@ -110,10 +110,9 @@ impl Site<'_> {
     }
 
     fn starts_uuid_or_record(&self) -> bool {
-        let starts = |head: &str| {
-            [Class::Uuid, Class::Record].iter().any(|&class| self.knowledge.starts(head, class))
-        };
-        self.prefix.is_some() || heads(self.left).any(|head| head.len() >= SHORTEST && starts(head))
+        let starts =
+            |head: &str| head.len() >= SHORTEST && self.knowledge.starts_uuid_or_record(head);
+        self.prefix.is_some() || heads(self.left).any(starts)
     }
 
     fn at_the_end(&self) -> Option<Verdict> {

@@ -59,6 +59,11 @@ impl<'a> Knowledge<'a> {
         })
     }
 
+    /// Whether a longer known UUID or record id starts so.
+    pub fn starts_uuid_or_record(&self, head: &str) -> bool {
+        [Class::Uuid, Class::Record].into_iter().any(|class| self.starts(head, class))
+    }
+
     /// The session's ids that have exactly that body. A body as short as a typical cut counts only
     /// if it is a commit's hash: an agent that once passed `atom:f6b7c841` has not made it an id.
     pub fn with_body(&self, body: &str, prefix: Option<&str>) -> Vec<Symbol> {
