@@ -6,11 +6,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::harness::FORMATS;
 use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::Fields;
 use crate::read::sqlite::Database;
-use crate::{FORMATS, Problem, Session};
+use crate::{Problem, Session};
 
 /// A coding agent's harness, known by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -32,17 +32,11 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod claude;
-mod codex;
 mod discovery;
 mod format;
-mod fx;
-mod grok;
+mod harness;
 pub mod messages;
-mod mirror;
 mod model;
-mod opencode;
-mod pi;
 mod problem;
 mod read;
 mod tools;
@@ -54,14 +48,3 @@ pub use model::*;
 pub use problem::{Problem, Severity};
 pub use read::input::read_text;
 pub use tools::shell::commands;
-
-/// Every harness whose stores can be found and read.
-static FORMATS: [&dyn format::Format; 7] = [
-    &claude::Claude,
-    &codex::Codex,
-    &fx::Fx,
-    &grok::Grok,
-    &mirror::Mirror,
-    &opencode::Opencode,
-    &pi::Pi,
-];

@@ -8,8 +8,9 @@ use std::path::Path;
 
 use self::recognise::Outcome;
 use self::search::Search;
+use crate::harness::FORMATS;
 use crate::problem::Problems;
-use crate::{FORMATS, Harness, Problem, StoredSession};
+use crate::{Harness, Problem, StoredSession};
 
 /// What a search found.
 #[derive(Debug, Default)]

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::format::{Format, Store};
+use crate::harness::FORMATS;
 use crate::read::input::{Content, Input};
 use crate::read::json::{self, Raw};
 use crate::read::records;
 use crate::read::sqlite::Database;
-use crate::{FORMATS, Harness, Problem};
+use crate::{Harness, Problem};
 
 /// How many folders above a named path may be the store that it belongs to.
 const FOLDERS_ABOVE: usize = 3;

@@ -10,7 +10,7 @@ fn the_rust_messages_match_the_proto_file() {
     let files = protox::compile(["mirror.proto"], [in_workspace("proto")]).unwrap();
     prost_build::Config::new().out_dir(scratch.path("")).compile_fds(files).unwrap();
     let generated = std::fs::read_to_string(scratch.path("mirror.agent.v1.rs")).unwrap();
-    let checked_in = in_workspace("parsers/src/mirror/proto.rs");
+    let checked_in = in_workspace("parsers/src/harness/mirror/proto.rs");
     if asked_to("UPDATE_PROTO") {
         std::fs::write(&checked_in, &generated).unwrap();
     }

@@ -1,7 +1,7 @@
 //! Splits a kept tail that was stored as one string, by the labels that start its lines.
 
 use super::checkpoint::TAIL_CUT;
-use crate::opencode::text;
+use crate::harness::opencode::text;
 use crate::tools::Call;
 use crate::{Entries, Origin, Role, Stamp, Window};
 

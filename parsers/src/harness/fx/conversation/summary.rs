@@ -1,7 +1,7 @@
 //! Splits a checkpoint's text into entries by who wrote each part.
 
 use super::{handoff, payload};
-use crate::fx::turns;
+use crate::harness::fx::turns;
 use crate::model::{Entries, Kind, Origin, Role, Stamp};
 use crate::read::json::Fields;
 

@@ -7,18 +7,18 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+use crate::harness::opencode::header::Header;
+use crate::harness::opencode::record::{Millis, Record, Time, may_mark_boundary};
+use crate::harness::opencode::timeline::Timeline;
+use crate::harness::opencode::v1::{FailedSummary, Walk};
 use crate::model::SourceId;
-use crate::opencode::header::Header;
-use crate::opencode::record::{Millis, Record, Time, may_mark_boundary};
-use crate::opencode::timeline::Timeline;
-use crate::opencode::v1::{FailedSummary, Walk};
 use crate::problem::Problems;
 use crate::read::input::{Input, unpacked_name};
 use crate::read::{json, records};
 use crate::{Depth, Fidelity, Problem, Session, StoredSession};
 
 #[derive(Clone, Debug)]
-pub(in crate::opencode) struct Storage {
+pub(in crate::harness::opencode) struct Storage {
     root: PathBuf,
     layout: Layout,
 }

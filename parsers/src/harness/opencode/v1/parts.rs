@@ -2,9 +2,9 @@
 
 use super::message::{Message, Part, PartKind, Speaker, ToolState};
 use super::prune::Prunings;
-use crate::opencode::record::is_true;
-use crate::opencode::text::{self, SkillCommand};
-use crate::opencode::timeline::Timeline;
+use crate::harness::opencode::record::is_true;
+use crate::harness::opencode::text::{self, SkillCommand};
+use crate::harness::opencode::timeline::Timeline;
 use crate::read::json::Raw;
 use crate::tools::{Call, skill_file_name};
 use crate::{EntryId, Loader, Role, Stamp};

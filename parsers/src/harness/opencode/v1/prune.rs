@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use crate::opencode::record::{Millis, key};
-use crate::opencode::text::CLEARED;
-use crate::opencode::timeline::Timeline;
+use crate::harness::opencode::record::{Millis, key};
+use crate::harness::opencode::text::CLEARED;
+use crate::harness::opencode::timeline::Timeline;
 use crate::{EntryId, Kind, Role, Stamp, Trigger};
 
 /// The outputs that the model still sees but will not, each as the time of its clearing and its

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::opencode::header::Location;
-use crate::opencode::record::{Time, Tokens, ToolMetadata};
+use crate::harness::opencode::header::Location;
+use crate::harness::opencode::record::{Time, Tokens, ToolMetadata};
 use crate::read::content::HasText;
 use crate::read::json::{Fields, Raw, Text, TextOr};
 

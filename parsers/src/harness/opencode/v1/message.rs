@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use crate::Stamp;
-use crate::opencode::record::{Millis, Record, Time, Tokens, ToolMetadata, is_true};
-use crate::opencode::timeline::Timeline;
+use crate::harness::opencode::record::{Millis, Record, Time, Tokens, ToolMetadata, is_true};
+use crate::harness::opencode::timeline::Timeline;
 use crate::read::json::{Raw, Text};
 
 pub(super) struct Message<'a> {

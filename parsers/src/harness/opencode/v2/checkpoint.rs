@@ -7,8 +7,8 @@
 use super::content::InTail;
 use super::row::{Model, NativeMessage, Row};
 use super::{TailReasoning, Walk, position_of, recent};
-use crate::opencode::record::{Millis, key};
-use crate::opencode::timeline::Timeline;
+use crate::harness::opencode::record::{Millis, key};
+use crate::harness::opencode::timeline::Timeline;
 use crate::read::text::first_chars;
 use crate::{Entries, EntryId, Fidelity, Kind, Origin, Role, Severity, Stamp, Trigger, Window};
 

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use super::context::Keep;
 use super::item::Item;
 use super::timeline::Timeline;
-use crate::fx::header::Header;
-use crate::fx::sequence::Position;
+use crate::harness::fx::header::Header;
+use crate::harness::fx::sequence::Position;
 use crate::problem::Problems;
 use crate::read::json::{self, Fields, Text};
 use crate::read::records::{self, Record};
@@ -32,7 +32,7 @@ struct Checkpoint<'a> {
     summary: Text<'a>,
 }
 
-pub(in crate::fx) fn read(
+pub(in crate::harness::fx) fn read(
     header: &Header,
     session: Session,
     problems: &mut Problems,

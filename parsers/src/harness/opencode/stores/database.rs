@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rusqlite::{Connection, Row};
 
 use super::rows::{self, Messages};
-use crate::opencode::header::{Header, Release};
-use crate::opencode::record::{Millis, Time, may_mark_boundary};
-use crate::opencode::timeline::Timeline;
-use crate::opencode::v1::{self, FailedSummary};
-use crate::opencode::v2::{self, TailReasoning};
+use crate::harness::opencode::header::{Header, Release};
+use crate::harness::opencode::record::{Millis, Time, may_mark_boundary};
+use crate::harness::opencode::timeline::Timeline;
+use crate::harness::opencode::v1::{self, FailedSummary};
+use crate::harness::opencode::v2::{self, TailReasoning};
 use crate::problem::Problems;
 use crate::read::json;
 use crate::read::sqlite::{self, Database};
@@ -24,7 +24,7 @@ const READABLE: [&str; 6] =
 const HEADER_COLUMNS: [&str; 7] =
     ["id", "parent_id", "directory", "version", "time_created", "time_updated", "revert"];
 
-pub(in crate::opencode) fn recognises(tables: &[String]) -> bool {
+pub(in crate::harness::opencode) fn recognises(tables: &[String]) -> bool {
     let has = |name: &str| tables.iter().any(|table| table == name);
     has("session_v2")
         || has("session") && has("message") && has("part")
@@ -37,7 +37,7 @@ fn is_newer(table: &str) -> bool {
 }
 
 /// Each session of the database, once even if both generations hold it.
-pub(in crate::opencode) fn sessions(
+pub(in crate::harness::opencode) fn sessions(
     database: Database,
     problems: &mut Problems,
 ) -> Vec<StoredSession> {

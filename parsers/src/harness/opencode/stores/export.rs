@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 
-use crate::opencode::header::{Header, Release};
-use crate::opencode::record::{Record, may_mark_boundary};
-use crate::opencode::timeline::Timeline;
-use crate::opencode::v1::{self, FailedSummary};
-use crate::opencode::v2::{self, TailReasoning};
+use crate::harness::opencode::header::{Header, Release};
+use crate::harness::opencode::record::{Record, may_mark_boundary};
+use crate::harness::opencode::timeline::Timeline;
+use crate::harness::opencode::v1::{self, FailedSummary};
+use crate::harness::opencode::v2::{self, TailReasoning};
 use crate::problem::Problems;
 use crate::read::input::Input;
 use crate::read::json::{Fields, Raw};
@@ -33,17 +33,17 @@ struct MessageWithParts<'a> {
     parts: Vec<Raw<'a>>,
 }
 
-pub(in crate::opencode) fn recognises(record: &Fields<'_>) -> bool {
+pub(in crate::harness::opencode) fn recognises(record: &Fields<'_>) -> bool {
     let id = || record.object("info")?.text("id");
     record.has("messages") && id().is_some_and(|id| id.starts_with("ses_"))
 }
 
-pub(in crate::opencode) fn recognises_start(start: &str) -> bool {
+pub(in crate::harness::opencode) fn recognises_start(start: &str) -> bool {
     let members = start.trim_start().strip_prefix('{').unwrap_or_default().trim_start();
     members.starts_with(r#""info""#) && Sign { name: "id", value: r#""ses_"# }.is_in(members)
 }
 
-pub(in crate::opencode) fn session(input: Input) -> StoredSession {
+pub(in crate::harness::opencode) fn session(input: Input) -> StoredSession {
     // Whatever goes wrong here goes wrong again when the session is read, and is reported then.
     let header = records::find(&input, |record| {
         Header::parse(record.parse::<Export<'_>>()?.info.get()).map(Some)

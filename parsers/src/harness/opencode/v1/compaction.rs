@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::message::{Message, PartKind, Speaker};
 use super::parts::PartWriter;
 use super::{FailedSummary, Walk};
-use crate::opencode::record::{Millis, key};
-use crate::opencode::timeline::Timeline;
+use crate::harness::opencode::record::{Millis, key};
+use crate::harness::opencode::timeline::Timeline;
 use crate::{Fidelity, Kind, Previous, Role, Severity, Stamp, Trigger};
 
 /// A user message with a `compaction` part.

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer};
 
 use super::digest::{Digest, LINE_LIMIT, Section, clip};
-use crate::fx::tools::{Outcome, Tools};
+use crate::harness::fx::tools::{Outcome, Tools};
 use crate::model::{Role, Session, Stamp};
 use crate::read::json::{Raw, Text};
 use crate::read::text::between;

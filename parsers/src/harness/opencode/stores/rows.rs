@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use rusqlite::{Connection, Row};
 
+use crate::harness::opencode::record::{Millis, Record};
+use crate::harness::opencode::timeline::Timeline;
 use crate::model::SourceId;
-use crate::opencode::record::{Millis, Record};
-use crate::opencode::timeline::Timeline;
 use crate::read::sqlite::{Database, bytes, text};
 use crate::{Fidelity, Severity};
 

@@ -10,8 +10,8 @@ use serde::de::Error as _;
 use super::context::Keep;
 use super::item::{Item, ToolCall};
 use super::timeline::Timeline;
-use crate::fx::header::Header;
-use crate::fx::sequence::Position;
+use crate::harness::fx::header::Header;
+use crate::harness::fx::sequence::Position;
 use crate::problem::Problems;
 use crate::read::json::{self, Raw, Text};
 use crate::read::records::{self, Record};
@@ -58,7 +58,7 @@ struct ModelCall<'a> {
     purpose: Option<Text<'a>>,
 }
 
-pub(in crate::fx) fn read(
+pub(in crate::harness::fx) fn read(
     header: &Header,
     session: Session,
     problems: &mut Problems,

@@ -1,10 +1,10 @@
 //! The lines that record a loss of context.
 
 use super::Transcript;
-use crate::claude::attachment::Phase;
-use crate::claude::line::{CompactMetadata, Id, Line, Preserved};
-use crate::claude::summary;
-use crate::claude::tree::{Claim, Compaction, Doubt, Kept, Mark, Row, RowKind};
+use crate::harness::claude::attachment::Phase;
+use crate::harness::claude::line::{CompactMetadata, Id, Line, Preserved};
+use crate::harness::claude::summary;
+use crate::harness::claude::tree::{Claim, Compaction, Doubt, Kept, Mark, Row, RowKind};
 use crate::read::json::TextOr;
 use crate::read::text::digest;
 use crate::{Boundary, EntryId, Kind, Origin, Role, Stamp, Trigger};

@@ -104,6 +104,6 @@ pub(super) fn clip(text: &str, bytes: usize) -> String {
     line[..line.floor_char_boundary(bytes)].trim_end_matches(' ').to_owned()
 }
 
-pub(in crate::fx) fn is_digest(text: &str) -> bool {
+pub(in crate::harness::fx) fn is_digest(text: &str) -> bool {
     text.strip_prefix(TITLE).is_some_and(|rest| rest.trim_start().starts_with(COUNT))
 }

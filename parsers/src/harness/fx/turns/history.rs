@@ -10,8 +10,8 @@ use std::ops::Range;
 
 use super::digest::Digest;
 use super::turn::Turn;
-use crate::fx::sequence::Order;
-use crate::fx::tools::Tools;
+use crate::harness::fx::sequence::Order;
+use crate::harness::fx::tools::Tools;
 use crate::model::{Boundary, EntryId, Fidelity, Kind, Previous, Role, Stamp, Trigger, Usage};
 use crate::read::text;
 use crate::{Session, Window};

@@ -6,9 +6,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::row::{File, Item, Row, RowKind, ToolState};
-use crate::opencode::record::{Record, is_true};
-use crate::opencode::text;
-use crate::opencode::timeline::Timeline;
+use crate::harness::opencode::record::{Record, is_true};
+use crate::harness::opencode::text;
+use crate::harness::opencode::timeline::Timeline;
 use crate::read::json::{Raw, Text, TextOr};
 use crate::tools::skill_file_name;
 use crate::{EntryId, Fidelity, Loader, Role, Severity, Stamp};
