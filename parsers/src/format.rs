@@ -6,45 +6,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::harness::FORMATS;
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::Fields;
-use crate::read::sqlite::Database;
-use crate::{Problem, Session};
-
-/// A coding agent's harness, known by its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Harness(pub(crate) &'static str);
-
-impl Harness {
-    /// Every harness that has a store, by name.
-    pub fn all() -> Vec<Self> {
-        FORMATS.iter().map(|format| format.harness()).collect()
-    }
-
-    /// The harness of that name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::all().into_iter().find(|harness| harness.0 == name)
-    }
-
-    /// Its name, such as `claude`.
-    pub fn name(self) -> &'static str {
-        self.0
-    }
-
-    /// Where it would keep its sessions in that environment. The paths need not exist.
-    pub fn default_stores(self, environment: &Environment) -> Vec<PathBuf> {
-        let own = FORMATS.iter().filter(|format| format.harness() == self);
-        own.flat_map(|format| format.default_stores(environment)).collect()
-    }
-}
-
-impl fmt::Display for Harness {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
-    }
-}
+use crate::source::Source;
+use crate::source::sqlite::Database;
+use crate::{Harness, Problem, Session};
 
 /// The home folder and the variables that decide where stores are.
 #[derive(Clone, Debug)]
@@ -114,19 +80,19 @@ pub(crate) trait Format: Sync {
 
     /// Whether a folder is one store as a whole. Nothing in it is looked at again, and naming a
     /// file in it names the folder. Asked of every folder, so a "no" must be cheap.
-    fn recognises_folder(&self, _folder: &Path) -> bool {
+    fn recognises_folder(&self, _folder: &Source) -> bool {
         false
     }
 
     /// Whether a file or folder met in a search must not be opened: it holds credentials, or text
     /// that only looks like a session. Asked of every harness's files, so it must be specific.
-    fn passes_over(&self, _path: &Path) -> bool {
+    fn passes_over(&self, _path: &Source) -> bool {
         false
     }
 
     /// Whether only a store would have this file's name and place. If its content is then not
     /// recognised, that is a problem rather than a file to pass over.
-    fn expects(&self, _file: &Path) -> bool {
+    fn expects(&self, _file: &Source) -> bool {
         false
     }
 
@@ -137,24 +103,23 @@ pub(crate) trait Format: Sync {
 /// Something that a [`Format`] has recognised.
 #[derive(Debug)]
 pub(crate) enum Store {
-    File(Input),
-    Folder(PathBuf),
+    File(Source),
+    Folder(Source),
     Database(Database),
 }
 
 impl Store {
-    pub fn into_file(self) -> Option<Input> {
+    pub fn into_file(self) -> Option<Source> {
         match self {
             Self::File(input) => Some(input),
             Self::Folder(_) | Self::Database(_) => None,
         }
     }
 
-    pub fn path(&self) -> &Path {
+    pub fn source(&self) -> &Source {
         match self {
-            Self::File(input) => input.path(),
-            Self::Folder(path) => path,
-            Self::Database(database) => database.path(),
+            Self::File(source) | Self::Folder(source) => source,
+            Self::Database(database) => database.source(),
         }
     }
 }
@@ -202,11 +167,10 @@ impl StoredSession {
     pub(crate) fn new(
         harness: Harness,
         id: impl Into<String>,
-        source: impl Into<PathBuf>,
+        source: &Source,
         reader: impl Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync + 'static,
     ) -> Self {
-        let source = source.into();
-        let modified = source.metadata().and_then(|about| about.modified()).ok();
+        let (source, modified) = (source.path().to_owned(), source.modified());
         Self { harness, id: id.into(), source, modified, subagent: false, reader: Box::new(reader) }
     }
 

@@ -35,16 +35,19 @@
 mod discovery;
 mod format;
 mod harness;
+mod location;
 pub mod messages;
 mod model;
 mod problem;
 mod read;
+mod source;
 mod tools;
 
 pub use discovery::{Discovery, discover};
-pub use format::{Depth, Environment, Harness, Reading, StoredSession};
+pub use format::{Depth, Environment, Reading, StoredSession};
 pub use jiff::Timestamp;
+pub use location::{Location, Place};
 pub use model::*;
 pub use problem::{Problem, Severity};
-pub use read::input::read_text;
+pub use source::read_text;
 pub use tools::shell::commands;

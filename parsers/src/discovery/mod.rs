@@ -40,8 +40,7 @@ pub fn discover(paths: &[impl AsRef<Path>], harnesses: &[Harness]) -> Discovery 
     for outcome in search.finish() {
         match outcome {
             Outcome::Found(harness, store) => {
-                let path = store.path();
-                if seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+                if seen.insert(store.source().real().unwrap_or_else(|| store.source().clone())) {
                     stores.push((harness, store));
                 }
             }
@@ -54,7 +53,7 @@ pub fn discover(paths: &[impl AsRef<Path>], harnesses: &[Harness]) -> Discovery 
             }
         }
     }
-    stores.sort_by(|(_, a), (_, b)| a.path().cmp(b.path()));
+    stores.sort_by(|(_, a), (_, b)| a.source().cmp(b.source()));
     let mut sessions = Vec::new();
     for format in FORMATS.iter().filter(|format| harnesses.contains(&format.harness())) {
         let own = stores.extract_if(.., |(harness, _)| *harness == format.harness());

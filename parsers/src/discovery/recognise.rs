@@ -1,13 +1,11 @@
 //! Decides whose store a file or folder is, by its content.
 
-use std::path::{Path, PathBuf};
-
 use crate::format::{Format, Store};
 use crate::harness::FORMATS;
-use crate::read::input::{Content, Input};
 use crate::read::json::{self, Raw};
 use crate::read::records;
-use crate::read::sqlite::Database;
+use crate::source::sqlite::Database;
+use crate::source::{Content, Kind, Source};
 use crate::{Harness, Problem};
 
 /// How many folders above a named path may be the store that it belongs to.
@@ -23,64 +21,64 @@ fn first_format(test: impl Fn(&dyn Format) -> bool) -> Option<Harness> {
     FORMATS.iter().find(|format| test(**format)).map(|format| format.harness())
 }
 
-pub(super) fn is_barred(path: &Path) -> bool {
+pub(super) fn is_barred(path: &Source) -> bool {
     first_format(|format| format.passes_over(path)).is_some()
 }
 
 /// The harness whose store a file should be, by its name and place.
-fn expected_by(file: &Path) -> Option<Harness> {
-    let whole = std::path::absolute(file).ok()?;
+fn expected_by(file: &Source) -> Option<Harness> {
+    let whole = file.absolute()?;
     first_format(|format| format.expects(&whole))
 }
 
 /// The folder store that an existing path is, or lies in.
-pub(super) fn enclosing_store(path: &Path) -> Option<Outcome> {
-    let whole = path.canonicalize().ok()?;
+pub(super) fn enclosing_store(path: &Source) -> Option<Outcome> {
+    let whole = path.real()?;
     let mut as_named = path.ancestors();
     whole.ancestors().take(FOLDERS_ABOVE + 1).find_map(|folder| {
-        let same = |named: &&Path| named.canonicalize().is_ok_and(|named| named == folder);
-        let named = as_named.next().filter(same).filter(|named| named.file_name().is_some());
-        folder_store(named.unwrap_or(folder)).filter(|_| folder.is_dir())
+        let same = |named: &Source| named.real().is_some_and(|named| named == folder);
+        let named =
+            as_named.next().filter(same).filter(|named| named.inner_path().file_name().is_some());
+        folder_store(named.as_ref().unwrap_or(&folder)).filter(|_| folder.is_dir())
     })
 }
 
-pub(super) fn folder_store(folder: &Path) -> Option<Outcome> {
+pub(super) fn folder_store(folder: &Source) -> Option<Outcome> {
     let harness = first_format(|format| format.recognises_folder(folder))?;
-    Some(Outcome::Found(harness, Store::Folder(folder.to_owned())))
+    Some(Outcome::Found(harness, Store::Folder(folder.clone())))
 }
 
-pub(super) fn met_file(path: PathBuf) -> Outcome {
+pub(super) fn met_file(path: Source) -> Outcome {
     let if_expected = |problem: Problem| match expected_by(&path) {
         Some(harness) => Outcome::Failed(Some(harness), problem),
         None => Outcome::NoStore,
     };
     match path.metadata() {
         Err(error) => return if_expected(Problem::unreadable(&path, error)),
-        Ok(about) if !about.is_file() => {
+        Ok(about) if about.kind != Kind::File => {
             return if_expected(Problem::unreadable(&path, "not a regular file"));
         }
         // An empty file is no store, and the kernel's endless files say that they are empty.
-        Ok(about) if about.len() == 0 => return Outcome::NoStore,
+        Ok(about) if about.length == 0 => return Outcome::NoStore,
         Ok(_) => {}
     }
-    let input = Input::new(&path);
-    match recognise(input.clone()) {
+    match recognise(path.clone()) {
         Ok(Outcome::NoStore) => expected_by(&path).map_or(Outcome::NoStore, |harness| {
             let cause = format!("named like a {harness} store, but not in a known format");
             Outcome::Failed(Some(harness), Problem::incomplete(&path, cause))
         }),
         Ok(outcome) => outcome,
-        Err(problem) if input.is_named_json_lines() => Outcome::Failed(expected_by(&path), problem),
+        Err(problem) if path.is_named_json_lines() => Outcome::Failed(expected_by(&path), problem),
         Err(problem) => if_expected(problem),
     }
 }
 
-pub(super) fn named_file(path: &Path) -> Outcome {
-    if is_barred(path) || path.canonicalize().is_ok_and(|real| is_barred(&real)) {
+pub(super) fn named_file(path: &Source) -> Outcome {
+    if is_barred(path) || path.real().is_some_and(|real| is_barred(&real)) {
         let cause = "not a session store: the harness keeps something else here";
         return Outcome::Failed(None, Problem::unreadable(path, cause));
     }
-    let outcome = Input::named(path).and_then(recognise);
+    let outcome = Source::named(path.path()).and_then(recognise);
     match (enclosing_store(path), outcome) {
         (Some(Outcome::Found(around, _)), Ok(Outcome::Found(own, store))) if own != around => {
             Outcome::Found(own, store)
@@ -96,7 +94,7 @@ pub(super) fn named_file(path: &Path) -> Outcome {
     }
 }
 
-fn recognise(input: Input) -> Result<Outcome, Problem> {
+fn recognise(input: Source) -> Result<Outcome, Problem> {
     match input.content()? {
         Content::Other => Ok(Outcome::NoStore),
         Content::Json => {
@@ -119,7 +117,7 @@ fn recognise(input: Input) -> Result<Outcome, Problem> {
 }
 
 /// A store that is one JSON document has no whole record once it is cut off.
-fn ruined_store(input: &Input) -> Option<Outcome> {
+fn ruined_store(input: &Source) -> Option<Outcome> {
     let start = input.start().ok()?;
     let harness = first_format(|format| format.recognises_start(&start))?;
     let broken = records::document(input, |text| json::parse::<Raw<'_>>(text).map(drop)).err()?;

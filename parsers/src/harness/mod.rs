@@ -8,7 +8,10 @@ mod mirror;
 mod opencode;
 mod pi;
 
+use std::path::PathBuf;
+
 use crate::format::Format;
+use crate::{Environment, Harness};
 
 /// Every harness whose stores can be found and read.
 pub(crate) static FORMATS: [&dyn Format; 7] = [
@@ -20,3 +23,21 @@ pub(crate) static FORMATS: [&dyn Format; 7] = [
     &opencode::Opencode,
     &pi::Pi,
 ];
+
+impl Harness {
+    /// Every harness that has a store, by name.
+    pub fn all() -> Vec<Self> {
+        FORMATS.iter().map(|format| format.harness()).collect()
+    }
+
+    /// The harness of that name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().into_iter().find(|harness| harness.0 == name)
+    }
+
+    /// Where it would keep its sessions in that environment. The paths need not exist.
+    pub fn default_stores(self, environment: &Environment) -> Vec<PathBuf> {
+        let own = FORMATS.iter().filter(|format| format.harness() == self);
+        own.flat_map(|format| format.default_stores(environment)).collect()
+    }
+}

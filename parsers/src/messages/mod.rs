@@ -26,8 +26,8 @@ use std::path::Path;
 
 use self::side::Side;
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::text::digest;
+use crate::source::Source;
 use crate::{Boundary, Fidelity, Harness, Kind, Previous, Problem, Reading, Role, Session, Stamp};
 
 /// The harness of the sessions that this module makes. It has no store, so it is not among
@@ -85,7 +85,7 @@ fn between(before: Side, after: Side) -> Session {
 }
 
 fn lone_summary(path: &Path) -> Result<Session, Problem> {
-    let input = Input::named(path)?;
+    let input = Source::named(path)?;
     let text = side::text_of(&input)?;
     let mut session = session_of(input.path());
     let stamp = Stamp::new(session.add_text_file(input.path()), 1, None);

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::piece::{self, Part, Piece, Speaker};
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::{self, Fields, Raw};
 use crate::read::text::{LineFinder, digest};
+use crate::source::Source;
 use crate::{Place, Problem};
 
 /// The members of a request body that may hold its messages.
@@ -31,7 +31,7 @@ pub(super) struct Side {
 
 impl Side {
     pub fn read(path: &Path, problems: &mut Problems) -> Result<Self, Problem> {
-        let input = Input::named(path)?;
+        let input = Source::named(path)?;
         let text = text_of(&input)?;
         let side = Self { path: input.path().into(), digest: digest([&*text]), ..Self::default() };
         let lines = LineFinder::new(&text, 1);
@@ -51,7 +51,7 @@ impl Side {
 }
 
 /// The file's text. A binary file would pass any check, so it is refused.
-pub(super) fn text_of(input: &Input) -> Result<String, Problem> {
+pub(super) fn text_of(input: &Source) -> Result<String, Problem> {
     let text = input.text()?;
     if text.bytes().take(1024).any(|byte| byte == 0) {
         return Err(Problem::unreadable(input.path(), "a binary file, not text"));

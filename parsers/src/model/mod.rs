@@ -3,15 +3,17 @@
 mod boundary;
 mod entries;
 mod entry;
-mod location;
+mod harness;
 mod session;
 mod spill;
+mod stamp;
 mod window;
 
 pub use boundary::{Boundary, Fidelity, Kind, Previous, Trigger};
 pub use entries::Entries;
 pub use entry::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Todo, ToolCall};
-pub(crate) use location::SourceId;
-pub use location::{Location, Place, Stamp};
+pub use harness::Harness;
 pub use session::{Session, Task, Usage};
+pub(crate) use stamp::SourceId;
+pub use stamp::Stamp;
 pub use window::Window;

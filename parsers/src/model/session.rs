@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::location::Source;
-use super::{Boundary, Entries, EntryId, Location, Place, SourceId, Stamp, Window};
-use crate::Harness;
+use super::stamp::Source;
+use super::{Boundary, Entries, EntryId, Harness, SourceId, Stamp, Window};
+use crate::{Location, Place};
 
 /// One conversation, with every branch of it.
 #[derive(Debug)]

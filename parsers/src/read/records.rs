@@ -9,16 +9,13 @@
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
-use super::input::Input;
 use super::json::{self, Fields, Raw};
 use super::lines::{Line, Lines};
 use super::salvage::{is_whole, whole_records};
 use super::sign::Sign;
 use crate::problem::Problems;
+use crate::source::{RECORD_LIMIT, Source};
 use crate::{Place, Problem, Severity};
-
-/// The longest record, and the largest file that is read whole, in bytes.
-pub(super) const RECORD_LIMIT: usize = 256 << 20;
 
 /// How many of a file's first records may go by before one must say what the file is.
 const RECORDS_PROBED: usize = 200;
@@ -50,7 +47,7 @@ impl<'a> Record<'a> {
 /// A record that is left out although it shows one of the `signs` of a boundary is more than
 /// damage: the audit is then incomplete. A torn last line is still being written, and is neither.
 pub(crate) fn read(
-    input: &Input,
+    input: &Source,
     signs: &[Sign],
     problems: &mut Problems,
     mut visit: impl FnMut(Record<'_>) -> Result<(), json::Error>,
@@ -60,7 +57,7 @@ pub(crate) fn read(
 
 /// Like [`read`], but `visit` can stop early.
 pub(crate) fn read_until(
-    input: &Input,
+    input: &Source,
     signs: &[Sign],
     problems: &mut Problems,
     visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>,
@@ -70,7 +67,7 @@ pub(crate) fn read_until(
 
 /// The first answer that a record gives. Damage is left for the reading of the whole file to report.
 pub(crate) fn find<T>(
-    input: &Input,
+    input: &Source,
     mut ask: impl FnMut(Record<'_>) -> Result<Option<T>, json::Error>,
 ) -> Result<Option<T>, Problem> {
     let mut answer = None;
@@ -84,7 +81,7 @@ pub(crate) fn find<T>(
 /// Like [`find`], for a file that may be anything: only its first records are asked. It is an error
 /// if none answers and the file could not be read that far.
 pub(crate) fn probe<T>(
-    input: &Input,
+    input: &Source,
     ask: impl Fn(&Fields<'_>) -> Option<T>,
 ) -> Result<Option<T>, Problem> {
     let (mut answer, mut left, mut problems) = (None, RECORDS_PROBED, Problems::default());
@@ -104,7 +101,7 @@ fn stop_if(done: bool) -> ControlFlow<()> {
 /// Like [`read_until`], but it stops after that many lines, records or not. An object that is
 /// spread over lines counts as one.
 fn read_start(
-    input: &Input,
+    input: &Source,
     count: usize,
     signs: &[Sign],
     problems: &mut Problems,
@@ -127,7 +124,7 @@ fn read_start(
 
 /// Reads a file that is one JSON document and gives its text to `visit`.
 pub(crate) fn document<T>(
-    input: &Input,
+    input: &Source,
     visit: impl FnOnce(&str) -> Result<T, json::Error>,
 ) -> Result<T, Problem> {
     visit(&input.text()?).map_err(|error| {
@@ -136,7 +133,7 @@ pub(crate) fn document<T>(
 }
 
 struct Sink<'a, F> {
-    input: &'a Input,
+    input: &'a Source,
     signs: &'a [Sign],
     problems: &'a mut Problems,
     visit: F,
@@ -245,7 +242,7 @@ mod tests {
         let path = folder.path().join("live.jsonl");
         fs::write(&path, "{\"text\":\"a record\"}\n".repeat(COUNT)).unwrap();
         let (mut count, mut problems) = (0, Problems::default());
-        let read = read(&Input::new(&path), &[], &mut problems, |record| {
+        let read = read(&Source::new(&path), &[], &mut problems, |record| {
             if record.line == 1 {
                 change(&path);
             }

@@ -6,9 +6,9 @@ use super::HARNESS;
 use super::line::{Id, Line, Type};
 use super::transcript::Transcript;
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::records;
 use crate::read::sign::Sign;
+use crate::source::Source;
 use crate::{Depth, Place, Problem, Session};
 
 /// What gives away the row of a boundary or of its summary.
@@ -28,8 +28,8 @@ const MARKERS: [&str; 4] =
 const NEWEST_MAJOR_VERSION: u32 = 2;
 
 /// A session is named by its file, since a sub-agent's rows carry the id of its parent.
-pub(super) fn session_id(input: &Input) -> String {
-    let piped = !input.path().is_file();
+pub(super) fn session_id(input: &Source) -> String {
+    let piped = !input.is_file();
     let named = |line: &Line<'_>| match &line.agent_id {
         Some(agent) => Some(format!("agent-{}", &**agent)),
         None => line.session_id.as_deref().map(str::to_owned),
@@ -38,7 +38,7 @@ pub(super) fn session_id(input: &Input) -> String {
 }
 
 pub(super) fn read(
-    input: &Input,
+    input: &Source,
     id: &str,
     depth: Depth,
     problems: &mut Problems,
@@ -66,7 +66,7 @@ pub(super) fn read(
 }
 
 /// The session as its first row describes it, unless that row calls for a closer look.
-fn without_entries(input: &Input, id: &str) -> Option<Session> {
+fn without_entries(input: &Source, id: &str) -> Option<Session> {
     first_row(input, |line| {
         let mut session = Session::new(HARNESS, id, input.path());
         session.cwd = line.cwd.as_deref().map(str::to_owned);
@@ -75,7 +75,7 @@ fn without_entries(input: &Input, id: &str) -> Option<Session> {
     })
 }
 
-fn first_row<T>(input: &Input, look: impl Fn(&Line<'_>) -> Option<T>) -> Option<T> {
+fn first_row<T>(input: &Source, look: impl Fn(&Line<'_>) -> Option<T>) -> Option<T> {
     let seen = records::find(input, |record| {
         let line = Line::parse(record)?;
         Ok((line.uuid.is_some() && line.session_id.is_some()).then(|| look(&line)))
@@ -106,7 +106,7 @@ fn novelty(line: &Line<'_>) -> Option<&'static str> {
 
 /// The conversations in a file, each with a context of its own.
 struct Threads<'a> {
-    input: &'a Input,
+    input: &'a Source,
     main: Transcript,
     sidechains: Vec<Transcript>,
     /// The sidechain of each agent's id, or of each row where rows name no agent.
@@ -114,7 +114,7 @@ struct Threads<'a> {
 }
 
 impl<'a> Threads<'a> {
-    fn new(input: &'a Input, id: &str) -> Self {
+    fn new(input: &'a Source, id: &str) -> Self {
         let main = Transcript::new(Session::new(HARNESS, id, input.path()));
         Self { input, main, sidechains: Vec::new(), owners: FxHashMap::default() }
     }

@@ -28,14 +28,13 @@ mod transcript;
 mod tree;
 mod writer;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::folder::names_upward;
-use crate::read::input::Input;
 use crate::read::json::Fields;
 use crate::read::text::is_uuid;
+use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("claude");
@@ -69,8 +68,8 @@ impl Format for Claude {
             || record.is("type", "progress")
     }
 
-    fn passes_over(&self, path: &Path) -> bool {
-        match names_upward(path) {
+    fn passes_over(&self, path: &Source) -> bool {
+        match path.names_upward() {
             [".credentials.json" | ".claude.json" | "calls.jsonl.record", ..]
             | ["file-history", ".claude", ..]
             | ["model-calls", "subagents", ..]
@@ -80,18 +79,18 @@ impl Format for Claude {
         }
     }
 
-    fn expects(&self, file: &Path) -> bool {
-        let [name, _, "projects", ".claude", _] = names_upward(file) else { return false };
+    fn expects(&self, file: &Source) -> bool {
+        let [name, _, "projects", ".claude", _] = file.names_upward() else { return false };
         name.strip_suffix(".jsonl").is_some_and(is_uuid)
-            && !file.metadata().is_ok_and(|about| about.len() <= BOOKKEEPING_BYTES)
+            && !file.metadata().is_ok_and(|about| about.length <= BOOKKEEPING_BYTES)
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        let session = |input: Input| {
-            let (id, path) = (file::session_id(&input), input.path().to_owned());
+        let session = |input: Source| {
+            let (id, path) = (file::session_id(&input), input.clone());
             let subagent = id.starts_with("agent-");
             let mut stored =
-                StoredSession::new(HARNESS, id.clone(), path, move |depth, problems| {
+                StoredSession::new(HARNESS, id.clone(), &path, move |depth, problems| {
                     file::read(&input, &id, depth, problems)
                 });
             stored.subagent = subagent;

@@ -1,13 +1,10 @@
 //! Finds a rollout that another one refers to, whether or not the search came across it.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use walkdir::WalkDir;
-
 use super::rollout::{Name, Rollout};
-use crate::read::input::Input;
+use crate::source::Source;
 
 /// The folders of a Codex root that hold rollouts.
 pub(super) const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
@@ -16,13 +13,13 @@ pub(super) const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 const DEPTH: usize = 4;
 
 /// Files by rollout id.
-type Listing = HashMap<String, PathBuf>;
+type Listing = HashMap<String, Source>;
 
 pub(super) struct Catalogue {
     /// What the search found, by rollout id. Being sorted by path, a plain file precedes its archive.
     found: HashMap<String, Vec<Arc<Rollout>>>,
     /// The folders that have had to be listed.
-    listed: Mutex<HashMap<PathBuf, Listing>>,
+    listed: Mutex<HashMap<Source, Listing>>,
 }
 
 impl Catalogue {
@@ -50,34 +47,38 @@ impl Catalogue {
     fn on_disk(&self, id: &str, from: &Rollout) -> Option<Arc<Rollout>> {
         let path = match &from.root {
             Some(root) => FOLDERS.iter().find_map(|name| self.listed(root.join(name), DEPTH, id)),
-            None => self.listed(from.path().canonicalize().ok()?.parent()?.to_owned(), 1, id),
+            None => self.listed(from.input.real()?.parent()?, 1, id),
         };
-        Rollout::open(Input::new(path?)).ok().map(Arc::new)
+        Rollout::open(path?).ok().map(Arc::new)
     }
 
-    fn listed(&self, folder: PathBuf, depth: usize, id: &str) -> Option<PathBuf> {
+    fn listed(&self, folder: Source, depth: usize, id: &str) -> Option<Source> {
         let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
-        listed.entry(folder).or_insert_with_key(|folder| list(folder, depth)).get(id).cloned()
+        let listing = listed.entry(folder).or_insert_with_key(|folder| {
+            let mut listing = Listing::new();
+            list(folder, depth, &mut listing);
+            listing
+        });
+        listing.get(id).cloned()
     }
 }
 
-fn list(folder: &Path, depth: usize) -> Listing {
-    let walk = WalkDir::new(folder).max_depth(depth).follow_links(true);
-    let mut listing = Listing::new();
-    for entry in walk.sort_by(|a, b| a.file_name().cmp(b.file_name())).into_iter().flatten() {
-        if let Some(name) = Name::of(entry.path()).filter(|_| entry.file_type().is_file()) {
-            listing.entry(name.id().to_owned()).or_insert_with(|| entry.path().to_owned());
+fn list(folder: &Source, depth: usize, listing: &mut Listing) {
+    for entry in folder.list() {
+        if let Some(name) = Name::of(&entry).filter(|_| entry.is_file()) {
+            listing.entry(name.id().to_owned()).or_insert_with(|| entry.clone());
+        } else if depth > 1 {
+            list(&entry, depth - 1, listing);
         }
     }
-    listing
 }
 
 /// The Codex root that a rollout lies in, as it is named or else where its links lead.
-pub(super) fn root_of(file: &Path) -> Option<PathBuf> {
-    let above = |file: PathBuf| {
-        let holds_rollouts = |folder: &&Path| FOLDERS.iter().any(|name| folder.ends_with(name));
-        file.ancestors().skip(1).take(DEPTH).find(holds_rollouts)?.parent()?.canonicalize().ok()
+pub(super) fn root_of(file: &Source) -> Option<Source> {
+    let above = |file: Source| {
+        let holds_rollouts = |folder: &Source| FOLDERS.iter().any(|name| folder.ends_with(name));
+        file.ancestors().skip(1).take(DEPTH).find(holds_rollouts)?.parent()?.real()
     };
-    let real = file.canonicalize().ok()?;
-    std::path::absolute(file).ok().and_then(above).or_else(|| above(real))
+    let real = file.real()?;
+    file.absolute().and_then(above).or_else(|| above(real))
 }

@@ -28,7 +28,7 @@ mod thread;
 mod tool;
 mod transcript;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -39,6 +39,7 @@ use self::thread::Thread;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("codex");
@@ -70,17 +71,19 @@ impl Format for Codex {
         }
     }
 
-    fn passes_over(&self, path: &Path) -> bool {
-        let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
+    fn passes_over(&self, path: &Source) -> bool {
+        let Some(name) = path.inner_path().file_name().and_then(|name| name.to_str()) else {
+            return false;
+        };
         let database = name.contains(".sqlite");
         let temporary = name.ends_with(".tmp");
         let listed = database || temporary || NOT_SESSIONS.contains(&name);
         (temporary && name.contains("rollout-"))
             || (database && name.starts_with("thread_history_"))
-            || (listed && path.parent().is_some_and(is_root))
+            || (listed && path.parent().is_some_and(|folder| is_root(&folder)))
     }
 
-    fn expects(&self, file: &Path) -> bool {
+    fn expects(&self, file: &Source) -> bool {
         Name::of(file).is_some()
     }
 
@@ -95,7 +98,7 @@ impl Format for Codex {
 }
 
 /// Whether a folder is Codex's root, which `CODEX_HOME` can give any name.
-fn is_root(folder: &Path) -> bool {
+fn is_root(folder: &Source) -> bool {
     let has = |name| folder.join(name).exists();
     folder.ends_with(".codex")
         || has("archived_sessions")

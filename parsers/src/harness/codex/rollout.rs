@@ -1,24 +1,24 @@
 //! What a rollout's name and first lines say about it.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 
 use super::catalogue::root_of;
 use crate::Problem;
 use crate::problem::Problems;
-use crate::read::input::{Input, unpacked_name};
 use crate::read::json::{Fields, Raw};
 use crate::read::text::is_uuid;
 use crate::read::{records, time};
+use crate::source::Source;
 
 /// One file of a thread.
 #[derive(Debug)]
 pub(super) struct Rollout {
-    pub input: Input,
+    pub input: Source,
     /// The Codex root that it lies in.
-    pub root: Option<PathBuf>,
+    pub root: Option<Source>,
     /// The thread's id, which is the session's.
     pub thread: String,
     /// What a [`Base`] calls it: the thread's id, unless a revert began this file.
@@ -64,13 +64,13 @@ pub(super) struct Base {
 }
 
 impl Rollout {
-    pub fn open(input: Input) -> Result<Self, Problem> {
+    pub fn open(input: Source) -> Result<Self, Problem> {
         let header = Header::read(&input)?;
-        let name = Name::of(input.path());
+        let name = Name::of(&input);
         let named = || name.map_or_else(|| input.stem(), |name| name.thread.to_owned());
         let thread = header.thread.clone().unwrap_or_else(named);
         let id = name.and_then(|name| name.revert).map_or_else(|| thread.clone(), str::to_owned);
-        Ok(Self { root: root_of(input.path()), input, thread, id, header })
+        Ok(Self { root: root_of(&input), input, thread, id, header })
     }
 
     pub fn path(&self) -> &Path {
@@ -84,12 +84,12 @@ impl Rollout {
 
     /// Sorts a thread's files from oldest to newest.
     pub fn age(&self) -> impl Ord + '_ {
-        (Name::of(self.path()).map(|name| (name.time, name.id())), self.header.time, self.start())
+        (Name::of(&self.input).map(|name| (name.time, name.id())), self.header.time, self.start())
     }
 }
 
 impl Header {
-    fn read(input: &Input) -> Result<Self, Problem> {
+    fn read(input: &Source) -> Result<Self, Problem> {
         let mut header = Self::default();
         // Damage is reported when the file is replayed.
         records::read_until(input, &[], &mut Problems::default(), |record| {
@@ -163,8 +163,8 @@ pub(super) struct Name<'a> {
 }
 
 impl<'a> Name<'a> {
-    pub fn of(path: &'a Path) -> Option<Self> {
-        let name = unpacked_name(path).strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+    pub fn of(path: &'a Source) -> Option<Self> {
+        let name = path.name().strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
         let (time, ids) = name.split_at_checked("2026-01-31T23-59-59-".len())?;
         let (thread, revert) = ids.split_once('_').map_or((ids, None), |(a, b)| (a, Some(b)));
         (is_uuid(thread) && revert.is_none_or(is_uuid)).then_some(Self { time, thread, revert })

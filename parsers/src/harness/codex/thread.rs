@@ -16,7 +16,6 @@ use super::line::{Line, MARKERS, Repeats};
 use super::replay::Replay;
 use super::rollout::{Base, Layout, Rollout};
 use crate::problem::Problems;
-use crate::read::input::unpacked_name;
 use crate::read::records;
 use crate::read::sign::Sign;
 use crate::{Depth, Place, Problem, Session, Stamp, StoredSession};
@@ -55,7 +54,7 @@ impl Thread {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for rollout in rollouts {
             let (path, root) = (rollout.path(), rollout.root.clone());
-            if names.insert((path.with_file_name(unpacked_name(path)), identity(&rollout))) {
+            if names.insert((rollout.input.sibling(rollout.input.name()), identity(&rollout))) {
                 let first = identities.insert((root.clone(), identity(&rollout)));
                 let copy = (!first).then(|| path.to_owned());
                 groups.entry((root, rollout.thread.clone(), copy)).or_default().push(rollout);
@@ -71,7 +70,7 @@ impl Thread {
     pub fn stored(self, catalogue: &Arc<Catalogue>) -> StoredSession {
         let (live, catalogue) = (Arc::clone(&self.live), Arc::clone(catalogue));
         let read = move |depth, problems: &mut _| Ok(vec![self.read(&catalogue, depth, problems)?]);
-        let mut stored = StoredSession::new(HARNESS, &live.thread, live.path(), read);
+        let mut stored = StoredSession::new(HARNESS, &live.thread, &live.input, read);
         stored.subagent = live.header.subagent;
         stored
     }

@@ -1,12 +1,10 @@
 //! Tells the kinds of log apart, and whose session a log is, without reading it through.
 
-use std::path::{Path, PathBuf};
-
 use super::EVENTS;
 use crate::Problem;
-use crate::read::input::{Input, unpacked_name};
 use crate::read::json::Fields;
 use crate::read::records;
+use crate::source::Source;
 
 /// The ways in which fx has stored a session, oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +51,7 @@ impl Layout {
 /// What a log's first record and the small files beside it say.
 #[derive(Debug)]
 pub(super) struct Header {
-    pub log: Input,
+    pub log: Source,
     pub layout: Layout,
     version: u64,
     pub id: String,
@@ -70,7 +68,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn read(log: Input) -> Result<Self, Problem> {
+    pub fn read(log: Source) -> Result<Self, Problem> {
         let header = records::find(&log, |record| Ok(Self::from_record(&log, &record.parse()?)))?;
         let changed =
             || Problem::unreadable(log.path(), "the file changed while it was being read");
@@ -85,17 +83,11 @@ impl Header {
         Ok(header)
     }
 
-    /// The folder that holds the log and its sidecars.
-    pub fn folder(&self) -> PathBuf {
-        let named = self.log.path().parent().filter(|folder| *folder != Path::new(""));
-        named.unwrap_or(Path::new(".")).to_owned()
-    }
-
     pub fn is_known_version(&self) -> bool {
         self.version <= self.layout.newest_version()
     }
 
-    fn from_record(log: &Input, record: &Fields<'_>) -> Option<Self> {
+    fn from_record(log: &Source, record: &Fields<'_>) -> Option<Self> {
         let (layout, version) = Layout::of(record)?;
         let mut header = Self {
             log: log.clone(),
@@ -137,7 +129,7 @@ impl Header {
     }
 
     fn read_beside(&mut self, name: &str, take: impl FnOnce(&mut Self, &Fields<'_>)) {
-        let Some(file) = Input::sidecar(&self.folder(), name) else { return };
+        let Some(file) = self.log.folder().sidecar(name) else { return };
         let read = records::document(&file, |text| Fields::parse(text).map(|f| take(self, &f)));
         if let Err(problem) = read {
             self.problems.push(Problem::damaged(file.path(), problem.message));
@@ -146,9 +138,10 @@ impl Header {
 }
 
 /// fx names a session's folder by its id.
-fn id_from_path(log: &Input) -> String {
-    let in_place = [EVENTS, super::LOG].contains(&unpacked_name(log.path()));
-    let folder = log.path().parent().and_then(Path::file_name).filter(|_| in_place);
+fn id_from_path(log: &Source) -> String {
+    let in_place = [EVENTS, super::LOG].contains(&log.name());
+    let folder =
+        log.inner_path().parent().and_then(|folder| folder.file_name()).filter(|_| in_place);
     folder.map_or_else(|| log.stem(), |name| name.to_string_lossy().into_owned())
 }
 

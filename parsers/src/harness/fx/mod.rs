@@ -14,16 +14,15 @@ mod tools;
 mod turns;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
 use self::header::{Header, Layout};
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::folder::names_upward;
-use crate::read::input::Input;
 use crate::read::json::Fields;
+use crate::source::Source;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("fx");
@@ -48,9 +47,9 @@ impl Format for Fx {
         Layout::of(record).is_some()
     }
 
-    fn passes_over(&self, path: &Path) -> bool {
-        let beside = |log| Input::find(path.with_file_name(log)).is_some();
-        match names_upward(path) {
+    fn passes_over(&self, path: &Source) -> bool {
+        let beside = |log| path.sibling(log).find().is_some();
+        match path.names_upward() {
             // Keys, settings and the history of typed prompts.
             [name, ".fx", ..] => name != "sessions",
             ["latest", "sessions", ".fx", ..] => true,
@@ -62,9 +61,9 @@ impl Format for Fx {
         }
     }
 
-    fn expects(&self, file: &Path) -> bool {
+    fn expects(&self, file: &Source) -> bool {
         matches!(
-            names_upward(file),
+            file.names_upward(),
             [EVENTS, _, "sessions", ".fx", _] | [LOG, _, _, "sessions", ".fx"]
         )
     }
@@ -85,8 +84,8 @@ impl Format for Fx {
 }
 
 fn stored_session(header: Header) -> StoredSession {
-    let (id, source, subagent) = (header.id.clone(), header.log.path().to_owned(), header.subagent);
-    let mut stored = StoredSession::new(HARNESS, id, source, move |depth, problems| {
+    let (id, source, subagent) = (header.id.clone(), header.log.clone(), header.subagent);
+    let mut stored = StoredSession::new(HARNESS, id, &source, move |depth, problems| {
         read(&header, depth, problems).map(|session| vec![session])
     });
     stored.subagent = subagent;

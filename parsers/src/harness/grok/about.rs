@@ -9,9 +9,9 @@ use super::log;
 use super::store::Files;
 use crate::Problem;
 use crate::problem::Problems;
-use crate::read::input::{Input, unpacked_name};
 use crate::read::json::Fields;
 use crate::read::{records, time};
+use crate::source::Source;
 
 pub(super) const FILE: &str = "summary.json";
 
@@ -72,7 +72,7 @@ impl About {
 }
 
 /// Whether a `summary.json` is Grok's.
-pub(super) fn recognises(input: &Input) -> bool {
+pub(super) fn recognises(input: &Source) -> bool {
     let own = |summary: Fields<'_>| {
         let info = summary.object("info").unwrap_or_default();
         info.has("id") && info.has("cwd") && summary.has("session_summary")
@@ -86,7 +86,7 @@ pub(super) fn context_window(files: &Files) -> Option<u64> {
     Fields::parse(&signals).ok()?.value("contextWindowTokens").filter(|&tokens| tokens > 0)
 }
 
-pub(super) fn known_version(input: &Input, version: u64, newest: u64) -> Result<(), Problem> {
+pub(super) fn known_version(input: &Source, version: u64, newest: u64) -> Result<(), Problem> {
     if version <= newest {
         return Ok(());
     }
@@ -100,18 +100,18 @@ pub(super) fn dispensable(problem: Problem) -> Problem {
 }
 
 fn name_of(files: &Files) -> String {
-    match files.source.canonicalize() {
-        Ok(folder) if files.is_folder() => unpacked_name(&folder).to_owned(),
-        _ => Input::new(&files.source).stem(),
+    match files.source.real() {
+        Some(folder) if files.is_folder() => folder.name().to_owned(),
+        _ => files.source.stem(),
     }
 }
 
 /// The folder above a session's is named for the working directory, or holds it in `.cwd`.
 fn cwd_of_project(files: &Files) -> Option<String> {
     let project = files.source.parent().filter(|_| files.is_folder())?;
-    if let Some(input) = Input::sidecar(project, ".cwd") {
+    if let Some(input) = project.sidecar(".cwd") {
         return Some(input.text().ok()?.trim().to_owned());
     }
-    let cwd = percent_decode_str(unpacked_name(project)).decode_utf8().ok()?;
+    let cwd = percent_decode_str(project.name()).decode_utf8().ok()?;
     (Path::new(&*cwd).has_root() || cwd.contains(":\\")).then(|| cwd.into_owned())
 }

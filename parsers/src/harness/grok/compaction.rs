@@ -9,8 +9,8 @@ use super::log::Mark;
 use super::replay::Replay;
 use super::request::Request;
 use super::{pruning, reconcile, segment};
-use crate::read::input::Input;
 use crate::read::text::digest;
+use crate::source::Source;
 use crate::{Boundary, Fidelity, Kind, Origin, Place, Previous, Problem, Role, Stamp, Trigger};
 
 pub(super) const REPLAYED: Fidelity =
@@ -125,7 +125,7 @@ impl Replay<'_> {
     fn before(
         &mut self,
         request: Option<&Request>,
-        segment: Option<&Input>,
+        segment: Option<&Source>,
         fidelity: &mut Fidelity,
     ) -> Stretch {
         request.inspect(|request| self.learn_from(&request.history));

@@ -11,10 +11,10 @@ use super::user_item::{Author, UserItem};
 use crate::Problem;
 use crate::problem::Problems;
 use crate::read::content::TextBlock;
-use crate::read::input::Input;
 use crate::read::json::{self, Fields, Raw, Text, TextOr};
 use crate::read::records;
 use crate::read::text::LineFinder;
+use crate::source::Source;
 
 /// Stands for a call id or a text, so that two can be compared without keeping either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,12 +73,12 @@ impl Item {
 }
 
 impl Snapshot {
-    fn empty(input: &Input) -> Self {
+    fn empty(input: &Source) -> Self {
         Self { path: input.path().to_owned(), items: Vec::new(), has_thoughts: true }
     }
 
     /// Reads a file that has an item on each line.
-    pub fn of_lines(input: &Input, problems: &mut Problems) -> Result<Self, Problem> {
+    pub fn of_lines(input: &Source, problems: &mut Problems) -> Result<Self, Problem> {
         let (mut snapshot, mut number) = (Self::empty(input), 0);
         records::read(input, &[], problems, |record| {
             snapshot.push(record.parse()?, number, record.line);
@@ -92,7 +92,7 @@ impl Snapshot {
     }
 
     /// Reads the elements of a list, which must be borrowed from `document`.
-    pub fn of_list(input: &Input, document: &str, list: &[Raw<'_>]) -> Result<Self, json::Error> {
+    pub fn of_list(input: &Source, document: &str, list: &[Raw<'_>]) -> Result<Self, json::Error> {
         let (mut snapshot, mut lines) = (Self::empty(input), LineFinder::new(document, 1));
         for (number, raw) in list.iter().enumerate() {
             snapshot.push(raw.parse()?, number, lines.line_of(raw.get()));

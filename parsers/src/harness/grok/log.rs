@@ -10,10 +10,10 @@ use super::item::Fingerprint;
 use super::tool::Output;
 use crate::Problem;
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::{Fields, Raw, Text};
 use crate::read::sign::Sign;
 use crate::read::{records, time};
+use crate::source::Source;
 
 /// What gives away the record of a boundary.
 const SIGNS: [Sign; 1] = [Sign { name: "sessionUpdate", value: r#""compaction_checkpoint"# }];
@@ -118,7 +118,7 @@ pub(super) fn session_id(record: &Fields<'_>) -> Option<String> {
 
 /// Gives each line that bears on the context to `visit`, once.
 pub(super) fn read(
-    input: &Input,
+    input: &Source,
     problems: &mut Problems,
     mut visit: impl FnMut(Line),
 ) -> Result<(), Problem> {

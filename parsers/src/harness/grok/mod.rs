@@ -29,7 +29,7 @@ mod tool;
 mod user_item;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
@@ -39,9 +39,8 @@ use self::replay::Replay;
 use self::store::Files;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::folder::{list, names_upward};
-use crate::read::input::unpacked_name;
 use crate::read::json::Fields;
+use crate::source::Source;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("grok");
@@ -61,12 +60,12 @@ impl Format for Grok {
         log::recognises(record) || item::recognises(record)
     }
 
-    fn recognises_folder(&self, folder: &Path) -> bool {
+    fn recognises_folder(&self, folder: &Source) -> bool {
         store::is_session(folder)
     }
 
-    fn passes_over(&self, path: &Path) -> bool {
-        match names_upward(path) {
+    fn passes_over(&self, path: &Source) -> bool {
+        match path.names_upward() {
             ["auth.json" | "mcp_credentials.json", home, ..] => home.ends_with("grok"),
             ["prompt_history.jsonl", _, "sessions", ..] => true,
             [name, "sessions", ..] => name.starts_with("session_search.sqlite"),
@@ -74,8 +73,8 @@ impl Format for Grok {
         }
     }
 
-    fn expects(&self, file: &Path) -> bool {
-        matches!(names_upward(file), [store::LOG | store::HISTORY, _, project, "sessions", _] if project.contains('%'))
+    fn expects(&self, file: &Source) -> bool {
+        matches!(file.names_upward(), [store::LOG | store::HISTORY, _, project, "sessions", _] if project.contains('%'))
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
@@ -92,7 +91,7 @@ impl Format for Grok {
                 session.parent.clone_from(&parent);
                 Ok(vec![session])
             };
-            let mut stored = StoredSession::new(HARNESS, about.id, source, reader);
+            let mut stored = StoredSession::new(HARNESS, about.id, &source, reader);
             (stored.modified, stored.subagent) = (modified.or(stored.modified), about.subagent);
             stored
         };
@@ -107,12 +106,12 @@ fn parents_of_subagents(found: &[(About, Files)]) -> HashMap<String, String> {
     if projects.is_empty() {
         return HashMap::new();
     }
-    let mut folders: BTreeSet<_> = projects.into_iter().flat_map(list).collect();
+    let mut folders: BTreeSet<_> = projects.iter().flat_map(Source::list).collect();
     folders.extend(found.iter().map(|(_, files)| files.source.clone()));
     let mut parents = HashMap::new();
     for folder in &folders {
-        for child in list(&folder.join("subagents")) {
-            parents.insert(unpacked_name(&child).to_owned(), unpacked_name(folder).to_owned());
+        for child in folder.join("subagents").list() {
+            parents.insert(child.name().to_owned(), folder.name().to_owned());
         }
     }
     parents
@@ -120,7 +119,7 @@ fn parents_of_subagents(found: &[(About, Files)]) -> HashMap<String, String> {
 
 fn read(files: &Files, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
     let about = About::read(files, problems);
-    let mut session = Session::new(HARNESS, &about.id, &files.source);
+    let mut session = Session::new(HARNESS, &about.id, files.source.path());
     session.cwd.clone_from(&about.cwd);
     if depth == Depth::Boundaries && !may_have_boundary(files, &about) {
         return Ok(session);

@@ -80,7 +80,7 @@ impl<'a> Replay<'a> {
     ) -> Self {
         let log = files.log.as_ref().or(files.history.as_ref());
         let mut replay = Self {
-            log: session.add_file(log.map_or(&*files.source, |input| input.path())),
+            log: session.add_file(log.unwrap_or(&files.source).path()),
             session,
             files,
             about,

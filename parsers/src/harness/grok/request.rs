@@ -10,10 +10,10 @@ use super::item::Snapshot;
 use super::store::{Files, REQUESTS};
 use super::user_item::is_reminder;
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::{self, Fields, Raw, Text};
 use crate::read::text::between;
 use crate::read::{records, time};
+use crate::source::Source;
 use crate::{Problem, Trigger};
 
 const NEWEST_SCHEMA: u64 = 2;
@@ -39,7 +39,7 @@ struct Stored<'a> {
 }
 
 impl Request {
-    fn read(input: &Input, problems: &mut Problems) -> Option<Self> {
+    fn read(input: &Source, problems: &mut Problems) -> Option<Self> {
         let read = records::document(input, |text| {
             let mut stored: Stored<'_> = json::parse(text)?;
             stored.chat_history.pop();
@@ -67,7 +67,7 @@ impl Request {
 
 /// The requests that no compaction has claimed yet, newest first. Nothing but its time ties a
 /// request to a checkpoint.
-pub(super) struct Requests(Vec<(Timestamp, Input)>);
+pub(super) struct Requests(Vec<(Timestamp, Source)>);
 
 impl Requests {
     pub fn list(files: &Files, problems: &mut Problems) -> Self {
@@ -93,7 +93,7 @@ impl Requests {
     }
 }
 
-fn created_at(input: &Input) -> Result<Timestamp, Problem> {
+fn created_at(input: &Source) -> Result<Timestamp, Problem> {
     let mut head = Vec::new();
     if input.open()?.take(HEAD).read_to_end(&mut head).is_ok()
         && let Some((_, rest)) = String::from_utf8_lossy(&head).split_once("\"created_at\":")

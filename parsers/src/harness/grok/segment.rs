@@ -13,10 +13,10 @@ use super::store::{Files, SEGMENTS};
 use super::tool;
 use super::user_item::{Author, UserItem, unlabelled};
 use crate::problem::Problems;
-use crate::read::input::{Input, unpacked_name};
 use crate::read::json::{self, Raw};
 use crate::read::text::between;
 use crate::read::time;
+use crate::source::Source;
 use crate::{Entries, Problem};
 
 const SUMMARY_HEADING: &str = "\n## Summary (curated by compaction step)\n";
@@ -33,7 +33,7 @@ const CANDIDATES: usize = 8;
 pub(super) struct Segments(Vec<Head>);
 
 struct Head {
-    input: Input,
+    input: Source,
     time: Option<Timestamp>,
     summary: String,
     /// At the other levels of detail, text is shortened or left out.
@@ -43,7 +43,7 @@ struct Head {
 impl Segments {
     pub fn list(files: &Files, problems: &mut Problems) -> Self {
         let inputs = files.sidecars(SEGMENTS, ".md").into_iter();
-        let inputs = inputs.filter(|input| unpacked_name(input.path()).starts_with("segment_"));
+        let inputs = inputs.filter(|input| input.name().starts_with("segment_"));
         Self(
             inputs
                 .filter_map(|input| problems.note(Head::read(input).map_err(dispensable)))
@@ -52,7 +52,7 @@ impl Segments {
     }
 
     /// Claims the segment of the compaction with that summary, and returns it if it is verbose.
-    pub fn claim(&mut self, summary: &str, time: Option<Timestamp>) -> Option<Input> {
+    pub fn claim(&mut self, summary: &str, time: Option<Timestamp>) -> Option<Source> {
         let distance = |head: &Head| Some(head.time?.as_second().abs_diff(time?.as_second()));
         let mut nearest: Vec<_> = (0..self.0.len()).collect();
         nearest.sort_by_key(|&index| distance(&self.0[index]).unwrap_or(u64::MAX));
@@ -64,7 +64,7 @@ impl Segments {
 }
 
 impl Head {
-    fn read(input: Input) -> Result<Self, Problem> {
+    fn read(input: Source) -> Result<Self, Problem> {
         let mut head = String::new();
         for line in BufReader::new(input.open()?.take(HEAD_LIMIT)).split(b'\n') {
             let line = line.map_err(|error| Problem::unreadable(input.path(), error))?;
@@ -86,7 +86,7 @@ impl Head {
 }
 
 /// The segment's turns; `None` if any are left out.
-pub(super) fn read(input: &Input, problems: &mut Problems) -> Option<Snapshot> {
+pub(super) fn read(input: &Source, problems: &mut Problems) -> Option<Snapshot> {
     let mut text = problems.note(input.text().map_err(dispensable))?;
     if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
         text = text.replace("\r\n", "\n");

@@ -1,14 +1,12 @@
 //! Which folders are sessions, and which of their files are read.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::{about, item, log};
 use crate::format::Store;
-use crate::read::folder::list;
-use crate::read::input::{Content, Input, unpacked_name};
 use crate::read::records;
+use crate::source::{Content, Source};
 
 pub(super) const LOG: &str = "updates.jsonl";
 pub(super) const HISTORY: &str = "chat_history.jsonl";
@@ -25,11 +23,11 @@ const OWN_LINES: [&str; 5] =
 #[derive(Clone, Debug)]
 pub(super) struct Files {
     /// The session's folder, or its only file.
-    pub source: PathBuf,
+    pub source: Source,
     /// Where checkpoints, requests and segments are looked for; `None` for standard input.
-    pub folder: Option<PathBuf>,
-    pub log: Option<Input>,
-    pub history: Option<Input>,
+    pub folder: Option<Source>,
+    pub log: Option<Source>,
+    pub history: Option<Source>,
 }
 
 impl Files {
@@ -43,29 +41,25 @@ impl Files {
         });
         let mut all: Vec<_> = files.collect();
         let with_log = all.iter().filter(|files| files.log.is_some());
-        let claimed: HashSet<_> =
-            with_log.filter_map(|files| Some(files.history.as_ref()?.path().to_owned())).collect();
+        let claimed: HashSet<_> = with_log.filter_map(|files| files.history.clone()).collect();
         all.retain(|files| !claimed.contains(&files.source));
         all
     }
 
-    fn in_folder(folder: PathBuf) -> Self {
-        let find = |name, kind| Input::find(folder.join(name)).or_else(|| renamed(&folder, kind));
+    fn in_folder(folder: Source) -> Self {
+        let find = |name, kind| folder.join(name).find().or_else(|| renamed(&folder, kind));
         let (log, history) = (find(LOG, Lines::Log), find(HISTORY, Lines::History));
         Self { source: folder.clone(), folder: Some(folder), log, history }
     }
 
-    fn around(input: Input) -> Self {
-        let source = input.path().to_owned();
-        let folder = source.is_file().then(|| match source.parent() {
-            Some(parent) if parent != Path::new("") => parent.to_owned(),
-            _ => PathBuf::from("."),
-        });
+    fn around(input: Source) -> Self {
+        let source = input.clone();
+        let folder = source.is_file().then(|| source.folder());
         if Lines::of(&input) == Some(Lines::History) {
             return Self { source, folder, log: None, history: Some(input) };
         }
-        let beside = unpacked_name(&source) == LOG;
-        let history = Input::find(source.with_file_name(HISTORY)).filter(|_| beside);
+        let beside = source.name() == LOG;
+        let history = source.sibling(HISTORY).find().filter(|_| beside);
         Self { source, folder, log: Some(input), history }
     }
 
@@ -80,41 +74,42 @@ impl Files {
 
     pub fn modified(&self) -> Option<SystemTime> {
         let inputs = self.log.iter().chain(&self.history);
-        inputs.filter_map(|input| input.path().metadata().ok()?.modified().ok()).max()
+        inputs.filter_map(Source::modified).max()
     }
 
     /// The file of that name within the session's folder.
-    pub fn sidecar(&self, name: &str) -> Option<Input> {
-        Input::sidecar(self.folder.as_deref()?, name)
+    pub fn sidecar(&self, name: &str) -> Option<Source> {
+        self.folder.as_ref()?.sidecar(name)
     }
 
     /// The files in one of the session's subfolders whose names end so, sorted.
-    pub fn sidecars(&self, subfolder: &str, extension: &str) -> Vec<Input> {
-        let paths = self.folder.iter().flat_map(|folder| list(&folder.join(subfolder)));
-        let paths = paths.filter(|path| unpacked_name(path).ends_with(extension));
-        let sidecar =
-            |path: PathBuf| self.sidecar(&format!("{subfolder}/{}", path.file_name()?.to_str()?));
+    pub fn sidecars(&self, subfolder: &str, extension: &str) -> Vec<Source> {
+        let paths = self.folder.iter().flat_map(|folder| folder.join(subfolder).list());
+        let paths = paths.filter(|path| path.name().ends_with(extension));
+        let sidecar = |path: Source| {
+            self.sidecar(&format!("{subfolder}/{}", path.inner_path().file_name()?.to_str()?))
+        };
         paths.filter_map(sidecar).collect()
     }
 
     pub fn has_checkpoints(&self) -> bool {
-        self.is_folder() && !list(&self.source.join(CHECKPOINTS)).is_empty()
+        self.is_folder() && !self.source.join(CHECKPOINTS).list().is_empty()
     }
 }
 
-pub(super) fn is_session(folder: &Path) -> bool {
-    let summary = Input::find(folder.join(about::FILE));
+pub(super) fn is_session(folder: &Source) -> bool {
+    let summary = folder.join(about::FILE).find();
     if summary.as_ref().is_some_and(about::recognises) {
         return true;
     }
-    let holds = |name| Input::find(folder.join(name)).is_some_and(|f| Lines::of(&f).is_some());
+    let holds = |name| folder.join(name).find().is_some_and(|f| Lines::of(&f).is_some());
     (holds(LOG) || holds(HISTORY)) && (summary.is_some() || !may_hold_other_stores(folder))
 }
 
 /// Nothing in a session's folder is searched, so a log that was saved into a folder of other
 /// things must not make that folder a session.
-fn may_hold_other_stores(folder: &Path) -> bool {
-    list(folder).iter().any(|path| match unpacked_name(path) {
+fn may_hold_other_stores(folder: &Source) -> bool {
+    folder.list().iter().any(|path| match path.name() {
         name if path.is_dir() => !OWN_FOLDERS.contains(&name),
         name if name.ends_with(".jsonl") => !OWN_LINES.contains(&name),
         name => name.ends_with(".db") || name.ends_with(".sqlite"),
@@ -122,14 +117,14 @@ fn may_hold_other_stores(folder: &Path) -> bool {
 }
 
 /// A log or history that is in its session's folder under another name.
-fn renamed(folder: &Path, kind: Lines) -> Option<Input> {
-    let is_candidate = |path: &PathBuf| {
-        let name = unpacked_name(path);
+fn renamed(folder: &Source, kind: Lines) -> Option<Source> {
+    let is_candidate = |path: &Source| {
+        let name = path.name();
         let set_aside =
             [".corrupt", ".lock", ".pre-strip", ".tmp"].iter().any(|s| name.ends_with(s));
         !set_aside && !OWN_LINES.contains(&name) && path.is_file()
     };
-    let mut inputs = list(folder).into_iter().filter(is_candidate).map(Input::new);
+    let mut inputs = folder.list().into_iter().filter(is_candidate);
     inputs.find(|input| input.content() == Ok(Content::Json) && Lines::of(input) == Some(kind))
 }
 
@@ -141,7 +136,7 @@ enum Lines {
 }
 
 impl Lines {
-    fn of(input: &Input) -> Option<Self> {
+    fn of(input: &Source) -> Option<Self> {
         let kind = records::probe(input, |record| {
             let log = log::recognises(record).then_some(Self::Log);
             log.or_else(|| item::recognises(record).then_some(Self::History))

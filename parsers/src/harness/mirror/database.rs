@@ -11,8 +11,8 @@ use super::proto::AgentMessage;
 use super::proto::agent_message::Payload;
 use super::replay::{Provenance, Replay};
 use crate::problem::Problems;
-use crate::read::sqlite::{self, Database, bytes, text};
 use crate::read::{json, time};
+use crate::source::sqlite::{self, Database, bytes, text};
 use crate::{Depth, Place, Problem, Session, Severity, Stamp, StoredSession};
 
 const ENTRIES: &str = "react_entry";
@@ -45,7 +45,7 @@ pub(super) fn sessions(
             let (id, modified) = (listing.id.clone(), listing.modified);
             let own = database.clone();
             let mut stored =
-                StoredSession::new(HARNESS, id, database.path(), move |depth, problems| {
+                StoredSession::new(HARNESS, id, database.source(), move |depth, problems| {
                     // The cheap test for a boundary may not hold in a schema that is unknown.
                     let depth = if is_newer { Depth::Full } else { depth };
                     listing.read(&own, depth, problems).map(|session| vec![session])

@@ -15,11 +15,11 @@ use super::proto::{
 };
 use super::replay::{Provenance, Replay};
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::{self, Fields, Raw, Text};
 use crate::read::sign::Sign;
 use crate::read::text::between;
 use crate::read::{records, time};
+use crate::source::Source;
 use crate::{Depth, Problem, Session, Stamp, StoredSession};
 
 /// What gives away the record of a boundary.
@@ -35,13 +35,13 @@ pub(super) fn is_message(record: &Fields<'_>) -> bool {
     record.has("id") && record.has("sequence") && (is_object("contextWindow") || is_object("chat"))
 }
 
-pub(super) fn session(input: Input) -> StoredSession {
-    StoredSession::new(HARNESS, input.stem(), input.path().to_owned(), move |depth, problems| {
+pub(super) fn session(input: Source) -> StoredSession {
+    StoredSession::new(HARNESS, input.stem(), &input.clone(), move |depth, problems| {
         read(&input, depth, problems).map(|session| vec![session])
     })
 }
 
-fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
+fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
     let mut session = Session::new(HARNESS, input.stem(), input.path());
     let source = session.add_file(input.path());
     session.cwd = working_directory(input)?;
@@ -65,7 +65,7 @@ fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Session,
 }
 
 /// Only the system prompt, in the first record, says where the session ran.
-fn working_directory(input: &Input) -> Result<Option<String>, Problem> {
+fn working_directory(input: &Source) -> Result<Option<String>, Problem> {
     let cwd = records::find(input, |record| {
         let window = Fields::parse(record.text)?.object("contextWindow");
         let prompt = window.and_then(|window| window.text("systemPrompt")).unwrap_or_default();

@@ -16,12 +16,12 @@ mod proto;
 mod reasoning;
 mod replay;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::input::unpacked_name;
 use crate::read::json::Fields;
+use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("mirror");
@@ -49,15 +49,15 @@ impl Format for Mirror {
         has_all(["react_session", "react_entry"]) || has_all(["react_sessions", "react_entries"])
     }
 
-    fn passes_over(&self, path: &Path) -> bool {
-        let name = unpacked_name(path);
+    fn passes_over(&self, path: &Source) -> bool {
+        let name = path.name();
         path.parent().is_some_and(|folder| folder.ends_with(".mirror"))
             && (NOT_SESSIONS.contains(&name)
                 || name.contains("auth")
                 || name.contains("credential"))
     }
 
-    fn expects(&self, file: &Path) -> bool {
+    fn expects(&self, file: &Source) -> bool {
         file.ends_with(".mirror/state.db")
     }
 

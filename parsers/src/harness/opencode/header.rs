@@ -9,6 +9,7 @@ use super::record::Time;
 use crate::problem::Problems;
 use crate::read::json::{self, Text};
 use crate::read::time;
+use crate::source::Source;
 use crate::{Depth, Problem, Session, StoredSession};
 
 /// The newest major release whose stores are understood.
@@ -95,7 +96,7 @@ impl Header {
     /// The session as a search lists it.
     pub fn listed(
         &self,
-        source: &Path,
+        source: &Source,
         reader: impl Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync + 'static,
     ) -> StoredSession {
         let mut stored = StoredSession::new(HARNESS, &self.id, source, reader);

@@ -28,8 +28,8 @@ use self::stores::files::Storage;
 use self::stores::{database, export};
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::input::unpacked_name;
 use crate::read::json::Fields;
+use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
 const HARNESS: Harness = Harness("opencode");
@@ -60,24 +60,26 @@ impl Format for Opencode {
         database::recognises(tables)
     }
 
-    fn recognises_folder(&self, folder: &Path) -> bool {
+    fn recognises_folder(&self, folder: &Source) -> bool {
         Storage::recognises(folder)
     }
 
-    fn passes_over(&self, path: &Path) -> bool {
+    fn passes_over(&self, path: &Source) -> bool {
         let Some(folder) = path.parent() else { return false };
-        match unpacked_name(path) {
-            "auth.json" | "mcp-auth.json" => folder.ends_with("opencode") || is_data_folder(folder),
+        match path.name() {
+            "auth.json" | "mcp-auth.json" => {
+                folder.ends_with("opencode") || is_data_folder(&folder)
+            }
             "bin" | "log" | "repos" | "shell" | "snapshot" | "tool-output" | "worktree" => {
-                is_data_folder(folder)
+                is_data_folder(&folder)
             }
             "session_diff" | "session_share" => folder.ends_with("storage"),
             _ => folder.ends_with("storage/session_share"),
         }
     }
 
-    fn expects(&self, file: &Path) -> bool {
-        let stem = unpacked_name(file).strip_suffix(".db").unwrap_or_default();
+    fn expects(&self, file: &Source) -> bool {
+        let stem = file.name().strip_suffix(".db").unwrap_or_default();
         let in_data_folder = || file.parent().is_some_and(|folder| folder.ends_with("opencode"));
         stem == "opencode" || stem.starts_with("opencode-") && in_data_folder()
     }
@@ -105,7 +107,7 @@ impl Format for Opencode {
     }
 }
 
-fn is_data_folder(folder: &Path) -> bool {
+fn is_data_folder(folder: &Source) -> bool {
     folder.ends_with("opencode")
         && ["opencode.db", "storage/migration", "auth.json"]
             .iter()

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 
 use crate::Problem;
-use crate::read::input::Input;
 use crate::read::json::Fields;
 use crate::read::{records, time};
+use crate::source::Source;
 
 const NEWEST_VERSION: u64 = 3;
 
@@ -20,7 +20,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn read(input: &Input) -> Result<Self, Problem> {
+    pub fn read(input: &Source) -> Result<Self, Problem> {
         let header = records::find(input, |record| {
             let fields = Fields::parse(record.text)?;
             Ok((!fields.is("type", "title")).then(|| Self::from_record(&fields)))
@@ -29,7 +29,7 @@ impl Header {
     }
 
     /// What the file's name, `<time>_<id>.jsonl`, can tell.
-    pub fn missing(input: &Input) -> Self {
+    pub fn missing(input: &Source) -> Self {
         let stem = input.stem();
         let id = stem.split_once("Z_").map_or(&*stem, |(_, id)| id).to_owned();
         Self { id, cwd: None, version: None, forked: None }
@@ -46,7 +46,7 @@ impl Header {
         })
     }
 
-    pub fn check_version(&self, input: &Input) -> Result<(), Problem> {
+    pub fn check_version(&self, input: &Source) -> Result<(), Problem> {
         if self.version <= Some(NEWEST_VERSION) {
             return Ok(());
         }

@@ -7,11 +7,11 @@ use super::record::{self, Content, Record};
 use super::summary;
 use super::tree::{Compaction, Edit, Event, Gap, ModelId, Node, NodeId, PromptChange, Tail, Tree};
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::{self, Raw};
 use crate::read::records;
 use crate::read::sign::Sign;
 use crate::read::text::digest;
+use crate::source::Source;
 use crate::{Kind, Origin, Problem, Session, Stamp};
 
 /// What gives away the record of a boundary.
@@ -23,7 +23,7 @@ const SIGNS: [Sign; 4] = [
 ];
 
 pub(super) fn tree(
-    input: &Input,
+    input: &Source,
     session: &mut Session,
     problems: &mut Problems,
 ) -> Result<Tree, Problem> {

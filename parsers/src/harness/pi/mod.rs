@@ -18,16 +18,15 @@ mod skills;
 mod summary;
 mod tree;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
 use self::header::Header;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::folder;
-use crate::read::input::{Input, unpacked_name};
 use crate::read::json::Fields;
+use crate::source::Source;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("pi");
@@ -44,12 +43,12 @@ impl Format for Pi {
     }
 
     fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
-        let agent = environment.path_or("PI_CODING_AGENT_DIR", ".pi/agent");
+        let agent = Source::new(environment.path_or("PI_CODING_AGENT_DIR", ".pi/agent"));
         let chosen = environment
             .path("PI_CODING_AGENT_SESSION_DIR")
             .or_else(|| Some(environment.expand(&session_folder_setting(&agent)?)));
         // The usual folder still holds whatever was written before another was chosen.
-        let mut stores = vec![agent.join("sessions")];
+        let mut stores = vec![agent.path().join("sessions")];
         stores.extend(chosen);
         stores.extend(stray_sessions(&agent));
         stores.push(environment.home().join(".omp/agent/sessions"));
@@ -70,17 +69,17 @@ impl Format for Pi {
         }
     }
 
-    fn passes_over(&self, path: &Path) -> bool {
-        let holds_keys = ["auth.json", "models.json", "oauth.json"].contains(&unpacked_name(path));
+    fn passes_over(&self, path: &Source) -> bool {
+        let holds_keys = ["auth.json", "models.json", "oauth.json"].contains(&path.name());
         holds_keys
             && path.parent().is_some_and(|folder| {
                 folder.ends_with(".pi/agent") || folder.join("sessions").is_dir()
             })
     }
 
-    fn expects(&self, file: &Path) -> bool {
-        let sessions = file.ancestors().nth(2);
-        unpacked_name(file).ends_with(".jsonl")
+    fn expects(&self, file: &Source) -> bool {
+        let sessions = file.inner_path().ancestors().nth(2);
+        file.name().ends_with(".jsonl")
             && sessions.is_some_and(|folder| folder.ends_with(".pi/agent/sessions"))
     }
 
@@ -89,16 +88,16 @@ impl Format for Pi {
     }
 }
 
-fn stored(input: Input) -> StoredSession {
+fn stored(input: Source) -> StoredSession {
     // Whatever is wrong with the file is reported when it is read.
     let header = Header::read(&input).unwrap_or_else(|_| Header::missing(&input));
-    let path = input.path().to_owned();
-    StoredSession::new(HARNESS, header.id, path, move |depth, problems| {
+    let path = input.clone();
+    StoredSession::new(HARNESS, header.id, &path, move |depth, problems| {
         read(&input, depth, problems).map(|session| vec![session])
     })
 }
 
-fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
+fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
     let header = Header::read(input)?;
     problems.note(header.check_version(input));
     let mut session = Session::new(HARNESS, &header.id, input.path());
@@ -110,18 +109,18 @@ fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Session,
     Ok(session)
 }
 
-fn session_folder_setting(agent: &Path) -> Option<PathBuf> {
-    let settings = Input::find(agent.join("settings.json"))?.text().ok()?;
+fn session_folder_setting(agent: &Source) -> Option<PathBuf> {
+    let settings = agent.join("settings.json").find()?.text().ok()?;
     let folder = String::from(Fields::parse(&settings).ok()?.text("sessionDir")?);
     (!folder.is_empty()).then(|| folder.into())
 }
 
 /// One old release wrote its sessions to the top of the agent folder.
-fn stray_sessions(agent: &Path) -> Vec<PathBuf> {
-    let is_session = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| extension == "jsonl")
+fn stray_sessions(agent: &Source) -> Vec<PathBuf> {
+    let is_session = |path: &Source| {
+        path.path().extension().is_some_and(|extension| extension == "jsonl")
             && path.is_file()
-            && Header::read(&Input::new(path)).is_ok_and(|header| header.version.is_some())
+            && Header::read(path).is_ok_and(|header| header.version.is_some())
     };
-    folder::list(agent).into_iter().filter(is_session).collect()
+    agent.list().into_iter().filter(is_session).map(|file| file.path().to_owned()).collect()
 }

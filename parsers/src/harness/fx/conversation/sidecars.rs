@@ -4,13 +4,12 @@
 //! there is named `result-<SHA-256>.txt` unless the session was converted from the older log.
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::read::folder::list;
-use crate::read::input::{Input, unpacked_name};
 use crate::read::json::{self, Raw};
+use crate::source::Source;
 use crate::{Place, Problem};
 
 /// An older result's name ends in this many digits of its content's hash.
@@ -20,7 +19,7 @@ const SHORT_HASH: usize = 16;
 const BYTE_ORDER_MARK: usize = 3;
 
 pub(super) struct Sidecars {
-    folder: PathBuf,
+    folder: Source,
     /// The blob of each file that a conversion moved, by its old name.
     moved: FxHashMap<String, String>,
     by_short_hash: OnceCell<FxHashMap<String, String>>,
@@ -29,7 +28,7 @@ pub(super) struct Sidecars {
 }
 
 impl Sidecars {
-    pub fn new(folder: PathBuf) -> Self {
+    pub fn new(folder: Source) -> Self {
         Self { folder, moved: FxHashMap::default(), by_short_hash: OnceCell::new(), missing: None }
     }
 
@@ -74,7 +73,7 @@ impl Sidecars {
     }
 
     fn read(&self, folder: &str, name: &str) -> Option<String> {
-        Input::sidecar(&self.folder, &format!("{folder}/{name}"))?.text().ok()
+        self.folder.sidecar(&format!("{folder}/{name}"))?.text().ok()
     }
 
     fn expect(&mut self, text: Option<String>, line: u64) -> Option<String> {
@@ -86,8 +85,8 @@ impl Sidecars {
 
     fn by_short_hash(&self) -> &FxHashMap<String, String> {
         self.by_short_hash.get_or_init(|| {
-            let files = list(&self.folder.join("blobs"));
-            let names = files.iter().map(|file| unpacked_name(file).to_owned());
+            let files = self.folder.join("blobs").list();
+            let names = files.iter().map(|file| file.name().to_owned());
             let hashes = names.filter(|name| is_hash(name));
             hashes.map(|hash| (hash[..SHORT_HASH].to_owned(), hash)).collect()
         })

@@ -42,7 +42,7 @@ impl<'a> Timeline<'a> {
             session,
             context: Context::default(),
             sequence: Sequence::new(header),
-            sidecars: Sidecars::new(header.folder()),
+            sidecars: Sidecars::new(header.log.folder()),
             tools: Tools::default(),
             model: header.model.as_deref().map(Rc::from),
             fidelity: Fidelity::Exact,

@@ -22,10 +22,10 @@ use super::header::Header;
 use super::sequence::{Order, Position, Sequence};
 use crate::model::{Fidelity, SourceId, Stamp};
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::{self, Raw, Text};
 use crate::read::records::{self, Record};
 use crate::read::time;
+use crate::source::Source;
 use crate::{Place, Problem, Session};
 
 #[derive(Deserialize)]
@@ -65,7 +65,7 @@ struct State<'a> {
 }
 
 /// False only if the log has too few turns for the window and no replacement.
-pub(super) fn may_have_boundary(log: &Input) -> bool {
+pub(super) fn may_have_boundary(log: &Source) -> bool {
     let [turn, replacement, newer] =
         [r#""history_turn_committed""#, r#""state_replacement_"#, r#"{"schema_version":2,"log_"#]
             .map(memmem::Finder::new);

@@ -13,7 +13,7 @@ use crate::harness::opencode::v1::{self, FailedSummary};
 use crate::harness::opencode::v2::{self, TailReasoning};
 use crate::problem::Problems;
 use crate::read::json;
-use crate::read::sqlite::{self, Database};
+use crate::source::sqlite::{self, Database};
 use crate::{Depth, Problem, Session, StoredSession};
 
 /// The same file holds tokens and secrets, in tables that SQLite is told to refuse.
@@ -54,7 +54,7 @@ pub(in crate::harness::opencode) fn sessions(
     let store = Arc::new(Tables { database, schema });
     let stored = |(header, table): (Header, SessionTable)| {
         let (reader, id) = (Arc::clone(&store), header.id.clone());
-        header.listed(store.database.path(), move |depth, problems| {
+        header.listed(store.database.source(), move |depth, problems| {
             reader.read(&id, table, depth, problems).map(|session| vec![session])
         })
     };
@@ -210,7 +210,7 @@ impl Tables {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::input::Input;
+    use crate::source::Source;
 
     #[test]
     fn no_query_can_read_a_table_of_secrets() {
@@ -221,7 +221,7 @@ mod tests {
         for table in secret.iter().chain(&["session"]) {
             writer.execute_batch(&format!("CREATE TABLE {table} (id)")).unwrap();
         }
-        let database = Database::new(&Input::new(path)).unwrap().allow(&READABLE);
+        let database = Database::new(&Source::new(path)).unwrap().allow(&READABLE);
         let select = |table| {
             database.read(|connection| connection.execute_batch(&format!("SELECT id FROM {table}")))
         };

@@ -8,11 +8,11 @@ use crate::harness::opencode::timeline::Timeline;
 use crate::harness::opencode::v1::{self, FailedSummary};
 use crate::harness::opencode::v2::{self, TailReasoning};
 use crate::problem::Problems;
-use crate::read::input::Input;
 use crate::read::json::{Fields, Raw};
 use crate::read::records;
 use crate::read::sign::Sign;
 use crate::read::text::LineFinder;
+use crate::source::Source;
 use crate::{Depth, Problem, Session, StoredSession};
 
 /// What gives away the record of a boundary.
@@ -43,18 +43,18 @@ pub(in crate::harness::opencode) fn recognises_start(start: &str) -> bool {
     members.starts_with(r#""info""#) && Sign { name: "id", value: r#""ses_"# }.is_in(members)
 }
 
-pub(in crate::harness::opencode) fn session(input: Input) -> StoredSession {
+pub(in crate::harness::opencode) fn session(input: Source) -> StoredSession {
     // Whatever goes wrong here goes wrong again when the session is read, and is reported then.
     let header = records::find(&input, |record| {
         Header::parse(record.parse::<Export<'_>>()?.info.get()).map(Some)
     });
     let header = header.ok().flatten().unwrap_or_else(|| Header::unknown(input.stem()));
-    let path = input.path().to_owned();
+    let path = input.clone();
     header.listed(&path, move |depth, problems| read(&input, depth, problems))
 }
 
 /// Exports that were written one after another to the same file are a session each.
-fn read(input: &Input, depth: Depth, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
+fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
     let (mut sessions, mut of_messages) = (Vec::new(), Problems::default());
     records::read(input, &SIGNS, problems, |document| {
         let export: Export<'_> = document.parse()?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
@@ -13,13 +12,13 @@ use crate::harness::opencode::timeline::Timeline;
 use crate::harness::opencode::v1::{FailedSummary, Walk};
 use crate::model::SourceId;
 use crate::problem::Problems;
-use crate::read::input::{Input, unpacked_name};
 use crate::read::{json, records};
+use crate::source::Source;
 use crate::{Depth, Fidelity, Problem, Session, StoredSession};
 
 #[derive(Clone, Debug)]
 pub(in crate::harness::opencode) struct Storage {
-    root: PathBuf,
+    root: Source,
     layout: Layout,
 }
 
@@ -33,13 +32,13 @@ enum Layout {
 }
 
 impl Storage {
-    pub fn recognises(folder: &Path) -> bool {
-        let projects = std::fs::read_dir(folder.join("session")).into_iter().flatten().flatten();
-        let mut files = projects.flat_map(|project| project.path().read_dir()).flatten().flatten();
-        files.any(|file| stem(&file.path(), "ses_").is_some())
+    pub fn recognises(folder: &Source) -> bool {
+        let mut files =
+            folder.join("session").list().into_iter().flat_map(|project| project.list());
+        files.any(|file| stem(&file, "ses_").is_some())
     }
 
-    pub fn new(root: PathBuf) -> Self {
+    pub fn new(root: Source) -> Self {
         let per_project = root.join("session/info").is_dir() && !root.join("message").is_dir();
         Self { layout: if per_project { Layout::PerProject } else { Layout::Global }, root }
     }
@@ -54,10 +53,10 @@ impl Storage {
         imported: &FxHashSet<String>,
         problems: &mut Problems,
     ) -> Vec<StoredSession> {
-        let mut listed = |folder: &Path| problems.note(list(folder)).unwrap_or_default();
+        let mut listed = |folder: &Source| problems.note(list(folder)).unwrap_or_default();
         let mut files = BTreeMap::new();
         for folder in listed(&self.messages()) {
-            let id = unpacked_name(&folder);
+            let id = folder.name();
             if id.starts_with("ses_") && folder.is_dir() {
                 files.insert(id.to_owned(), None);
             }
@@ -65,7 +64,7 @@ impl Storage {
         for project in listed(&self.root.join("session")).iter().filter(|path| path.is_dir()) {
             for file in listed(project) {
                 if let Some(id) = stem(&file, "ses_").filter(|_| file.is_file()) {
-                    files.insert(id.to_owned(), Some(Input::new(&file)));
+                    files.insert(id.to_owned(), Some(file.clone()));
                 }
             }
         }
@@ -80,7 +79,7 @@ impl Storage {
         files.into_iter().map(stored).collect()
     }
 
-    fn messages(&self) -> PathBuf {
+    fn messages(&self) -> Source {
         self.root.join(if self.is_global() { "message" } else { "session/message" })
     }
 }
@@ -89,7 +88,7 @@ struct SessionFiles {
     storage: Storage,
     id: String,
     /// The session's own file.
-    file: Option<Input>,
+    file: Option<Source>,
 }
 
 #[derive(Deserialize)]
@@ -98,16 +97,16 @@ struct Timed {
 }
 
 impl SessionFiles {
-    fn source(&self) -> PathBuf {
-        self.file.as_ref().map_or_else(|| self.messages(), |file| file.path().to_owned())
+    fn source(&self) -> Source {
+        self.file.clone().unwrap_or_else(|| self.messages())
     }
 
-    fn messages(&self) -> PathBuf {
+    fn messages(&self) -> Source {
         self.storage.messages().join(&self.id)
     }
 
     /// The parts of the message in that file. Folders are named by files, never by their content.
-    fn parts(&self, message: &Path) -> Result<Vec<PathBuf>, Problem> {
+    fn parts(&self, message: &Source) -> Result<Vec<Source>, Problem> {
         let folder = match self.storage.layout {
             Layout::Global => self.storage.root.join("part"),
             Layout::PerProject => self.storage.root.join("session/part").join(&self.id),
@@ -127,7 +126,7 @@ impl SessionFiles {
             problems.push(Problem::incomplete(self.storage.messages(), cause));
         }
         let mut messages = list_records(&self.messages(), "msg_")?;
-        let mut timeline = Timeline::new(&header, &self.source(), problems);
+        let mut timeline = Timeline::new(&header, self.source().path(), problems);
         if depth == Depth::Boundaries && !self.may_have_boundary(&messages) {
             return Ok(timeline.finish());
         }
@@ -145,10 +144,9 @@ impl SessionFiles {
         Ok(timeline.finish())
     }
 
-    fn may_have_boundary(&self, messages: &[PathBuf]) -> bool {
-        let marks = |file: &PathBuf| {
-            Input::new(file).text().map_or(true, |text| may_mark_boundary(text.as_bytes()))
-        };
+    fn may_have_boundary(&self, messages: &[Source]) -> bool {
+        let marks =
+            |file: &Source| file.text().map_or(true, |text| may_mark_boundary(text.as_bytes()));
         messages.iter().any(marks)
             || messages
                 .iter()
@@ -158,11 +156,11 @@ impl SessionFiles {
 
 /// Sorts messages that are in order of id by time, since the clock in an id wraps. One that gives
 /// no time stays behind its neighbour.
-fn sort_by_time(messages: &mut Vec<PathBuf>) {
+fn sort_by_time(messages: &mut Vec<Source>) {
     let mut latest: Option<Millis> = None;
     let mut timed = Vec::with_capacity(messages.len());
     for file in messages.drain(..) {
-        let read = records::document(&Input::new(&file), |text| json::parse::<Timed>(text));
+        let read = records::document(&file, |text| json::parse::<Timed>(text));
         latest = read.ok().and_then(|message| message.time?.created).or(latest);
         timed.push((latest, file));
     }
@@ -177,12 +175,12 @@ struct File {
 }
 
 impl File {
-    fn load(timeline: &mut Timeline<'_>, path: PathBuf) -> Option<Self> {
-        let Some(text) = timeline.problems.note(Input::new(&path).text()) else {
+    fn load(timeline: &mut Timeline<'_>, path: Source) -> Option<Self> {
+        let Some(text) = timeline.problems.note(path.text()) else {
             timeline.lower(Fidelity::Partial("a file could not be read"));
             return None;
         };
-        Some(Self { text, source: timeline.session.add_file(path) })
+        Some(Self { text, source: timeline.session.add_file(path.path()) })
     }
 
     fn record(&self) -> Record<'_> {
@@ -191,27 +189,22 @@ impl File {
 }
 
 /// The id that names a record's file, if it has that prefix.
-fn stem<'p>(file: &'p Path, prefix: &str) -> Option<&'p str> {
-    unpacked_name(file).strip_suffix(".json").filter(|id| id.starts_with(prefix))
+fn stem<'p>(file: &'p Source, prefix: &str) -> Option<&'p str> {
+    file.name().strip_suffix(".json").filter(|id| id.starts_with(prefix))
 }
 
-fn list_records(folder: &Path, prefix: &str) -> Result<Vec<PathBuf>, Problem> {
+fn list_records(folder: &Source, prefix: &str) -> Result<Vec<Source>, Problem> {
     let mut files = list(folder)?;
     files.retain(|file| stem(file, prefix).is_some() && file.is_file());
-    files.dedup_by(|a, b| unpacked_name(a) == unpacked_name(b));
+    files.dedup_by(|a, b| a.name() == b.name());
     Ok(files)
 }
 
 /// What a folder holds, sorted. The harness makes a folder only once it has something to put there.
-fn list(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
-    let paths = folder.read_dir().and_then(|found| found.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<_> = match paths {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        Err(error) => {
-            return Err(Problem::unreadable(folder, format!("cannot be listed: {error}")));
-        }
-        Ok(paths) => paths,
-    };
-    paths.sort();
-    Ok(paths)
+fn list(folder: &Source) -> Result<Vec<Source>, Problem> {
+    match folder.entries() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(folder.not_listed(error)),
+        Ok(entries) => Ok(entries.into_iter().map(|(source, _)| source).collect()),
+    }
 }

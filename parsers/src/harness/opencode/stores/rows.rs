@@ -10,7 +10,7 @@ use rusqlite::{Connection, Row};
 use crate::harness::opencode::record::{Millis, Record};
 use crate::harness::opencode::timeline::Timeline;
 use crate::model::SourceId;
-use crate::read::sqlite::{Database, bytes, text};
+use crate::source::sqlite::{Database, bytes, text};
 use crate::{Fidelity, Severity};
 
 /// A batch ends with the message that takes it past either of these.

@@ -4,8 +4,6 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use memchr::memmem::Finder;
 
-use super::decode::Snapshot;
-
 /// How much is searched at a time. It stays in the processor's cache from one marker to the next.
 const CHUNK: usize = 64 << 10;
 
@@ -50,7 +48,7 @@ impl<'a> Markers<'a> {
             let end = (length - searched + self.overlap as u64).min(length);
             searched += (searched / 2).max(CHUNK as u64);
             let start = file.seek(SeekFrom::Start(length.saturating_sub(searched)))?;
-            if self.are_in(Snapshot { file: &mut file, left: end - start })? {
+            if self.are_in(file.by_ref().take(end - start))? {
                 return Ok(true);
             }
         }
@@ -91,6 +89,10 @@ mod tests {
 
     #[test]
     fn a_file_that_has_shrunk_is_not_ruled_out() {
-        assert!(Markers::new(&[MARKER]).are_in_file(io::Cursor::new("short"), 100).is_err());
+        let file = tempfile::tempfile().unwrap();
+        file.set_len(100).unwrap();
+        let opened = crate::source::Bytes::of_file(file.try_clone().unwrap()).unwrap();
+        file.set_len(5).unwrap();
+        assert!(Markers::new(&[MARKER]).are_in_file(opened, 100).is_err());
     }
 }

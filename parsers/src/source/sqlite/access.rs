@@ -8,7 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, OpenFlags};
 
-use crate::read::input::with_suffix;
+use crate::source::Source;
 
 /// How long another process's lock is waited for.
 pub(super) const LOCK_WAIT: Duration = Duration::from_secs(4);
@@ -33,10 +33,10 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn of(file: &Path, write_ahead: bool) -> Self {
+    pub fn of(file: &Source, write_ahead: bool) -> Self {
         let about = |suffix| {
-            let about = with_suffix(file, suffix).metadata().ok()?;
-            Some((about.len(), about.modified().ok()))
+            let about = file.with_suffix(suffix).metadata().ok()?;
+            Some((about.length, about.modified))
         };
         let (access, files) = match (about("-wal"), about("-shm")) {
             (Some(_), Some(_)) => (Access::SharedLog, [None, None]),

@@ -8,7 +8,7 @@ mod pool;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rusqlite::{Connection, ErrorCode, Row};
@@ -16,7 +16,8 @@ use tempfile::TempDir;
 
 use self::access::{Access, LOCK_WAIT, State};
 use self::pool::Pool;
-use super::input::{Input, unpacked_name, with_suffix};
+use super::decode::Packing;
+use super::{Medium, Source};
 use crate::Problem;
 
 /// How often a read without locks is tried while the files keep changing.
@@ -40,31 +41,36 @@ struct Shared {
 
 #[derive(Debug)]
 struct Files {
-    input: Input,
+    input: Source,
     /// What SQLite opens. It keeps side files beside the real file, not beside a link to it.
-    real: PathBuf,
+    real: Source,
     header: [u8; 100],
-    /// Holds `real` and its log, if the database is compressed.
+    /// Holds `real` and its log, if the database cannot be opened where it is.
     _unpacked: Option<TempDir>,
 }
 
 impl Database {
     /// A database of which only the schema can be read until [`allow`](Self::allow) says more.
-    pub fn new(input: &Input) -> Result<Self, Problem> {
-        let unpacked = input.is_packed()?.then(|| unpack(input)).transpose()?;
+    pub fn new(input: &Source) -> Result<Self, Problem> {
+        let magic = input.bytes().and_then(|mut file| file.head(4));
+        let is_packed = Packing::of(&magic.map_err(|error| input.failed(error))?) != Packing::None;
+        let in_place = matches!(input.medium, Medium::Disk) && !is_packed;
+        let unpacked = (!in_place).then(|| unpack(input)).transpose()?;
         let real = match &unpacked {
-            Some(folder) => folder.path().join(UNPACKED),
-            None if input.on_disk().is_symlink() => {
-                input.on_disk().canonicalize().map_err(|error| input.failed(error))?
-            }
-            None => input.on_disk().to_owned(),
+            Some(folder) => Source::new(folder.path().join(UNPACKED)),
+            None if input.path.is_symlink() => input.real().unwrap_or_else(|| input.clone()),
+            None => input.clone(),
         };
         let mut header = [0; 100];
-        File::open(&real)
+        real.bytes()
             .and_then(|mut file| file.read_exact(&mut header))
-            .map_err(|_| Problem::unreadable(input.path(), "the database is truncated"))?;
+            .map_err(|_| Problem::unreadable(input, "the database is truncated"))?;
         let files = Arc::new(Files { input: input.clone(), real, header, _unpacked: unpacked });
         Ok(Self { readable: &[], shared: Arc::default(), files })
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.files.input
     }
 
     pub fn path(&self) -> &Path {
@@ -91,7 +97,7 @@ impl Database {
             let state = self.state();
             let result = pool
                 .take(state)
-                .map_or_else(|| state.access.connect(&self.files.real, self.readable), Ok)
+                .map_or_else(|| state.access.connect(self.files.real.path(), self.readable), Ok)
                 .and_then(|connection| Ok((queries(&connection)?, connection)))
                 .map_err(|error| self.problem(&error));
             if self.state() == state {
@@ -109,7 +115,7 @@ impl Database {
         &self,
         judge: impl Fn(&[String]) -> Option<T>,
     ) -> Result<Option<T>, Problem> {
-        let connection = Access::Immutable.connect(&self.files.real, &[]);
+        let connection = Access::Immutable.connect(self.files.real.path(), &[]);
         let unlocked = connection.and_then(|connection| tables(&connection));
         let logged = matches!(self.state().access, Access::SharedLog | Access::PrivateLog);
         match unlocked.map(|tables| judge(&tables)) {
@@ -132,7 +138,7 @@ impl Database {
         };
         let pages = u32::from_be_bytes([header[28], header[29], header[30], header[31]]);
         let expected = u64::from(pages) * page;
-        let length = |suffix| with_suffix(real, suffix).metadata().map_or(0, |about| about.len());
+        let length = |suffix| real.with_suffix(suffix).metadata().map_or(0, |about| about.length);
         // A checkpoint or a commit that is under way may not have written the last pages yet.
         if length("") + length("-wal") < expected && length("-journal") == 0 {
             let cause = format!("the database is truncated: {} of {expected} bytes", length(""));
@@ -161,22 +167,24 @@ impl Database {
     }
 }
 
-/// The name of a compressed database's copy.
+/// The name of a database's copy.
 const UNPACKED: &str = "unpacked.db";
 
-/// Copies a compressed database into a temporary folder, with its log if it has one.
-fn unpack(database: &Input) -> Result<TempDir, Problem> {
+/// Copies a database into a temporary folder, with its log if it has one.
+fn unpack(database: &Source) -> Result<TempDir, Problem> {
     let folder = tempfile::tempdir().map_err(|error| database.failed(error))?;
-    let copy = |input: &Input, suffix| {
+    let copy = |input: &Source, suffix| {
         let mut content = input.open()?;
-        File::create(with_suffix(&folder.path().join(UNPACKED), suffix))
+        File::create(folder.path().join(format!("{UNPACKED}{suffix}")))
             .and_then(|mut copy| io::copy(&mut content, &mut copy))
             .map_err(|error| input.failed(error))
     };
     copy(database, "")?;
     // Beside a database that is not compressed, the log is that one's and this is an older backup.
-    let plain = database.on_disk().with_file_name(unpacked_name(database.on_disk()));
-    if let Some(log) = Input::find(with_suffix(&plain, "-wal")).filter(|_| !plain.exists()) {
+    let plain = database.sibling(database.name());
+    if let Some(log) =
+        plain.with_suffix("-wal").find().filter(|_| plain == *database || !plain.exists())
+    {
         copy(&log, "-wal")?;
     }
     Ok(folder)
@@ -214,7 +222,7 @@ mod tests {
                       CREATE TABLE credential (token); INSERT INTO credential VALUES ('secret');
                       CREATE VIEW summary AS SELECT token AS text FROM credential;";
         Connection::open(&path).unwrap().execute_batch(schema).unwrap();
-        Database::new(&Input::new(path)).unwrap()
+        Database::new(&Source::new(path)).unwrap()
     }
 
     fn first(database: &Database, query: &str) -> Result<String, Problem> {
@@ -266,7 +274,7 @@ mod tests {
         let path = database(&folder).path().to_owned();
         let write = |statement| Connection::open(&path).unwrap().execute_batch(statement).unwrap();
         write("PRAGMA journal_mode = WAL");
-        let database = Database::new(&Input::new(&path)).unwrap().allow(&["note"]);
+        let database = Database::new(&Source::new(&path)).unwrap().allow(&["note"]);
         let mut pending = Some("INSERT INTO note VALUES (zeroblob(50000))");
         let count = database.read(|connection| {
             let count = connection.query_row("SELECT count(*) FROM note", [], |row| row.get(0));

@@ -1,26 +1,27 @@
 //! The readers that turn a file's bytes into bounded UTF-8.
 
-use std::fs::File;
 use std::io::{self, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::bytes::Bytes;
 
 /// An archive may unpack to this many times its size, or to [`UNPACKED_FLOOR`] if that is more.
 const UNPACKED_RATIO: u64 = 200;
 const UNPACKED_FLOOR: u64 = 1 << 30;
 
-/// The file up to its present length, unpacked and in UTF-8 without a byte-order mark.
-pub(super) fn decode(file: File) -> io::Result<Box<dyn Read>> {
-    let length = file.metadata()?.len();
-    let (magic, packed) = peek(Snapshot { file, left: length })?;
-    let limit = length.saturating_mul(UNPACKED_RATIO).max(UNPACKED_FLOOR);
-    let unpacked: Box<dyn Read> = match Packing::of(magic) {
-        Packing::None => return transcode(magic, Box::new(packed)),
-        Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(packed))),
-        Packing::Zstd => Box::new(Archive(zstd::Decoder::new(packed)?)),
+/// The file, unpacked and in UTF-8 without a byte-order mark.
+pub(super) fn decode(mut file: Bytes) -> io::Result<Box<dyn Read>> {
+    let magic = file.head(4)?;
+    let limit = file.length().saturating_mul(UNPACKED_RATIO).max(UNPACKED_FLOOR);
+    let unpacked: Box<dyn Read> = match Packing::of(&magic) {
+        Packing::None => return transcode(&magic, Box::new(file)),
+        Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(file))),
+        Packing::Zstd => Box::new(Archive(zstd::Decoder::new(file)?)),
     };
-    let (mark, unpacked) = peek(Limited::new(unpacked, limit))?;
-    transcode(mark, Box::new(unpacked))
+    let (mut unpacked, mut mark) = (Limited::new(unpacked, limit), Vec::new());
+    unpacked.by_ref().take(4).read_to_end(&mut mark)?;
+    transcode(&mark.clone(), Box::new(Cursor::new(mark).chain(unpacked)))
 }
 
 #[derive(PartialEq)]
@@ -31,7 +32,7 @@ pub(super) enum Packing {
 }
 
 impl Packing {
-    pub fn of(magic: [u8; 4]) -> Self {
+    pub fn of(magic: &[u8]) -> Self {
         match magic {
             [0x1f, 0x8b, ..] => Self::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Self::Zstd,
@@ -40,22 +41,13 @@ impl Packing {
     }
 }
 
-/// The first four bytes, padded with spaces, and a reader that still starts with them.
-pub(super) fn peek(mut reader: impl Read) -> io::Result<([u8; 4], impl Read)> {
-    let mut start = Vec::with_capacity(4);
-    reader.by_ref().take(4).read_to_end(&mut start)?;
-    let mut magic = [b' '; 4];
-    magic[..start.len()].copy_from_slice(&start);
-    Ok((magic, Cursor::new(start).chain(reader)))
-}
-
 /// Whether a file that starts so is its own content, give or take a byte-order mark.
-pub(super) fn is_plain(magic: [u8; 4]) -> bool {
+pub(super) fn is_plain(magic: &[u8]) -> bool {
     Packing::of(magic) == Packing::None && missing_utf16_mark(magic).is_none()
 }
 
 /// The byte-order mark that UTF-16 which starts so has left out, if any. `None` for other text.
-fn missing_utf16_mark(start: [u8; 4]) -> Option<&'static [u8]> {
+fn missing_utf16_mark(start: &[u8]) -> Option<&'static [u8]> {
     match start {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(&[]),
         [1..=127, 0, 1..=127, 0] => Some(&[0xff, 0xfe]),
@@ -64,35 +56,13 @@ fn missing_utf16_mark(start: [u8; 4]) -> Option<&'static [u8]> {
     }
 }
 
-fn transcode(start: [u8; 4], mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+fn transcode(start: &[u8], mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
     if start.starts_with("\u{feff}".as_bytes()) {
         return reader.read_exact(&mut [0; 3]).map(|()| reader);
     }
     let Some(mark) = missing_utf16_mark(start) else { return Ok(reader) };
     let marked = if mark.is_empty() { reader } else { Box::new(mark.chain(reader)) };
     Ok(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(marked)))
-}
-
-/// A file up to the length that it had when it was opened.
-pub(super) struct Snapshot<R> {
-    pub file: R,
-    pub left: u64,
-}
-
-impl<R: Read> Read for Snapshot<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = buffer.len().min(usize::try_from(self.left).unwrap_or(usize::MAX));
-        if wanted == 0 {
-            return Ok(0);
-        }
-        match self.file.read(&mut buffer[..wanted])? {
-            0 => Err(io::Error::other("the file shrank while it was being read")),
-            read => {
-                self.left -= read as u64;
-                Ok(read)
-            }
-        }
-    }
 }
 
 /// A decompressor whose errors say that the archive is at fault.
