@@ -41,6 +41,7 @@ mod model;
 mod problem;
 mod read;
 mod source;
+mod timeline;
 mod tools;
 
 pub use discovery::{Discovery, discover};

@@ -95,7 +95,8 @@ impl Problems {
 
     /// Takes over those that were gathered apart, while a reader of records held these.
     pub fn append(&mut self, other: Self) {
-        other.into_vec().into_iter().for_each(|problem| self.push(problem));
+        self.named.extend(other.named);
+        self.damaged.extend(other.damaged);
     }
 
     /// The value, or `None` after noting the problem.

@@ -3,9 +3,9 @@
 //! The shapes do not clash: what is a content block in one API is an item of the list in another,
 //! under a different `type`. So there is one reader, and nobody has to say which API it is.
 
+use crate::model::Call;
 use crate::read::json::{self, Fields, Raw, push_line};
 use crate::read::text::digest;
-use crate::tools::Call;
 
 /// Members of a tool's structured output that are no text for the model to read.
 const NOT_TEXT: [&str; 9] = [

@@ -1,11 +1,12 @@
 //! Makes entries of both sides, and tells what is new in the second.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::piece::{Part, Piece, Speaker};
+use crate::model::Call;
 use crate::model::SourceId;
-use crate::tools::Call;
-use crate::{Entries, EntryId, Origin, Role, Stamp, Window};
+use crate::timeline::{Calls, Output};
+use crate::{Entries, Origin, Role, Stamp, Window};
 
 /// The windows before and after.
 pub(super) fn build(
@@ -16,7 +17,7 @@ pub(super) fn build(
     let earlier = Earlier::of(&before);
     let mut window = |pieces: &[Piece], source, earlier| {
         let start = entries.next_id();
-        let mut writer = Writer { entries, source, earlier, calls: FxHashMap::default() };
+        let mut writer = Writer { entries, source, earlier, calls: Calls::default() };
         pieces.iter().for_each(|piece| writer.write(piece));
         Window::from_iter([entries.since(start)])
     };
@@ -83,16 +84,16 @@ struct Run<'a> {
     is_old: bool,
 }
 
-struct Writer<'a, 'p> {
+struct Writer<'a> {
     entries: &'a mut Entries,
     source: SourceId,
     /// `None` while the first side is written.
     earlier: Option<&'a Earlier<'a>>,
-    calls: FxHashMap<&'p str, EntryId>,
+    calls: Calls,
 }
 
-impl<'p> Writer<'_, 'p> {
-    fn write(&mut self, piece: &'p Piece) {
+impl Writer<'_> {
+    fn write(&mut self, piece: &Piece) {
         let stamp = Stamp::new(self.source, piece.line, None);
         match &piece.part {
             Part::Prose(speaker, text) => self.prose(*speaker, text, stamp),
@@ -136,15 +137,15 @@ impl<'p> Writer<'_, 'p> {
     }
 
     fn output(&mut self, call_id: &str, failed: bool, text: &str, stamp: Stamp) {
-        let call = self.calls.get(call_id).copied();
+        let call = self.calls.get(call_id);
         if self.earlier.is_some_and(|old| old.outputs.contains(text)) {
-            let copy = self.entries.push_output(call, failed, text, stamp);
+            let copy = Output::new(call, text, failed).push(self.entries, stamp);
             self.entries.mark_since(copy.start, Origin::Copy);
         } else if call.is_some_and(|call| self.entries[call].origin == Origin::Copy) {
             // An old call's output has been replaced, so whatever it read is not loaded again.
             self.entries.push(Role::ToolOutput { call, failed }, text, stamp);
         } else {
-            self.entries.push_output(call, failed, text, stamp);
+            Output::new(call, text, failed).push(self.entries, stamp);
         }
     }
 }

@@ -8,8 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashSet;
 
 use super::spill::Spill;
-use super::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp, ToolCall};
-use crate::tools::{Call, printed_skills};
+use super::{Action, Call, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp, ToolCall};
 
 /// Text beyond this many bytes moves to an unlinked temporary file.
 const IN_MEMORY: usize = 8 << 20;
@@ -126,31 +125,7 @@ impl Entries {
         self.push(Role::ToolCall(meaning), &call.text, stamp)
     }
 
-    /// Appends a tool's output: as one entry, or as a skill body for each `SKILL.md` in it.
-    pub(crate) fn push_output(
-        &mut self,
-        call: Option<EntryId>,
-        failed: bool,
-        text: &str,
-        stamp: Stamp,
-    ) -> Range<EntryId> {
-        let asked = call.and_then(|call| self[call].call());
-        let partial = asked.is_some_and(|asked| asked.action == Action::Read { partial: true });
-        let skills = asked.map(|asked| printed_skills(asked, failed, text)).unwrap_or_default();
-        let ends = skills.iter().skip(1).map(|next| next.start).chain([text.len()]);
-        let bodies = skills.iter().zip(ends).map(|(skill, end)| {
-            (Role::skill(skill.name, Some(skill.path), call, Loader::File), &text[skill.start..end])
-        });
-        let (bodies, start): (Vec<_>, _) = (bodies.collect(), self.next_id());
-        let plain = bodies.is_empty().then_some((Role::ToolOutput { call, failed }, text));
-        for (role, text) in plain.into_iter().chain(bodies) {
-            self.push(role, text, stamp);
-        }
-        self.cut_since(start, partial);
-        self.since(start)
-    }
-
-    /// The entries that [`push_output`](Self::push_output) made, given the first.
+    /// The entries that one tool's output became, given the first.
     pub(crate) fn parts_of_output(&self, first: EntryId) -> impl Iterator<Item = EntryId> {
         EntryId::each(self.since(first))
             .take_while(move |&id| id == first || self.continues(id, first))
@@ -237,29 +212,5 @@ mod tests {
         let ids: Vec<_> = texts.iter().map(|t| entries.push(Role::User, t, stamp())).collect();
         assert!(entries.recent.len() <= IN_MEMORY && entries.spilled > 0);
         assert!(ids.iter().zip(&texts).all(|(&id, text)| entries.text(id) == *text));
-    }
-
-    #[test]
-    fn the_output_of_reading_a_skill_file_is_a_skill_body_unless_it_failed() {
-        let mut entries = Entries::default();
-        let call = Call::new("bash", r#"{"command":"cat skills/deploy/SKILL.md"}"#);
-        let call = Some(entries.push_call(call, stamp()));
-        let body = entries.push_output(call, false, "Deploy with care.", stamp()).start;
-        let error = entries.push_output(call, true, "No such file", stamp()).start;
-        let path = Some("skills/deploy/SKILL.md");
-        assert_eq!(entries[body].role, Role::skill("deploy", path, call, Loader::File));
-        assert_eq!(entries[error].role, Role::ToolOutput { call, failed: true });
-    }
-
-    #[test]
-    fn a_command_that_prints_several_skills_gives_a_body_for_each() {
-        let mut entries = Entries::default();
-        let call = Some(entries.push_call(Call::shell("sh", "cat a/SKILL.md b/SKILL.md"), stamp()));
-        let (a, b) = ("$ cat\n---\nname: a\n---\nA.\n", "---\nname: b\n---\nB.");
-        let ids = entries.push_output(call, false, &[a, b].concat(), stamp());
-        let found = EntryId::each(ids).map(|id| (entries[id].role.clone(), entries.text(id)));
-        let body = |name, path| Role::skill(name, Some(path), call, Loader::File);
-        let expected = [(body("a", "a/SKILL.md"), a.into()), (body("b", "b/SKILL.md"), b.into())];
-        assert_eq!(found.collect::<Vec<_>>(), expected);
     }
 }

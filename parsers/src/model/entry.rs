@@ -142,6 +142,13 @@ pub struct ToolCall {
     pub paths: Vec<String>,
 }
 
+/// A tool call that is ready to become an entry. The `tools` module makes them.
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub text: String,
+    pub meaning: ToolCall,
+}
+
 /// What a tool call does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

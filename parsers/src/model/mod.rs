@@ -11,6 +11,7 @@ mod window;
 
 pub use boundary::{Boundary, Fidelity, Kind, Previous, Trigger};
 pub use entries::Entries;
+pub(crate) use entry::Call;
 pub use entry::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Todo, ToolCall};
 pub use harness::Harness;
 pub use session::{Session, Task, Usage};

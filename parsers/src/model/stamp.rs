@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 /// Names a file, or a table of one, within a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct SourceId(pub(super) u32);
+pub(crate) struct SourceId(pub(crate) u32);
 
 #[derive(Debug)]
 pub(super) struct Source {

@@ -4,8 +4,8 @@
 //! too. A parser corrects the result where its harness differs.
 
 use super::{shell, skill_file_name};
+use crate::model::{Action, Call, Todo, ToolCall};
 use crate::read::json::{self, Fields, Raw, push_line};
-use crate::{Action, Todo, ToolCall};
 
 const READERS: [&str; 4] = ["read", "read_file", "readfile", "notebookread"];
 const EDITORS: [&str; 11] = [
@@ -39,13 +39,6 @@ const RANGE_ARGUMENTS: [&str; 6] =
     ["end_line", "limit", "line_count", "max_chars", "offset", "start_line"];
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File: ", "*** Delete File: ", "*** Move to: ", "*** Update File: "];
-
-/// A tool call that is ready to become an entry.
-#[derive(Debug)]
-pub(crate) struct Call {
-    pub text: String,
-    pub meaning: ToolCall,
-}
 
 impl Call {
     /// `arguments` is a JSON object's text; anything else is taken as the call's raw input.

@@ -3,8 +3,5 @@
 mod call;
 pub(crate) mod shell;
 mod skill;
-mod tasks;
 
-pub(crate) use call::Call;
 pub(crate) use skill::{printed_skills, skill_file_name};
-pub(crate) use tasks::Tasks;

@@ -9,9 +9,10 @@ use super::line::Id;
 use super::tree::RowId;
 use super::writer::Writer;
 use super::{prompt, skill};
+use crate::model::Call;
 use crate::read::json::{self, Raw};
 use crate::read::text::between;
-use crate::tools::{Call, Tasks};
+use crate::timeline::{Output, Tasks};
 use crate::{Action, Entries, EntryId, Role, Task, Todo, ToolCall};
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use.";
@@ -141,8 +142,9 @@ fn write_output(call: Option<EntryId>, failed: bool, text: &str, out: &mut Write
     let rejected = failed && text.starts_with(REJECTION);
     let reason = rejected.then(|| text.find(REASON)).flatten().map(|at| at + REASON.len());
     let (text, reason) = text.split_at(reason.unwrap_or(text.len()));
-    let output = out.entries.push_output(call, failed, text, out.stamp).start;
-    out.entries.cut_since(output, text.starts_with("<persisted-output>"));
+    let cut = text.starts_with("<persisted-output>");
+    let output = Output { cut, ..Output::new(call, text, failed) };
+    let output = output.push(out.entries, out.stamp).start;
     prompt::write(reason, Role::User, out);
     output
 }

@@ -1,7 +1,7 @@
 //! Separates what the model wrote in a summary row from the harness's wrapper.
 
 use super::writer::Writer;
-use crate::Role;
+use crate::timeline::Summary;
 
 /// The sentences that releases have put before a summary, in the order that they come.
 const PREAMBLE: [&str; 3] = [
@@ -27,9 +27,8 @@ pub(super) fn write(text: &str, out: &mut Writer<'_>) -> Option<String> {
     let closings = || CLOSINGS.iter().filter_map(|closing| rest.rfind(closing)).min();
     let (body, closing) =
         rest.split_at(rest.rfind(POINTER).or_else(closings).unwrap_or(rest.len()));
-    out.push(Role::Boilerplate, &text[..text.len() - rest.len()]);
-    out.entries.push(Role::Summary, body.trim(), out.stamp);
-    out.push(Role::Boilerplate, closing);
+    let opening = &text[..text.len() - rest.len()];
+    Summary { opening, written: body.trim(), closing }.push(out.entries, out.stamp);
     let (_, path) = closing.split_once("transcript at: ")?;
     path.lines().next().map(|path| path.trim().to_owned())
 }

@@ -8,7 +8,7 @@ use super::item::{Author, Item};
 use super::line::{Compacted, Metadata};
 use super::replay::{Replay, Unread};
 use super::{budget, message, rebuild};
-use crate::{Boundary, Fidelity, Kind, Origin, Previous, Role, Stamp, Trigger};
+use crate::{Boundary, Fidelity, Kind, Origin, Role, Session, Stamp, Trigger};
 
 impl Replay {
     pub(super) fn compact(
@@ -21,19 +21,21 @@ impl Replay {
         let message = compacted.message.as_deref().unwrap_or_default();
         self.drop_summariser(message);
         let inherited = lineage.inherited(ordinal, self.branch.turn.as_ref(), message);
-        let opens_file = self.branch.history.is_empty() && self.branch.head().is_none();
+        let opens_file = self.branch.history.is_empty() && self.timeline.head().is_none();
 
         // A sub-agent may start from a copy of its parent's last compaction, and lose nothing.
         if opens_file && inherited && lineage.is_subagent() {
             self.replace_history(compacted, stamp);
-            self.branch.previous = Previous::Unknown;
+            self.timeline.replace(self.branch.window());
+            self.timeline.admit_lost_start();
         } else {
             if opens_file && (compacted.replacement.is_none() || keeps_prompts(compacted)) {
-                self.branch.lose_history();
+                self.lose_history();
             }
-            let entries = &self.transcript.session.entries;
-            let key = lineage.key(compacted, &self.branch, self.previous_key(), entries);
-            let mut boundary = Boundary::new(key, kind(compacted), stamp);
+            let Session { entries, boundaries, .. } = &self.timeline.session;
+            let previous = self.timeline.previous().index().map(|index| &*boundaries[index].key);
+            let key = lineage.key(compacted, &self.branch, previous, entries);
+            let mut boundary = self.timeline.boundary(key, kind(compacted), stamp);
             boundary.inherited = inherited;
             self.cross(boundary, compacted);
         }
@@ -46,15 +48,10 @@ impl Replay {
 
     /// Fills in what the branch knows of a boundary, and moves the branch past it.
     fn cross(&mut self, mut boundary: Boundary, compacted: &Compacted<'_>) {
-        self.fix_after();
-        let arrival = self.end_branch();
         let branch = &self.branch;
-        let missing = branch.history.is_empty() && matches!(branch.fidelity, Fidelity::Partial(_));
-        boundary.before = (!missing).then(|| branch.context());
-        boundary.previous = branch.previous;
-        boundary.fidelity = branch.fidelity.clone();
-        boundary.model.clone_from(&branch.model);
-        boundary.tokens_before = self.last_request();
+        if branch.history.is_empty() && matches!(boundary.fidelity, Fidelity::Partial(_)) {
+            boundary.before = None;
+        }
         // The user's command has a turn to itself. Before turns were stored, only a compaction
         // between a tool's output and the next reply is known to be Codex's doing.
         let automatic = match &branch.turn {
@@ -65,8 +62,11 @@ impl Replay {
             boundary.trigger = Trigger::Auto;
         }
         self.replace_history(compacted, boundary.stamp);
-        boundary.fidelity.lower(self.branch.fidelity.clone());
-        let index = self.push_boundary(boundary, arrival);
+        // A history that was rebuilt from the old one is no surer than that was.
+        let doubt = self.timeline.fidelity();
+        boundary.fidelity.lower(doubt.clone());
+        let index = self.timeline.cut(boundary, self.branch.window());
+        self.timeline.admit(doubt);
         if let Some(turn) = self.branch.turn.as_mut().filter(|_| !automatic) {
             turn.undecided.push(index);
         }
@@ -75,8 +75,8 @@ impl Replay {
     /// Newer releases store the summariser's reply as an ordinary item just before the boundary.
     /// Left in, it would make an id that the summary invents look as if it had been seen.
     fn drop_summariser(&mut self, message: &str) {
-        let entries = &self.transcript.session.entries;
-        let recent = self.branch.history.get(self.branch.replaced..).unwrap_or_default();
+        let entries = &self.timeline.session.entries;
+        let recent = &self.branch.history[self.branch.replaced()..];
         let trailing = |items: &[Held], voice| {
             items.iter().rev().take_while(|held| held.voice == voice).count()
         };
@@ -91,7 +91,7 @@ impl Replay {
             }
             _ => trailing(recent, Voice::Summariser),
         };
-        self.branch.rewind(self.branch.history.len() - count);
+        self.rewind(self.branch.history.len() - count);
         if let Some(turn) = &mut self.branch.turn {
             turn.items = turn.items.saturating_sub(count);
         }
@@ -99,20 +99,20 @@ impl Replay {
 
     fn replace_history(&mut self, compacted: &Compacted<'_>, stamp: Stamp) {
         let dropped = std::mem::take(&mut self.branch.history);
+        self.branch.marks.clear();
         let opening = dropped.iter().take_while(|held| held.voice == Voice::Context);
         self.branch.opening.get_or_insert_with(|| opening.cloned().collect());
         self.branch.awaits_request = true;
         match (&compacted.replacement, compacted.message.as_deref()) {
             (Some(items), message) => {
-                self.branch.fidelity = Fidelity::Exact;
+                self.timeline.clear_doubts();
                 self.adopt(items, &dropped, message.unwrap_or_default(), stamp);
             }
             (None, Some(message)) => {
-                rebuild::history(&mut self.branch, &mut self.transcript, &dropped, message, stamp);
+                rebuild::history(&mut self.branch, &mut self.timeline, &dropped, message, stamp);
             }
-            (None, None) => self.branch.lose_history(),
+            (None, None) => self.lose_history(),
         }
-        self.branch.replaced = self.branch.history.len();
     }
 
     /// Takes a stored replacement as the history. An item that was there before keeps its entries.
@@ -138,10 +138,13 @@ impl Replay {
             let held = match (kept, item) {
                 (Some(held), _) => Some(held.clone()),
                 (None, Item::Message(_, parts)) if Some(index) == summary => {
-                    let pieces = parts.iter().flat_map(|part| message::summary(&part.text));
-                    let entries = self.transcript.push_all(pieces, stamp);
+                    let pieces =
+                        parts.iter().flat_map(|part| message::summary(&part.text).pieces());
+                    let entries = &mut self.timeline.session.entries;
+                    let entries =
+                        pieces.map(|(role, text)| entries.push(role, text, stamp)).collect();
                     let fingerprint = item.fingerprint();
-                    Some(Held { fingerprint, ..Held::made(Voice::Summary, entries) })
+                    Some(Held { voice: Voice::Summary, entries, fingerprint })
                 }
                 (None, _) => self.write_again(item, *metadata, stamp),
             };
@@ -151,8 +154,8 @@ impl Replay {
 
     /// Writes an item of a replacement that is not in the history as it stands.
     fn write_again(&mut self, item: &Item<'_>, metadata: Metadata, stamp: Stamp) -> Option<Held> {
-        let held = self.transcript.write(item, metadata, &mut self.branch, stamp)?;
-        let entries = &mut self.transcript.session.entries;
+        let held = self.write(item, metadata, stamp)?;
+        let entries = &mut self.timeline.session.entries;
         for id in held.entries.iter() {
             let cut = budget::has_marker(&entries.text(id));
             let entry = entries.get_mut(id);

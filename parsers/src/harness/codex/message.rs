@@ -6,6 +6,7 @@ use super::branch::Voice;
 use super::item::{Author, Part};
 use super::javascript::unescape;
 use crate::read::text::mentioned_skill;
+use crate::timeline::Summary;
 use crate::{Loader, Role};
 
 /// How the fixed line before a readable summary starts.
@@ -76,19 +77,20 @@ pub(super) fn pieces<'a>(voice: Voice, part: &'a Part<'_>) -> Vec<Piece<'a>> {
     let text = &*part.text;
     match voice {
         Voice::Prompt => prompt(text),
-        Voice::Summary => summary(text),
+        Voice::Summary => summary(text).pieces().map(|(role, text)| (role, text.into())).collect(),
         Voice::Context => vec![context(part)],
         _ => vec![(Role::Assistant, text.into())],
     }
 }
 
 /// Splits a summary message into its fixed first line and what the model wrote.
-pub(super) fn summary(text: &str) -> Vec<Piece<'_>> {
-    if !text.starts_with(SUMMARY_OPENING) {
-        return vec![(Role::Summary, text.into())];
-    }
-    let (opening, written) = text.split_once('\n').unwrap_or((text, ""));
-    vec![(Role::Boilerplate, opening.into()), (Role::Summary, written.into())]
+pub(super) fn summary(text: &str) -> Summary<'_> {
+    let (opening, written) = if text.starts_with(SUMMARY_OPENING) {
+        text.split_once('\n').unwrap_or((text, ""))
+    } else {
+        ("", text)
+    };
+    Summary { opening, written, closing: "" }
 }
 
 /// Whether this is the project's instruction files, which Codex puts back after a boundary.

@@ -6,7 +6,8 @@ use super::budget::{self, Budget};
 use super::item::Part;
 use super::javascript::unescape;
 use crate::read::json::{self, Fields, Raw};
-use crate::{Action, Entries, EntryId, Loader, Role, Stamp};
+use crate::timeline::{self, Skill};
+use crate::{Entries, EntryId, Stamp};
 
 /// How the status lines that Codex puts above a command's or a script's output can start.
 const STATUS_OPENINGS: [&str; 5] =
@@ -95,14 +96,9 @@ impl<'a> Output<'a> {
 
     /// Appends it as one entry, or as one for each skill if the call read several.
     pub fn push(&self, call: Option<EntryId>, entries: &mut Entries, stamp: Stamp) {
-        let start = entries.next_id();
-        match call.and_then(|call| entries[call].call()).map(|asked| &asked.action) {
-            Some(Action::LoadSkill(name)) if !self.failed => {
-                entries.push(Role::skill(name, None, call, Loader::Harness), &self.text, stamp);
-            }
-            _ => _ = entries.push_output(call, self.failed, &self.text, stamp),
-        }
-        for id in EntryId::each(entries.since(start)) {
+        let output = timeline::Output::new(call, &self.text, self.failed);
+        let output = timeline::Output { skill: Skill::AskedFor { path: None }, ..output };
+        for id in EntryId::each(output.push(entries, stamp)) {
             entries.get_mut(id).cut |= self.over_budget || budget::has_marker(&entries.text(id));
         }
     }

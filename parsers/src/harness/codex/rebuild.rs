@@ -7,7 +7,7 @@
 use super::branch::{Branch, Held, Voice};
 use super::budget::{self, Budget};
 use super::message::{self, SUMMARY_OPENING};
-use super::transcript::Transcript;
+use crate::timeline::Timeline;
 use crate::{Entries, EntryId, Fidelity, Origin, Role, Stamp, Window};
 
 /// How much of the user's messages is kept.
@@ -24,32 +24,32 @@ const BRIDGE_MIDDLE: &str = "Another language model started to solve this proble
 
 pub(super) fn history(
     branch: &mut Branch,
-    transcript: &mut Transcript,
+    timeline: &mut Timeline,
     dropped: &[Held],
     message: &str,
     stamp: Stamp,
 ) {
-    let entries = &mut transcript.session.entries;
+    let entries = &mut timeline.session.entries;
     let opening = branch.opening.iter().flatten();
     branch.history.extend(opening.map(|held| put_back(held, entries)));
     let prompts = dropped.iter().filter(|held| held.voice == Voice::Prompt);
     if message.starts_with(SUMMARY_OPENING) {
         branch.history.extend(newest(prompts, entries));
-        let summary = transcript.push_all(message::summary(message), stamp);
+        let summary = message::summary(message).push(entries, stamp);
         branch.history.push(Held::made(Voice::Summary, summary));
         return;
     }
     let quoted = Joined::new(prompts.flat_map(|held| held.entries.iter()), "\n\n", entries);
-    if quoted.bytes > PROMPTS.bytes() {
-        let doubt = "where this release cut the user's messages is not stored";
-        branch.fidelity.lower(Fidelity::Approximate(doubt));
-    }
     let mut bridge = Window::default();
     bridge.push(entries.push(Role::Boilerplate, BRIDGE_OPENING, stamp));
     bridge.append(&quoted.abridge(PROMPTS, entries));
     bridge.push(entries.push(Role::Boilerplate, BRIDGE_MIDDLE, stamp));
     bridge.push(entries.push(Role::Summary, message, stamp));
     branch.history.push(Held::made(Voice::Prompt, bridge));
+    if quoted.bytes > PROMPTS.bytes() {
+        let doubt = "where this release cut the user's messages is not stored";
+        timeline.admit(Fidelity::Approximate(doubt));
+    }
 }
 
 fn put_back(held: &Held, entries: &mut Entries) -> Held {

@@ -10,8 +10,8 @@ use super::javascript::Token::{self, Mark, Text, Word};
 use super::javascript::tokens;
 use super::tool::{self, PATCH};
 use crate::Action;
+use crate::model::Call;
 use crate::read::json::{Fields, push_line};
-use crate::tools::Call;
 
 /// The tool that runs a script.
 pub(super) const TOOL: &str = "exec";

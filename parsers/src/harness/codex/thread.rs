@@ -9,11 +9,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::HARNESS;
-use super::branch::Branch;
 use super::catalogue::Catalogue;
 use super::identity::Lineage;
 use super::line::{Line, MARKERS, Repeats};
-use super::replay::Replay;
+use super::replay::{Replay, Start};
 use super::rollout::{Base, Layout, Rollout};
 use crate::problem::Problems;
 use crate::read::records;
@@ -91,22 +90,22 @@ impl Thread {
             return Ok(session);
         }
 
-        let (mut replay, mut live) = (Replay::new(session), Branch::default());
+        let (mut replay, mut live) = (Replay::new(session), Start::default());
         let mut starts = HashMap::new();
         for (index, step) in steps.iter().enumerate() {
             let whole = !step.orphan && step.rollout.header.layout != Layout::Headless;
-            let fresh = || if whole { Branch::default() } else { Branch::without_start() };
-            replay.branch = starts.remove(&index).unwrap_or_else(fresh);
+            let fresh = || if whole { Start::default() } else { Start::default().after_gap() };
+            replay.return_to(starts.remove(&index).unwrap_or_else(fresh));
             let lineage = Lineage::new(&step.rollout, &self.live.thread, catalogue);
             step.run(&mut replay, &lineage, &mut starts, problems)?;
             if identity(&step.rollout) == identity(&self.live) {
-                live = std::mem::take(&mut replay.branch);
+                live = replay.mark();
             } else if lineage.is_own() {
-                replay.end_branch();
+                replay.timeline.end_branch();
             }
         }
-        replay.branch = live;
-        Ok(replay.finish())
+        replay.return_to(live);
+        Ok(replay.timeline.finish(problems))
     }
 
     /// The thread's files and all that they continue, each after its base.
@@ -156,7 +155,7 @@ impl Step {
         &self,
         replay: &mut Replay,
         lineage: &Lineage<'_>,
-        starts: &mut HashMap<usize, Branch>,
+        starts: &mut HashMap<usize, Start>,
         problems: &mut Problems,
     ) -> Result<(), Problem> {
         let Rollout { input, header, .. } = &*self.rollout;
@@ -173,14 +172,14 @@ impl Step {
             }
             let ordinal = line.ordinal.unwrap_or(next);
             while let Some((_, steps)) = forks.next_if(|&(&end, _)| end <= ordinal) {
-                starts.extend(steps.iter().map(|&step| (step, replay.branch.clone())));
+                starts.extend(steps.iter().map(|&step| (step, replay.mark())));
             }
             if forks.peek().is_none() && !lineage.is_own() {
                 return Ok(ControlFlow::Break(()));
             }
             // A later gap may be only events that someone took out.
             if ordinal > next && next == second && !copies {
-                replay.branch.lose_history();
+                replay.lose_history();
             }
             next = next.max(ordinal.saturating_add(1));
             let stamp = Stamp::new(source, record.line, line.time);
@@ -193,13 +192,13 @@ impl Step {
             problems.push(Problem::incomplete(input.path(), cause).at(place));
         }
         for (&end, steps) in forks {
-            let mut branch = replay.branch.clone();
+            let mut start = replay.mark();
             if end > next {
                 let cause = "it ends before the point from which a later rollout continues";
                 problems.push(Problem::incomplete(input.path(), cause));
-                branch.lose_history();
+                start = start.after_gap();
             }
-            starts.extend(steps.iter().map(|&step| (step, branch.clone())));
+            starts.extend(steps.iter().map(|&step| (step, start.clone())));
         }
         Ok(())
     }

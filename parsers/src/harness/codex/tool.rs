@@ -1,8 +1,9 @@
 //! Where Codex's tools differ from those that harnesses have in common.
 
 use crate::Action;
+use crate::model::Call;
 use crate::read::json::Fields;
-use crate::tools::{Call, skill_file_name};
+use crate::tools::skill_file_name;
 
 pub(super) const PATCH: &str = "apply_patch";
 

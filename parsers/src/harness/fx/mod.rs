@@ -100,7 +100,7 @@ fn read(header: &Header, depth: Depth, problems: &mut Problems) -> Result<Sessio
         return Ok(session);
     }
     match header.layout {
-        Layout::Snapshot => turns::read_snapshot(header, session),
+        Layout::Snapshot => turns::read_snapshot(header, session, problems),
         Layout::TurnLog => turns::read_log(header, session, problems),
         Layout::ConversationLog => conversation::events::read(header, session, problems),
         Layout::Version2 => conversation::log::read(header, session, problems),

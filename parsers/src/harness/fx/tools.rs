@@ -3,12 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use crate::model::{Action, EntryId, Loader, Role, Session, Stamp};
+use crate::model::{Action, Call, EntryId, Loader, Role, Stamp};
 use crate::read::json::{self, Fields, Raw, push_line};
 use crate::read::text::between;
-use crate::tools::{Call, Tasks};
+use crate::timeline::{self, Skill, Timeline};
 
 /// The longest JSON escape that a cut can leave unfinished: `\ud83`.
 const UNFINISHED_ESCAPE: usize = 5;
@@ -25,56 +23,49 @@ pub(super) struct Outcome<'a> {
     pub handle: Option<&'a str>,
 }
 
-/// Pairs results with their calls, and background commands with their ends.
-#[derive(Default)]
-pub(super) struct Tools {
-    calls: FxHashMap<String, EntryId>,
-    pub tasks: Tasks,
+pub(super) fn call(timeline: &mut Timeline, id: &str, mut call: Call, stamp: Stamp) {
+    let side_file = argument(&call.text, "resource").is_some_and(|name| name != "SKILL.md");
+    if matches!(call.meaning.action, Action::LoadSkill(_)) && side_file {
+        call.meaning.action = Action::Other;
+    }
+    timeline.calls.insert(id, timeline.session.entries.push_call(call, stamp));
 }
 
-impl Tools {
-    /// Call ids need not be unique across turns.
-    pub fn start_turn(&mut self) {
-        self.calls.clear();
-    }
-
-    pub fn has_call(&self, id: &str) -> bool {
-        self.calls.contains_key(id)
-    }
-
-    pub fn call(&mut self, session: &mut Session, id: &str, mut call: Call, stamp: Stamp) {
-        let side_file = argument(&call.text, "resource").is_some_and(|name| name != "SKILL.md");
-        if matches!(call.meaning.action, Action::LoadSkill(_)) && side_file {
-            call.meaning.action = Action::Other;
-        }
-        self.calls.insert(id.to_owned(), session.entries.push_call(call, stamp));
-    }
-
-    pub fn result(&mut self, session: &mut Session, outcome: &Outcome<'_>, stamp: Stamp) {
-        let call = self.calls.get(outcome.call_id).copied();
-        let output = Output::decode(outcome);
-        let failed = output.failed || outcome.status.is_some_and(|status| status != "success");
-        let entry = session.entries.push_output(call, failed, &output.text, stamp).start;
-        session.entries.cut_since(entry, outcome.cut);
-        if outcome.tool == "skill" && !failed {
-            mark_skill(session, entry, call, outcome.body);
-        }
-        for handle in outcome.handle.into_iter().chain(output.handle.as_deref()) {
-            session.entries.push_text(Role::Boilerplate, handle, stamp);
-        }
-        if let (Some(shell), Some(call)) = (output.shell, call) {
-            self.follow_task(session, shell, call, entry);
+pub(super) fn result(timeline: &mut Timeline, outcome: &Outcome<'_>, stamp: Stamp) {
+    let (call, entries) = (timeline.calls.get(outcome.call_id), &mut timeline.session.entries);
+    let output = Output::decode(outcome);
+    let failed = output.failed || outcome.status.is_some_and(|status| status != "success");
+    let mut sent =
+        timeline::Output { cut: outcome.cut, ..timeline::Output::new(call, &output.text, failed) };
+    let asked = || call.map(|call| entries.text(call)).unwrap_or_default();
+    let body = (outcome.tool == "skill" && !failed)
+        .then(|| SkillBody::of(outcome.body, &asked()))
+        .flatten();
+    if let Some(SkillBody { name, path, cut }) = &body {
+        sent.skill = Skill::Named { name, path: path.as_deref(), loader: Loader::Harness };
+        sent.cut |= cut;
+        // The call names a folder, which need not be spelled as the skill is.
+        if let Some(Role::ToolCall(call)) = call.map(|call| &mut entries.get_mut(call).role) {
+            Arc::make_mut(call).action = Action::LoadSkill((*name).to_owned());
         }
     }
+    let entry = sent.push(entries, stamp).start;
+    for handle in outcome.handle.into_iter().chain(output.handle.as_deref()) {
+        entries.push_text(Role::Boilerplate, handle, stamp);
+    }
+    if let (Some(shell), Some(call)) = (output.shell, call) {
+        follow_task(timeline, shell, call, entry);
+    }
+}
 
-    fn follow_task(&mut self, session: &Session, shell: Shell, call: EntryId, result: EntryId) {
-        let asked = || argument(&session.entries.text(call), "session_id").map(String::from);
-        let Some(id) = shell.id.or_else(|| self.tasks.any_running().then(asked)?) else { return };
-        if !shell.running {
-            self.tasks.end(&id, result);
-        } else if !self.tasks.is_running(&id) {
-            self.tasks.start(&id, call);
-        }
+fn follow_task(timeline: &mut Timeline, shell: Shell, call: EntryId, result: EntryId) {
+    let Timeline { session, tasks, .. } = timeline;
+    let asked = || argument(&session.entries.text(call), "session_id").map(String::from);
+    let Some(id) = shell.id.or_else(|| tasks.any_running().then(asked)?) else { return };
+    if !shell.running {
+        tasks.end(&id, result);
+    } else if !tasks.is_running(&id) {
+        tasks.start(&id, call);
     }
 }
 
@@ -138,24 +129,26 @@ fn closed(start: &str) -> Cow<'_, str> {
         .map_or(Cow::Borrowed(start), Cow::Owned)
 }
 
-/// Makes a result of the skill tool a skill body, unless it is one of the skill's side files.
-fn mark_skill(session: &mut Session, result: EntryId, call: Option<EntryId>, body: &str) {
-    let Some(tag) = between(body, "<skill_content", ">") else { return };
-    let attribute = |name: &str| between(tag, &format!(" {name}=\""), "\"");
-    let is_body = attribute("resource").is_none_or(|resource| resource == "SKILL.md");
-    let Some(name) = attribute("name").filter(|_| is_body) else { return };
-    let asked = call.map(|call| session.entries.text(call)).unwrap_or_default();
-    let location = attribute("location").or_else(|| argument(&asked, "location"));
-    let path = location.filter(|location| !location.starts_with("skill:")).map(|folder| {
-        format!("{}/SKILL.md", folder.trim_end_matches("SKILL.md").trim_end_matches('/'))
-    });
-    let entry = session.entries.get_mut(result);
-    entry.role = Role::skill(name, path.as_deref(), call, Loader::Harness);
-    entry.cut |= attribute("complete") == Some("false")
-        || attribute("offset").is_some_and(|offset| offset != "0");
-    // The call names a folder, which need not be spelled as the skill is.
-    if let Some(Role::ToolCall(call)) = call.map(|call| &mut session.entries.get_mut(call).role) {
-        Arc::make_mut(call).action = Action::LoadSkill(name.to_owned());
+/// What the skill tool's wrapper says of the body in it.
+struct SkillBody<'a> {
+    name: &'a str,
+    path: Option<String>,
+    cut: bool,
+}
+
+impl<'a> SkillBody<'a> {
+    /// `None` if the result is one of the skill's side files.
+    fn of(result: &'a str, call: &str) -> Option<Self> {
+        let tag = between(result, "<skill_content", ">")?;
+        let attribute = |name: &str| between(tag, &format!(" {name}=\""), "\"");
+        let is_body = attribute("resource").is_none_or(|resource| resource == "SKILL.md");
+        let location = attribute("location").or_else(|| argument(call, "location"));
+        let path = location.filter(|location| !location.starts_with("skill:")).map(|folder| {
+            format!("{}/SKILL.md", folder.trim_end_matches("SKILL.md").trim_end_matches('/'))
+        });
+        let cut = attribute("complete") == Some("false")
+            || attribute("offset").is_some_and(|offset| offset != "0");
+        Some(Self { name: attribute("name").filter(|_| is_body)?, path, cut })
     }
 }
 

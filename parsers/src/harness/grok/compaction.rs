@@ -8,7 +8,7 @@ use super::item::{Fingerprint, Item, Snapshot};
 use super::log::Mark;
 use super::replay::Replay;
 use super::request::Request;
-use super::{pruning, reconcile, segment};
+use super::{pruning, reconcile, segment, user_item};
 use crate::read::text::digest;
 use crate::source::Source;
 use crate::{Boundary, Fidelity, Kind, Origin, Place, Previous, Problem, Role, Stamp, Trigger};
@@ -217,8 +217,8 @@ impl Replay<'_> {
     ) -> usize {
         let summary = after.and_then(|after| after.users().rev().find_map(|user| user.summary()));
         if let Some(summary) = summary {
-            self.compactions.insert(Fingerprint::of_text(summary.text));
-            boundary.pointer = summary.path().map(str::to_owned);
+            self.compactions.insert(Fingerprint::of_text(summary.written));
+            boundary.pointer = user_item::pointer(summary.closing).map(str::to_owned);
         }
         boundary.model.clone_from(&self.model);
         let index = self.session.boundaries.len();

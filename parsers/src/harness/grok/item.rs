@@ -106,7 +106,7 @@ impl Snapshot {
 
     /// The text of the newest summary.
     pub fn summary(&self) -> Option<&str> {
-        self.users().rev().find_map(|user| Some(user.summary()?.text))
+        self.users().rev().find_map(|user| Some(user.summary()?.written))
     }
 
     pub fn shows_pruning(&self) -> bool {

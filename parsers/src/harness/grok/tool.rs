@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use crate::model::Call;
 use crate::read::json::{self, Fields, Raw, push_line};
-use crate::tools::Call;
-use crate::{Action, Entries, EntryId, Loader, Role, Stamp};
+use crate::timeline::{self, Skill};
+use crate::{Action, Entries, EntryId, Loader, Stamp};
 
 /// Words in the name of a result's variant that mean that the tool failed.
 const FAILURES: [&str; 6] =
@@ -68,18 +69,12 @@ impl Output {
         call: Option<EntryId>,
         stamp: Stamp,
     ) -> Range<EntryId> {
-        let asked = call.and_then(|call| match &entries[call].call()?.action {
-            Action::LoadSkill(name) => Some(name.clone()),
-            _ => None,
-        });
-        match self.skill.clone().or(asked).filter(|_| !self.failed) {
-            Some(name) => {
-                let role = Role::skill(&name, None, call, Loader::Harness);
-                let body = entries.push(role, &self.text, stamp);
-                entries.since(body)
-            }
-            None => entries.push_output(call, self.failed, &self.text, stamp),
-        }
+        let skill = match &self.skill {
+            Some(name) => Skill::Named { name, path: None, loader: Loader::Harness },
+            None => Skill::AskedFor { path: None },
+        };
+        let output = timeline::Output::new(call, &self.text, self.failed);
+        timeline::Output { skill, ..output }.push(entries, stamp)
     }
 }
 

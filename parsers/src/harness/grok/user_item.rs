@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::read::text::between;
+use crate::timeline::Summary;
 use crate::{Loader, Role};
 
 pub(super) const SUMMARY_OPENING: &str =
@@ -55,37 +56,27 @@ impl Author {
     }
 }
 
-/// The parts of a summary item.
-pub(super) struct Summary<'a> {
-    preface: &'a str,
-    /// What the model wrote.
-    pub text: &'a str,
-    pointer: &'a str,
+fn split_summary(item: &str) -> Summary<'_> {
+    let first_line = item.lines().next().unwrap_or_default();
+    let opening = match first_line.find(SUMMARY_PREFACE_END) {
+        Some(at) => at + SUMMARY_PREFACE_END.len(),
+        None if first_line.len() < item.trim_end().len() => first_line.len(),
+        None => SUMMARY_OPENING.len(),
+    };
+    let (opening, rest) = item.split_at(opening);
+    // A model may quote an earlier pointer, but only Grok's own is the last paragraph.
+    let last = rest.trim_end().rfind("\n\n").map_or(rest.len(), |at| at + 2);
+    let is_pointer = POINTERS.iter().any(|(opening, _)| rest[last..].starts_with(opening));
+    let (written, closing) = rest.split_at(if is_pointer { last } else { rest.len() });
+    Summary { opening, written: unlabelled(written), closing }
 }
 
-impl<'a> Summary<'a> {
-    fn of(item: &'a str) -> Self {
-        let first_line = item.lines().next().unwrap_or_default();
-        let preface = match first_line.find(SUMMARY_PREFACE_END) {
-            Some(at) => at + SUMMARY_PREFACE_END.len(),
-            None if first_line.len() < item.trim_end().len() => first_line.len(),
-            None => SUMMARY_OPENING.len(),
-        };
-        let (preface, rest) = item.split_at(preface);
-        // A model may quote an earlier pointer, but only Grok's own is the last paragraph.
-        let last = rest.trim_end().rfind("\n\n").map_or(rest.len(), |at| at + 2);
-        let is_pointer = POINTERS.iter().any(|(opening, _)| rest[last..].starts_with(opening));
-        let (text, pointer) = rest.split_at(if is_pointer { last } else { rest.len() });
-        Self { preface, text: unlabelled(text), pointer }
-    }
-
-    /// The files in which the agent is told to look for what was dropped.
-    pub fn path(&self) -> Option<&'a str> {
-        let end = POINTERS.iter().find_map(|(_, end)| Some(self.pointer.find(end)? + end.len()))?;
-        let lead = &self.pointer[..end];
-        let start = [" at ", ": "].iter().filter_map(|word| Some(lead.rfind(word)? + word.len()));
-        Some(lead[start.max()?..].trim_start_matches('`'))
-    }
+/// The files in which a summary's closing tells the agent to look for what was dropped.
+pub(super) fn pointer(closing: &str) -> Option<&str> {
+    let end = POINTERS.iter().find_map(|(_, end)| Some(closing.find(end)? + end.len()))?;
+    let lead = &closing[..end];
+    let start = [" at ", ": "].iter().filter_map(|word| Some(lead.rfind(word)? + word.len()));
+    Some(lead[start.max()?..].trim_start_matches('`'))
 }
 
 /// A summary without the label that Grok puts in place of the model's `<summary>` tag.
@@ -107,7 +98,7 @@ impl UserItem {
 
     pub fn summary(&self) -> Option<Summary<'_>> {
         let may_be = self.prompt.is_none() && self.author != Author::Harness;
-        (may_be && self.text.starts_with(SUMMARY_OPENING)).then(|| Summary::of(&self.text))
+        (may_be && self.text.starts_with(SUMMARY_OPENING)).then(|| split_summary(&self.text))
     }
 
     /// What stands before, within and after `<user_query>`.
@@ -128,9 +119,8 @@ impl UserItem {
     pub fn pieces(&self) -> Vec<Piece<'_>> {
         let mut pieces = Vec::new();
         let text = self.text.trim();
-        if let Some(Summary { preface, text, pointer }) = self.summary() {
-            pieces.extend([(Role::Boilerplate, preface), (Role::Summary, text)]);
-            pieces.push((Role::Boilerplate, pointer));
+        if let Some(summary) = self.summary() {
+            pieces.extend(summary.pieces());
         } else if self.is_user_info() && self.prompt.is_none() {
             let (environment, rules) = text.split_at(text.find("<rules>").unwrap_or(text.len()));
             pieces.extend([(Role::Boilerplate, environment), (Role::Injected, rules)]);

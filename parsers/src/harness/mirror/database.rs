@@ -142,7 +142,7 @@ impl Listing {
             return Ok(session);
         }
 
-        let mut replay = Replay::new(&mut session);
+        let mut replay = Replay::new(session);
         let mut after = i64::MIN;
         for (stretch, survey) in lineage.iter().zip(surveys) {
             if survey == Survey::Missing {
@@ -165,8 +165,7 @@ impl Listing {
                 }
             }
         }
-        replay.finish();
-        Ok(session)
+        Ok(replay.finish(problems))
     }
 }
 

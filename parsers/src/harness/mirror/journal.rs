@@ -48,7 +48,7 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Session
     if depth == Depth::Boundaries && !input.may_contain(&[r#""compaction""#]) {
         return Ok(session);
     }
-    let mut replay = Replay::new(&mut session);
+    let mut replay = Replay::new(session);
     let mut seen = FxHashSet::default();
     records::read(input, &SIGNS, problems, |record| {
         let message = row(&Object(record.parse()?))?;
@@ -60,8 +60,7 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Session
         }
         Ok(())
     })?;
-    replay.finish();
-    Ok(session)
+    Ok(replay.finish(problems))
 }
 
 /// Only the system prompt, in the first record, says where the session ran.

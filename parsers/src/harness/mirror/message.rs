@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
 
 use super::proto::agent_message::Payload;
 use super::proto::chat_record::Message;
@@ -11,9 +10,10 @@ use super::proto::{
     AgentMessage, AssistantMessage, ChatRecord, TaskResultRecord, ToolMessage, UserMessage,
 };
 use super::reasoning::Api;
+use crate::model::Call;
 use crate::read::text::mentioned_skill;
-use crate::tools::Call;
-use crate::{EntryId, Loader, Role, Session, Stamp, Task};
+use crate::timeline::{Output, Timeline};
+use crate::{EntryId, Loader, Role, Stamp};
 
 impl AgentMessage {
     pub(super) fn time(&self) -> Option<Timestamp> {
@@ -43,21 +43,13 @@ pub(super) enum Sender {
 }
 
 pub(super) struct Writer<'a> {
-    pub session: &'a mut Session,
-    /// The calls that await a result.
-    calls: FxHashMap<String, EntryId>,
-    /// Indexes into the session's tasks, by task id.
-    tasks: FxHashMap<String, usize>,
+    pub timeline: &'a mut Timeline,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(session: &'a mut Session) -> Self {
-        Self { session, calls: FxHashMap::default(), tasks: FxHashMap::default() }
-    }
-
+impl Writer<'_> {
     /// `None` for a message that is never sent, and for a context window.
     pub fn message(&mut self, message: &AgentMessage, stamp: Stamp) -> Option<Shown> {
-        let start = self.session.entries.next_id();
+        let start = self.timeline.session.entries.next_id();
         let (mut sender, mut start_when_kept) = (Sender::Other, start);
         match message.payload.as_ref()? {
             Payload::Chat(chat) => match chat.message.as_ref()? {
@@ -86,12 +78,12 @@ impl<'a> Writer<'a> {
             }
             Payload::Log(_) | Payload::ContextWindow(_) => return None,
         }
-        Some(Shown { sender, entries: self.session.entries.since(start), start_when_kept })
+        Some(Shown { sender, entries: self.timeline.session.entries.since(start), start_when_kept })
     }
 
     /// The project's instruction files stand between the environment and the list of skills.
     pub fn system_prompt(&mut self, prompt: &str, stamp: Stamp) -> Range<EntryId> {
-        let start = self.session.entries.next_id();
+        let start = self.timeline.session.entries.next_id();
         let (head, rest) =
             prompt.split_at(prompt.find("# Project instructions\n").unwrap_or(prompt.len()));
         let skills = rest.rfind("\n# Skills\n").filter(|_| rest.contains("<available_skills>"));
@@ -99,7 +91,7 @@ impl<'a> Writer<'a> {
         self.push(Role::System, head, stamp);
         self.push(Role::Injected, instructions, stamp);
         self.push(Role::System, tail, stamp);
-        self.session.entries.since(start)
+        self.timeline.session.entries.since(start)
     }
 
     fn injected(&mut self, user: &UserMessage, stamp: Stamp) {
@@ -125,13 +117,13 @@ impl<'a> Writer<'a> {
 
     /// Returns the first entry that a compaction would keep.
     fn reply(&mut self, message: &AgentMessage, reply: &AssistantMessage, stamp: Stamp) -> EntryId {
-        let mut kept = self.session.entries.next_id();
+        let mut kept = self.timeline.session.entries.next_id();
         let api = Api::of(message.inference.as_ref());
         for reasoning in api.reasoning(reply) {
             self.push(Role::Assistant, reasoning, stamp);
         }
         if api.ties_to_prefix(reply) {
-            kept = self.session.entries.next_id();
+            kept = self.timeline.session.entries.next_id();
         }
         // With no model named, it is the harness's notice in the model's voice.
         let role = if message.inference.is_some() { Role::Assistant } else { Role::Injected };
@@ -140,7 +132,9 @@ impl<'a> Writer<'a> {
         for asked in &reply.tool_calls {
             let Some(function) = &asked.function else { continue };
             let call = Call::new(&function.name, &function.arguments);
-            self.calls.insert(asked.id.clone(), self.session.entries.push_call(call, stamp));
+            self.timeline
+                .calls
+                .insert(&asked.id, self.timeline.session.entries.push_call(call, stamp));
         }
         kept
     }
@@ -153,45 +147,34 @@ impl<'a> Writer<'a> {
         stamp: Stamp,
     ) {
         let text = output.content.as_str();
-        let call = self.calls.remove(&output.tool_call_id);
+        let call = self.timeline.calls.get(&output.tool_call_id);
         let exit_code = message.metadata.and_then(|metadata| metadata.exit_code);
         let failed =
             !chat.success || exit_code.map_or(text.starts_with("Exit code: "), |code| code != 0);
-        let entry = self.session.entries.push_output(call, failed, text, stamp).start;
         let last_line = text.lines().next_back().unwrap_or_default();
         let cut = text.starts_with("<persisted-output>") || last_line.contains("...[truncated at ");
-        self.session.entries.cut_since(entry, cut);
-
-        let tasks = &mut self.session.tasks;
+        let output = Output { cut, ..Output::new(call, text, failed) };
+        let entry = output.push(&mut self.timeline.session.entries, stamp).start;
+        let tasks = &mut self.timeline.tasks;
         match (task_news(text), call) {
-            (Some((id, "started")), Some(call)) if !self.tasks.contains_key(id) => {
-                self.tasks.insert(id.to_owned(), tasks.len());
-                tasks.push(Task { call, id: Some(id.to_owned()), ended: None });
-            }
-            (Some((id, "cancelled")), _) => {
-                if let Some(&task) = self.tasks.get(id) {
-                    tasks[task].ended.get_or_insert(entry);
-                }
-            }
+            (Some((id, "started")), Some(call)) if tasks.get(id).is_none() => tasks.start(id, call),
+            (Some((id, "cancelled")), _) => tasks.end(id, entry),
             _ => {}
         }
     }
 
     fn task_result(&mut self, result: &TaskResultRecord, stamp: Stamp) {
-        let task = self.tasks.get(&result.task_id).map(|&task| &mut self.session.tasks[task]);
-        let call = task.as_ref().map(|task| task.call);
+        let call = self.timeline.tasks.get(&result.task_id).map(|task| task.call);
         let failed = !result.success || result.content.starts_with("Exit code: ");
-        let entries = &mut self.session.entries;
+        let entries = &mut self.timeline.session.entries;
         entries.push(Role::Boilerplate, &result.task_id, stamp);
         let entry = entries.push(Role::ToolOutput { call, failed }, &result.content, stamp);
-        if let Some(task) = task {
-            task.ended.get_or_insert(entry);
-        }
+        self.timeline.tasks.end(&result.task_id, entry);
     }
 
     fn push(&mut self, role: Role, text: &str, stamp: Stamp) {
         if !text.is_empty() {
-            self.session.entries.push(role, text, stamp);
+            self.timeline.session.entries.push(role, text, stamp);
         }
     }
 }

@@ -7,10 +7,9 @@ use rustc_hash::FxHashMap;
 use super::message::{Sender, Shown, Writer};
 use super::proto::agent_message::Payload;
 use super::proto::{AgentMessage, Compaction, ContextWindowRecord};
-use crate::{
-    Boundary, EntryId, Fidelity, Kind, Origin, Previous, Role, Session, Stamp, Trigger, Usage,
-    Window,
-};
+use crate::model::{EntryId, Fidelity, Kind, Origin, Role, Session, Stamp, Trigger, Window};
+use crate::problem::Problems;
+use crate::timeline::Timeline;
 
 /// How many characters of each tool result the summariser is shown.
 const SUMMARISER_LIMIT: usize = 2000;
@@ -24,16 +23,10 @@ pub(super) enum Provenance {
     Inherited,
 }
 
-pub(super) struct Replay<'a> {
-    writer: Writer<'a>,
+pub(super) struct Replay {
+    timeline: Timeline,
     /// `None` until the first message.
     context: Option<Context>,
-    previous: Previous,
-    /// What has happened since the newest boundary.
-    followed: Window,
-    model: Option<String>,
-    /// The size of the newest request since the newest boundary.
-    prompt_tokens: Option<u64>,
     /// What would have set off a compaction that came next.
     trigger: Trigger,
 }
@@ -41,37 +34,16 @@ pub(super) struct Replay<'a> {
 /// A context window row and the messages after it.
 #[derive(Default)]
 struct Context {
-    window: Window,
     summary: Option<EntryId>,
-    /// The messages in `window`, by id.
+    /// The messages in it, by id.
     messages: Vec<(String, Shown)>,
-    is_partial: bool,
-    phase: Phase,
+    /// Whether a boundary began it, and nothing has followed.
+    is_fresh: bool,
 }
 
-/// How far the context has come since the boundary that began it.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Phase {
-    /// Nothing has followed the boundary.
-    Fresh,
-    /// Messages have, but no reply, so they belong to its first request.
-    Unanswered,
-    /// The first request is over, or no boundary began this context.
-    #[default]
-    Settled,
-}
-
-impl<'a> Replay<'a> {
-    pub fn new(session: &'a mut Session) -> Self {
-        Self {
-            writer: Writer::new(session),
-            context: None,
-            previous: Previous::None,
-            followed: Window::default(),
-            model: None,
-            prompt_tokens: None,
-            trigger: Trigger::Unknown,
-        }
+impl Replay {
+    pub fn new(session: Session) -> Self {
+        Self { timeline: Timeline::new(session), context: None, trigger: Trigger::Unknown }
     }
 
     pub fn add(&mut self, message: &AgentMessage, stamp: Stamp, provenance: Provenance) {
@@ -90,9 +62,8 @@ impl<'a> Replay<'a> {
                 self.trigger = Trigger::Auto;
             }
             _ => {
-                if let Some(shown) = self.writer.message(message, stamp) {
-                    self.note_request(message, stamp);
-                    self.show(&message.id, shown);
+                if let Some(shown) = self.writer().message(message, stamp) {
+                    self.show(message, shown, stamp);
                 }
             }
         }
@@ -101,63 +72,42 @@ impl<'a> Replay<'a> {
     /// Notes that messages are missing at this point.
     pub fn miss_rows(&mut self) {
         if self.context.is_none() {
-            self.previous = Previous::Unknown;
+            self.context = Some(Context::default());
+            self.timeline.admit_lost_start();
         }
-        let context = self.context.get_or_insert_default();
-        context.is_partial = true;
-        if context.phase != Phase::Settled
-            && let Some(boundary) = self.writer.session.boundaries.last_mut()
-        {
+        self.timeline.admit(ROWS_MISSING);
+        if let Some(boundary) = self.timeline.unanswered() {
             boundary.fidelity.lower(ROWS_MISSING);
         }
     }
 
-    pub fn finish(mut self) {
-        self.end_stretch();
-        let session = self.writer.session;
-        session.live = self.context.unwrap_or_default().window;
-        session.head = session.boundaries.len().checked_sub(1);
+    pub fn finish(self, problems: &mut Problems) -> Session {
+        self.timeline.finish(problems)
     }
 
-    fn note_request(&mut self, message: &AgentMessage, stamp: Stamp) {
-        let Some(Payload::Chat(chat)) = &message.payload else { return };
-        if let Some(inference) = message.inference.as_ref().filter(|used| !used.model.is_empty()) {
-            self.model = Some(inference.model.clone());
-        }
-        let Some(tokens) = chat.usage.map(|usage| usage.prompt_tokens).filter(|&n| n > 0) else {
-            return;
-        };
-        let session = &mut *self.writer.session;
-        self.prompt_tokens = Some(tokens);
-        session.usage.push(Usage { stamp, tokens, since: session.boundaries.len().checked_sub(1) });
-        if let Some(boundary) = session.boundaries.last_mut() {
-            boundary.tokens_after.get_or_insert(tokens);
-        }
+    fn writer(&mut self) -> Writer<'_> {
+        Writer { timeline: &mut self.timeline }
     }
 
-    fn show(&mut self, id: &str, shown: Shown) {
+    fn show(&mut self, message: &AgentMessage, shown: Shown, stamp: Stamp) {
         let context = self.context.get_or_insert_default();
-        let is_reply = matches!(shown.sender, Sender::Answer | Sender::Caller);
-        if let Some(boundary) = self.writer.session.boundaries.last_mut() {
-            match (context.phase, is_reply) {
-                (Phase::Settled, _) => {}
-                (Phase::Fresh | Phase::Unanswered, false) => {
-                    boundary.after.push_range(shown.entries.clone());
-                    context.phase = Phase::Unanswered;
-                }
-                (Phase::Unanswered, true) => context.phase = Phase::Settled,
-                // After `/compact` the model waits for a prompt.
-                (Phase::Fresh, true) => {
-                    (boundary.trigger, context.phase) = (Trigger::Auto, Phase::Settled);
-                }
+        let was_fresh = mem::take(&mut context.is_fresh);
+        if matches!(shown.sender, Sender::Answer | Sender::Caller)
+            && let Some(Payload::Chat(chat)) = &message.payload
+        {
+            // After `/compact` the model waits for a prompt.
+            if let Some(boundary) = self.timeline.head().filter(|_| was_fresh) {
+                boundary.trigger = Trigger::Auto;
             }
+            let model = message.inference.as_ref().map(|used| used.model.as_str());
+            let tokens = chat.usage.map(|usage| usage.prompt_tokens).filter(|&n| n > 0);
+            self.timeline.request(stamp, model.filter(|model| !model.is_empty()), tokens);
         }
         // Mirror compacts by itself only ahead of a request, and none is due after an answer.
         let turn_is_over = shown.sender == Sender::Answer;
         self.trigger = if turn_is_over { Trigger::Manual } else { Trigger::Unknown };
-        context.window.push_range(shown.entries.clone());
-        self.followed.push_range(shown.entries.clone());
-        context.messages.push((id.to_owned(), shown));
+        self.timeline.say(EntryId::each(shown.entries.clone()));
+        context.messages.push((message.id.clone(), shown));
     }
 
     fn window(
@@ -174,33 +124,40 @@ impl<'a> Replay<'a> {
         let (kept, dropped) = self.split(&old, compaction.map_or(&[], |c| &c.recent), stamp);
         let kind = self.kind(&old, &dropped, summary);
 
-        let mut new = Context::default();
-        let prompt = self.writer.system_prompt(&record.system_prompt, stamp);
-        if !old.window.is_empty() {
-            self.writer.session.entries.mark_since(prompt.start, Origin::Copy);
+        let before = Some(self.timeline.context()).filter(|before| !before.is_empty());
+        let prompt = self.writer().system_prompt(&record.system_prompt, stamp);
+        let entries = &mut self.timeline.session.entries;
+        if before.is_some() {
+            entries.mark_since(prompt.start, Origin::Copy);
         }
-        new.window.push_range(prompt);
-        new.summary = match kind {
-            Some(Kind::Summary) => {
-                Some(self.writer.session.entries.push(Role::Summary, summary, stamp))
-            }
+        let summary = match kind {
+            Some(Kind::Summary) => Some(entries.push(Role::Summary, summary, stamp)),
             Some(Kind::Reset) => None,
             _ => old.summary,
         };
-        new.window.extend(new.summary);
-        kept.iter().for_each(|(_, shown)| new.window.push_range(shown.entries.clone()));
-        new.messages = kept;
+        let mut window = Window::from_iter([prompt]);
+        window.extend(summary);
+        kept.iter().for_each(|(_, shown)| window.push_range(shown.entries.clone()));
+        self.context = Some(Context { summary, messages: kept, is_fresh: kind.is_some() });
 
         if let Some(kind) = kind {
-            self.end_stretch();
-            let mut boundary = Boundary::new(self.key(message), kind, stamp);
+            let mut boundary = self.timeline.boundary(self.key(message), kind, stamp);
             boundary.inherited = provenance == Provenance::Inherited;
-            boundary.trigger = trigger;
-            boundary.after = new.window.clone();
-            self.record(boundary, old, compaction);
-            new.phase = Phase::Fresh;
+            (boundary.trigger, boundary.before) = (trigger, before);
+            if let Some(compaction) = compaction {
+                let summariser = Some(compaction.model.clone()).filter(|model| !model.is_empty());
+                boundary.model = boundary.model.or(summariser);
+                boundary.tokens_before =
+                    compaction.context_tokens_before.or(boundary.tokens_before);
+                boundary.tokens_after = compaction.context_tokens_after;
+                boundary.summariser_limit = (kind != Kind::Prune).then_some(SUMMARISER_LIMIT);
+            }
+            self.timeline.cut(boundary, window);
+        } else {
+            self.timeline.fix_after();
+            self.timeline.replace(window);
         }
-        self.context = Some(new);
+        self.timeline.clear_doubts();
     }
 
     /// The messages that a compaction keeps, and the senders of those that it drops.
@@ -216,8 +173,8 @@ impl<'a> Replay<'a> {
             let mut shown = match left.remove(copy.id.as_str()).filter(|_| !copy.id.is_empty()) {
                 Some(original) => original.clone(),
                 None => {
-                    let shown = self.writer.message(copy, stamp)?;
-                    self.writer.session.entries.mark_since(shown.entries.start, Origin::Copy);
+                    let shown = self.writer().message(copy, stamp)?;
+                    self.timeline.session.entries.mark_since(shown.entries.start, Origin::Copy);
                     shown
                 }
             };
@@ -231,7 +188,7 @@ impl<'a> Replay<'a> {
     /// `None` if nothing is lost: at the start of a session, or when everything fitted in the tail
     /// and the old summary was only carried forward.
     fn kind(&self, old: &Context, dropped: &[Sender], summary: &str) -> Option<Kind> {
-        let old_summary = old.summary.map(|id| self.writer.session.entries.text(id));
+        let old_summary = old.summary.map(|id| self.timeline.session.entries.text(id));
         let loses_history = old_summary.unwrap_or_default() != summary
             || dropped.iter().any(|sender| !matches!(sender, Sender::Extension | Sender::System));
         if loses_history {
@@ -244,36 +201,8 @@ impl<'a> Replay<'a> {
     /// Inheriting sessions share the very row, so its id is the same in all of them.
     fn key(&self, message: &AgentMessage) -> String {
         match message.id.as_str() {
-            "" => format!("{}#{}", self.writer.session.id, message.sequence()),
+            "" => format!("{}#{}", self.timeline.session.id, message.sequence()),
             id => id.to_owned(),
-        }
-    }
-
-    fn record(&mut self, mut boundary: Boundary, old: Context, compaction: Option<&Compaction>) {
-        let session = &mut *self.writer.session;
-        if old.is_partial {
-            boundary.fidelity = ROWS_MISSING;
-        }
-        boundary.before = Some(old.window).filter(|window| !window.is_empty());
-        boundary.previous =
-            mem::replace(&mut self.previous, Previous::Boundary(session.boundaries.len()));
-        boundary.model = self.model.clone();
-        boundary.tokens_before = self.prompt_tokens.take();
-        if let Some(compaction) = compaction {
-            let summariser = || Some(compaction.model.clone()).filter(|model| !model.is_empty());
-            boundary.model = boundary.model.or_else(summariser);
-            boundary.tokens_before = compaction.context_tokens_before.or(boundary.tokens_before);
-            boundary.tokens_after = compaction.context_tokens_after;
-            boundary.summariser_limit = (boundary.kind != Kind::Prune).then_some(SUMMARISER_LIMIT);
-        }
-        session.boundaries.push(boundary);
-    }
-
-    /// Hands the newest boundary what followed it.
-    fn end_stretch(&mut self) {
-        let followed = mem::take(&mut self.followed);
-        if let Some(boundary) = self.writer.session.boundaries.last_mut() {
-            boundary.followed.push(followed);
         }
     }
 }

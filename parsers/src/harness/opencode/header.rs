@@ -5,11 +5,12 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::HARNESS;
-use super::record::Time;
+use super::record::{Millis, Time};
 use crate::problem::Problems;
 use crate::read::json::{self, Text};
 use crate::read::time;
 use crate::source::Source;
+use crate::timeline::Timeline;
 use crate::{Depth, Problem, Session, StoredSession};
 
 /// The newest major release whose stores are understood.
@@ -106,18 +107,30 @@ impl Header {
         stored
     }
 
-    /// The session with no entries yet. A release that is too new is noted as a problem.
-    pub fn session(&self, source: &Path, problems: &mut Problems) -> Session {
+    /// The session's timeline, with no entries yet. A release that is too new is noted as a problem.
+    pub fn timeline(&self, source: &Path) -> Timeline {
+        let mut timeline = Timeline::new(Session::new(HARNESS, &self.id, source));
+        timeline.session.cwd.clone_from(&self.cwd);
+        timeline.session.parent.clone_from(&self.parent);
         if let Some(Release(major, minor)) = self.release.filter(|own| own.0 > NEWEST_MAJOR) {
             let cause = format!(
                 "written by opencode {major}.{minor}, newer than the {NEWEST_MAJOR}.x that is \
                  understood; compactions may have been missed"
             );
-            problems.push(Problem::incomplete(source, cause));
+            timeline.problems.push(Problem::incomplete(source, cause));
         }
-        let mut session = Session::new(HARNESS, &self.id, source);
-        session.cwd.clone_from(&self.cwd);
-        session.parent.clone_from(&self.parent);
+        timeline
+    }
+
+    /// Completes the session. A fork changes every id but keeps the times, so a boundary that is
+    /// older than its session is a copy.
+    pub fn finish(&self, timeline: Timeline, problems: &mut Problems) -> Session {
+        let mut session = timeline.finish(problems);
+        let created = self.time.created.and_then(Millis::timestamp);
+        for boundary in &mut session.boundaries {
+            boundary.keyed_by_content = true;
+            boundary.inherited = boundary.stamp.time().is_some_and(|time| Some(time) < created);
+        }
         session
     }
 }

@@ -8,14 +8,13 @@
 //! | an export, one JSON document | either | [`stores::export`] |
 //!
 //! A store only hands over records in order. [`v1`] and [`v2`] know what marks a boundary in their
-//! generation and what survives it, and both write to a [`timeline::Timeline`]. A session that 2.x
+//! generation and what survives it, and both write to a timeline. A session that 2.x
 //! took over from 1.x goes through one and then the other.
 
 mod header;
 mod record;
 mod stores;
 mod text;
-mod timeline;
 mod v1;
 mod v2;
 

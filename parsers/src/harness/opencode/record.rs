@@ -1,15 +1,17 @@
 //! A stored message or part, and the fields that both generations spell alike.
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::Stamp;
-use crate::model::SourceId;
-use crate::read::json::Raw;
+use crate::model::{Fidelity, SourceId, Stamp};
+use crate::problem::Severity;
+use crate::read::json::{self, Raw};
 use crate::read::{text, time};
+use crate::timeline::Timeline;
 
 /// One JSON object, from a row, a file or an export.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +34,24 @@ impl<'a> Record<'a> {
     pub fn stamp(&self, time: Option<Millis>) -> Stamp {
         Stamp::new(self.source, self.position, time.and_then(Millis::timestamp))
     }
+
+    /// Its fields, or `None` after noting that it is damaged.
+    pub fn parse<T: Deserialize<'a>>(&self, timeline: &mut Timeline) -> Option<T> {
+        json::parse(self.json).map_err(|error| self.leave_out(timeline, error)).ok()
+    }
+
+    /// Notes that it cannot be used.
+    pub fn leave_out(&self, timeline: &mut Timeline, cause: impl fmt::Display) {
+        let cause = format!("a record was left out: {cause}");
+        timeline.report(Severity::Damaged, self.stamp(None), cause);
+        timeline.admit(Fidelity::Partial("a damaged record was left out"));
+    }
+}
+
+/// Notes that the first record is from the middle of a conversation.
+pub(super) fn lacks_its_start(timeline: &mut Timeline) {
+    timeline.admit_lost_start();
+    timeline.admit(Fidelity::Partial("the start of the session is missing"));
 }
 
 /// Milliseconds since 1970. JavaScript may write any number with a fraction or an exponent.

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
 
+use crate::model::Call;
 use crate::read::json::Raw;
 use crate::read::text::between;
-use crate::tools::Call;
-use crate::{Action, Entries, EntryId, Loader, Role, Stamp};
+use crate::timeline::{Output, Skill};
+use crate::{Entries, EntryId, Loader, Role, Stamp};
 
 /// What the model sees in place of a pruned output.
 pub(super) const CLEARED: &str = "[Old tool result content cleared]";
@@ -56,15 +57,14 @@ pub(super) fn push_result(
     text: &str,
     stamp: Stamp,
 ) -> Range<EntryId> {
-    let start = entries.next_id();
-    match call.and_then(|call| entries[call].call()).map(|call| &call.action) {
-        _ if text == CLEARED => entries.push(Role::Boilerplate, text, stamp),
-        Some(Action::LoadSkill(name)) if !failed => {
-            entries.push(skill_role(name, text, call), text, stamp)
-        }
-        _ => return entries.push_output(call, failed, text, stamp),
-    };
-    entries.since(start)
+    if text == CLEARED {
+        let placeholder = entries.push(Role::Boilerplate, text, stamp);
+        return entries.since(placeholder);
+    }
+    let is_load = |call: EntryId| entries[call].call().is_some_and(|call| call.skill().is_some());
+    let path = call.filter(|&call| is_load(call)).and_then(|_| skill_path(text));
+    let skill = Skill::AskedFor { path: path.as_deref() };
+    Output { skill, ..Output::new(call, text, failed) }.push(entries, stamp)
 }
 
 /// A tool's error, and apart from it what the user typed if the error is their rejection.
@@ -76,12 +76,14 @@ pub(super) fn split_rejection(error: &str) -> (&str, Option<&str>) {
 }
 
 /// The role of a skill's body as the harness wraps it.
-pub(super) fn skill_role(name: &str, body: &str, call: Option<EntryId>) -> Role {
-    let path = skill_folder(body).map(|folder| {
-        let separator = if folder.contains('\\') { '\\' } else { '/' };
-        format!("{folder}{separator}SKILL.md")
-    });
-    Role::skill(name, path.as_deref(), call, Loader::Harness)
+pub(super) fn skill_role(name: &str, body: &str) -> Role {
+    Role::skill(name, skill_path(body).as_deref(), None, Loader::Harness)
+}
+
+fn skill_path(body: &str) -> Option<String> {
+    let folder = skill_folder(body)?;
+    let separator = if folder.contains('\\') { '\\' } else { '/' };
+    Some(format!("{folder}{separator}SKILL.md"))
 }
 
 fn skill_folder(body: &str) -> Option<String> {
@@ -106,7 +108,7 @@ impl<'a> SkillCommand<'a> {
         let body = prompt.strip_suffix(rest)?.trim_end();
         let folder = skill_folder(body)?;
         let name = folder.rsplit(['/', '\\']).next().filter(|name| !name.is_empty())?;
-        Some(Self { role: skill_role(name, body, None), body, arguments: rest.trim() })
+        Some(Self { role: skill_role(name, body), body, arguments: rest.trim() })
     }
 }
 

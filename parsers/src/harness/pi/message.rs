@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 use super::record::{self, Block, Content, Message};
 use super::skills::{Catalogue, Expansion};
 use super::tree::{Event, PromptChange, Reply, Stop};
+use crate::model::Call;
 use crate::read::json::{Fields, Raw};
 use crate::read::text::first_chars;
-use crate::tools::Call;
-use crate::{Entries, EntryId, Loader, Origin, Role, Stamp, ToolCall};
+use crate::timeline::{Calls, Output, Skill};
+use crate::{Entries, EntryId, Loader, Origin, Role, Stamp};
 
 /// What providers say, in lower case, when a request does not fit the context window.
 const OVERFLOW_PHRASES: [&str; 9] = [
@@ -31,13 +32,15 @@ const SHARED_START: usize = 32;
 pub(super) struct Writer<'a> {
     pub entries: &'a mut Entries,
     skills: Catalogue<'a>,
-    /// The calls that await a result: the entry, unless it is withheld, and how its reply ended.
-    calls: FxHashMap<String, (Option<EntryId>, Stop)>,
+    calls: Calls,
+    /// How the reply ended that made a call, unless it finished.
+    stops: FxHashMap<String, Stop>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(entries: &'a mut Entries, cwd: Option<&'a str>) -> Self {
-        Self { entries, skills: Catalogue::new(cwd), calls: FxHashMap::default() }
+        let (calls, stops) = Default::default();
+        Self { entries, skills: Catalogue::new(cwd), calls, stops }
     }
 
     pub fn message(&mut self, message: &Message<'_>, stamp: Stamp) -> Event {
@@ -128,8 +131,13 @@ impl<'a> Writer<'a> {
             self.push(Role::Assistant, &text, stamp);
         }
         for (block, call) in blocks.iter().filter_map(|block| Some((block, call(block)?))) {
-            let entry = sent.then(|| self.entries.push_call(call, stamp));
-            self.calls.insert(block.id.clone().unwrap_or_default().into(), (entry, stop));
+            let id = block.id.as_deref().unwrap_or_default();
+            if sent {
+                self.calls.insert(id, self.entries.push_call(call, stamp));
+            }
+            if stop != Stop::Finished {
+                self.stops.insert(id.to_owned(), stop);
+            }
         }
         let usage = message.usage.as_ref().filter(|_| sent);
         Event::Reply(Reply {
@@ -141,18 +149,21 @@ impl<'a> Writer<'a> {
     }
 
     fn output(&mut self, message: &Message<'_>, stamp: Stamp) -> Event {
-        let asked = message.tool_call_id.as_deref().and_then(|id| self.calls.remove(id));
-        let (call, stop) = asked.unwrap_or((None, Stop::Finished));
-        let failed = message.is_error == Some(true);
+        let id = message.tool_call_id.as_deref();
+        let stop = id.and_then(|id| self.stops.remove(id)).unwrap_or(Stop::Finished);
+        let call = id.filter(|_| !stop.failed()).and_then(|id| self.calls.get(id));
         let text = record::text(message.content.as_ref());
-        let ids = self.entries.push_output(call, failed, &text, stamp);
-        let meaning = call.filter(|_| !failed).and_then(|call| self.entries[call].call());
-        let skill = meaning.and_then(|meaning| self.skill_read_by(meaning, call));
         let cut = text.lines().next_back().is_some_and(|end| end.starts_with("[Showing lines "));
-        self.entries.cut_since(ids.start, cut);
-        if let Some(skill) = skill.filter(|_| EntryId::each(ids.clone()).count() == 1) {
-            self.entries.get_mut(ids.start).role = skill;
-        }
+        let meaning = call.and_then(|call| self.entries[call].call());
+        let read = meaning.and_then(|meaning| self.skills.read_by(meaning));
+        let read = read.map(|(name, path)| (name.to_owned(), path.to_owned()));
+        let skill = read.as_ref().map_or(Skill::Unknown, |(name, path)| Skill::Named {
+            name,
+            path: Some(path),
+            loader: Loader::File,
+        });
+        let failed = message.is_error == Some(true);
+        Output { call, text: &text, failed, cut, skill }.push(self.entries, stamp);
         Event::Output(stop)
     }
 
@@ -164,8 +175,11 @@ impl<'a> Writer<'a> {
         let command = message.command.or(message.code).and_then(Raw::text).unwrap_or_default();
         let output = message.output.and_then(Raw::text).unwrap_or_default();
         let failed = message.exit_code.is_some_and(|code| code != 0.0);
-        let skill = self.skill_read_by(&Call::shell("bash", &command).meaning, None);
-        let role = skill.filter(|_| !failed).unwrap_or(Role::ToolOutput { call: None, failed });
+        let meaning = Call::shell("bash", &command).meaning;
+        let role = match self.skills.read_by(&meaning).filter(|_| !failed) {
+            Some((name, path)) => Role::skill(name, Some(path), None, Loader::File),
+            None => Role::ToolOutput { call: None, failed },
+        };
         self.push(Role::User, &command, stamp);
         let output = self.entries.push(role, &output, stamp);
         if message.truncated == Some(true) {
@@ -184,12 +198,6 @@ impl<'a> Writer<'a> {
             self.push(Role::File((*path).into()), &content, stamp);
         }
         Event::Input
-    }
-
-    fn skill_read_by(&self, meaning: &ToolCall, call: Option<EntryId>) -> Option<Role> {
-        meaning.files_read().find_map(|path| {
-            Some(Role::skill(self.skills.name_at(path)?, Some(path), call, Loader::File))
-        })
     }
 
     fn push(&mut self, role: Role, text: &str, stamp: Stamp) -> Option<EntryId> {

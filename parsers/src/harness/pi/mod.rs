@@ -8,12 +8,12 @@
 //!
 //! Programs built on Pi write the same records with a few additions, which are read too.
 
-mod boundaries;
 mod context;
 mod header;
 mod load;
 mod message;
 mod record;
+mod replay;
 mod skills;
 mod summary;
 mod tree;
@@ -27,6 +27,7 @@ use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
 use crate::source::Source;
+use crate::timeline::Timeline;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("pi");
@@ -102,11 +103,13 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Session
     problems.note(header.check_version(input));
     let mut session = Session::new(HARNESS, &header.id, input.path());
     session.cwd.clone_from(&header.cwd);
-    if depth == Depth::Full || input.may_contain(&MARKERS) {
-        let tree = load::tree(input, &mut session, problems)?;
-        boundaries::fill(&mut session, &tree, &header);
+    if depth == Depth::Boundaries && !input.may_contain(&MARKERS) {
+        return Ok(session);
     }
-    Ok(session)
+    let tree = load::tree(input, &mut session, problems)?;
+    let mut timeline = Timeline::new(session);
+    replay::play(&mut timeline, &tree, &header);
+    Ok(timeline.finish(problems))
 }
 
 fn session_folder_setting(agent: &Source) -> Option<PathBuf> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use crate::model::ToolCall;
 use crate::read::text::between;
 use crate::tools::skill_file_name;
 
@@ -34,8 +35,13 @@ impl<'a> Catalogue<'a> {
         self.names.insert(path.to_owned(), name.to_owned());
     }
 
+    /// The name and path of the first skill that a call reads.
+    pub fn read_by<'n>(&'n self, call: &'n ToolCall) -> Option<(&'n str, &'n str)> {
+        call.files_read().find_map(|path| Some((self.name_at(path)?, path)))
+    }
+
     /// The name of the skill that is stored at a path.
-    pub fn name_at<'n>(&'n self, path: &'n str) -> Option<&'n str> {
+    fn name_at<'n>(&'n self, path: &'n str) -> Option<&'n str> {
         let in_cwd = || {
             let relative = path.strip_prefix("./").unwrap_or(path);
             self.names.get(&format!("{}/{relative}", self.cwd?))

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::context::Keep;
 use super::item::Item;
-use super::timeline::Timeline;
+use super::replay::Replay;
 use crate::harness::fx::header::Header;
 use crate::harness::fx::sequence::Position;
 use crate::problem::Problems;
@@ -37,33 +37,33 @@ pub(in crate::harness::fx) fn read(
     session: Session,
     problems: &mut Problems,
 ) -> Result<Session, Problem> {
-    let mut timeline = Timeline::new(header, session);
-    records::read(&header.log, &SIGNS, problems, |record| read_line(&mut timeline, record))?;
-    Ok(timeline.finish(problems))
+    let mut replay = Replay::new(header, session);
+    records::read(&header.log, &SIGNS, problems, |record| read_line(&mut replay, record))?;
+    Ok(replay.finish(problems))
 }
 
-fn read_line(timeline: &mut Timeline<'_>, record: Record<'_>) -> Result<(), json::Error> {
+fn read_line(replay: &mut Replay<'_>, record: Record<'_>) -> Result<(), json::Error> {
     let Line { schema_version: version, seq, timestamp_ms: millis, event } = record.parse()?;
     let at = Position { version, seq, millis, line: record.line };
-    timeline.sequence.check_version(at);
+    replay.sequence.check_version(at);
     if let Some(data) = event.get("context_checkpoint") {
         let Checkpoint { covers_through_seq, summary } = data.parse()?;
-        if timeline.admit(at) {
-            timeline.checkpoint(Some(&summary), Keep::After(covers_through_seq), at);
+        if replay.admit(at) {
+            replay.checkpoint(Some(&summary), Keep::After(covers_through_seq), at);
         }
         return Ok(());
     }
     let item = event.0.first().map(|(kind, data)| Item::parse(kind, data.get())).transpose()?;
-    if let (true, Some(item)) = (timeline.admit(at), item.flatten()) {
+    if let (true, Some(item)) = (replay.admit(at), item.flatten()) {
         // Turns have no records of their own, so each is known by the `seq` of its first item.
-        let (_, running) = timeline.turn();
+        let (_, running) = replay.turn();
         if matches!(item, Item::Prompt(_)) || !running && !matches!(item, Item::Note(_)) {
-            timeline.start_turn(seq);
+            replay.start_turn(seq);
         }
         let ends = matches!(item, Item::End(_));
-        timeline.push(item, at);
+        replay.push(item, at);
         if ends {
-            timeline.end_turn();
+            replay.end_turn();
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use serde::de::Error as _;
 
 use super::context::Keep;
 use super::item::{Item, ToolCall};
-use super::timeline::Timeline;
+use super::replay::Replay;
 use crate::harness::fx::header::Header;
 use crate::harness::fx::sequence::Position;
 use crate::problem::Problems;
@@ -63,14 +63,14 @@ pub(in crate::harness::fx) fn read(
     session: Session,
     problems: &mut Problems,
 ) -> Result<Session, Problem> {
-    let mut log = Log { timeline: Timeline::new(header, session), drafts: FxHashMap::default() };
+    let mut log = Log { replay: Replay::new(header, session), drafts: FxHashMap::default() };
     records::read(&header.log, &SIGNS, problems, |record| log.line(record))?;
     log.end_turn();
-    Ok(log.timeline.finish(problems))
+    Ok(log.replay.finish(problems))
 }
 
 struct Log<'a> {
-    timeline: Timeline<'a>,
+    replay: Replay<'a>,
     /// The calls and the reply that fx saved as they began. Each is written again when it ends,
     /// unless fx crashes first.
     drafts: FxHashMap<Draft, (Position, String)>,
@@ -86,7 +86,7 @@ impl Log<'_> {
     fn line(&mut self, record: Record<'_>) -> Result<(), json::Error> {
         let line: Line<'_> = record.parse()?;
         let at = Position { version: line.v, seq: line.seq, millis: line.ts, line: record.line };
-        self.timeline.sequence.check_version(at);
+        self.replay.sequence.check_version(at);
         match &*line.kind {
             "item" => return self.item(&line, at),
             "compacted" => return self.compacted(&line, at),
@@ -94,13 +94,13 @@ impl Log<'_> {
             kind if kind.starts_with("compact") || line.item.is_some() && line.data.is_some() => {
                 return Err(json::Error::custom("an unknown kind"));
             }
-            _ if !self.timeline.admit(at) => {}
+            _ if !self.replay.admit(at) => {}
             "turn_started" => self.enter(line.turn),
             "turn_committed" | "turn_interrupted" => self.end_turn(),
             "set" => self.set(&line, at),
             "rewound" => {
                 let reason = "the session was rewound, and turns that this undid are still counted";
-                self.timeline.fidelity.lower(Fidelity::Approximate(reason));
+                self.replay.timeline.admit(Fidelity::Approximate(reason));
             }
             _ => {}
         }
@@ -112,7 +112,7 @@ impl Log<'_> {
         let data = self.data(line, at);
         let data = data.as_deref();
         let item = data.map(|data| Item::parse(kind, data)).transpose()?.flatten();
-        if !self.timeline.admit(at) {
+        if !self.replay.admit(at) {
             return Ok(());
         }
         self.enter(line.turn);
@@ -123,26 +123,26 @@ impl Log<'_> {
                     Item::Call(call) => self.drafts.remove(&Draft::Call(call.call_id.to_string())),
                     _ => None,
                 };
-                self.timeline.push(item, at);
+                self.replay.push(item, at);
             }
             ("assistant_running", _, Some(data)) => {
                 self.drafts.insert(Draft::Reply, (at, data.to_owned()));
             }
             ("tool_running", _, Some(data)) => {
                 let ToolCall { call_id, .. } = json::parse(data)?;
-                if !self.timeline.tools.has_call(&call_id) {
+                if self.replay.timeline.calls.get(&call_id).is_none() {
                     self.drafts.insert(Draft::Call(call_id.into()), (at, data.to_owned()));
                 }
             }
             ("model_call", _, Some(data)) => {
                 let ModelCall { input_tokens, purpose } = json::parse(data)?;
                 if let Some(tokens) = input_tokens.filter(|_| purpose.as_deref() == Some("turn")) {
-                    self.timeline.request(tokens, at);
+                    self.replay.request(tokens, at);
                 }
             }
             ("superseded", ..) => {
                 self.drafts.clear();
-                self.timeline.drop_turn();
+                self.replay.drop_turn();
             }
             _ => {}
         }
@@ -159,10 +159,10 @@ impl Log<'_> {
                 steering: compacted.keep_steering.unwrap_or(0),
             })
         });
-        if self.timeline.admit(at) {
+        if self.replay.admit(at) {
             self.enter(line.turn);
             let summary = compacted.as_ref().map(|compacted| &*compacted.summary);
-            self.timeline.checkpoint(summary, keep.unwrap_or(Keep::Nothing), at);
+            self.replay.checkpoint(summary, keep.unwrap_or(Keep::Nothing), at);
         }
         Ok(())
     }
@@ -171,10 +171,10 @@ impl Log<'_> {
         match (line.key.as_deref(), line.value) {
             (Some("prefs"), Some(value)) => {
                 if let Some(model) = value.fields().and_then(|prefs| prefs.text("model")) {
-                    self.timeline.model = Some(Rc::from(&*model));
+                    self.replay.model = Some(Rc::from(&*model));
                 }
             }
-            (Some("moved_files"), Some(value)) => self.timeline.sidecars.note_moves(value, at.line),
+            (Some("moved_files"), Some(value)) => self.replay.sidecars.note_moves(value, at.line),
             _ => {}
         }
     }
@@ -184,16 +184,16 @@ impl Log<'_> {
         let data = line.data?;
         let short = Some(data).filter(|data| data.get().len() <= LONGEST_REFERENCE);
         match short.and_then(|data| data.fields()?.text("$blob")) {
-            Some(hash) => self.timeline.blob(&hash, at.line).map(Cow::Owned),
+            Some(hash) => self.replay.blob(&hash, at.line).map(Cow::Owned),
             None => Some(Cow::Borrowed(data.get())),
         }
     }
 
     /// Makes a record's turn the newest, whether or not the record that started it is there.
     fn enter(&mut self, turn: Option<u64>) {
-        if let Some(turn) = turn.filter(|&turn| turn != self.timeline.turn().0) {
+        if let Some(turn) = turn.filter(|&turn| turn != self.replay.turn().0) {
             self.end_turn();
-            self.timeline.start_turn(turn);
+            self.replay.start_turn(turn);
         }
     }
 
@@ -203,9 +203,9 @@ impl Log<'_> {
         for (draft, (at, data)) in drafts {
             let kind = if draft == Draft::Reply { "assistant" } else { "tool_call" };
             if let Ok(Some(item)) = Item::parse(kind, &data) {
-                self.timeline.push(item, at);
+                self.replay.push(item, at);
             }
         }
-        self.timeline.end_turn();
+        self.replay.end_turn();
     }
 }

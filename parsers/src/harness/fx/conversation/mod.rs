@@ -12,6 +12,6 @@ mod handoff;
 mod item;
 pub(super) mod log;
 mod payload;
+mod replay;
 mod sidecars;
 mod summary;
-mod timeline;

@@ -11,9 +11,10 @@ use std::ops::Range;
 use super::digest::Digest;
 use super::turn::Turn;
 use crate::harness::fx::sequence::Order;
-use crate::harness::fx::tools::Tools;
-use crate::model::{Boundary, EntryId, Fidelity, Kind, Previous, Role, Stamp, Trigger, Usage};
+use crate::model::{Boundary, EntryId, Fidelity, Kind, Previous, Role, Stamp, Trigger};
+use crate::problem::Problems;
 use crate::read::text;
+use crate::timeline::Timeline;
 use crate::{Session, Window};
 
 /// The most turns that a request holds, counting a digest as one.
@@ -31,9 +32,7 @@ struct Held {
 }
 
 pub(super) struct History {
-    session: Session,
-    tools: Tools,
-    pub model: Option<String>,
+    pub timeline: Timeline,
     turns: Vec<Held>,
     /// A digest that an older release stored as the first turn.
     stored_digest: Option<String>,
@@ -45,17 +44,14 @@ pub(super) struct History {
     slid: Digest,
     /// The entries of the digest in use.
     summary: Window,
-    /// What the next boundary will have.
-    fidelity: Fidelity,
-    previous: Previous,
 }
 
 impl History {
-    pub fn new(session: Session, model: Option<String>) -> Self {
+    pub fn new(session: Session, model: Option<&str>) -> Self {
+        let mut timeline = Timeline::new(session);
+        timeline.set_model(model);
         Self {
-            session,
-            tools: Tools::default(),
-            model,
+            timeline,
             turns: Vec::new(),
             stored_digest: None,
             start: 0,
@@ -63,17 +59,15 @@ impl History {
             first: 0,
             slid: Digest::default(),
             summary: Window::default(),
-            fidelity: Fidelity::Exact,
-            previous: Previous::None,
         }
     }
 
     /// Turns are known by their place, so a lost one spoils every later boundary, until a
     /// replacement restates them.
     pub fn lose_records(&mut self, order: Order) {
-        self.fidelity.lower(order.fidelity());
+        self.timeline.admit(order.fidelity());
         if order == Order::AfterLostStart {
-            self.previous = Previous::Unknown;
+            self.timeline.admit_lost_start();
         }
     }
 
@@ -87,17 +81,12 @@ impl History {
             self.slide(first);
             self.mark(Some(before), Trigger::Auto, stamp);
         }
-        let (prompt, whole) = self.hold(turn, stamp);
         let tokens = tokens.filter(|&tokens| tokens > 0);
-        if let Some(boundary) = self.session.boundaries.last_mut() {
-            if boundary.followed[0].is_empty() {
-                boundary.after.push_range(prompt);
-                boundary.tokens_after = tokens.filter(|_| turn.took_one_request());
-            }
-            boundary.followed[0].push_range(whole);
+        if let Some(boundary) = self.timeline.unanswered() {
+            boundary.tokens_after = tokens.filter(|_| turn.took_one_request());
         }
-        let since = self.session.head;
-        self.session.usage.extend(tokens.map(|tokens| Usage { stamp, tokens, since }));
+        self.hold(turn, stamp);
+        tokens.inspect(|&tokens| self.timeline.record_usage(stamp, tokens));
     }
 
     /// Takes a restatement of the whole history. Most only repeat it, or raise `start`.
@@ -106,7 +95,7 @@ impl History {
         let same = |(held, turn): &(&Held, &Turn<'_>)| held.fingerprint == turn.fingerprint();
         let shared = self.turns.iter().zip(turns).take_while(same).count();
         let lowered = start < self.start && self.compacted_any();
-        self.fidelity = Fidelity::Exact;
+        self.timeline.clear_doubts();
         if shared < self.turns.len() || lowered {
             self.rewind(shared, start, stamp);
         }
@@ -127,37 +116,34 @@ impl History {
         later.iter().for_each(|turn| self.commit(turn, None, stamp));
     }
 
-    pub fn finish(mut self) -> Session {
-        self.session.live = self.window();
-        self.session.tasks = self.tools.tasks.into_vec();
-        self.session
+    pub fn finish(mut self, problems: &mut Problems) -> Session {
+        self.timeline.replace(self.window());
+        self.timeline.finish(problems)
     }
 
     /// A `/compact` that came after these turns.
     fn compact(&mut self, unseen: &[Turn<'_>], start: usize, stamp: Stamp) {
-        let mut fidelity = Fidelity::Exact;
         // Another one may have come between them, so where the window slid is not known.
-        if self.turns.len() + unseen.len() > 2 && unseen.len() > 1 {
-            fidelity =
-                Fidelity::Approximate("the log does not say whether /compact was used before");
-            self.previous = Previous::Unknown;
-        }
+        let is_unsure = self.turns.len() + unseen.len() > 2 && unseen.len() > 1;
+        self.timeline.fix_after();
         let first_before = self.first;
         for turn in unseen {
             if let Some(first) = self.first_of(self.turns.len()) {
                 self.slide(first);
             }
-            let (_, whole) = self.hold(turn, stamp);
-            if let Some(boundary) = self.session.boundaries.last_mut() {
-                boundary.followed[0].push_range(whole);
-            }
+            self.hold(turn, stamp);
         }
         if self.first != first_before {
             self.write_digest(stamp);
         }
         let before = self.window();
         self.raise_start(start);
-        self.mark(Some(before), Trigger::Manual, stamp).fidelity.lower(fidelity);
+        let boundary = self.mark(Some(before), Trigger::Manual, stamp);
+        if is_unsure {
+            let reason = "the log does not say whether /compact was used before";
+            boundary.fidelity.lower(Fidelity::Approximate(reason));
+            boundary.previous = Previous::Unknown;
+        }
     }
 
     /// Goes back to the first `turns` turns.
@@ -172,28 +158,31 @@ impl History {
             self.slide(first);
         }
         self.write_digest(stamp);
+        self.timeline.replace(self.window());
     }
 
     fn open_with(&mut self, summary: &str, turn: &Turn<'_>, stamp: Stamp) {
-        let entries = self.session.entries.since(self.session.entries.next_id());
+        let entries = self.timeline.session.entries.since(self.timeline.session.entries.next_id());
         let digest = Digest::default();
         self.turns.push(Held { fingerprint: turn.fingerprint(), entries, digest });
-        (self.stored_digest, self.previous) = (Some(summary.to_owned()), Previous::Unknown);
+        self.stored_digest = Some(summary.to_owned());
         self.raise_start(1);
         let boundary = self.mark(None, Trigger::Unknown, stamp);
+        boundary.previous = Previous::Unknown;
         boundary.fidelity.lower(Fidelity::Partial("the turns before this digest were not kept"));
     }
 
-    /// Appends a turn's entries, and gives those of its prompt and of the whole.
-    fn hold(&mut self, turn: &Turn<'_>, stamp: Stamp) -> (Range<EntryId>, Range<EntryId>) {
-        let start = self.session.entries.next_id();
-        self.session.entries.push_text(Role::User, turn.prompt(), stamp);
-        let prompt = self.session.entries.since(start);
-        turn.push_answer(&mut self.session, &mut self.tools, stamp);
-        let whole = self.session.entries.since(start);
-        let (fingerprint, digest) = (turn.fingerprint(), turn.digest());
-        self.turns.push(Held { fingerprint, entries: whole.clone(), digest });
-        (prompt, whole)
+    /// Appends a turn, whose first request holds its prompt.
+    fn hold(&mut self, turn: &Turn<'_>, stamp: Stamp) {
+        let start = self.timeline.session.entries.next_id();
+        let prompt = self.timeline.session.entries.push_text(Role::User, turn.prompt(), stamp);
+        self.timeline.say(prompt);
+        self.timeline.fix_after();
+        let answer = self.timeline.session.entries.next_id();
+        turn.push_answer(&mut self.timeline, stamp);
+        self.timeline.say(EntryId::each(self.timeline.session.entries.since(answer)));
+        let entries = self.timeline.session.entries.since(start);
+        self.turns.push(Held { fingerprint: turn.fingerprint(), entries, digest: turn.digest() });
     }
 
     fn compacted_any(&self) -> bool {
@@ -218,9 +207,9 @@ impl History {
 
     fn write_digest(&mut self, stamp: Stamp) -> String {
         let text = self.slid.render(self.compacted.render(self.stored_digest.clone()));
-        let (text, start) = (text.unwrap_or_default(), self.session.entries.next_id());
-        self.session.entries.push_text(Role::Digest, &text, stamp);
-        self.summary = [self.session.entries.since(start)].into_iter().collect();
+        let (text, start) = (text.unwrap_or_default(), self.timeline.session.entries.next_id());
+        self.timeline.session.entries.push_text(Role::Digest, &text, stamp);
+        self.summary = [self.timeline.session.entries.since(start)].into_iter().collect();
         text
     }
 
@@ -234,23 +223,20 @@ impl History {
     fn mark(&mut self, before: Option<Window>, trigger: Trigger, stamp: Stamp) -> &mut Boundary {
         let digest = self.write_digest(stamp);
         let place = format!("{} {}", self.start, self.first);
-        let key = text::digest([&*self.session.id, &place, &digest]);
-        let mut boundary = Boundary::new(key, Kind::Summary, stamp);
-        (boundary.trigger, boundary.previous) = (trigger, self.previous);
-        (boundary.fidelity, boundary.model) = (self.fidelity.clone(), self.model.clone());
-        let entries = before.iter().flat_map(Window::iter).map(|id| &self.session.entries[id]);
+        let key = text::digest([&*self.timeline.session.id, &place, &digest]);
+        let mut boundary = self.timeline.boundary(key, Kind::Summary, stamp);
+        let entries =
+            before.iter().flat_map(Window::iter).map(|id| &self.timeline.session.entries[id]);
         if entries.map(|entry| entry.bytes()).sum::<usize>() > BUDGET_BYTES {
             let reason = "fx may have dropped more turns to fit a window size that is not stored";
             boundary.fidelity.lower(Fidelity::Approximate(reason));
         }
-        let last_request = self.session.usage.last().filter(|last| last.since == self.session.head);
-        boundary.tokens_before = last_request.map(|request| request.tokens);
         boundary.pointer = text::between(&digest, " stored bytes, handle=", ".txt")
             .map(|handle| format!("read_tool_result with {handle}.txt, for that result only"));
-        (boundary.before, boundary.after) = (before, self.window());
-        boundary.followed = vec![Window::default()];
-        self.session.head = Some(self.session.boundaries.len());
-        self.previous = self.session.head.into();
-        self.session.boundaries.push_mut(boundary)
+        (boundary.before, boundary.trigger) = (before, trigger);
+        let doubt = self.timeline.fidelity();
+        let index = self.timeline.cut(boundary, self.window());
+        self.timeline.admit(doubt);
+        &mut self.timeline.session.boundaries[index]
     }
 }

@@ -79,16 +79,20 @@ pub(super) fn may_have_boundary(log: &Source) -> bool {
     may || read.is_err() || !problems.into_vec().is_empty()
 }
 
-pub(super) fn read_snapshot(header: &Header, mut session: Session) -> Result<Session, Problem> {
+pub(super) fn read_snapshot(
+    header: &Header,
+    mut session: Session,
+    problems: &mut Problems,
+) -> Result<Session, Problem> {
     let source = session.add_file(header.log.path());
-    let mut history = History::new(session, header.model.clone());
+    let mut history = History::new(session, header.model.as_deref());
     records::document(&header.log, |text| {
         let state: State<'_> = json::parse(text)?;
         let stamp = Stamp::new(source, 0, state.updated_at_ms.and_then(time::millis));
         history.replace(&state.history, state.context_history_start.unwrap_or(0), stamp);
         Ok(())
     })?;
-    let mut session = history.finish();
+    let mut session = history.finish(problems);
     for boundary in &mut session.boundaries {
         boundary.fidelity.lower(Fidelity::Approximate("rebuilt by the rules of a later release"));
     }
@@ -102,7 +106,7 @@ pub(super) fn read_log(
 ) -> Result<Session, Problem> {
     let mut log = Log {
         source: session.add_file(header.log.path()),
-        history: History::new(session, header.model.clone()),
+        history: History::new(session, header.model.as_deref()),
         sequence: Sequence::new(header),
         replacement: None,
         undecoded: Vec::new(),
@@ -113,7 +117,7 @@ pub(super) fn read_log(
         let cause = "a state replacement does not decode, so a /compact may be missed";
         problems.push(Problem::incomplete(header.log.path(), cause).at(Place::Line(line)));
     }
-    Ok(log.history.finish())
+    Ok(log.history.finish(problems))
 }
 
 struct Log<'a> {
@@ -147,7 +151,7 @@ impl Log<'_> {
             }
             "recovery_checkpoint_set" => {
                 if let Some(model) = payload.checkpoint.and_then(|route| route.route_model) {
-                    self.history.model = Some(model.into());
+                    self.history.timeline.set_model(Some(&model));
                 }
             }
             "state_replacement_started" => self.replacement = Some(Vec::new()),

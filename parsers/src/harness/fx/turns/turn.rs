@@ -10,11 +10,11 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer};
 
 use super::digest::{Digest, LINE_LIMIT, Section, clip};
-use crate::harness::fx::tools::{Outcome, Tools};
-use crate::model::{Role, Session, Stamp};
+use crate::harness::fx::tools::{self, Outcome};
+use crate::model::{Call, Role, Stamp};
 use crate::read::json::{Raw, Text};
 use crate::read::text::between;
-use crate::tools::Call;
+use crate::timeline::Timeline;
 
 /// How much of a large result's start a digest quotes.
 const PREVIEW_LIMIT: usize = 96;
@@ -132,19 +132,20 @@ impl Turn<'_> {
     }
 
     /// Appends what follows the prompt.
-    pub fn push_answer(&self, session: &mut Session, tools: &mut Tools, stamp: Stamp) {
-        tools.start_turn();
+    pub fn push_answer(&self, timeline: &mut Timeline, stamp: Stamp) {
+        // Call ids need not be unique across turns.
+        timeline.calls.clear();
         for step in self.steps() {
-            session.entries.push_text(Role::Assistant, &step.assistant, stamp);
-            step.tool_calls.iter().for_each(|call| call.push(session, tools, stamp));
-            step.tool_results.iter().for_each(|result| result.push(session, tools, stamp));
+            timeline.session.entries.push_text(Role::Assistant, &step.assistant, stamp);
+            step.tool_calls.iter().for_each(|call| call.push(timeline, stamp));
+            step.tool_results.iter().for_each(|result| result.push(timeline, stamp));
         }
         let paths: Vec<_> = self.files().iter().map(|file| &*file.path).collect();
-        session.entries.push_text(Role::Injected, &paths.join("\n"), stamp);
-        session.entries.push_text(Role::Assistant, &self.assistant, stamp);
-        self.tool_call.iter().for_each(|call| call.push(session, tools, stamp));
+        timeline.session.entries.push_text(Role::Injected, &paths.join("\n"), stamp);
+        timeline.session.entries.push_text(Role::Assistant, &self.assistant, stamp);
+        self.tool_call.iter().for_each(|call| call.push(timeline, stamp));
         for notice in [&self.log_path, &self.url, &self.summary] {
-            session.entries.push_text(Role::Injected, notice, stamp);
+            timeline.session.entries.push_text(Role::Injected, notice, stamp);
         }
     }
 
@@ -174,13 +175,13 @@ impl Turn<'_> {
 }
 
 impl ToolCall<'_> {
-    fn push(&self, session: &mut Session, tools: &mut Tools, stamp: Stamp) {
-        tools.call(session, &self.id, Call::new(&self.name, &self.arguments_json), stamp);
+    fn push(&self, timeline: &mut Timeline, stamp: Stamp) {
+        tools::call(timeline, &self.id, Call::new(&self.name, &self.arguments_json), stamp);
     }
 }
 
 impl ToolResult<'_> {
-    fn push(&self, session: &mut Session, tools: &mut Tools, stamp: Stamp) {
+    fn push(&self, timeline: &mut Timeline, stamp: Stamp) {
         let wrapped = self.output.strip_prefix("<tool_result_preview ");
         let preview = wrapped.and_then(|rest| between(rest, ">\n", "\n</tool_result_preview>"));
         let outcome = Outcome {
@@ -191,9 +192,9 @@ impl ToolResult<'_> {
             cut: preview.is_some(),
             handle: preview.map(|_| &*self.output_handle),
         };
-        tools.result(session, &outcome, stamp);
+        tools::result(timeline, &outcome, stamp);
         for feedback in &self.permission_feedback {
-            session.entries.push_text(Role::User, feedback, stamp);
+            timeline.session.entries.push_text(Role::User, feedback, stamp);
         }
     }
 

@@ -8,7 +8,6 @@ use rusqlite::{Connection, Row};
 use super::rows::{self, Messages};
 use crate::harness::opencode::header::{Header, Release};
 use crate::harness::opencode::record::{Millis, Time, may_mark_boundary};
-use crate::harness::opencode::timeline::Timeline;
 use crate::harness::opencode::v1::{self, FailedSummary};
 use crate::harness::opencode::v2::{self, TailReasoning};
 use crate::problem::Problems;
@@ -149,7 +148,7 @@ impl Tables {
             let snapshot = connection.unchecked_transaction()?;
             self.plan(&snapshot, id, table, depth)
         })?;
-        let mut timeline = Timeline::new(&header, self.database.path(), problems);
+        let mut timeline = header.timeline(self.database.path());
         let mut history = v1::History::default();
         if let Some(messages) = v1 {
             // After an upgrade, the live branch ends where the 2.x rows say.
@@ -171,8 +170,9 @@ impl Tables {
             messages.each(&self.database, id, &mut timeline, |timeline, row, parts| {
                 walk.row(timeline, row, parts);
             });
+            walk.leave_copies(&mut timeline);
         }
-        Ok(timeline.finish())
+        Ok(header.finish(timeline, problems))
     }
 
     fn plan(

@@ -4,7 +4,6 @@ use serde::Deserialize;
 
 use crate::harness::opencode::header::{Header, Release};
 use crate::harness::opencode::record::{Record, may_mark_boundary};
-use crate::harness::opencode::timeline::Timeline;
 use crate::harness::opencode::v1::{self, FailedSummary};
 use crate::harness::opencode::v2::{self, TailReasoning};
 use crate::problem::Problems;
@@ -13,6 +12,7 @@ use crate::read::records;
 use crate::read::sign::Sign;
 use crate::read::text::LineFinder;
 use crate::source::Source;
+use crate::timeline::Timeline;
 use crate::{Depth, Problem, Session, StoredSession};
 
 /// What gives away the record of a boundary.
@@ -59,7 +59,7 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Vec<Ses
     records::read(input, &SIGNS, problems, |document| {
         let export: Export<'_> = document.parse()?;
         let header = Header::parse(export.info.get())?;
-        let mut timeline = Timeline::new(&header, input.path(), &mut of_messages);
+        let mut timeline = header.timeline(input.path());
         if depth == Depth::Full || may_have_boundary(document.text, &export.messages) {
             let source = timeline.session.add_file(input.path());
             let mut lines = LineFinder::new(document.text, document.line);
@@ -67,7 +67,7 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Vec<Ses
                 Record::new(value.get(), source, lines.line_of(value.get()))
             });
         }
-        sessions.push(timeline.finish());
+        sessions.push(header.finish(timeline, &mut of_messages));
         Ok(())
     })?;
     problems.append(of_messages);
@@ -92,7 +92,7 @@ fn may_have_boundary(document: &str, messages: &[Raw<'_>]) -> bool {
 }
 
 fn walk<'a>(
-    timeline: &mut Timeline<'_>,
+    timeline: &mut Timeline,
     header: &Header,
     messages: &[Raw<'a>],
     mut record: impl FnMut(Raw<'a>) -> Record<'a>,
@@ -109,7 +109,7 @@ fn walk<'a>(
         if header.predates(Release(1, 2)) { FailedSummary::Cuts } else { FailedSummary::Ignored };
     let mut walk = v1::Walk::new(header, failed_summary);
     for &message in messages {
-        if let Some(MessageWithParts { info, parts }) = timeline.parse(&record(message)) {
+        if let Some(MessageWithParts { info, parts }) = record(message).parse(timeline) {
             let info = record(info);
             walk.message(timeline, info, &parts.into_iter().map(&mut record).collect::<Vec<_>>());
         }

@@ -8,12 +8,12 @@ use serde::Deserialize;
 
 use crate::harness::opencode::header::Header;
 use crate::harness::opencode::record::{Millis, Record, Time, may_mark_boundary};
-use crate::harness::opencode::timeline::Timeline;
 use crate::harness::opencode::v1::{FailedSummary, Walk};
 use crate::model::SourceId;
 use crate::problem::Problems;
 use crate::read::{json, records};
 use crate::source::Source;
+use crate::timeline::Timeline;
 use crate::{Depth, Fidelity, Problem, Session, StoredSession};
 
 #[derive(Clone, Debug)]
@@ -126,9 +126,9 @@ impl SessionFiles {
             problems.push(Problem::incomplete(self.storage.messages(), cause));
         }
         let mut messages = list_records(&self.messages(), "msg_")?;
-        let mut timeline = Timeline::new(&header, self.source().path(), problems);
+        let mut timeline = header.timeline(self.source().path());
         if depth == Depth::Boundaries && !self.may_have_boundary(&messages) {
-            return Ok(timeline.finish());
+            return Ok(header.finish(timeline, problems));
         }
         sort_by_time(&mut messages);
         let mut walk = Walk::new(&header, FailedSummary::Cuts);
@@ -141,7 +141,7 @@ impl SessionFiles {
             walk.message(&mut timeline, message.record(), &parts);
         }
         walk.finish(&mut timeline);
-        Ok(timeline.finish())
+        Ok(header.finish(timeline, problems))
     }
 
     fn may_have_boundary(&self, messages: &[Source]) -> bool {
@@ -175,9 +175,9 @@ struct File {
 }
 
 impl File {
-    fn load(timeline: &mut Timeline<'_>, path: Source) -> Option<Self> {
+    fn load(timeline: &mut Timeline, path: Source) -> Option<Self> {
         let Some(text) = timeline.problems.note(path.text()) else {
-            timeline.lower(Fidelity::Partial("a file could not be read"));
+            timeline.admit(Fidelity::Partial("a file could not be read"));
             return None;
         };
         Some(Self { text, source: timeline.session.add_file(path.path()) })

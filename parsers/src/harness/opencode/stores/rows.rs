@@ -8,9 +8,9 @@ use std::ops::Range;
 use rusqlite::{Connection, Row};
 
 use crate::harness::opencode::record::{Millis, Record};
-use crate::harness::opencode::timeline::Timeline;
 use crate::model::SourceId;
 use crate::source::sqlite::{Database, bytes, text};
+use crate::timeline::Timeline;
 use crate::{Fidelity, Severity};
 
 /// A batch ends with the message that takes it past either of these.
@@ -79,8 +79,8 @@ impl Messages {
         &self,
         database: &Database,
         session: &str,
-        timeline: &mut Timeline<'_>,
-        mut visit: impl FnMut(&mut Timeline<'_>, Record<'_>, &[Record<'_>]),
+        timeline: &mut Timeline,
+        mut visit: impl FnMut(&mut Timeline, Record<'_>, &[Record<'_>]),
     ) {
         let mut source = |table: Table| timeline.session.add_table(database.path(), table.name);
         let message_source = source(self.messages);
@@ -95,7 +95,7 @@ impl Messages {
             match database.read(|connection| self.fetch(connection, session, left, &mut batch)) {
                 Ok(taken) => left = &left[taken..],
                 Err(problem) => {
-                    timeline.lower(Fidelity::Partial("the database could not be read to its end"));
+                    timeline.admit(Fidelity::Partial("the database could not be read to its end"));
                     return timeline.problems.push(problem);
                 }
             }

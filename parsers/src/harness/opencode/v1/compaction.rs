@@ -6,7 +6,7 @@ use super::message::{Message, PartKind, Speaker};
 use super::parts::PartWriter;
 use super::{FailedSummary, Walk};
 use crate::harness::opencode::record::{Millis, key};
-use crate::harness::opencode::timeline::Timeline;
+use crate::timeline::Timeline;
 use crate::{Fidelity, Kind, Previous, Role, Severity, Stamp, Trigger};
 
 /// A user message with a `compaction` part.
@@ -58,7 +58,7 @@ impl Request {
 
 impl Walk {
     /// Records the boundary that this message completes. False if it completes none.
-    pub(super) fn compact(&mut self, timeline: &mut Timeline<'_>, answer: &Message<'_>) -> bool {
+    pub(super) fn compact(&mut self, timeline: &mut Timeline, answer: &Message<'_>) -> bool {
         let Some(request) = self.request_of(timeline, answer) else { return false };
         let tail = request.tail.as_ref().and_then(|id| self.history.messages.get(id));
         let tail = tail.map(|place| place.entries.start).filter(|&start| start <= request.index);
@@ -108,13 +108,13 @@ impl Walk {
         let history = &self.history.entries;
         let kept = history[request.index..].iter().chain(&history[self.start..request.index]);
         timeline.cut(boundary, kept.copied().collect());
-        self.history.set_head(&request.id, timeline.session.head);
+        self.history.set_end(&request.id, timeline.mark());
         self.expects_replay = request.overflow;
         true
     }
 
     /// The request that a summariser's message answers, once that message has ended.
-    fn request_of(&self, timeline: &mut Timeline<'_>, answer: &Message<'_>) -> Option<Request> {
+    fn request_of(&self, timeline: &mut Timeline, answer: &Message<'_>) -> Option<Request> {
         if !answer.is_summary {
             return None;
         }
@@ -146,7 +146,7 @@ impl Walk {
         Some(implied(Fidelity::Partial(cause)))
     }
 
-    fn write_answer(&mut self, timeline: &mut Timeline<'_>, answer: &Message<'_>, kind: Kind) {
+    fn write_answer(&mut self, timeline: &mut Timeline, answer: &Message<'_>, kind: Kind) {
         let role = if kind == Kind::Summary { Role::Summary } else { Role::Assistant };
         let (first, mut writer) = (self.history.entries.len(), PartWriter::new(answer, role));
         for part in answer.sent_parts() {

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use crate::Stamp;
 use crate::harness::opencode::record::{Millis, Record, Time, Tokens, ToolMetadata, is_true};
-use crate::harness::opencode::timeline::Timeline;
 use crate::read::json::{Raw, Text};
+use crate::timeline::Timeline;
 
 pub(super) struct Message<'a> {
     pub id: Text<'a>,
@@ -120,18 +120,18 @@ impl Part<'_> {
 impl<'a> Message<'a> {
     /// `None` if the message is damaged. A damaged part is left out alone.
     pub fn parse(
-        timeline: &mut Timeline<'_>,
+        timeline: &mut Timeline,
         record: Record<'a>,
         parts: &[Record<'a>],
     ) -> Option<Self> {
-        let info: Info<'a> = timeline.parse(&record)?;
+        let info: Info<'a> = record.parse(timeline)?;
         let Some(id) = record.id.map(|id| Text(Cow::Borrowed(id))).or(info.id) else {
-            timeline.left_out(&record, "it has no id");
+            record.leave_out(timeline, "it has no id");
             return None;
         };
         let created = info.time.and_then(|time| time.created).or(record.created);
         let part = |part: &Record<'a>| {
-            let data = timeline.parse(part)?;
+            let data = part.parse(timeline)?;
             Some(Part { stamp: part.stamp(created), data, column_id: part.id })
         };
         let failure = |error: Raw<'_>| match error.fields() {

@@ -24,8 +24,8 @@ use self::message::{Message, Speaker};
 use self::parts::PartWriter;
 use self::prune::Prunings;
 use super::header::{Header, Release, Revert};
-use super::record::Record;
-use super::timeline::Timeline;
+use super::record::{Record, lacks_its_start};
+use crate::timeline::{Point, Timeline};
 use crate::{EntryId, Origin, Role, Severity};
 
 /// Whether an answer that finished with an error still drops the history, as it does up to 1.1.
@@ -46,8 +46,8 @@ pub(super) struct History {
 #[derive(Clone)]
 struct Place {
     entries: Range<usize>,
-    /// The newest boundary once the message had taken effect.
-    head: Option<usize>,
+    /// Where the timeline was once the message had taken effect.
+    end: Point,
     has_parts: bool,
 }
 
@@ -56,15 +56,15 @@ impl History {
         self.messages.is_empty()
     }
 
-    /// A message's entries, and the newest boundary once it had taken effect.
-    pub fn message(&self, id: &str) -> Option<(&[EntryId], Option<usize>)> {
+    /// A message's entries, and where the timeline was once it had taken effect.
+    pub fn message(&self, id: &str) -> Option<(&[EntryId], &Point)> {
         let place = self.messages.get(id)?;
-        Some((self.entries.get(place.entries.clone())?, place.head))
+        Some((self.entries.get(place.entries.clone())?, &place.end))
     }
 
-    fn set_head(&mut self, id: &str, head: Option<usize>) {
+    fn set_end(&mut self, id: &str, end: Point) {
         if let Some(place) = self.messages.get_mut(id) {
-            place.head = head;
+            place.end = end;
         }
     }
 }
@@ -104,7 +104,7 @@ impl Walk {
         }
     }
 
-    pub fn message(&mut self, timeline: &mut Timeline<'_>, info: Record<'_>, parts: &[Record<'_>]) {
+    pub fn message(&mut self, timeline: &mut Timeline, info: Record<'_>, parts: &[Record<'_>]) {
         let Some(message) = Message::parse(timeline, info, parts) else { return };
         if self.history.messages.contains_key(&*message.id) {
             return;
@@ -120,7 +120,7 @@ impl Walk {
         let request = Request::made_by(&message, first);
         let opens = message.speaker == Speaker::User && request.is_none();
         if self.history.is_empty() && !opens {
-            timeline.lacks_its_start();
+            lacks_its_start(timeline);
         }
         if timeline.session.cwd.is_none() {
             timeline.session.cwd = message.cwd.as_deref().map(str::to_owned);
@@ -128,13 +128,13 @@ impl Walk {
 
         let revert = self.revert.take_if(|revert| revert.message == *message.id);
         if revert.as_ref().is_some_and(|revert| revert.part.is_none()) {
-            timeline.undo();
+            timeline.end_live_branch();
         }
         if !self.compact(timeline, &message) {
             self.converse(timeline, &message, revert.as_ref().and_then(|at| at.part.as_deref()));
         }
         if revert.is_some() {
-            timeline.undo();
+            timeline.end_live_branch();
         }
 
         let entries = first..self.history.entries.len();
@@ -142,25 +142,19 @@ impl Walk {
             self.prompt = entries.clone();
         }
         self.requests.extend(request.map(|request| (Box::from(&*message.id), request)));
-        let place =
-            Place { entries, head: timeline.session.head, has_parts: !message.parts.is_empty() };
+        let place = Place { entries, end: timeline.mark(), has_parts: !message.parts.is_empty() };
         self.history.messages.insert(Box::from(&*message.id), place);
         (*message.id).clone_into(&mut self.last);
     }
 
-    pub fn finish(mut self, timeline: &mut Timeline<'_>) -> History {
+    pub fn finish(mut self, timeline: &mut Timeline) -> History {
         self.prunings.apply(timeline, &mut self.history.entries, self.start, None);
-        self.history.set_head(&self.last, timeline.session.head);
+        self.history.set_end(&self.last, timeline.mark());
         self.history
     }
 
     /// Adds a message that is no boundary. `undone` names the first part that the user undid.
-    fn converse(
-        &mut self,
-        timeline: &mut Timeline<'_>,
-        message: &Message<'_>,
-        undone: Option<&str>,
-    ) {
+    fn converse(&mut self, timeline: &mut Timeline, message: &Message<'_>, undone: Option<&str>) {
         // A summariser's request is not the conversation's, even where its answer cuts nothing.
         if message.speaker == Speaker::Assistant && !message.is_summary {
             timeline.request(message.stamp, message.model.as_deref(), message.tokens);
@@ -172,7 +166,7 @@ impl Walk {
         let mut writer = PartWriter::new(message, Role::Assistant);
         for part in message.sent_parts() {
             if undone.is_some() && part.id() == undone {
-                timeline.undo();
+                timeline.end_live_branch();
             }
             let first = self.history.entries.len();
             writer.write(timeline, part, &mut self.history.entries, &mut self.prunings);
@@ -181,9 +175,9 @@ impl Walk {
                 let earlier = replayed.next().map(|index| self.history.entries[index]);
                 if earlier.is_some_and(|earlier| entries.text(earlier) == entries.text(entry)) {
                     entries.get_mut(entry).origin = Origin::Copy;
-                    timeline.repeat(entry);
+                    timeline.repeat([entry]);
                 } else {
-                    timeline.say(entry);
+                    timeline.say([entry]);
                 }
             }
         }

@@ -4,9 +4,10 @@ use super::message::{Message, Part, PartKind, Speaker, ToolState};
 use super::prune::Prunings;
 use crate::harness::opencode::record::is_true;
 use crate::harness::opencode::text::{self, SkillCommand};
-use crate::harness::opencode::timeline::Timeline;
+use crate::model::Call;
 use crate::read::json::Raw;
-use crate::tools::{Call, skill_file_name};
+use crate::timeline::Timeline;
+use crate::tools::skill_file_name;
 use crate::{EntryId, Loader, Role, Stamp};
 
 /// What the model sees of a `compaction` part.
@@ -32,7 +33,7 @@ impl PartWriter {
     /// Appends the part's entries to `history`, and leaves the context to the caller.
     pub fn write(
         &mut self,
-        timeline: &mut Timeline<'_>,
+        timeline: &mut Timeline,
         part: &Part<'_>,
         history: &mut Vec<EntryId>,
         prunings: &mut Prunings,
@@ -70,7 +71,7 @@ impl PartWriter {
     }
 
     /// Text in a user message that the user did not type.
-    fn synthetic(&mut self, timeline: &mut Timeline<'_>, said: &str, stamp: Stamp) -> EntryId {
+    fn synthetic(&mut self, timeline: &mut Timeline, said: &str, stamp: Stamp) -> EntryId {
         let entries = &mut timeline.session.entries;
         if let Some(arguments) = said.strip_prefix(ATTACHMENT) {
             let mut read = Call::new("read", arguments);
@@ -93,7 +94,7 @@ impl PartWriter {
 }
 
 fn tool(
-    timeline: &mut Timeline<'_>,
+    timeline: &mut Timeline,
     name: &str,
     state: &ToolState<'_>,
     stamp: Stamp,

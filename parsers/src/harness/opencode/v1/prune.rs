@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::harness::opencode::record::{Millis, key};
 use crate::harness::opencode::text::CLEARED;
-use crate::harness::opencode::timeline::Timeline;
+use crate::timeline::Timeline;
 use crate::{EntryId, Kind, Role, Stamp, Trigger};
 
 /// The outputs that the model still sees but will not, each as the time of its clearing and its
@@ -24,7 +24,7 @@ impl Prunings {
     /// context, which starts at `history[start]`.
     pub fn apply(
         &mut self,
-        timeline: &mut Timeline<'_>,
+        timeline: &mut Timeline,
         history: &mut [EntryId],
         start: usize,
         now: Option<Millis>,

@@ -6,10 +6,10 @@
 
 use super::content::InTail;
 use super::row::{Model, NativeMessage, Row};
-use super::{TailReasoning, Walk, position_of, recent};
+use super::{TailReasoning, Walk, position_of, recent, restart};
 use crate::harness::opencode::record::{Millis, key};
-use crate::harness::opencode::timeline::Timeline;
 use crate::read::text::first_chars;
+use crate::timeline::Timeline;
 use crate::{Entries, EntryId, Fidelity, Kind, Origin, Role, Severity, Stamp, Trigger, Window};
 
 /// How many characters of a tool's result a tail shows, and what it adds if there are more.
@@ -48,7 +48,7 @@ fn full_name(model: &Model<'_>) -> Option<String> {
 impl Walk {
     pub(super) fn compaction(
         &mut self,
-        timeline: &mut Timeline<'_>,
+        timeline: &mut Timeline,
         row: &Row<'_>,
         stamp: Stamp,
         is_copy: bool,
@@ -79,14 +79,14 @@ impl Walk {
             history: earlier.map_or_else(
                 || timeline.context(),
                 |Native { mut history, .. }| {
-                    history.append(timeline.since());
+                    history.append(&timeline.added());
                     history
                 },
             ),
             in_use: true,
         });
         if is_copy {
-            return timeline.restart(checkpoint.context);
+            return restart(timeline, checkpoint.context);
         }
         let mut boundary = timeline.boundary(checkpoint.key, checkpoint.kind, stamp);
         boundary.fidelity.lower(checkpoint.fidelity);

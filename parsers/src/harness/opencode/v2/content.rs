@@ -8,8 +8,8 @@ use base64::engine::general_purpose::STANDARD;
 use super::row::{File, Item, Row, RowKind, ToolState};
 use crate::harness::opencode::record::{Record, is_true};
 use crate::harness::opencode::text;
-use crate::harness::opencode::timeline::Timeline;
 use crate::read::json::{Raw, Text, TextOr};
+use crate::timeline::Timeline;
 use crate::tools::skill_file_name;
 use crate::{EntryId, Fidelity, Loader, Role, Severity, Stamp};
 
@@ -36,15 +36,15 @@ pub(super) enum InTail {
     As(EntryId),
 }
 
-pub(super) struct RowWriter<'w, 'p> {
-    pub timeline: &'w mut Timeline<'p>,
+pub(super) struct RowWriter<'w> {
+    pub timeline: &'w mut Timeline,
     pub pieces: &'w mut Vec<Piece>,
     pub stamp: Stamp,
     /// Whether the row repeats a 1.x message, whose tasks are known already.
     pub is_copy: bool,
 }
 
-impl RowWriter<'_, '_> {
+impl RowWriter<'_> {
     pub fn row(mut self, kind: RowKind, row: &Row<'_>, parts: &[Record<'_>]) {
         let said = row.text.as_deref().unwrap_or_default();
         match kind {
@@ -60,7 +60,7 @@ impl RowWriter<'_, '_> {
             }
             RowKind::Assistant => {
                 for part in parts {
-                    if let Some(item) = self.timeline.parse(part) {
+                    if let Some(item) = part.parse(self.timeline) {
                         self.stamp = Stamp::new(part.source, part.position, self.stamp.time());
                         self.item(row, &item, part.kind);
                     }
@@ -91,7 +91,7 @@ impl RowWriter<'_, '_> {
 
     fn skill(&mut self, name: Option<&Text<'_>>, body: Option<&Text<'_>>) {
         if let Some(body) = body {
-            let role = name.map_or(Role::Injected, |name| text::skill_role(name, body, None));
+            let role = name.map_or(Role::Injected, |name| text::skill_role(name, body));
             self.push(role, body, InTail::Whole);
         }
     }
@@ -116,7 +116,7 @@ impl RowWriter<'_, '_> {
             Err(_) => {
                 let cause = "an attached file is not valid base64";
                 self.timeline.report(Severity::Damaged, self.stamp, cause);
-                self.timeline.lower(Fidelity::Partial(cause));
+                self.timeline.admit(Fidelity::Partial(cause));
             }
         }
     }

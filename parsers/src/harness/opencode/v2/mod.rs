@@ -21,9 +21,9 @@ use self::checkpoint::Native;
 use self::content::{Piece, RowWriter};
 use self::row::{Model, Row, RowKind};
 use super::header::Header;
-use super::record::{Millis, Record, Tokens};
-use super::timeline::Timeline;
+use super::record::{Millis, Record, Tokens, lacks_its_start};
 use super::v1;
+use crate::timeline::{Point, Timeline};
 use crate::{Entries, EntryId, Fidelity, Origin, Severity, Window};
 
 /// How many of a message's entries are tried in the search for one with a given text.
@@ -53,6 +53,8 @@ pub(super) struct Walk {
     upgraded: v1::History,
     /// The id and time of the last row, if it was a copy of one of those.
     last_copy: Option<(String, Option<Millis>)>,
+    /// Where the copies so far end in the 1.x history, until 2.x goes on from there.
+    copied_to: Option<Point>,
     /// Every entry so far, with its form in a kept tail.
     pieces: Vec<Piece>,
     rows: FxHashMap<Box<str>, Range<usize>>,
@@ -67,6 +69,7 @@ impl Walk {
             undone: header.revert.as_ref().map(|revert| revert.message.clone()),
             upgraded,
             last_copy: None,
+            copied_to: None,
             pieces: Vec::new(),
             rows: FxHashMap::default(),
             native: None,
@@ -75,16 +78,16 @@ impl Walk {
     }
 
     /// `parts`, if there are any, replace the row's own content.
-    pub fn row(&mut self, timeline: &mut Timeline<'_>, record: Record<'_>, parts: &[Record<'_>]) {
+    pub fn row(&mut self, timeline: &mut Timeline, record: Record<'_>, parts: &[Record<'_>]) {
         if record.kind.is_some_and(|kind| RowKind::named(kind).is_none()) {
             return self.unknown_type(timeline, &record);
         }
-        let Some(row) = timeline.parse::<Row<'_>>(&record) else { return };
+        let Some(row) = record.parse::<Row<'_>>(timeline) else { return };
         let Some(kind) = record.kind.or(row.kind.as_deref()).and_then(RowKind::named) else {
             return self.unknown_type(timeline, &record);
         };
         let Some(id) = record.id.or(row.id.as_deref()) else {
-            return timeline.left_out(&record, "it has no id");
+            return record.leave_out(timeline, "it has no id");
         };
         if self.rows.contains_key(id) {
             return;
@@ -92,12 +95,13 @@ impl Walk {
         let created = row.time.and_then(|time| time.created).or(record.created);
         let stamp = record.stamp(created);
         if self.undone.as_deref() == Some(id) {
-            timeline.undo();
+            self.leave_copies(timeline);
+            timeline.end_live_branch();
         }
         let is_copy = self.follow_upgrade(timeline, id, kind, created);
         let mid_conversation = matches!(kind, RowKind::Assistant | RowKind::Compaction);
         if mid_conversation && self.rows.is_empty() {
-            timeline.lacks_its_start();
+            lacks_its_start(timeline);
         }
 
         if matches!(kind, RowKind::Assistant | RowKind::ModelSwitched) {
@@ -120,31 +124,45 @@ impl Walk {
     /// Whether the row is the upgrade's copy of a 1.x message.
     fn follow_upgrade(
         &mut self,
-        timeline: &mut Timeline<'_>,
+        timeline: &mut Timeline,
         id: &str,
         kind: RowKind,
         created: Option<Millis>,
     ) -> bool {
         if self.rows.is_empty() && !self.upgraded.is_empty() {
-            timeline.restart(Window::default());
-            timeline.session.head = None;
+            restart(timeline, Window::default());
+            self.copied_to = Some(Point::default());
         }
-        if let Some((_, head)) = self.upgraded.message(id) {
-            // 2.x may have reverted past the later boundaries of the 1.x tables.
-            timeline.session.head = head;
+        if let Some((_, end)) = self.upgraded.message(id) {
+            self.copied_to = Some(end.clone());
             self.last_copy = Some((id.to_owned(), created));
         } else {
             // A prompt's synthetic parts become a row of their own, with a new id.
             self.last_copy.take_if(|(_, time)| kind != RowKind::Synthetic || *time != created);
         }
+        if self.last_copy.is_none() {
+            self.leave_copies(timeline);
+        }
         self.last_copy.is_some()
     }
 
+    /// Goes on from the last copy. If 2.x reverted past a boundary of the 1.x tables, the rest of
+    /// those is an abandoned branch.
+    pub fn leave_copies(&mut self, timeline: &mut Timeline) {
+        let reverted = |end: &Point| end.previous().index() != timeline.previous().index();
+        if let Some(end) = self.copied_to.take().filter(reverted) {
+            let context = timeline.context();
+            timeline.end_branch();
+            timeline.return_to(end);
+            timeline.replace(context);
+        }
+    }
+
     /// Adds the pieces from `first` on. A copy gives way to the 1.x entry that has the same text.
-    fn add_to_context(&mut self, timeline: &mut Timeline<'_>, first: usize) {
+    fn add_to_context(&mut self, timeline: &mut Timeline, first: usize) {
         let copied = self.last_copy.as_ref().and_then(|(id, _)| self.upgraded.message(id));
         let Some((mut originals, _)) = copied else {
-            return self.pieces[first..].iter().for_each(|piece| timeline.say(piece.entry));
+            return timeline.say(self.pieces[first..].iter().map(|piece| piece.entry));
         };
         for piece in &mut self.pieces[first..] {
             let entries = &mut timeline.session.entries;
@@ -153,25 +171,32 @@ impl Walk {
             if let Some(at) = found {
                 (piece.entry, originals) = (originals[at], &originals[at + 1..]);
             }
-            timeline.repeat(piece.entry);
+            timeline.repeat([piece.entry]);
         }
     }
 
-    fn use_model(&mut self, timeline: &mut Timeline<'_>, model: Option<&Model<'_>>) {
+    fn use_model(&mut self, timeline: &mut Timeline, model: Option<&Model<'_>>) {
         let switched = self.native.as_mut().zip(model).and_then(|(native, to)| native.switch(to));
         if let Some(base) = switched {
-            timeline.rebase(base);
+            timeline.replace_base(base);
         }
     }
 
-    fn unknown_type(&mut self, timeline: &mut Timeline<'_>, record: &Record<'_>) {
-        timeline.lower(Fidelity::Partial("a message of an unknown type was left out"));
+    fn unknown_type(&mut self, timeline: &mut Timeline, record: &Record<'_>) {
+        timeline.admit(Fidelity::Partial("a message of an unknown type was left out"));
         if !std::mem::replace(&mut self.met_unknown_type, true) {
             let cause = "a message of an unknown type, perhaps from a newer opencode; compactions \
                          may have been missed";
             timeline.report(Severity::Incomplete, record.stamp(None), cause);
         }
     }
+}
+
+/// Starts the context afresh from the upgrade's copies, which is no boundary.
+fn restart(timeline: &mut Timeline, context: Window) {
+    timeline.fix_after();
+    timeline.replace(context);
+    timeline.clear_doubts();
 }
 
 /// Where among the first few candidates there is one with this text.

@@ -2,7 +2,7 @@
 
 use super::checkpoint::TAIL_CUT;
 use crate::harness::opencode::text;
-use crate::tools::Call;
+use crate::model::Call;
 use crate::{Entries, Origin, Role, Stamp, Window};
 
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ pub(super) fn push(entries: &mut Entries, tail: &str, stamp: Stamp) -> Window {
             Label::Error => text::push_result(entries, call.take(), true, body, stamp).start,
             Label::Skill => {
                 let (name, body) = body.split_once("]\n").unwrap_or((body, ""));
-                entries.push(text::skill_role(name, body, None), body, stamp)
+                entries.push(text::skill_role(name, body), body, stamp)
             }
             Label::Other => entries.push(Role::Injected, body, stamp),
         };

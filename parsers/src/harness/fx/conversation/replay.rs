@@ -9,55 +9,49 @@ use super::sidecars::Sidecars;
 use super::summary::{self, Summary};
 use crate::harness::fx::header::Header;
 use crate::harness::fx::sequence::{Order, Position, Sequence};
-use crate::harness::fx::tools::{Outcome, Tools};
-use crate::model::{Boundary, Fidelity, Kind, Previous, Role, SourceId, Stamp, Trigger, Usage};
+use crate::harness::fx::tools::{self, Outcome};
+use crate::model::{Call, EntryId, Fidelity, Kind, Previous, Role, SourceId, Stamp, Trigger};
 use crate::problem::Problems;
 use crate::read::text::digest;
 use crate::read::time;
-use crate::tools::Call;
-use crate::{Place, Problem, Session};
+use crate::timeline::Timeline;
+use crate::{Session, Severity};
 
-pub(super) struct Timeline<'a> {
+pub(super) struct Replay<'a> {
     header: &'a Header,
-    session: Session,
+    pub timeline: Timeline,
     source: SourceId,
     context: Context,
     pub sequence: Sequence<'a>,
     pub sidecars: Sidecars,
-    pub tools: Tools,
     pub model: Option<Rc<str>>,
-    /// What the next boundary will have.
-    pub fidelity: Fidelity,
-    previous: Previous,
     /// Whether the newest boundary's first request waits for a prompt.
     awaits_prompt: bool,
-    problems: Vec<Problem>,
+    /// Whether the log records the size of each request.
+    counts_tokens: bool,
 }
 
-impl<'a> Timeline<'a> {
+impl<'a> Replay<'a> {
     pub fn new(header: &'a Header, mut session: Session) -> Self {
         Self {
             header,
             source: session.add_file(header.log.path()),
-            session,
+            timeline: Timeline::new(session),
             context: Context::default(),
             sequence: Sequence::new(header),
             sidecars: Sidecars::new(header.log.folder()),
-            tools: Tools::default(),
             model: header.model.as_deref().map(Rc::from),
-            fidelity: Fidelity::Exact,
-            previous: Previous::None,
             awaits_prompt: false,
-            problems: Vec::new(),
+            counts_tokens: false,
         }
     }
 
     /// Whether a record is new. Each one that parses must pass through here.
     pub fn admit(&mut self, at: Position) -> bool {
         let order = self.sequence.admit(at);
-        self.fidelity.lower(order.fidelity());
+        self.timeline.admit(order.fidelity());
         if order == Order::AfterLostStart {
-            self.previous = Previous::Unknown;
+            self.timeline.admit_lost_start();
         }
         order != Order::Repeat
     }
@@ -69,7 +63,8 @@ impl<'a> Timeline<'a> {
 
     pub fn start_turn(&mut self, number: u64) {
         self.context.start_turn(number);
-        self.tools.start_turn();
+        // Call ids need not be unique across turns.
+        self.timeline.calls.clear();
     }
 
     pub fn end_turn(&mut self) {
@@ -81,124 +76,121 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn push(&mut self, item: Item<'_>, at: Position) {
-        let (start, stamp) = (self.session.entries.next_id(), self.stamp(at));
+        let (start, stamp) = (self.timeline.session.entries.next_id(), self.stamp(at));
         let part = match item {
             Item::Prompt(message) => self.message(Role::User, &message, stamp, Part::Prompt),
             Item::Steering(message) => self.message(Role::User, &message, stamp, Part::Steering),
             Item::Note(message) => self.message(Role::Injected, &message, stamp, Part::Note),
             Item::Reply(message) => return self.reply(&message, at),
             Item::Runtime(messages) => {
-                self.session.entries.push_text(Role::Boilerplate, &messages.flatten(), stamp);
+                self.timeline.session.entries.push_text(
+                    Role::Boilerplate,
+                    &messages.flatten(),
+                    stamp,
+                );
                 Part::Note
             }
             Item::Call(item) => {
                 let call = Call::new(&item.tool_name, &item.arguments_json);
-                self.tools.call(&mut self.session, &item.call_id, call, stamp);
+                tools::call(&mut self.timeline, &item.call_id, call, stamp);
                 Part::Call
             }
             Item::Result(result) => self.result(&result, stamp),
             Item::End(end) => self.end(&end, stamp),
         };
-        self.context.push(at.seq, part, self.session.entries.since(start));
+        self.context.push(at.seq, part, self.timeline.session.entries.since(start));
     }
 
     /// Notes the size of an ordinary request.
     pub fn request(&mut self, tokens: u64, at: Position) {
-        let since = self.session.head;
-        self.session.usage.push(Usage { stamp: self.stamp(at), tokens, since });
-        if let Some(boundary) = self.session.boundaries.last_mut() {
+        self.counts_tokens = true;
+        self.timeline.record_usage(self.stamp(at), tokens);
+        if let Some(boundary) = self.timeline.head() {
             boundary.tokens_after.get_or_insert(tokens);
         }
     }
 
     /// `text` is `None` if the checkpoint was kept in a file that is gone.
     pub fn checkpoint(&mut self, text: Option<&str>, keep: Keep, at: Position) {
-        self.close_boundary();
-        let (start, stamp) = (self.session.entries.next_id(), self.stamp(at));
+        self.hand_over();
+        let (start, stamp) = (self.timeline.session.entries.next_id(), self.stamp(at));
         let summary = match text {
-            Some(text) => summary::push(&mut self.session.entries, text, stamp),
+            Some(text) => summary::push(&mut self.timeline.session.entries, text, stamp),
             None => Summary { kind: Kind::Opaque, ..Summary::readable(None) },
         };
         if let Some(cause) = summary.unchecked {
-            let problem = Problem::incomplete(self.header.log.path(), cause);
-            self.problems.push(problem.at(Place::Line(at.line)));
+            self.timeline.report(Severity::Incomplete, stamp, cause);
         }
         // A fork copies the line unchanged, and a conversation log's lines do not name its session.
         let place = format!("{} {}", at.seq, at.millis.unwrap_or_default());
         let key = digest([&*place, text.unwrap_or_default()]);
-        let mut boundary = Boundary::keyed_by_content(key, summary.kind, stamp);
+        let mut boundary = self.timeline.boundary(key, summary.kind, stamp);
+        boundary.keyed_by_content = true;
         boundary.inherited = at.seq <= self.header.inherited_through;
         boundary.trigger = if self.turn().1 { Trigger::Auto } else { Trigger::Manual };
-        boundary.fidelity = std::mem::replace(&mut self.fidelity, Fidelity::Exact);
-        boundary.previous = self.previous;
         boundary.model = self.model.as_deref().map(String::from);
         boundary.pointer = summary.pointer;
-        let last_request = self.session.usage.last().filter(|last| last.since == self.session.head);
-        boundary.tokens_before = last_request.map(|request| request.tokens);
-        boundary.before = Some(self.context.window(self.model.as_deref()));
         if boundary.before.take_if(|before| before.is_empty()).is_some() {
             boundary.fidelity.lower(Fidelity::Partial("the log starts at this checkpoint"));
             (boundary.trigger, boundary.previous) = (Trigger::Unknown, Previous::Unknown);
         }
         self.awaits_prompt = !self.context.is_answering();
-        self.context.compact([self.session.entries.since(start)].into_iter().collect(), keep);
-        boundary.after = self.context.window(self.model.as_deref());
-        self.session.head = Some(self.session.boundaries.len());
-        self.previous = self.session.head.into();
-        self.session.boundaries.push(boundary);
+        self.context
+            .compact([self.timeline.session.entries.since(start)].into_iter().collect(), keep);
+        self.timeline.cut(boundary, self.context.window(self.model.as_deref()));
     }
 
     /// The text of a blob that holds a record's data.
     pub fn blob(&mut self, hash: &str, line: u64) -> Option<String> {
         let text = self.sidecars.blob(hash, line);
         if text.is_none() {
-            self.fidelity.lower(Fidelity::Partial("a blob is missing"));
+            self.timeline.admit(Fidelity::Partial("a blob is missing"));
         }
         text
     }
 
     pub fn finish(mut self, problems: &mut Problems) -> Session {
-        self.close_boundary();
-        self.session.live = self.context.window(self.model.as_deref());
+        self.hand_over();
         self.sequence.report(problems);
-        self.problems.extend(self.sidecars.problem(self.header.log.path()));
-        self.problems.into_iter().for_each(|problem| problems.push(problem));
-        self.session.tasks = self.tools.tasks.into_vec();
-        self.session
+        if let Some(problem) = self.sidecars.problem(self.header.log.path()) {
+            problems.push(problem);
+        }
+        self.timeline.finish(problems)
     }
 
     fn stamp(&self, at: Position) -> Stamp {
         Stamp::new(self.source, at.line, at.millis.and_then(time::millis))
     }
 
-    /// Gives the newest boundary what followed it. This waits until now because a turn may still be
-    /// superseded.
-    fn close_boundary(&mut self) {
-        let Some(boundary) = self.session.boundaries.last_mut() else { return };
+    /// Puts the items since the newest checkpoint on the timeline. This waits for the next one, or
+    /// for the end, because until then a turn may still be superseded.
+    fn hand_over(&mut self) {
         if let Some(prompt) = self.context.next_prompt().filter(|_| self.awaits_prompt) {
-            boundary.after.push_range(prompt);
+            self.timeline.repeat(EntryId::each(prompt));
         }
-        boundary.followed = vec![self.context.since_checkpoint()];
+        self.timeline.fix_after();
+        self.timeline.say(self.context.since_checkpoint().iter());
+        self.timeline.replace(self.context.window(self.model.as_deref()));
     }
 
     fn message(&mut self, role: Role, message: &Message<'_>, stamp: Stamp, part: Part) -> Part {
         let text = message.text.as_deref().unwrap_or_default();
-        self.session.entries.push_text(role, text, stamp);
+        self.timeline.session.entries.push_text(role, text, stamp);
         part
     }
 
     fn reply(&mut self, message: &Message<'_>, at: Position) {
-        let (start, stamp) = (self.session.entries.next_id(), self.stamp(at));
+        let (start, stamp) = (self.timeline.session.entries.next_id(), self.stamp(at));
         let alone = message.standalone_response == Some(true);
         let part = self.message(Role::Assistant, message, stamp, Part::Reply { alone });
-        self.context.push(at.seq, part, self.session.entries.since(start));
+        self.context.push(at.seq, part, self.timeline.session.entries.since(start));
         let Some(replay) = &message.provider_replay else { return };
         if let Some(model) = replay.model().filter(|model| self.model.as_deref() != Some(model)) {
             self.model = Some(Rc::from(&*model));
         }
-        let start = self.session.entries.next_id();
-        self.session.entries.push_text(Role::Assistant, &replay.reasoning(), stamp);
-        let reasoning = self.session.entries.since(start);
+        let start = self.timeline.session.entries.next_id();
+        self.timeline.session.entries.push_text(Role::Assistant, &replay.reasoning(), stamp);
+        let reasoning = self.timeline.session.entries.since(start);
         self.context.push(at.seq, Part::Reasoning(self.model.clone()), reasoning);
     }
 
@@ -214,7 +206,7 @@ impl<'a> Timeline<'a> {
                 Some(whole) => body = Cow::Owned(whole),
                 None => {
                     cut = true;
-                    self.fidelity.lower(Fidelity::Partial("a tool result's file is missing"));
+                    self.timeline.admit(Fidelity::Partial("a tool result's file is missing"));
                 }
             }
         }
@@ -226,18 +218,18 @@ impl<'a> Timeline<'a> {
             cut,
             handle: name.filter(|_| !sent_whole),
         };
-        self.tools.result(&mut self.session, &outcome, stamp);
+        tools::result(&mut self.timeline, &outcome, stamp);
         for feedback in result.permission_feedback.iter().flatten() {
-            self.session.entries.push_text(Role::User, feedback, stamp);
+            self.timeline.session.entries.push_text(Role::User, feedback, stamp);
         }
         Part::Result
     }
 
     fn end(&mut self, end: &TurnEnd<'_>, stamp: Stamp) -> Part {
-        let entries = &mut self.session.entries;
+        let entries = &mut self.timeline.session.entries;
         entries.push_text(Role::Assistant, end.partial_text.as_deref().unwrap_or_default(), stamp);
         // The release that began to record each request's size stopped listing a turn's files.
-        if self.session.usage.is_empty() {
+        if !self.counts_tokens {
             let paths: Vec<_> = end.files.iter().flatten().map(|file| &*file.path).collect();
             entries.push_text(Role::Injected, &paths.join("\n"), stamp);
         }

@@ -1,85 +1,71 @@
-//! Finds the boundaries of every branch, and what followed each.
+//! Plays the tree's nodes onto a timeline, in the order of the file.
 
-use std::cmp::Reverse;
+use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::header::Header;
-use super::tree::{Compaction, Event, Gap, NodeId, Stop, Tree};
-use crate::{Boundary, Fidelity, Kind, Previous, Session, Trigger, Usage, Window};
+use super::tree::{Compaction, Event, Gap, NodeId, Reply, Stop, Tree};
+use crate::model::{Boundary, EntryId, Fidelity, Kind, Trigger, Window};
+use crate::timeline::{Point, Timeline};
 
 /// How many characters of each tool result pi's own summariser is shown, from release 0.56.3.
 const SUMMARISER_LIMIT: usize = 2000;
 
-/// Fills in the session's boundaries and the state of its live branch.
-pub(super) fn fill(session: &mut Session, tree: &Tree, header: &Header) {
-    let mut finder = Finder { tree, header, boundaries: Vec::new(), places: Vec::new() };
-    for id in 0..tree.nodes.len() {
-        let place = finder.visit(id);
-        finder.places.push(place);
-    }
-    finder.follow_branches();
-
-    if let Some(last) = tree.last() {
-        session.live = Context::at(tree, last).window;
-        session.head = finder.places[last].newest();
-    }
-    let usage = |id: NodeId| {
-        let Event::Reply(reply) = &tree[id].event else { return None };
-        let since = finder.places[id].newest();
-        Some(Usage { stamp: tree[id].stamp, tokens: reply.prompt_tokens?, since })
-    };
-    session.usage = tree.ancestry(tree.last()).filter_map(usage).collect();
-    session.usage.reverse();
-    session.boundaries = finder.boundaries;
-}
-
-/// Where a node stands among the boundaries of its branch.
-#[derive(Clone, Copy)]
-enum Place {
-    /// It is the boundary of this index, or one of the edits that make it up.
-    In(usize),
-    After(Previous),
-}
-
-impl Place {
-    fn previous(self) -> Previous {
-        match self {
-            Self::In(index) => Previous::Boundary(index),
-            Self::After(previous) => previous,
+pub(super) fn play(timeline: &mut Timeline, tree: &Tree, header: &Header) {
+    let mut replay = Replay { timeline, tree, header };
+    // Only a node that the file comes back to needs a mark.
+    let parents = tree
+        .nodes
+        .iter()
+        .enumerate()
+        .filter_map(|(id, node)| node.parent.filter(|parent| parent + 1 != id));
+    let mut marks: FxHashMap<_, _> = parents.map(|parent| (parent, Point::default())).collect();
+    for (id, node) in tree.nodes.iter().enumerate() {
+        if node.parent != id.checked_sub(1) {
+            if tree[id - 1].first_child.is_none() {
+                replay.timeline.end_branch();
+            }
+            replay.timeline.return_to(node.parent.map(|at| marks[&at].clone()).unwrap_or_default());
+        }
+        replay.visit(id);
+        if let Some(mark) = marks.get_mut(&id) {
+            *mark = replay.timeline.mark();
         }
     }
-
-    fn newest(self) -> Option<usize> {
-        self.previous().index()
-    }
+    timeline.replace(tree.last().map(|last| Context::at(tree, last).window).unwrap_or_default());
 }
 
-struct Finder<'a> {
+struct Replay<'a> {
+    timeline: &'a mut Timeline,
     tree: &'a Tree,
     header: &'a Header,
-    boundaries: Vec<Boundary>,
-    /// One for each node visited.
-    places: Vec<Place>,
 }
 
-impl Finder<'_> {
-    fn visit(&mut self, id: NodeId) -> Place {
+impl Replay<'_> {
+    fn visit(&mut self, id: NodeId) {
         let node = &self.tree[id];
-        let above = match node.parent {
-            Some(parent) => self.places[parent],
-            None if node.gap == Some(Gap::Start) => Place::After(Previous::Unknown),
-            None => Place::After(Previous::None),
-        };
+        if node.gap == Some(Gap::Start) {
+            self.timeline.admit_lost_start();
+        }
         let boundary = match &node.event {
             Event::Compaction(compaction) => Some(self.compaction(id, compaction)),
-            // The run's first edit has already spoken for the rest.
-            Event::Edit(_) if self.continues_run(id) => return above,
-            Event::Edit(edit) if !edit.is_retry => self.prune(id, &edit.key),
+            // The first edit of a run stands for all of it.
+            Event::Edit(edit) if !edit.is_retry && !self.continues_run(id) => {
+                self.prune(id, &edit.key)
+            }
+            Event::Reply(Reply { prompt_tokens: Some(tokens), .. }) => {
+                self.timeline.record_usage(node.stamp, *tokens);
+                None
+            }
             _ => None,
         };
-        let Some(boundary) = boundary else { return Place::After(above.previous()) };
-        self.boundaries.push(Boundary { previous: above.previous(), ..boundary });
-        Place::In(self.boundaries.len() - 1)
+        let Some(mut boundary) = boundary else {
+            return self.timeline.say(EntryId::each(node.shown.clone()));
+        };
+        // Edits and a change of model reach back into the history, so both windows are snapshots.
+        let after = std::mem::take(&mut boundary.after);
+        self.timeline.cut(boundary, after);
+        self.timeline.fix_after();
     }
 
     fn is_prune(&self, id: NodeId) -> bool {
@@ -120,6 +106,7 @@ impl Finder<'_> {
     fn boundary(&self, key: &str, kind: Kind, first: NodeId, last: NodeId) -> Boundary {
         let (tree, node) = (self.tree, &self.tree[first]);
         let mut boundary = Boundary::keyed_by_content(key, kind, node.stamp);
+        boundary.previous = self.timeline.previous();
         boundary.inherited = node.stamp.time().zip(self.header.forked).is_some_and(|(t, f)| t < f);
         boundary.model =
             node.model.and_then(|id| tree.models.get(id)).map(|(_, name)| name.clone());
@@ -166,32 +153,5 @@ impl Finder<'_> {
     fn first_message(&self, nodes: impl Iterator<Item = NodeId>) -> Option<&Event> {
         let mut events = nodes.map(|id| &self.tree[id].event);
         events.find(|event| !matches!(event, Event::Silent | Event::System(_) | Event::Edit(_)))
-    }
-
-    /// Gives each boundary the stretches from it to a leaf or to the next boundary.
-    fn follow_branches(&mut self) {
-        let tree = self.tree;
-        let mut live = vec![false; tree.nodes.len()];
-        tree.ancestry(tree.last()).for_each(|id| live[id] = true);
-
-        // Each is the stretch's last node, and the leaf or boundary that ends it.
-        let mut ends = Vec::new();
-        for (id, node) in tree.nodes.iter().enumerate() {
-            if node.first_child.is_none() {
-                ends.push((id, id));
-            }
-            if matches!(self.places[id], Place::In(_)) && !self.continues_run(id) {
-                ends.extend(node.parent.map(|parent| (parent, id)));
-            }
-        }
-        ends.sort_by_key(|&(_, by)| (Reverse(live[by]), by));
-
-        for (last, _) in ends {
-            let Some(index) = self.places[last].newest() else { continue };
-            let outside = |&id: &NodeId| matches!(self.places[id], Place::After(_));
-            let stretch: Vec<_> = tree.ancestry(Some(last)).take_while(outside).collect();
-            let window = stretch.iter().rev().map(|&id| tree[id].shown.clone()).collect();
-            self.boundaries[index].followed.push(window);
-        }
     }
 }

@@ -1,0 +1,125 @@
+//! Pairs each tool result with its call, and finds the skill bodies among results.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Action, Entries, EntryId, Loader, Role, Stamp};
+use crate::tools::printed_skills;
+
+/// The entry of each call, by a hash of the harness's id for it.
+#[derive(Default)]
+pub(crate) struct Calls(FxHashMap<u64, EntryId>);
+
+impl Calls {
+    /// A newer call with the same id takes the place of an older one.
+    pub fn insert(&mut self, id: &str, call: EntryId) {
+        self.0.insert(hash(id), call);
+    }
+
+    pub fn get(&self, id: &str) -> Option<EntryId> {
+        self.0.get(&hash(id)).copied()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+fn hash(id: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(id)
+}
+
+/// What a tool returned, as the model got it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Output<'a> {
+    /// The call that it answers, if that is on disk.
+    pub call: Option<EntryId>,
+    pub text: &'a str,
+    pub failed: bool,
+    /// Whether the harness left part of it out.
+    pub cut: bool,
+    pub skill: Skill<'a>,
+}
+
+/// What a parser knows of the skill in a result. Any `SKILL.md` that the call printed is found
+/// without its help.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Skill<'a> {
+    #[default]
+    Unknown,
+    /// The harness's skill tool returns the body, so the result is whichever skill was asked for.
+    AskedFor { path: Option<&'a str> },
+    /// The harness's wrapper or catalogue says which skill the result is.
+    Named { name: &'a str, path: Option<&'a str>, loader: Loader },
+}
+
+impl<'a> Output<'a> {
+    pub fn new(call: Option<EntryId>, text: &'a str, failed: bool) -> Self {
+        Self { call, text, failed, ..Self::default() }
+    }
+
+    /// Appends it as one entry, or as a skill body for each skill in it.
+    pub fn push(self, entries: &mut Entries, stamp: Stamp) -> Range<EntryId> {
+        let Self { call, text, failed, cut, skill } = self;
+        let asked = call.and_then(|call| entries[call].call());
+        let action = asked.map(|asked| &asked.action);
+        let printed = asked.map(|asked| printed_skills(asked, failed, text)).unwrap_or_default();
+        let ends = printed.iter().skip(1).map(|next| next.start).chain([text.len()]);
+        let bodies = printed.iter().zip(ends).map(|(skill, end)| {
+            (Role::skill(skill.name, Some(skill.path), call, Loader::File), &text[skill.start..end])
+        });
+        let mut bodies: Vec<_> = bodies.collect();
+        let known = match (skill, action) {
+            _ if failed || bodies.len() > 1 => None,
+            (Skill::Named { name, path, loader }, _) => Some(Role::skill(name, path, call, loader)),
+            (Skill::AskedFor { path }, Some(Action::LoadSkill(name))) => {
+                Some(Role::skill(name, path, call, Loader::Harness))
+            }
+            _ => None,
+        };
+        bodies.retain(|_| known.is_none());
+        let whole = bodies.is_empty().then(|| known.unwrap_or(Role::ToolOutput { call, failed }));
+        let (start, partial) = (entries.next_id(), action == Some(&Action::Read { partial: true }));
+        for (role, text) in whole.map(|role| (role, text)).into_iter().chain(bodies) {
+            entries.push(role, text, stamp);
+        }
+        entries.cut_since(start, cut || partial);
+        entries.since(start)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Call, SourceId};
+
+    fn stamp() -> Stamp {
+        Stamp::new(SourceId(0), 1, None)
+    }
+
+    #[test]
+    fn the_output_of_reading_a_skill_file_is_a_skill_body_unless_it_failed() {
+        let mut entries = Entries::default();
+        let call = Call::new("bash", r#"{"command":"cat skills/deploy/SKILL.md"}"#);
+        let call = Some(entries.push_call(call, stamp()));
+        let body = Output::new(call, "Deploy with care.", false).push(&mut entries, stamp()).start;
+        let error = Output::new(call, "No such file", true).push(&mut entries, stamp()).start;
+        let path = Some("skills/deploy/SKILL.md");
+        assert_eq!(entries[body].role, Role::skill("deploy", path, call, Loader::File));
+        assert_eq!(entries[error].role, Role::ToolOutput { call, failed: true });
+    }
+
+    #[test]
+    fn a_command_that_prints_several_skills_gives_a_body_for_each() {
+        let mut entries = Entries::default();
+        let call = Some(entries.push_call(Call::shell("sh", "cat a/SKILL.md b/SKILL.md"), stamp()));
+        let (a, b) = ("$ cat\n---\nname: a\n---\nA.\n", "---\nname: b\n---\nB.");
+        let ids = Output::new(call, &[a, b].concat(), false).push(&mut entries, stamp());
+        let found = EntryId::each(ids).map(|id| (entries[id].role.clone(), entries.text(id)));
+        let body = |name, path| Role::skill(name, Some(path), call, Loader::File);
+        let expected = [(body("a", "a/SKILL.md"), a.into()), (body("b", "b/SKILL.md"), b.into())];
+        assert_eq!(found.collect::<Vec<_>>(), expected);
+    }
+}
