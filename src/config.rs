@@ -11,7 +11,7 @@ use regex::Regex;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::output::inert;
+use crate::inert;
 use crate::report::Level;
 use crate::{Settings, SkillNeedles, suggest};
 

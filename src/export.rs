@@ -1,13 +1,12 @@
 //! A session in no harness's terms, as the lines of `compaudit export`.
 
-use compaudit_parsers::{self as parsers, Action, EntryId, Origin, Previous, Role, Window};
+use compaudit_parsers::{self as parsers, Action, EntryId, Origin, Role, Window};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Extractor;
-use crate::audit::Index;
-use crate::identifier::Names;
+use crate::index::{Extent, Index};
 use crate::report::{Fidelity, Kind, Location, Trigger, Versions};
 
 /// Entry ids in the order that the model saw them, as `[first, last]` runs that include both ends.
@@ -53,7 +52,7 @@ pub(crate) enum Line {
         location: Location,
         /// What its role adds.
         #[serde(flatten)]
-        detail: Detail,
+        detail: RoleFields,
         /// The text, with credentials masked. A tool call has one `name: value` line an argument.
         text: String,
     },
@@ -94,7 +93,7 @@ pub(crate) enum Line {
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub(crate) struct Detail {
+pub(crate) struct RoleFields {
     /// A tool call's tool.
     #[serde(skip_serializing_if = "Option::is_none")]
     tool: Option<String>,
@@ -128,7 +127,7 @@ pub(crate) fn each_line<E>(
         .iter()
         .flat_map(|b| b.before.iter().chain([&b.after]).chain(&b.followed));
     windows.chain([&session.live]).flat_map(Window::iter).for_each(|id| named[id.index()] = true);
-    let index = Index::new(session, extractor, |_| Some(Names::Skipped));
+    let index = Index::new(session, extractor, Extent::Entries);
     let header = Line::Session {
         versions: Versions::of(extractor),
         harness: session.harness.name(),
@@ -147,7 +146,8 @@ pub(crate) fn each_line<E>(
 
 fn entry(index: &Index<'_>, id: EntryId) -> Line {
     let entry = &index.session.entries[id];
-    let mut detail = Detail { answers: entry.answers().map(EntryId::index), ..Detail::default() };
+    let mut detail =
+        RoleFields { answers: entry.answers().map(EntryId::index), ..RoleFields::default() };
     match &entry.role {
         Role::ToolCall(call) => {
             (detail.tool, detail.action) =
@@ -183,11 +183,7 @@ fn boundary(session: &parsers::Session, number: usize, boundary: &parsers::Bound
     let (fidelity, fidelity_reason) = Fidelity::of(&boundary.fidelity);
     Line::Boundary {
         number,
-        previous: if let Previous::Boundary(previous) = boundary.previous {
-            Some(previous + 1)
-        } else {
-            None
-        },
+        previous: boundary.previous.index().map(|previous| previous + 1),
         inherited: boundary.inherited,
         kind: boundary.kind.into(),
         trigger: boundary.trigger.into(),

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Extractor, KnownIds, Levels, Repository};
+use crate::report::{Level, Rule};
+use crate::{Extractor, KnownIds, Repository};
 
 /// Everything that changes the result of an audit. Start from the default and set what differs.
 #[derive(Debug, Default)]
@@ -28,6 +29,23 @@ pub struct Settings {
     pub skills: BTreeMap<String, SkillNeedles>,
     /// How much the report holds.
     pub detail: Detail,
+}
+
+/// The levels that the user has chosen for some rules.
+#[derive(Clone, Debug, Default)]
+pub struct Levels(BTreeMap<Rule, Option<Level>>);
+
+impl Levels {
+    /// Gives a rule's findings that level, or turns the rule off. A cut identifier that resolves
+    /// stays a note.
+    pub fn set(&mut self, rule: Rule, level: Option<Level>) {
+        self.0.insert(rule, level);
+    }
+
+    /// The chosen level, or else the usual one; `None` if the rule is turned off.
+    pub(crate) fn of(&self, rule: Rule, usual: Level) -> Option<Level> {
+        self.0.get(&rule).copied().unwrap_or(Some(usual))
+    }
 }
 
 /// The needles by which the uses of a skill are graded.

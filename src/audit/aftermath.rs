@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::fate::Fates;
 use super::files::Files;
-use super::index::is_citing;
 use super::{Damage, Scope};
+use crate::index::is_citing;
 use crate::report::{Aftermath, FailedCall, FailedOn, Fate, Quote};
 
 const NEXT_MESSAGES: usize = 3;

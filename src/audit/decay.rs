@@ -6,17 +6,15 @@ use compaudit_parsers::Kind;
 use rustc_hash::FxHashSet;
 
 use super::Scope;
-use super::catalog::Symbol;
 use super::fate::Fates;
-use super::history::History;
-use super::index::Index;
+use crate::index::{Index, Symbol};
 use crate::report::{Decay, DecayCounts, Fate};
 
 /// How many boundaries a window is followed through, its own included.
 const FOLLOWED: usize = 12;
 
 /// What decay needs to remember of a boundary.
-pub(super) struct Cohort {
+pub(crate) struct Cohort {
     /// The identifiers before it, unless they are unknown.
     before: Option<Vec<Symbol>>,
     after: FxHashSet<Symbol>,
@@ -24,27 +22,27 @@ pub(super) struct Cohort {
 }
 
 impl Cohort {
-    pub fn new(scope: &Scope<'_>, fates: &Fates) -> Self {
+    pub(super) fn new(scope: &Scope<'_>, fates: &Fates) -> Self {
         let before = scope.before.live.iter().map(|live| live.symbol);
         let kept =
             fates.iter(scope).filter(|&(_, fate)| fate == Fate::Kept).map(|(live, _)| live.symbol);
         Self {
             before: scope.boundary.before.as_ref().map(|_| before.collect()),
-            after: scope.after.symbols().map(|(symbol, _)| symbol).chain(kept).collect(),
+            after: scope.after.symbols().chain(kept).collect(),
             kind: scope.boundary.kind,
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum Status {
     Survivor,
     Reacquired,
     Unknown,
     Lost,
 }
 
-impl Standing {
+impl Status {
     fn after(self, symbol: Symbol, boundary: &Cohort) -> Self {
         match (self, boundary.after.contains(&symbol), boundary.kind) {
             (Self::Survivor, true, _) => Self::Survivor,
@@ -64,22 +62,18 @@ impl Standing {
 }
 
 /// One step for the boundary and each later one, along the newest branch.
-pub(super) fn follow(
-    position: usize,
-    cohorts: &[Cohort],
-    history: &History,
-    index: &Index<'_>,
-) -> Option<Vec<Decay>> {
+pub(crate) fn decay(position: usize, cohorts: &[Cohort], index: &Index<'_>) -> Option<Vec<Decay>> {
     let symbols = cohorts[position].before.as_ref()?;
-    let mut standings = vec![Standing::Survivor; symbols.len()];
-    let branch =
-        std::iter::successors(Some(position), |&position| history.next(position).last().copied());
+    let mut statuses = vec![Status::Survivor; symbols.len()];
+    let branch = std::iter::successors(Some(position), |&position| {
+        index.branches.next(position).last().copied()
+    });
     let step = |position: usize| {
         let (mut all, mut classes) = (DecayCounts::default(), BTreeMap::new());
-        for (standing, &symbol) in standings.iter_mut().zip(symbols) {
-            *standing = standing.after(symbol, &cohorts[position]);
-            standing.count(&mut all);
-            standing.count(classes.entry(index.class_name(symbol)).or_default());
+        for (status, &symbol) in statuses.iter_mut().zip(symbols) {
+            *status = status.after(symbol, &cohorts[position]);
+            status.count(&mut all);
+            status.count(classes.entry(index.class_name(symbol)).or_default());
         }
         let classes = classes.into_iter().map(|(name, counts)| (name.to_owned(), counts)).collect();
         Decay { boundary: position + 1, all, classes }

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use compaudit_parsers::Kind;
 use rustc_hash::FxHashMap;
 
-use super::catalog::Symbol;
 use super::damage::{Form, Found};
 use super::windows::{Carriers, Live};
 use super::{Scope, respelling};
+use crate::index::Symbol;
 use crate::report::{Carrier, Counts, Fate, IdentifierFate, Ratio, Survival};
 
 /// One fate for each of [`Before::live`](super::windows::Before::live), in its order.

@@ -2,12 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::catalog::Symbol;
-use super::order::Side;
-use super::paths::{is_rooted, tidy};
 use super::{Damage, Scope};
 use crate::identifier::Class;
 use crate::identifier::path::base_name;
+use crate::index::paths::{is_rooted, tidy};
+use crate::index::{Side, Symbol};
 
 /// One file is never spelled in more ways than this, so a tail with more fits is ambiguous.
 const MOST_SPELLINGS: usize = 16;
@@ -23,7 +22,7 @@ pub(super) fn each(scope: &Scope<'_>, damage: &[Damage], mut respelled: impl FnM
 /// The bodies of a class after the boundary.
 fn present<'a>(scope: &Scope<'a>, class: Class) -> impl Iterator<Item = &'a str> + use<'a> {
     let catalog = &scope.index.catalog;
-    let symbols = scope.after.symbols().map(|(symbol, _)| symbol);
+    let symbols = scope.after.symbols();
     symbols.filter(move |&symbol| catalog.class(symbol) == class).map(|symbol| catalog.body(symbol))
 }
 

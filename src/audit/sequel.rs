@@ -3,7 +3,7 @@
 use compaudit_parsers::{EntryId, Kind, Origin, Session};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::history::History;
+use crate::index::Index;
 
 /// What happened after a boundary. A prune does not end it, since the summary is still in force.
 pub(super) struct Sequel {
@@ -16,7 +16,8 @@ pub(super) struct Sequel {
 }
 
 impl Sequel {
-    pub fn new(session: &Session, history: &History, position: usize) -> Self {
+    pub fn new(index: &Index<'_>, position: usize) -> Self {
+        let session = index.session;
         let is_prune = |&position: &usize| session.boundaries[position].kind == Kind::Prune;
         let mut seen = FxHashSet::default();
         let mut followed = |position: usize| -> Vec<_> {
@@ -27,7 +28,7 @@ impl Sequel {
         let (mut entries, mut past_prunes) = (followed(position), Vec::new());
         let mut open = if is_prune(&position) { Vec::new() } else { vec![position] };
         while let Some(position) = open.pop() {
-            for prune in history.next(position).iter().copied().filter(is_prune) {
+            for prune in index.branches.next(position).iter().copied().filter(is_prune) {
                 past_prunes.extend(followed(prune));
                 open.push(prune);
             }

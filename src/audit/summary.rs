@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use compaudit_parsers::{EntryId, Role};
 
-use super::{Damage, Index, Scope};
+use super::windows::After;
+use super::{Damage, Scope};
 use crate::identifier::{Names, credential};
+use crate::index::Index;
 use crate::report::{Carrier, Excerpt, Location, Mark, Segment};
 
 /// How many bytes of a line an excerpt keeps on each side.
@@ -29,31 +31,25 @@ pub(crate) struct SummaryText<'a> {
     line_feeds: OnceCell<Vec<usize>>,
 }
 
-pub(super) fn of<'a>(scope: &Scope<'a>) -> Vec<SummaryText<'a>> {
+pub(super) fn of<'a>(index: &'a Index<'a>, after: &After) -> Vec<SummaryText<'a>> {
     let mut lines = 0;
     let part = |&(entry, _): &(EntryId, Carrier)| {
-        let text = scope.session.entries.text(entry).into_owned();
+        let text = index.session.entries.text(entry).into_owned();
         let lines_before = lines;
         lines += text.lines().count();
         SummaryText {
-            index: scope.index,
+            index,
             entry,
-            by_model: scope.session.entries[entry].role == Role::Summary,
-            location: scope.index.locate(entry),
-            verbatim: scope.session.is_plain_text(scope.session.entries[entry].stamp),
+            by_model: index.session.entries[entry].role == Role::Summary,
+            location: index.locate(entry),
+            verbatim: index.session.is_plain_text(index.session.entries[entry].stamp),
             lines_before,
             secrets: OnceCell::new(),
             line_feeds: OnceCell::new(),
             text,
         }
     };
-    scope
-        .after
-        .entries
-        .iter()
-        .filter(|(_, carrier)| *carrier == Carrier::Summary)
-        .map(part)
-        .collect()
+    after.entries.iter().filter(|(_, carrier)| *carrier == Carrier::Summary).map(part).collect()
 }
 
 impl SummaryText<'_> {

@@ -4,9 +4,7 @@ use compaudit_parsers::{Boundary, EntryId, Origin, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 use strum::VariantArray;
 
-use super::catalog::Symbol;
-use super::index::{Index, is_citing, is_counting};
-use crate::identifier::phrase::Phrases;
+use crate::index::{Index, Symbol, is_citing, is_counting};
 use crate::report::Carrier;
 
 /// An identifier that counts in the window before a boundary.
@@ -17,7 +15,7 @@ pub(super) struct Live {
     pub last_entry: EntryId,
     /// How many bytes of the window precede its last mention.
     pub last_offset: usize,
-    /// Whether some mention lies outside the part of a tool result that the summariser is denied.
+    /// Whether the summariser was shown a mention. Some see only the start of each tool result.
     pub reached_summariser: bool,
 }
 
@@ -33,27 +31,17 @@ pub(super) struct Before {
 }
 
 impl Before {
-    /// `see` is told of every mention, whether or not it counts.
-    pub fn new(
-        index: &Index<'_>,
-        boundary: &Boundary,
-        mut see: impl FnMut(Symbol, EntryId),
-    ) -> Self {
+    pub fn new(index: &Index<'_>, boundary: &Boundary) -> Self {
         let mut before = Self::default();
         before.entries.reserve(boundary.before.as_ref().map_or(0, Window::len));
         for id in boundary.before.iter().flat_map(|window| window.iter()) {
             let entry = &index.session.entries[id];
             before.entries.insert(id);
-            index.mentions(id).iter().for_each(|noted| see(noted.symbol, id));
             if !is_counting(entry) {
                 continue;
             }
             let shown = shown_to_summariser(index, boundary, id);
-            for noted in index
-                .mentions(id)
-                .iter()
-                .filter(|n| n.is_counted() && index.catalog.is_shown(n.symbol))
-            {
+            for noted in index.counted(id) {
                 let mention = Live {
                     symbol: noted.symbol,
                     cited: is_citing(entry),
@@ -122,7 +110,7 @@ pub(super) struct After {
     pub entries: Vec<(EntryId, Carrier)>,
     /// Each identifier that is present, with the last entry that has it.
     present: FxHashMap<Symbol, (Carriers, EntryId)>,
-    /// Those that have a source besides the summary. Boilerplate is none: it may quote the summary.
+    /// Those that are also outside the summary. Boilerplate does not count: it may quote the summary.
     attested: FxHashSet<Symbol>,
 }
 
@@ -130,33 +118,17 @@ impl After {
     pub fn new(index: &Index<'_>, boundary: &Boundary, before: &Before) -> Self {
         let entries: Vec<_> =
             boundary.after.iter().map(|id| (id, carrier(index, before, id))).collect();
-        let irregular =
-            before.live.iter().map(|live| live.symbol).filter(|s| index.irregular.contains(s));
-        let irregular: Vec<_> = irregular.collect();
-        let phrases = Phrases::new(irregular.iter().map(|&symbol| index.catalog.text(symbol)));
+        let carriers: FxHashMap<_, _> = entries.iter().copied().collect();
         let mut present = FxHashMap::<_, (Carriers, _)>::default();
-        let mut attested = FxHashSet::default();
-        for &(id, carrier) in &entries {
-            if carrier != Carrier::Summary && index.session.entries[id].role != Role::Boilerplate {
-                attested.extend(index.mentions(id).iter().map(|noted| noted.symbol));
-            }
-            let mut hold = |symbol| {
-                let held = present.entry(symbol).or_insert((Carriers::default(), id));
-                *held = (held.0.with(carrier), id);
-            };
-            index.mentions(id).iter().for_each(|noted| hold(noted.symbol));
-            if !phrases.is_empty() {
-                let text = index.session.entries.text(id);
-                let in_path = |c: char| c == '/' || c == '\\';
-                let apart = |span: &std::ops::Range<usize>| {
-                    !text[..span.start].ends_with(in_path) && !text[span.end..].starts_with(in_path)
-                };
-                phrases
-                    .find(&text)
-                    .filter(|(_, span)| apart(span))
-                    .for_each(|(found, _)| hold(irregular[found]));
-            }
+        for (symbol, id) in index.present_after(boundary) {
+            let held = present.entry(symbol).or_insert((Carriers::default(), id));
+            *held = (held.0.with(carriers[&id]), id);
         }
+        let attesting = entries.iter().filter(|&&(id, carrier)| {
+            carrier != Carrier::Summary && index.session.entries[id].role != Role::Boilerplate
+        });
+        let attested =
+            attesting.flat_map(|&(id, _)| index.mentions(id)).map(|noted| noted.symbol).collect();
         Self { entries, present, attested }
     }
 
@@ -174,8 +146,8 @@ impl After {
         self.present.get(&symbol).map(|&(_, entry)| entry)
     }
 
-    pub fn symbols(&self) -> impl Iterator<Item = (Symbol, EntryId)> {
-        self.present.iter().map(|(&symbol, &(_, entry))| (symbol, entry))
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.present.keys().copied()
     }
 }
 

@@ -13,8 +13,10 @@ use super::sources::Sources;
 use super::{Context, Status};
 use crate::config::{Config, set_minimum};
 use crate::gate::{Baseline, Checked, Policy, Verdict};
-use crate::output::{diagnostics, github, inert, json, junit, markdown, sarif, words};
-use crate::report::{Level, Problem, Report};
+use crate::index::if_text_was_read;
+use crate::inert;
+use crate::output::{diagnostics, github, json, junit, markdown, sarif, words};
+use crate::report::{Level, Problem, Report, Subject};
 use crate::{Rule, Settings};
 
 /// Fail CI when a summary cut an id
@@ -150,9 +152,10 @@ impl Check {
             {
                 return Err(anyhow!(search.nothing_found()));
             }
-            for reading in search.found.sessions.iter().map(|stored| stored.read(Depth::Full)) {
+            for mut reading in search.found.sessions.iter().map(|stored| stored.read(Depth::Full)) {
                 for session in reading.sessions.iter().filter(|session| selection.takes(session)) {
                     settings.transcripts.add_session(session, &settings.extractor);
+                    reading.problems.extend(if_text_was_read(session, ()).err());
                 }
                 problems.extend(reading.problems);
             }
@@ -160,7 +163,8 @@ impl Check {
         }
         // A text is not a compaction, so only the rules about its ids apply.
         settings.min_survival.clear();
-        settings.levels.set("empty-summary".parse().map_err(anyhow::Error::msg)?, None);
+        let others = Rule::all().filter(|rule| rule.subject() != Subject::Spelling);
+        others.for_each(|rule| settings.levels.set(rule, None));
         let mut report = crate::audit(texts, &settings);
         report.problems.extend(problems.into_iter().map(Problem::from));
         console.problems(&report.problems);

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::output::inert;
+use crate::inert;
 use crate::output::style::{of_level, paint};
 use crate::report::{Level, Problem, Severity};
 

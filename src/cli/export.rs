@@ -1,10 +1,11 @@
 //! `compaudit export`.
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result};
 use clap::Args;
 
 use super::session::SessionArg;
 use super::{Context, Status};
+use crate::index::if_text_was_read;
 use crate::output::json;
 use crate::{Extractor, export};
 
@@ -25,9 +26,6 @@ impl Export {
         context.console.emit(|out| {
             export::each_line(session, &Extractor::default(), |line| json::line(out, &line))
         })?;
-        if let Some(error) = session.entries.failure() {
-            bail!("the export is incomplete: a temporary file could not be read back: {error}");
-        }
-        Ok(opened.status())
+        if_text_was_read(session, opened.status()).context("the export is incomplete")
     }
 }

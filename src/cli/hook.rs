@@ -13,7 +13,7 @@ use super::options::Options;
 use super::{Context, Status, read_config};
 use crate::hook::install::{self, Change, Program, Setup};
 use crate::hook::{self, adapters};
-use crate::output::inert;
+use crate::inert;
 use crate::recovery::DEFAULT_BUDGET;
 
 /// Give the recovery brief from inside a harness, after each compaction

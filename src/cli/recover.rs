@@ -11,7 +11,8 @@ use serde::Serialize;
 use super::options::Options;
 use super::session::SessionArg;
 use super::{Context, Status};
-use crate::output::{inert, json};
+use crate::inert;
+use crate::output::json;
 use crate::private;
 use crate::recovery::{self, Brief, DEFAULT_BUDGET, Recovery};
 
@@ -72,12 +73,9 @@ impl Recover {
             Some(number) => Some(opened.boundary(number.get())?),
             None => recovery::latest(session),
         };
-        let ledger = self.ledger.as_ref().map(|path| (path, recovery.ledger(session)));
-        let brief = position.and_then(|position| recovery.brief(session, position));
-        if let Some(error) = session.entries.failure() {
-            anyhow::bail!("the session's text could not be read back: {error}");
-        }
-        if let Some((path, ledger)) = ledger {
+        let brief = position.map_or(Ok(None), |position| recovery.try_brief(session, position))?;
+        if let Some(path) = &self.ledger {
+            let ledger = recovery.try_ledger(session)?;
             ensure!(!is_in_store(path, session), "{} is part of the store", path.display());
             private::write(path, &ledger.to_string())
                 .with_context(|| format!("cannot write {}", path.display()))?;

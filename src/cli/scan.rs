@@ -14,6 +14,7 @@ use crate::output::rows::{self, Encoding};
 use crate::output::scan::View;
 use crate::output::{self, json};
 use crate::report::GroupBy;
+use crate::scan::rank;
 
 /// Show what each compaction lost
 #[derive(Debug, Args)]
@@ -83,6 +84,9 @@ impl Scan {
         }
         if self.counts_only {
             report.keep_counts_only();
+        }
+        if self.cited {
+            rank(&mut report, true);
         }
         if let Some(by) = self.by {
             report.group(by);

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
-use compaudit_parsers::{Depth, Session, StoredSession};
+use compaudit_parsers::{Depth, Reading, Session, StoredSession};
+use jiff::{SignedDuration, Timestamp};
 
 use super::Status;
 use super::console::Console;
@@ -15,8 +16,11 @@ use crate::suggest;
 
 const LATEST: &str = "latest";
 
-/// How many sessions an ambiguous name lists, and how many `latest` reads to compare.
+/// How many sessions an ambiguous name lists, and how many `latest` chooses from.
 const FEW: usize = 8;
+
+/// By how much a session's records may be dated later than the last write to its store.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Debug, Args)]
 pub(super) struct SessionArg {
@@ -73,13 +77,7 @@ impl SessionArg {
         let concerning = search.found.problems.iter().filter(|_| is_path || chosen.is_err());
         let mut problems: Vec<_> = concerning.cloned().map(Problem::from).collect();
         let session = chosen.and_then(|chosen| {
-            let readings = chosen.iter().map(|stored| stored.read(Depth::Full));
-            let newest = |reading: &compaudit_parsers::Reading| {
-                reading.sessions.first().map(Session::updated)
-            };
-            let reading = readings
-                .min_by_key(|reading| Reverse(newest(reading)))
-                .ok_or_else(|| anyhow!(search.nothing_found()))?;
+            let reading = newest(&chosen).ok_or_else(|| anyhow!(search.nothing_found()))?;
             problems.extend(reading.problems.into_iter().map(Problem::from));
             let mut sessions = reading.sessions;
             let place = sessions.iter().position(|session| session.id == name).unwrap_or(0);
@@ -90,6 +88,31 @@ impl SessionArg {
         console.problems(&problems);
         Ok(Opened { session: session?, problems })
     }
+}
+
+/// Reads the session whose records are newest, or the first of equals.
+///
+/// A record is no newer than its store, so a session that was last written before the newest
+/// record so far is not read. Mostly only the first is.
+fn newest(sessions: &[&StoredSession]) -> Option<Reading> {
+    let latest_possible = |stored: &StoredSession| {
+        Timestamp::try_from(stored.modified?).ok()?.checked_add(CLOCK_SKEW).ok()
+    };
+    let updated = |reading: &Reading| reading.sessions.first().map(Session::updated);
+    let (mut best, mut to_beat) = (None, None);
+    for stored in sessions {
+        let limit = latest_possible(stored);
+        if limit.is_some() && limit < to_beat {
+            continue;
+        }
+        let reading = stored.read(Depth::Full);
+        if best.as_ref().is_none_or(|best| updated(&reading) > updated(best)) {
+            // Records from a clock that runs ahead show that file times prove nothing here.
+            to_beat = updated(&reading).flatten().filter(|&time| Some(time) <= limit);
+            best = Some(reading);
+        }
+    }
+    best
 }
 
 /// The session at a path. Its sub-agents and its copies do not make it ambiguous.

@@ -52,7 +52,8 @@ impl Show {
         self.listing.check(&settings)?;
         let opened = self.session.open(console)?;
         self.boundary.map(|number| opened.boundary(number)).transpose()?;
-        let mut report = audit_one(&opened.session, opened.problems, &settings);
+        let mut report = audit_one(&opened.session, &settings)?;
+        report.problems = opened.problems;
         if let Some(number) = self.boundary {
             report.retain_boundary(number);
         }

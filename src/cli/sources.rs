@@ -11,7 +11,8 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 use super::console::Console;
-use crate::output::{inert, words};
+use crate::inert;
+use crate::output::words;
 use crate::report::Report;
 use crate::{Selection, Settings};
 
@@ -144,7 +145,7 @@ impl Sources {
             [only] if self.files_from.is_none() => only.to_string_lossy(),
             _ => session_source.into(),
         };
-        format!(" --in {}", inert::line(words::shell_word(&path)))
+        format!(" --in {}", inert::line(inert::shell_word(&path)))
     }
 }
 

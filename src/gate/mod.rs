@@ -1,6 +1,7 @@
 //! Decides whether a report may pass CI.
 
 mod baseline;
+mod gaps;
 
 use std::cmp::Reverse;
 
@@ -9,8 +10,9 @@ use serde::Serialize;
 use strum::Display;
 
 pub(crate) use baseline::Baseline;
+pub(crate) use gaps::Gap;
 
-use crate::report::{Boundary, Finding, Level, Report, Session, Severity};
+use crate::report::{Boundary, Finding, Level, Report, Session};
 
 /// A report with the gate's decision on it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -47,6 +49,9 @@ pub(crate) struct Gate {
     pub unread: usize,
     /// Findings that the baseline holds.
     pub baselined: usize,
+    /// Whether it is incomplete only because there was no session.
+    #[serde(skip)]
+    no_session: bool,
 }
 
 /// What a check comes to.
@@ -73,7 +78,11 @@ pub(crate) struct Policy {
 impl Policy {
     /// Whether the report leaves out something that should have been read.
     pub fn finds_incomplete(&self, report: &Report) -> bool {
-        unread(report) > 0 || report.totals.sessions == 0 && !self.allow_empty
+        unread(report) > 0 || self.lacks_sessions(report)
+    }
+
+    fn lacks_sessions(&self, report: &Report) -> bool {
+        report.totals.sessions == 0 && !self.allow_empty
     }
 
     pub fn judge(&self, mut report: Report) -> Checked {
@@ -88,15 +97,14 @@ impl Policy {
         };
         let (unchecked, baselined) = (report.totals.unchecked, found - report.findings().count());
         let checked = report.totals.boundaries - unchecked;
-        Checked {
-            report,
-            gate: Gate { verdict, fail_on: self.fail_on, checked, unchecked, unread, baselined },
-        }
+        let (fail_on, no_session) = (self.fail_on, unread == 0 && self.lacks_sessions(&report));
+        let gate = Gate { verdict, fail_on, checked, unchecked, unread, baselined, no_session };
+        Checked { report, gate }
     }
 }
 
 fn unread(report: &Report) -> usize {
-    report.problems.iter().filter(|problem| problem.severity >= Severity::Incomplete).count()
+    report.problems.iter().filter(|problem| Gap::Problem(problem).level() == Level::Error).count()
 }
 
 impl Gate {

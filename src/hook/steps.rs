@@ -9,10 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::adapters::Adapter;
 use super::state::{Due, Locked, State};
 use super::{Hook, Payload};
-use crate::audit::same_name;
-use crate::output::brief;
 use crate::private;
-use crate::recovery::{self, Recovery};
+use crate::recovery::{self, Recovery, text};
+use crate::report::skill_key;
 
 /// The most that any harness lets a hook add without cutting it or moving it to a file.
 const LONGEST_REPLY: usize = 10_000;
@@ -97,7 +96,7 @@ impl Call<'_> {
         if let (Some((_, past)), None) = (last_compaction(&session), state.due()?) {
             state.settle(past)?;
         }
-        Ok(private::write(&state.ledger(), &self.recovery()?.ledger(&session).to_string())?)
+        Ok(private::write(&state.ledger(), &self.recovery()?.try_ledger(&session)?.to_string())?)
     }
 
     /// A harness may put back the skills that it loaded itself, but not those read as files.
@@ -108,18 +107,18 @@ impl Call<'_> {
         {
             state.settle(past)?;
         }
-        let mut skills = self.recovery()?.ledger(&session).skills;
+        let mut skills = self.recovery()?.try_ledger(&session)?.skills;
         skills.retain(|skill| skill.loader == Loader::File);
-        while brief::length(&brief::warning(&skills)) > self.budget() {
+        while text::length(&text::warning(&skills)) > self.budget() {
             if skills.pop().is_none() {
                 return Ok(None);
             }
         }
         if let Some(due) = state.due()? {
-            let warned = skills.iter().map(|skill| same_name(&skill.name)).collect();
+            let warned = skills.iter().map(|skill| skill_key(&skill.name)).collect();
             state.set_due(&Due { warned, ..due })?;
         }
-        Ok(Some(brief::warning(&skills)))
+        Ok(Some(text::warning(&skills)))
     }
 
     fn brief(&self, state: &Locked<'_>, step: Step) -> Result<Option<String>> {
@@ -131,11 +130,8 @@ impl Call<'_> {
         let Some((session, position)) = self.await_boundary(state, &due, step)? else {
             bail!("no new boundary is in the transcript");
         };
-        let Some(mut brief) = recovery.brief(&session, position) else { return Ok(None) };
-        if let Some(error) = session.entries.failure() {
-            bail!("the session's text could not be read back: {error}");
-        }
-        brief.skills.items.retain(|skill| !due.warned.contains(&same_name(&skill.name)));
+        let Some(mut brief) = recovery.try_brief(&session, position)? else { return Ok(None) };
+        brief.skills.items.retain(|skill| !due.warned.contains(&skill_key(&skill.name)));
         let ledger = Some(state.ledger()).filter(|path| path.exists());
         brief.ledger = ledger.map(|path| path.to_string_lossy().into_owned());
         let brief = brief.within(self.budget())?;

@@ -7,10 +7,11 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 use anstream::adapter::strip_str;
 
+use super::markdown;
 use super::style::{BAD, FAINT, GOOD, WIDTH, paint};
 use super::words::{self, count};
-use super::{inert, markdown};
 use crate::gate::{Checked, Verdict};
+use crate::inert;
 use crate::report::{Boundary, Finding, Level, Location, Resolution, Session};
 
 /// How many candidates a diagnostic names.

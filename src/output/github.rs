@@ -2,16 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::gaps::Gap;
-use super::{diagnostics, inert, words};
+use super::{diagnostics, words};
 use crate::gate::Checked;
+use crate::inert;
 use crate::report::{Level, Location};
 
 /// Writes a command for each gap and each finding at or above `least`, and then the verdict.
 pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io::Result<()> {
     // A step shows only its first few annotations of a level, and a gap must be among them.
-    for gap in Gap::all(checked) {
-        annotate(out, gap.level(), gap.name(), gap.location(), &inert::line(gap.message()))?;
+    for gap in checked.gaps() {
+        annotate(out, gap.level(), gap.name(), gap.location(), &inert::line(words::cause(gap)))?;
     }
     for (session, boundary, finding) in checked.findings_from(least) {
         let message = diagnostics::plain(session, boundary, finding);

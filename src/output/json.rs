@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
-use super::inert::{is_active, starts_log_command};
+use crate::inert::{is_active, starts_log_command};
 
 /// Writes an indented document.
 pub(crate) fn document(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

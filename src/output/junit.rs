@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::gaps::Gap;
-use super::{diagnostics, inert, words};
-use crate::gate::{Checked, Gate};
+use super::{diagnostics, words};
+use crate::gate::{Checked, Gap, Gate};
+use crate::inert;
 use crate::report::{Boundary, Finding, Level, Session};
 
 const TOOL: &str = "compaudit";
@@ -33,7 +33,7 @@ fn reading(checked: &Checked) -> TestSuite {
         ("extractor", &versions.extractor),
         ("verdict", &words::verdict(checked)),
     ]);
-    let mut cases: Vec<_> = Gap::in_reading(checked).into_iter().map(unread).collect();
+    let mut cases: Vec<_> = checked.gaps_in_reading().into_iter().map(unread).collect();
     if cases.is_empty() {
         cases.push(TestCase::new("everything was read", TestCaseStatus::success()));
     }
@@ -54,7 +54,7 @@ fn unread(gap: Gap<'_>) -> TestCase {
 }
 
 fn explained(mut status: TestCaseStatus, gap: Gap<'_>) -> TestCaseStatus {
-    let message = inert::line(gap.message());
+    let message = inert::line(words::cause(gap));
     status.set_type(gap.name()).set_message(&message).set_description(&message);
     status
 }

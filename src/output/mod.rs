@@ -1,15 +1,12 @@
-//! Renderers. Each formats a finished report and computes nothing.
+//! Renderers. Each formats a finished report: none ranks, decides or joins.
 //!
-//! Whatever came from a store, file names included, passes through [`inert`] or through the
+//! Whatever came from a store, file names included, passes through [`inert`](crate::inert) or through the
 //! format's own escaping before it is written.
 
-pub(crate) mod brief;
 mod cells;
 pub(crate) mod diagnostics;
-mod gaps;
 pub(crate) mod github;
 pub(crate) mod html;
-pub(crate) mod inert;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;

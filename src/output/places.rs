@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::inert;
+use crate::inert;
 use crate::report::Location;
 
 pub(crate) struct Places<'a>(&'a str);

@@ -7,8 +7,9 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
-use super::{inert, json};
+use super::json;
 use crate::identifier::Class;
+use crate::inert;
 use crate::report::{
     Boundary, Counts, FileCounts, Group, GroupBy, LevelCounts, Report, Session, Survival, Totals,
     Trigger, Versions,

@@ -12,10 +12,9 @@ use serde_sarif::sarif::{
 };
 
 use super::diagnostics::{self, Quoting};
-use super::gaps::Gap;
 use super::{json, markdown, words};
 use crate::Rule;
-use crate::gate::{Checked, Verdict};
+use crate::gate::{Checked, Gap, Verdict};
 use crate::report::{Boundary, Finding, Level, Location, Session};
 
 const SCHEMA: &str =
@@ -34,7 +33,7 @@ pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io:
         .semantic_version(versions.tool_version)
         .rules(Rule::all().map(descriptor).collect::<Vec<_>>())
         .build();
-    let notifications: Vec<_> = Gap::all(checked).into_iter().map(notification).collect();
+    let notifications: Vec<_> = checked.gaps().into_iter().map(notification).collect();
     let invocation = Invocation::builder()
         .execution_successful(checked.gate.verdict != Verdict::Incomplete)
         .exit_code_description(words::verdict(checked))
@@ -103,7 +102,7 @@ fn notification(gap: Gap<'_>) -> Notification {
     Notification::builder()
         .descriptor(ReportingDescriptorReference::builder().id(gap.name()).build())
         .level(gap.level().to_string())
-        .message(message(&markdown::code(gap.message())))
+        .message(message(&markdown::code(words::cause(gap))))
         .locations(Vec::from_iter(gap.location().map(location)))
         .build()
 }

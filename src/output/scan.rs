@@ -1,14 +1,13 @@
 //! `scan` in a terminal: a row for each boundary, the totals, the errors and what to run next.
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use super::cells::{self, Line, Sheet};
-use super::inert;
 use super::style::{FAINT, heading, of_level, paint, paragraph};
 use super::table::Table;
 use super::words::{self, ShortIds, grouped};
-use crate::report::{Boundary, Counts, GroupBy, Kind, Level, Report, Session, Survival, Totals};
+use crate::inert;
+use crate::report::{Boundary, Counts, GroupBy, Level, Report, Session, Survival, Totals};
 
 pub(super) const ROWS: usize = 15;
 pub(super) const ERRORS: usize = 10;
@@ -41,20 +40,6 @@ impl View {
     pub fn pooled(self, totals: &Totals) -> &Survival {
         if self.cited { &totals.survival_cited } else { &totals.survival }
     }
-
-    /// By errors that were used, all errors, warnings, then identifiers that are gone.
-    /// Prunes follow their equals.
-    pub fn worst_first(self, report: &Report) -> Vec<(&Session, &Boundary)> {
-        let mut rows: Vec<_> = report.boundaries().collect();
-        rows.sort_by_cached_key(|(_, boundary)| {
-            let (findings, counts) =
-                (boundary.finding_counts(), self.survival(boundary).map(Survival::all));
-            let gone = counts.map(|counts| counts.lost + counts.truncated + counts.altered);
-            let used = boundary.findings.iter().any(|f| f.used && f.level == Level::Error);
-            Reverse((used, findings.error, findings.warning, boundary.kind != Kind::Prune, gone))
-        });
-        rows
-    }
 }
 
 /// The three columns that the classes are shown in: paths, URLs and ids.
@@ -73,7 +58,7 @@ pub(crate) fn write(
     view: View,
     searched: impl Fn(&str) -> String,
 ) -> io::Result<()> {
-    let rows = view.worst_first(report);
+    let rows = report.boundaries_by_rank();
     let ids = ShortIds::new(&report.sessions);
     match report.groups.as_deref().zip(view.by) {
         _ if rows.is_empty() => return writeln!(out, "{}.", words::coverage(&report.totals)),
@@ -83,7 +68,7 @@ pub(crate) fn write(
     write_totals(out, report, view)?;
     write_errors(out, &rows, &ids, view)?;
     let (session, boundary) = rows[0];
-    let id = inert::line(words::shell_word(ids.of(&session.id)));
+    let id = inert::line(inert::shell_word(ids.of(&session.id)));
     writeln!(
         out,
         "\nNext: compaudit show {id} --boundary {}{}",

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::inert;
 use super::style::{FAINT, HEADING, heading, paint, paragraph};
 use super::table::Table;
 use super::words::{self, count};
-use crate::report::{Outcome, Ratio, SkillMeasures, SkillsReport};
+use crate::inert;
+use crate::report::{Ratio, SkillMeasures, SkillsReport};
 
 const LISTED: usize = 10;
 
@@ -90,27 +90,18 @@ fn row(name: String, measures: &SkillMeasures, graded: bool) -> Vec<String> {
 }
 
 fn write_faults(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io::Result<()> {
-    let mut faults = Vec::new();
-    for case in &report.cases {
-        for (index, call) in case.skill.uses.iter().enumerate() {
-            let listed = |verb: &str, needles: &[String]| {
-                (!needles.is_empty()).then(|| format!("{verb} {}", needles.join(", ")))
-            };
-            let blind = (index == 0 && case.skill.outcome == Outcome::Blind)
-                .then(|| "used blind".to_owned());
-            let wrong: Vec<_> =
-                [blind, listed("lacks", &call.missing), listed("has", &call.forbidden)]
-                    .into_iter()
-                    .flatten()
-                    .collect();
-            faults.extend((!wrong.is_empty()).then_some((case, call, wrong)));
-        }
-    }
+    let faults = report.faults();
     if !faults.is_empty() {
         heading(out, "Uses to look at")?;
     }
     let shown = if all { faults.len() } else { faults.len().min(LISTED) };
-    for (case, call, wrong) in &faults[..shown] {
+    for (case, call, blind) in &faults[..shown] {
+        let listed = |verb: &str, needles: &[String]| {
+            (!needles.is_empty()).then(|| format!("{verb} {}", needles.join(", ")))
+        };
+        let blind = blind.then(|| "used blind".to_owned());
+        let wrong = [blind, listed("lacks", &call.missing), listed("has", &call.forbidden)];
+        let wrong: Vec<_> = wrong.into_iter().flatten().collect();
         paragraph(
             out,
             2,

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::inert;
 use super::places::Places;
 use super::style::{BAD, FAINT, GOOD, HEADING, heading, paint};
 use super::table::Table;
 use super::words::{self, count};
+use crate::inert;
 use crate::report::{Event, EventKind, Fate, Trace, Traced};
 
 const STORIES: usize = 5;

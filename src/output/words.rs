@@ -2,26 +2,11 @@
 
 use jiff::Timestamp;
 
-use crate::gate::Checked;
+use crate::gate::{Checked, Gap};
+pub(crate) use crate::numerals::{count, grouped};
 use crate::report::{
     Boundary, Counts, Level, LevelCounts, Ratio, Resolution, Session, Totals, Versions,
 };
-
-/// "1 boundary", "2 boundaries".
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    match noun.strip_suffix('y') {
-        _ if number == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{} {stem}ies", grouped(number as u64)),
-        None => format!("{} {noun}s", grouped(number as u64)),
-    }
-}
-
-/// "652,664".
-pub(crate) fn grouped(number: u64) -> String {
-    let digits = number.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
-}
 
 /// "653k", or "?" where it is unknown.
 pub(crate) fn tokens(count: Option<u64>) -> String {
@@ -131,6 +116,18 @@ pub(crate) fn origin(session: &Session, boundary: &Boundary) -> Option<String> {
     (!is_text(session)).then(|| format!("{harness} session {id}, boundary {}", boundary.number))
 }
 
+/// The cause of a gap. It may hold a file name, so it is not yet inert.
+pub(crate) fn cause(gap: Gap<'_>) -> String {
+    match gap {
+        Gap::NoSession => "no session was found, so nothing was checked".into(),
+        Gap::Problem(problem) => problem.message.clone(),
+        Gap::Unchecked(session, boundary) => format!(
+            "{} could not be checked: its summary cannot be read",
+            origin(session, boundary).unwrap_or_default()
+        ),
+    }
+}
+
 /// The gate's last line, which always says how much was checked and how much could not be.
 pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
     let (outcome, texts) = (gate.verdict, report.sessions.iter().any(is_text));
@@ -177,16 +174,6 @@ impl<'a> ShortIds<'a> {
             .filter_map(|at| self.0.get(at));
         let length = neighbours.map(|other| shared(other) + 1).fold(Self::LEAST, usize::max);
         &id[..id.ceil_char_boundary(length)]
-    }
-}
-
-/// A word as a POSIX shell must be given it.
-pub(crate) fn shell_word(word: &str) -> String {
-    let plain = |c: char| c.is_alphanumeric() || "/._-:%@+,=…".contains(c);
-    if !word.is_empty() && word.chars().all(plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }
 

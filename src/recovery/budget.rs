@@ -4,8 +4,8 @@
 //! three hundred files cannot crowd out the user's words, and what room is left goes to the rest
 //! of the messages, and then of the others.
 
+use super::text::{self, Part, length};
 use super::{Brief, Section};
-use crate::output::brief::{self, Part, length};
 
 /// How many characters a brief may have unless the user says otherwise.
 pub const DEFAULT_BUDGET: usize = 8000;
@@ -43,7 +43,7 @@ impl Brief {
         let shortened = self.messages.items.iter().map(|own| own.shortened(budget / 6)).collect();
         let unabridged = std::mem::replace(&mut self.messages.items, shortened);
 
-        let mut parts = brief::parts(&self).map(Choice::new);
+        let mut parts = text::parts(&self).map(Choice::new);
         let [skills, corrections, files, messages, work, identifiers] = &mut parts;
         // The first message usually sets the task; after it, the newest matter most.
         if let Some(later) = messages.order.get_mut(1..) {
@@ -60,7 +60,7 @@ impl Brief {
         identifiers.take(FIRST_IDENTIFIERS, &mut room);
         messages.take(usize::MAX, &mut room);
         for &place in messages.order.iter().filter(|&&place| messages.taken[place]) {
-            let whole = length(&brief::message(&unabridged[place])) + 1;
+            let whole = length(&text::message(&unabridged[place])) + 1;
             if let Some(left) = (room + messages.lengths[place]).checked_sub(whole) {
                 (room, self.messages.items[place]) = (left, unabridged[place].clone());
             }

@@ -6,11 +6,11 @@ use std::fmt;
 use compaudit_parsers::{Loader, Role, Session, Window};
 use rustc_hash::FxHashSet;
 
-use super::{branch, losses};
+use super::losses;
 use crate::Extractor;
-use crate::audit::{Index, same_name};
-use crate::identifier::Names;
-use crate::output::inert;
+use crate::index::{Extent, Index, branch};
+use crate::inert;
+use crate::report::skill_key;
 
 /// The live identifiers and the skills of a session. It displays as a text that
 /// [`KnownIds`](crate::KnownIds) can read, with one of them on each line.
@@ -38,12 +38,11 @@ pub struct LedgerSkill {
 impl Ledger {
     pub(super) fn of(session: &Session, extractor: &Extractor) -> Self {
         // Earlier entries are read too, since one of them may be what shows a token to be a secret.
-        let index = Index::new(session, extractor, |_| Some(Names::Skipped));
+        let index = Index::new(session, extractor, Extent::Entries);
         let (mut identifiers, mut seen) = (BTreeMap::<_, Vec<_>>::new(), FxHashSet::default());
-        let own = |id: &_| !matches!(session.entries[*id].role, Role::System | Role::Boilerplate);
-        for noted in session.live.iter().filter(own).flat_map(|id| index.mentions(id)) {
+        for noted in session.live.iter().flat_map(|id| index.counted(id)) {
             let symbol = noted.symbol;
-            if noted.is_counted() && index.catalog.is_shown(symbol) && seen.insert(symbol) {
+            if seen.insert(symbol) {
                 let class = index.class_name(symbol).to_owned();
                 identifiers.entry(class).or_default().push(index.spelling(symbol));
             }
@@ -60,7 +59,7 @@ fn skills(index: &Index<'_>) -> Vec<LedgerSkill> {
     let mut skills = BTreeMap::new();
     for id in newest_first {
         let Role::SkillBody(body) = &session.entries[id].role else { continue };
-        let skill = skills.entry(same_name(&body.name)).or_insert_with(|| LedgerSkill {
+        let skill = skills.entry(skill_key(&body.name)).or_insert_with(|| LedgerSkill {
             name: index.mask(&body.name),
             path: None,
             loader: body.loader,

@@ -3,12 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{Correction, LostFile, UnloadedSkill};
-use crate::audit::Index;
-use crate::report::{Boundary, Contents, Fate, Outcome, Resolution, State};
-
-/// The rules whose findings are damaged spellings.
-const DAMAGE: [&str; 5] =
-    ["truncated-id", "altered-id", "bare-prefix", "truncated-path", "invented-id"];
+use crate::index::Index;
+use crate::report::{Boundary, Contents, Fate, Finding, Outcome, Resolution, State, Subject};
 
 pub(super) fn skills(boundary: &Boundary, index: &Index<'_>) -> Vec<UnloadedSkill> {
     let unloaded = boundary.skills.iter().filter(|skill| skill.state != State::Kept);
@@ -28,8 +24,8 @@ pub(super) fn from_cwd<'a>(path: &'a str, index: &Index<'_>) -> &'a str {
 }
 
 /// Worst first, as the findings are.
-pub(super) fn corrections(boundary: &Boundary) -> Vec<Correction> {
-    let damaged = boundary.findings.iter().filter(|finding| DAMAGE.contains(&finding.rule.name()));
+pub(super) fn corrections(findings: &[Finding]) -> Vec<Correction> {
+    let damaged = findings.iter().filter(|finding| finding.rule.subject() == Subject::Spelling);
     let corrections = damaged.filter_map(|finding| {
         let whole = match &finding.candidates[..] {
             [only] if finding.resolution != Some(Resolution::Ambiguous) => Some(only.clone()),

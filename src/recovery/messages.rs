@@ -4,7 +4,7 @@ use compaudit_parsers::{Boundary, EntryId, Role};
 use rustc_hash::FxHashSet;
 
 use super::Message;
-use crate::audit::Index;
+use crate::index::Index;
 
 /// In order, each wording once. They are compared by text, since a kept message may be a copy.
 pub(super) fn dropped(boundary: &Boundary, index: &Index<'_>) -> Vec<Message> {

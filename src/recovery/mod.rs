@@ -11,10 +11,10 @@
 //! let found = discover(&["testdata/claude"], &Harness::all());
 //! let session = &found.sessions[0].read(Depth::Full).sessions[0];
 //!
-//! let brief = Recovery::new(Settings::default()).brief(session, 0).expect("it was compacted");
+//! let brief = Recovery::new(Settings::default()).try_brief(session, 0)?.expect("it was compacted");
 //! let text = brief.within(2000)?.to_string();
 //! assert!(text.contains("`atom:f6b7c841…` is `atom:f6b7c841"));
-//! # Ok::<(), compaudit::recovery::BudgetTooSmall>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod brief;
@@ -22,16 +22,18 @@ mod budget;
 mod ledger;
 mod losses;
 mod messages;
+pub(crate) mod text;
 mod work;
 
-use compaudit_parsers::{Boundary, Kind, Previous, Session};
+use compaudit_parsers::{Kind, Problem, Session};
 
 pub use self::brief::{Brief, Correction, LostFile, Message, Section, UnloadedSkill, Work};
 pub use self::budget::{BudgetTooSmall, DEFAULT_BUDGET};
 pub use self::ledger::{Ledger, LedgerSkill};
-use crate::audit::{self, Index};
+use crate::audit::evidence;
+use crate::index::{Extent, Index, branch, if_text_was_read};
 use crate::report::SCHEMA_VERSION;
-use crate::{Detail, Levels, Settings};
+use crate::{Detail, Levels, Settings, rules};
 
 /// Makes briefs and ledgers.
 #[derive(Debug)]
@@ -45,15 +47,16 @@ impl Recovery {
     }
 
     /// The whole brief for the boundary with that index, if there is one. [`Brief::within`] fits it
-    /// to a budget.
+    /// to a budget. Text that cannot be read counts as empty: prefer [`try_brief`](Self::try_brief).
     pub fn brief(&self, session: &Session, position: usize) -> Option<Brief> {
         let boundary = session.boundaries.get(position)?;
-        let index = Index::of_boundaries(session, &self.0.extractor);
-        let audited = audit::boundaries(&index, &self.0).into_iter().nth(position)?;
-        let skills = losses::skills(&audited, &index);
-        let corrections = losses::corrections(&audited);
-        let files = losses::files(&audited, &index, &skills);
-        let identifiers = losses::identifiers(&audited, &skills, &corrections, &files);
+        let index = Index::new(session, &self.0.extractor, Extent::Boundaries);
+        let evidence = evidence(&index, position, &self.0);
+        let audited = &evidence.boundary;
+        let skills = losses::skills(audited, &index);
+        let corrections = losses::corrections(&rules::findings(&evidence));
+        let files = losses::files(audited, &index, &skills);
+        let identifiers = losses::identifiers(audited, &skills, &corrections, &files);
         Some(Brief {
             schema_version: SCHEMA_VERSION,
             harness: session.harness.name(),
@@ -74,9 +77,21 @@ impl Recovery {
         })
     }
 
-    /// Every identifier in the live context, and every skill loaded on the live branch.
+    /// Every identifier in the live context, and every skill loaded on the live branch. Text that
+    /// cannot be read counts as empty: prefer [`try_ledger`](Self::try_ledger).
     pub fn ledger(&self, session: &Session) -> Ledger {
         Ledger::of(session, &self.0.extractor)
+    }
+
+    /// Like [`brief`](Self::brief), but fails if the temporary file that holds a long session's
+    /// text cannot be read.
+    pub fn try_brief(&self, session: &Session, position: usize) -> Result<Option<Brief>, Problem> {
+        if_text_was_read(session, self.brief(session, position))
+    }
+
+    /// Like [`ledger`](Self::ledger), but fails in the same case.
+    pub fn try_ledger(&self, session: &Session) -> Result<Ledger, Problem> {
+        if_text_was_read(session, self.ledger(session))
     }
 }
 
@@ -85,13 +100,4 @@ impl Recovery {
 pub fn latest(session: &Session) -> Option<usize> {
     let compaction = branch(session, session.head).find(|(_, own)| own.kind != Kind::Prune);
     compaction.map(|(position, _)| position).or(session.head)
-}
-
-/// A boundary and those before it on its branch, newest first.
-fn branch(session: &Session, last: Option<usize>) -> impl Iterator<Item = (usize, &Boundary)> {
-    let at = |position: usize| Some((position, session.boundaries.get(position)?));
-    std::iter::successors(last.and_then(at), move |(_, boundary)| match boundary.previous {
-        Previous::Boundary(previous) => at(previous),
-        _ => None,
-    })
 }

@@ -3,9 +3,9 @@
 use compaudit_parsers::{Action, Boundary, EntryId, Origin, Role, Session, Todo, Window};
 use rustc_hash::FxHashSet;
 
+use super::Work;
 use super::messages::whole_words;
-use super::{Work, branch};
-use crate::audit::Index;
+use crate::index::{Index, branch};
 
 /// How many characters of a to-do or a call are given.
 const OPENING: usize = 200;

@@ -31,6 +31,11 @@ impl File {
     pub fn is_named(&self) -> bool {
         matches!(self.name, Fate::Kept | Fate::Respelled)
     }
+
+    /// Whether the agent read it again after its contents had gone.
+    pub(crate) fn had_to_be_reread(&self) -> bool {
+        self.contents != Contents::Kept && self.reread.is_some()
+    }
 }
 
 /// Whether the new context holds what the agent had seen of a file.

@@ -10,7 +10,7 @@ use strum::Display;
 
 use super::{
     Aftermath, Carrier, Decay, File, FileCounts, Finding, IdentifierFate, LevelCounts, Location,
-    Ratio, Skill, Survival,
+    Ratio, Skill, Subject, Survival,
 };
 
 /// What one boundary lost. A value that the disk cannot tell is null.
@@ -74,6 +74,9 @@ pub struct Boundary {
     /// The summary, split where identifiers stand; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Vec<Segment>>,
+    /// 1 for the first boundary to look at in its report.
+    #[serde(skip)]
+    pub(crate) rank: usize,
     #[serde(skip)]
     pub(crate) lineage: Lineage,
 }
@@ -100,6 +103,19 @@ impl Boundary {
     pub fn known_survival(&self, cited: bool) -> Option<&Survival> {
         let survival = if cited { &self.survival_cited } else { &self.survival };
         survival.as_ref().filter(|_| self.is_checked())
+    }
+
+    /// Whether the call at that place is among its failed calls.
+    pub(crate) fn failed_at(&self, call: &Location) -> bool {
+        self.aftermath.failed_calls.iter().any(|failed| failed.location == *call)
+    }
+
+    /// The worst damaged spelling that a later call passed, that call, and whether it failed.
+    pub(crate) fn misuse(&self) -> Option<(&str, &Location, bool)> {
+        let finding =
+            self.findings.iter().find(|f| f.used && f.rule.subject() == Subject::Spelling)?;
+        let call = finding.used_at.as_ref()?;
+        Some((finding.text.as_deref()?, call, self.failed_at(call)))
     }
 
     /// How many findings it has of each level.

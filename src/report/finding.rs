@@ -4,8 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use super::Location;
-use crate::Rule;
+use super::{Location, Rule};
 
 /// How serious a finding is, from least to most.
 #[derive(

@@ -2,11 +2,12 @@
 
 mod aftermath;
 mod boundary;
-mod copies;
 mod finding;
 mod groups;
 mod location;
+mod order;
 mod redact;
+mod rule;
 mod session;
 mod skill;
 mod skills;
@@ -23,7 +24,10 @@ pub use boundary::{Boundary, Fidelity, Kind, Mark, Segment, Trigger};
 pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
 pub use groups::{Group, GroupBy, Spread};
 pub use location::{Location, Problem, Severity};
+pub use rule::Rule;
+pub(crate) use rule::{Definition, Subject};
 pub use session::{Request, Session, SourceFile};
+pub(crate) use skill::skill_key;
 pub use skill::{Outcome, Ratio, Skill, SkillMeasures, SkillUse, State};
 pub(crate) use skills::{SkillsBy, SkillsReport};
 pub use survival::{Carrier, Counts, Decay, DecayCounts, Fate, IdentifierFate, Survival};
@@ -71,14 +75,12 @@ pub struct Report {
 }
 
 impl Report {
-    /// Counts each copied boundary once, and sums up.
+    /// Sums up the sessions, and lists those that have a boundary.
     pub(crate) fn new(
         versions: Versions,
         mut sessions: Vec<Session>,
         mut problems: Vec<Problem>,
-        settings: &crate::Settings,
     ) -> Self {
-        copies::remove(&mut sessions, settings);
         let totals = Totals::of(&sessions);
         sessions.retain(|session| !session.boundaries.is_empty());
         problems.sort();

@@ -66,6 +66,12 @@ pub struct Skill {
     pub uses: Vec<SkillUse>,
 }
 
+/// The key that all spellings of a skill's name share. Harnesses swap `_` and `-`, and put a
+/// plugin's name in front.
+pub(crate) fn skill_key(name: &str) -> String {
+    name.rsplit(':').next().unwrap_or(name).to_ascii_lowercase().replace('_', "-")
+}
+
 /// A call of a tool or program that a skill names.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]

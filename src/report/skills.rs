@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, EnumString, VariantArray};
 
-use super::{Problem, Report, Skill, SkillMeasures, Versions};
+use super::{Outcome, Problem, Report, Skill, SkillMeasures, SkillUse, Versions, skill_key};
 
 /// What the skills are pooled by.
 #[derive(
@@ -69,6 +69,20 @@ pub(crate) struct Case {
 }
 
 impl SkillsReport {
+    /// The uses that lack a required needle or have a forbidden one, and the first use of each
+    /// skill that was used blind, which is marked `true`.
+    pub fn faults(&self) -> Vec<(&Case, &SkillUse, bool)> {
+        let uses = self.cases.iter().flat_map(|case| {
+            let is_blind = |place| place == 0 && case.skill.outcome == Outcome::Blind;
+            case.skill
+                .uses
+                .iter()
+                .enumerate()
+                .map(move |(place, call)| (case, call, is_blind(place)))
+        });
+        uses.filter(|&(_, call, blind)| blind || call.complies == Some(false)).collect()
+    }
+
     pub fn new(report: Report, by: SkillsBy) -> Self {
         let (mut cases, mut groups) = (Vec::new(), BTreeMap::<_, SkillMeasures>::new());
         let mut spellings = BTreeMap::new();
@@ -76,9 +90,7 @@ impl SkillsReport {
             for skill in &boundary.skills {
                 let name = match by {
                     SkillsBy::Skill => {
-                        let first = spellings
-                            .entry(crate::audit::same_name(&skill.name))
-                            .or_insert(&skill.name);
+                        let first = spellings.entry(skill_key(&skill.name)).or_insert(&skill.name);
                         Some(first.to_string())
                     }
                     SkillsBy::Harness => Some(session.harness.to_owned()),

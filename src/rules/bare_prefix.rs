@@ -1,12 +1,13 @@
 //! `bare-prefix`: the start of an id stands in the summary as if it were whole.
 
-use super::{Definition, Evidence, Hit, completion};
+use super::{Definition, Evidence, Hit, Subject, completion};
 use crate::audit::Form;
 use crate::report::Level;
 
 pub(super) static RULE: Definition = Definition {
     name: "bare-prefix",
     level: Level::Warning,
+    subject: Subject::Spelling,
     title: "the start of an id stands in the summary as if it were whole",
     explanation: "\
 Eight or more leading characters of a known UUID or record id stand with no ellipsis, and \
@@ -15,11 +16,10 @@ commit hash is fine, since git completes it.
 
 What to do: if your tools accept prefixes, turn the rule off with `--allow bare-prefix`. Otherwise \
 `compaudit recover` hands the whole id back.",
-    find,
 };
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let mut hits = evidence.damaged(Form::BarePrefix, |damage| {
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    let mut hits = Hit::of_damage(evidence, Form::BarePrefix, |damage| {
         format!("only the start of an id is given, and {}", completion(damage))
     });
     hits.retain(|hit| !hit.resolved);

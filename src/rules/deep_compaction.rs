@@ -1,11 +1,12 @@
 //! `deep-compaction`: the context is a summary of a summary of a summary.
 
-use super::{Definition, Evidence, Hit};
-use crate::report::{Kind, Level};
+use super::{Definition, Hit, Subject};
+use crate::report::{Boundary, Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
     name: "deep-compaction",
     level: Level::Note,
+    subject: Subject::Compaction,
     title: "the context is a summary of a summary of a summary",
     explanation: "\
 This is the third or a later summary on its branch. Each one is written from the last, so little \
@@ -13,11 +14,9 @@ of the first window is left; `compaudit show` has the figures under \"Decay\".
 
 What to do: keep lasting facts in a file that the agent reads again, or start a new session from \
 a hand-off note.",
-    find,
 };
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let boundary = evidence.boundary;
+pub(super) fn find(boundary: &Boundary) -> Vec<Hit> {
     let generation = boundary.generation.unwrap_or(boundary.lineage.least_generation);
     let or_later = if boundary.generation.is_none() { " or later" } else { "" };
     let deep = generation >= 3 && matches!(boundary.kind, Kind::Summary | Kind::Opaque);

@@ -1,11 +1,12 @@
 //! `empty-summary`: history was dropped and the summary is empty.
 
-use super::{Definition, Evidence, Hit};
+use super::{Definition, Evidence, Hit, Subject};
 use crate::report::{Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
     name: "empty-summary",
     level: Level::Warning,
+    subject: Subject::Compaction,
     title: "history was dropped and the summary is empty",
     explanation: "\
 The harness dropped the history and put nothing in its place: the summariser failed or answered \
@@ -14,10 +15,9 @@ kept or re-injected.
 
 What to do: `compaudit recover` prints what the agent needs to carry on. If you reset the context \
 on purpose, turn the rule off with `--allow empty-summary`.",
-    find,
 };
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
     let blank = evidence.summary.iter().all(|part| part.text.trim().is_empty());
     let empty = matches!(evidence.boundary.kind, Kind::Summary | Kind::Reset) && blank;
     empty.then(|| Hit::new(RULE.title)).into_iter().collect()

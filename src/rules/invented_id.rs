@@ -1,12 +1,13 @@
 //! `invented-id`: an id in the summary occurs nowhere earlier.
 
-use super::{Definition, Evidence, Hit};
+use super::{Definition, Evidence, Hit, Subject};
 use crate::audit::Form;
 use crate::report::Level;
 
 pub(super) static RULE: Definition = Definition {
     name: "invented-id",
     level: Level::Warning,
+    subject: Subject::Spelling,
     title: "an id in the summary occurs nowhere earlier",
     explanation: "\
 A whole UUID, long hash or record id in the summary is nowhere in the history that the model had \
@@ -15,9 +16,10 @@ where a harness does not store its system prompt, or when the id came from an im
 
 What to do: treat the id as made up unless you know its source. If it comes from a file that the \
 harness does not store, pass that file with --known-ids.",
-    find,
 };
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    evidence.damaged(Form::Invented, |_| "an id occurs nowhere earlier in the session".into())
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    Hit::of_damage(evidence, Form::Invented, |_| {
+        "an id occurs nowhere earlier in the session".into()
+    })
 }

@@ -1,11 +1,12 @@
 //! `low-survival`: a class kept less than the minimum that was set for it.
 
-use super::{Definition, Evidence, Hit};
+use super::{Definition, Evidence, Hit, Subject};
 use crate::report::{Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
     name: "low-survival",
     level: Level::Error,
+    subject: Subject::Compaction,
     title: "a class kept less than the minimum that was set for it",
     explanation: "\
 With --min-survival CLASS=PERCENT, each summary or reset must keep that share of the class whole. \
@@ -14,11 +15,10 @@ Where survival is unknown it is only a note, unless --fail-on-unknown is given.
 
 What to do: real summaries keep few paths and URLs, so set a minimum on a class of your own or on \
 a group of needles that must survive, rather than on everything that a tool printed.",
-    find,
 };
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let boundary = evidence.boundary;
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    let boundary = &evidence.boundary;
     let hit = |(class, &least): (&String, &f64)| {
         let counts = boundary.survival.as_ref().map(|survival| survival.class(class));
         let hit = match counts {

@@ -12,102 +12,46 @@ mod skill_trap;
 mod truncated_id;
 mod truncated_path;
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeMap;
-use std::fmt;
+use std::cmp::Reverse;
 
 use crate::Settings;
-use crate::audit::{Damage, Form, SummaryText};
+use crate::audit::{Damage, Evidence, Form};
 use crate::digest::hex_digest;
-use crate::report::{Boundary, Excerpt, Finding, Level, Location, Resolution};
+use crate::report::{
+    Boundary, Definition, Excerpt, Finding, Level, Location, Resolution, Rule, Subject,
+};
 
-static RULES: [&Definition; 11] = [
-    &truncated_id::RULE,
-    &truncated_path::RULE,
-    &bare_prefix::RULE,
-    &altered_id::RULE,
-    &invented_id::RULE,
-    &empty_summary::RULE,
-    &opaque_summary::RULE,
-    &deep_compaction::RULE,
-    &low_survival::RULE,
-    &skill_trap::RULE,
-    &skill_blind_use::RULE,
+static RULES: &[(Rule, Find)] = &[
+    (Rule(&truncated_id::RULE), Find::InEvidence(truncated_id::find)),
+    (Rule(&truncated_path::RULE), Find::InEvidence(truncated_path::find)),
+    (Rule(&bare_prefix::RULE), Find::InEvidence(bare_prefix::find)),
+    (Rule(&altered_id::RULE), Find::InEvidence(altered_id::find)),
+    (Rule(&invented_id::RULE), Find::InEvidence(invented_id::find)),
+    (Rule(&empty_summary::RULE), Find::InEvidence(empty_summary::find)),
+    (Rule(&opaque_summary::RULE), Find::InEvidence(opaque_summary::find)),
+    (Rule(&deep_compaction::RULE), Find::InLineage(deep_compaction::find)),
+    (Rule(&low_survival::RULE), Find::InEvidence(low_survival::find)),
+    (Rule(&skill_trap::RULE), Find::InEvidence(skill_trap::find)),
+    (Rule(&skill_blind_use::RULE), Find::InEvidence(skill_blind_use::find)),
 ];
 
-struct Definition {
-    name: &'static str,
-    level: Level,
-    title: &'static str,
-    explanation: &'static str,
-    find: fn(&Evidence<'_>) -> Vec<Hit>,
-}
-
-/// A rule that can make a finding.
+/// Where a rule looks.
 #[derive(Clone, Copy)]
-pub struct Rule(&'static Definition);
+enum Find {
+    InEvidence(fn(&Evidence<'_>) -> Vec<Hit>),
+    /// Only at the boundary's place among others, of which another session may tell more.
+    InLineage(fn(&Boundary) -> Vec<Hit>),
+}
 
 impl Rule {
     /// Every rule.
     pub fn all() -> impl Iterator<Item = Self> {
-        RULES.into_iter().map(Self)
+        RULES.iter().map(|&(rule, _)| rule)
     }
 
     /// The rule of that name.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().find(|rule| rule.name() == name)
-    }
-
-    /// Its name, such as `truncated-id`.
-    pub fn name(self) -> &'static str {
-        self.0.name
-    }
-
-    /// The level of its findings, unless one resolves or the configuration says otherwise.
-    pub fn level(self) -> Level {
-        self.0.level
-    }
-
-    /// What it finds, in one line.
-    pub fn title(self) -> &'static str {
-        self.0.title
-    }
-
-    /// When it fires, why that matters and what to do, in paragraphs.
-    pub fn explanation(self) -> &'static str {
-        self.0.explanation
-    }
-}
-
-impl PartialEq for Rule {
-    fn eq(&self, other: &Self) -> bool {
-        self.name() == other.name()
-    }
-}
-
-impl Eq for Rule {}
-
-impl PartialOrd for Rule {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for Rule {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.name().cmp(other.name())
-    }
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl fmt::Debug for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 
@@ -118,58 +62,6 @@ impl std::str::FromStr for Rule {
     fn from_str(name: &str) -> Result<Self, String> {
         Self::named(name)
             .ok_or_else(|| crate::suggest::unknown("rule", name, Self::all().map(Self::name)))
-    }
-}
-
-impl serde::Serialize for Rule {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
-/// The levels that the user has chosen for some rules.
-#[derive(Clone, Debug, Default)]
-pub struct Levels(BTreeMap<Rule, Option<Level>>);
-
-impl Levels {
-    /// Gives a rule's findings that level, or turns the rule off. A cut identifier that resolves
-    /// stays a note.
-    pub fn set(&mut self, rule: Rule, level: Option<Level>) {
-        self.0.insert(rule, level);
-    }
-
-    fn of(&self, rule: Rule, hit: &Hit) -> Option<Level> {
-        let level = self.0.get(&rule).copied().unwrap_or(hit.level.or(Some(rule.level())))?;
-        Some(if hit.resolved || hit.unknown && rule.level() == Level::Error {
-            Level::Note
-        } else {
-            level
-        })
-    }
-}
-
-/// All that the rules may look at.
-pub(crate) struct Evidence<'a> {
-    /// The boundary, complete but for its findings.
-    pub boundary: &'a Boundary,
-    pub summary: &'a [SummaryText<'a>],
-    pub damage: &'a [Damage],
-    pub settings: &'a Settings,
-}
-
-impl Evidence<'_> {
-    /// A hit for each damaged spelling of that form.
-    fn damaged(&self, form: Form, message: impl Fn(&Damage) -> String) -> Vec<Hit> {
-        let hit = |damage: &Damage| Hit {
-            text: Some(damage.spelling.clone()),
-            resolution: damage.resolution,
-            resolved: damage.resolved,
-            candidates: damage.candidates.clone(),
-            used_at: damage.used_at.clone(),
-            place: Some(damage.place.clone()),
-            ..Hit::new(message(damage))
-        };
-        self.damage.iter().filter(|damage| damage.form == form).map(hit).collect()
     }
 }
 
@@ -194,6 +86,34 @@ impl Hit {
     fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), ..Self::default() }
     }
+
+    /// A hit for each damaged spelling of that form.
+    fn of_damage(
+        evidence: &Evidence<'_>,
+        form: Form,
+        message: impl Fn(&Damage) -> String,
+    ) -> Vec<Self> {
+        let hit = |damage: &Damage| Self {
+            text: Some(damage.spelling.clone()),
+            resolution: damage.resolution,
+            resolved: damage.resolved,
+            candidates: damage.candidates.clone(),
+            used_at: damage.used_at.clone(),
+            place: Some(damage.place.clone()),
+            ..Self::new(message(damage))
+        };
+        evidence.damage.iter().filter(|damage| damage.form == form).map(hit).collect()
+    }
+
+    /// The level of its finding, unless the rule is turned off.
+    fn level(&self, rule: Rule, settings: &Settings) -> Option<Level> {
+        if self.unknown && settings.fail_on_unknown {
+            return Some(Level::Error);
+        }
+        let level = settings.levels.of(rule, self.level.unwrap_or(rule.level()))?;
+        let is_harmless = self.resolved || self.unknown && rule.level() == Level::Error;
+        Some(if is_harmless { Level::Note } else { level })
+    }
 }
 
 /// How a message about a cut identifier ends.
@@ -207,32 +127,45 @@ fn completion(damage: &Damage) -> &'static str {
     }
 }
 
-/// The findings of every rule that is on, worst first. `session` is the harness and the id.
-pub(crate) fn findings(session: (&str, &str), evidence: &Evidence<'_>) -> Vec<Finding> {
-    let of_rule = |rule| findings_of(rule, session, evidence);
-    let mut findings: Vec<_> = Rule::all().flat_map(of_rule).collect();
+/// The findings of every rule that is on, worst first.
+pub(crate) fn findings(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let Evidence { session, boundary, settings, .. } = evidence;
+    let of_rule = |&(rule, find)| {
+        let hits = match find {
+            Find::InEvidence(find) => find(evidence),
+            Find::InLineage(find) => find(boundary),
+        };
+        findings_of(rule, hits, (session.harness.name(), &session.id), boundary, settings)
+    };
+    let mut findings: Vec<_> = RULES.iter().flat_map(of_rule).collect();
     findings.sort_by_key(|finding| (Reverse(finding.level), !finding.used));
     findings
 }
 
 /// Brings a boundary's findings up to date once another session has told its generation.
-pub(crate) fn reconsider_generation(
+/// `session` is the harness and the id.
+pub(crate) fn judge_lineage_again(
     session: (&str, &str),
     boundary: &mut Boundary,
     settings: &Settings,
 ) {
-    let rule = Rule(&deep_compaction::RULE);
-    let found =
-        findings_of(rule, session, &Evidence { boundary, summary: &[], damage: &[], settings });
-    boundary.findings.retain(|finding| finding.rule != rule);
-    boundary.findings.extend(found);
+    for &(rule, find) in RULES {
+        let Find::InLineage(find) = find else { continue };
+        let found = findings_of(rule, find(boundary), session, boundary, settings);
+        boundary.findings.retain(|finding| finding.rule != rule);
+        boundary.findings.extend(found);
+    }
 }
 
-fn findings_of(rule: Rule, session: (&str, &str), evidence: &Evidence<'_>) -> Vec<Finding> {
-    let boundary = evidence.boundary;
+fn findings_of(
+    rule: Rule,
+    hits: Vec<Hit>,
+    session: (&str, &str),
+    boundary: &Boundary,
+    settings: &Settings,
+) -> Vec<Finding> {
     let finding = |hit: Hit| {
-        let refused = hit.unknown && evidence.settings.fail_on_unknown;
-        let level = if refused { Level::Error } else { evidence.settings.levels.of(rule, &hit)? };
+        let level = hit.level(rule, settings)?;
         let (candidates, last_seen) = hit.candidates.into_iter().unzip();
         let (location, excerpt) = hit.place.unzip();
         Some(Finding {
@@ -250,7 +183,7 @@ fn findings_of(rule: Rule, session: (&str, &str), evidence: &Evidence<'_>) -> Ve
             excerpt,
         })
     };
-    (rule.0.find)(evidence).into_iter().filter_map(finding).collect()
+    hits.into_iter().filter_map(finding).collect()
 }
 
 /// Baselines store this, so what goes into it must never change.

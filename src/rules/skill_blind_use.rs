@@ -1,11 +1,12 @@
 //! `skill-blind-use`: an evicted skill was used without being read again.
 
-use super::{Definition, Evidence, Hit};
+use super::{Definition, Evidence, Hit, Subject};
 use crate::report::{Level, Outcome, Skill};
 
 pub(super) static RULE: Definition = Definition {
     name: "skill-blind-use",
     level: Level::Warning,
+    subject: Subject::Skill,
     title: "an evicted skill was used without being read again",
     explanation: "\
 The body of a skill left the context, and the agent then called a tool or ran a program that the \
@@ -13,10 +14,9 @@ skill governs without loading it again. It acted on what it remembered of the in
 
 What to do: check that call against the skill. `compaudit hook install` tells the agent after each \
 compaction which skills are unloaded.",
-    find,
 };
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
     let blind = evidence.boundary.skills.iter().filter(|skill| skill.outcome == Outcome::Blind);
     let hit = |skill: &Skill| Hit {
         text: Some(skill.name.clone()),

@@ -1,13 +1,13 @@
 //! `skill-trap`: the summary names an evicted skill and does not say to read it again.
 
-use super::{Definition, Evidence, Hit};
-use crate::audit::same_name;
+use super::{Definition, Evidence, Hit, Subject};
 use crate::identifier::phrase;
-use crate::report::{Level, Outcome, Skill, State};
+use crate::report::{Level, Outcome, Skill, State, skill_key};
 
 pub(super) static RULE: Definition = Definition {
     name: "skill-trap",
     level: Level::Note,
+    subject: Subject::Skill,
     title: "the summary names an evicted skill and does not say to read it again",
     explanation: "\
 The summary mentions a skill whose instructions are gone, so the agent may believe that it still \
@@ -15,7 +15,6 @@ has them. It is a warning if the agent then used the skill blind.
 
 What to do: tell the summariser to say that skills are unloaded, or tell the agent afterwards. \
 `compaudit hook install` does both where the harness allows it.",
-    find,
 };
 
 /// Ways of saying that instructions are gone or must be read.
@@ -30,13 +29,13 @@ const REMINDERS: [&str; 8] = [
     "unloaded",
 ];
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
     let evicted = evidence.boundary.skills.iter().filter(|skill| skill.state == State::Evicted);
     evicted.filter_map(|skill| trap(evidence, skill)).collect()
 }
 
 fn trap(evidence: &Evidence<'_>, skill: &Skill) -> Option<Hit> {
-    let name = same_name(&skill.name);
+    let name = skill_key(&skill.name);
     let mut first = None;
     for part in evidence.summary.iter().filter(|part| part.by_model) {
         let (text, mut offset) = (part.text.to_ascii_lowercase().replace('_', "-"), 0);

@@ -1,12 +1,13 @@
 //! `truncated-id`: an id in the summary is cut short.
 
-use super::{Definition, Evidence, Hit, completion};
+use super::{Definition, Evidence, Hit, Subject, completion};
 use crate::audit::Form;
 use crate::report::Level;
 
 pub(super) static RULE: Definition = Definition {
     name: "truncated-id",
     level: Level::Error,
+    subject: Subject::Spelling,
     title: "an id in the summary is cut short",
     explanation: "\
 An id-shaped stem touches an ellipsis at its end, start or middle, as in `atom:f6b7c841…`. \
@@ -20,10 +21,10 @@ such as `abc123...` are not cut ids.
 What to do: `compaudit trace` prints the whole id, and `compaudit recover` hands it back to the \
 agent. To prevent it, tell the summariser to copy ids whole or leave them out; `compaudit hook \
 install` does that where the harness allows it.",
-    find,
 };
 
-fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    evidence
-        .damaged(Form::CutId, |damage| format!("an id is cut short, and {}", completion(damage)))
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    Hit::of_damage(evidence, Form::CutId, |damage| {
+        format!("an id is cut short, and {}", completion(damage))
+    })
 }

@@ -3,8 +3,9 @@
 use compaudit_parsers::{EntryId, Origin, Session, Window};
 use rustc_hash::FxHashSet;
 
-use crate::audit::{Index, Symbol, is_citing};
 use crate::export::role_name;
+use crate::identifier::Class;
+use crate::index::{Index, Noted, Symbol, is_citing};
 use crate::report::{self, Event, EventKind, Fate};
 
 pub(super) enum Step {
@@ -30,11 +31,21 @@ pub(super) fn chronology(session: &Session) -> Vec<Step> {
     steps
 }
 
+/// The identifiers in an entry, less the bare file names that the index notes after a boundary.
+pub(super) fn mentioned(index: &Index<'_>, id: EntryId) -> impl Iterator<Item = Symbol> {
+    let is_bare_name = |noted: &Noted| {
+        !noted.is_counted()
+            && index.catalog.class(noted.symbol) == Class::Path
+            && !index.catalog.text(noted.symbol).contains(['/', '\\'])
+    };
+    index.mentions(id).iter().filter(move |noted| !is_bare_name(noted)).map(|noted| noted.symbol)
+}
+
 pub(super) fn of(
     symbol: Symbol,
     steps: &[Step],
     index: &Index<'_>,
-    report: &report::Session,
+    boundaries: &[report::Boundary],
 ) -> Vec<Event> {
     let (entries, text) = (&index.session.entries, index.spelling(symbol));
     let (mut events, mut gone) = (Vec::new(), false);
@@ -43,8 +54,7 @@ pub(super) fn of(
     for step in steps {
         match *step {
             Step::Boundary(position) => {
-                let Some(boundary) = report.boundaries.get(position) else { continue };
-                let fate = at_boundary(&text, boundary, &mut events, &mut awaited);
+                let fate = at_boundary(&text, &boundaries[position], &mut events, &mut awaited);
                 gone = fate.map_or(gone, |fate| fate > Fate::Respelled);
             }
             Step::Entry(id) => {
@@ -57,7 +67,7 @@ pub(super) fn of(
                             .map(|event| Event { time, ..event }),
                     );
                 }
-                if !index.mentions(id).iter().any(|noted| noted.symbol == symbol) {
+                if !mentioned(index, id).any(|own| own == symbol) {
                     continue;
                 }
                 let role = role_name(&entry.role);
@@ -108,8 +118,7 @@ fn at_boundary(
         let spelling = finding.text.clone().unwrap_or_default();
         events.push(event(EventKind::Damaged { text: spelling.clone() }, &finding.location));
         awaited.extend(finding.used_at.iter().map(|call| {
-            let failed =
-                boundary.aftermath.failed_calls.iter().any(|failed| failed.location == *call);
+            let failed = boundary.failed_at(call);
             event(EventKind::DamagedUse { text: spelling.clone(), failed }, call)
         }));
     }

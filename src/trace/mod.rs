@@ -5,12 +5,14 @@ mod query;
 
 use compaudit_parsers::{self as parsers, Depth, Discovery};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use self::query::Query;
-use crate::audit::{self, Index};
-use crate::identifier::{Names, credential};
-use crate::report::{Trace, Traced, Versions};
-use crate::{Detail, Selection, Settings};
+use crate::audit::evidence;
+use crate::identifier::credential;
+use crate::index::{Extent, Index, if_text_was_read};
+use crate::report::{Boundary, Trace, Traced, Versions};
+use crate::{Detail, Selection, Settings, rules};
 
 /// How many identifiers of one session are followed. A text that fits more says too little.
 const MOST_FOLLOWED: usize = 50;
@@ -31,11 +33,16 @@ pub fn trace(
     settings.levels = crate::Levels::default();
     settings.extractor.add_needles(query.phrase());
     let searched = found.sessions.par_iter().with_max_len(1).map(|stored| {
-        let reading = stored.read(Depth::Full);
+        let mut reading = stored.read(Depth::Full);
         let taken: Vec<_> =
             reading.sessions.iter().filter(|session| selection.takes(session)).collect();
-        let matches: Vec<_> =
-            taken.iter().flat_map(|session| follow(&query, session, &settings)).collect();
+        let mut matches = Vec::new();
+        for session in &taken {
+            match if_text_was_read(session, follow(&query, session, &settings)) {
+                Ok(found) => matches.extend(found),
+                Err(problem) => reading.problems.push(problem),
+            }
+        }
         done();
         (taken.len(), matches, reading.problems)
     });
@@ -58,27 +65,35 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
     if !session.entries.iter().any(|(id, _)| query.may_be_in(&session.entries.text(id))) {
         return Vec::new();
     }
-    let index = Index::new(session, &settings.extractor, |_| Some(Names::Skipped));
-    let mut symbols = query.fits(&index);
+    let index = Index::new(session, &settings.extractor, Extent::Both);
+    let mut met = FxHashSet::default();
+    let mentioned = session.entries.iter().flat_map(|(id, _)| events::mentioned(&index, id));
+    let known: Vec<_> = mentioned.filter(|&symbol| met.insert(symbol)).collect();
+    let mut symbols = query.fits(&index, &known);
     if symbols.is_empty() {
         return Vec::new();
     }
-    let (report, steps) = (audit::session(session, settings), events::chronology(session));
-    // What a summary miscopied is of more interest than the miscopy.
-    let findings = report.boundaries.iter().flat_map(|boundary| &boundary.findings);
+    let audit = |position| {
+        let evidence = evidence(&index, position, settings);
+        Boundary { findings: rules::findings(&evidence), ..evidence.boundary }
+    };
+    let boundaries: Vec<_> = (0..session.boundaries.len()).map(audit).collect();
+    let steps = events::chronology(session);
+    // If the text is a summary's miscopy of an id, the right id is followed too.
+    let findings = boundaries.iter().flat_map(|boundary| &boundary.findings);
     let about_query =
         findings.filter(|finding| finding.text.as_deref().is_some_and(|text| query.is(text)));
     for whole in about_query.flat_map(|finding| &finding.candidates) {
-        let original = index.catalog.symbols().find(|&symbol| index.catalog.text(symbol) == whole);
+        let original = known.iter().copied().find(|&symbol| index.catalog.text(symbol) == whole);
         symbols.extend(original.filter(|symbol| !symbols.contains(symbol)));
     }
     let traced = |symbol| Traced {
         text: index.spelling(symbol),
         class: index.class_name(symbol).to_owned(),
-        harness: report.harness,
-        session: report.id.clone(),
-        source: report.source.clone(),
-        events: events::of(symbol, &steps, &index, &report),
+        harness: session.harness.name(),
+        session: session.id.clone(),
+        source: session.source.to_string_lossy().into_owned(),
+        events: events::of(symbol, &steps, &index, &boundaries),
     };
     symbols
         .into_iter()

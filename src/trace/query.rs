@@ -1,8 +1,8 @@
 //! Which identifiers a text that the user pasted may stand for.
 
-use crate::audit::{Index, Symbol};
 use crate::identifier::Class;
 use crate::identifier::opaque::body_of;
+use crate::index::{Index, Symbol};
 
 /// The fewest characters of an id's body that pick it out.
 const SHORTEST: usize = 4;
@@ -51,11 +51,15 @@ impl<'a> Query<'a> {
                     .any(|clue| text.contains(clue))
     }
 
-    /// The best kind of fit that the session has: longer ids, the same identifier, then the phrase.
-    pub fn fits(&self, index: &Index<'_>) -> Vec<Symbol> {
+    /// The best kind of fit among the `known` symbols: longer ids, the same identifier, then the phrase.
+    pub fn fits(&self, index: &Index<'_>, known: &[Symbol]) -> Vec<Symbol> {
         let catalog = &index.catalog;
         let select = |test: &dyn Fn(Symbol) -> bool| -> Vec<_> {
-            catalog.symbols().filter(|&symbol| catalog.is_shown(symbol) && test(symbol)).collect()
+            known
+                .iter()
+                .copied()
+                .filter(|&symbol| catalog.is_shown(symbol) && test(symbol))
+                .collect()
         };
         let is_needle = |symbol| index.class_name(symbol) == "needle";
         let mut fits = whole_ids(

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use crate::KnownIds;
 use crate::audit::Scope;
-use crate::audit::catalog::{Symbol, Visibility};
 use crate::identifier::Class;
 use crate::identifier::credential::MASK;
+use crate::index::{Symbol, Visibility};
 use crate::report::{Location, Resolution};
 
 /// How many candidates a finding lists.
@@ -94,14 +94,15 @@ pub(super) enum Home<'a> {
 
 impl Fit<'_> {
     fn last_seen(&self, scope: &Scope<'_>) -> Location {
-        let Scope { after, history, index, session, boundary, .. } = scope;
+        let Scope { after, index, session, boundary, position, .. } = scope;
         match &self.home {
-            Home::Session(symbol) => {
-                after.last_seen(*symbol).or(history.last_seen(*symbol)).map_or_else(
+            Home::Session(symbol) => after
+                .last_seen(*symbol)
+                .or_else(|| index.last_seen(*position, *symbol))
+                .map_or_else(
                     || session.locate(boundary.stamp).into(),
                     |entry| index.locate_mention(entry, *symbol),
-                )
-            }
+                ),
             Home::Text(ids, symbol) => ids.location(*symbol),
             Home::Repository(location) => location.clone(),
         }

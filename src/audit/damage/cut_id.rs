@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::ellipsis::{heads, in_id, run_after, run_before};
 use super::knowledge::{Knowledge, Stem};
-use super::{Form, Sighting, Verdict};
+use super::{AtEllipsis, Form, Sighting};
 use crate::identifier::opaque::{
     colon_prefix, has_letter_and_digit, is_dummy, is_hex, is_long_hash, is_uuid, starts_uuid,
 };
@@ -28,7 +28,7 @@ pub(super) fn judge<'a>(
     knowledge: &'a Knowledge<'a>,
     text: &'a str,
     ellipsis: Range<usize>,
-) -> Verdict {
+) -> AtEllipsis {
     // In `atom:f6b7[…]` and `**atom:f6b7**…` the ellipsis takes in the marks around it.
     let bracketed =
         usize::from(text[..ellipsis.start].ends_with('[') && text[ellipsis.end..].starts_with(']'));
@@ -41,12 +41,12 @@ pub(super) fn judge<'a>(
     let site = Site { knowledge, text, ellipsis, prefix, left, right };
     // After a commit's short hash in a code span, it is only prose that trails off.
     if marks > 0 && !site.starts_uuid_or_record() {
-        return site.at_the_start().unwrap_or(Verdict::Harmless);
+        return site.at_the_start().unwrap_or(AtEllipsis::Harmless);
     }
     site.in_the_middle()
         .or_else(|| site.at_the_end())
         .or_else(|| site.at_the_start())
-        .unwrap_or(Verdict::Harmless)
+        .unwrap_or(AtEllipsis::Harmless)
 }
 
 /// Hex digits as they stand in a hash or a UUID, with a letter and a digit.
@@ -67,10 +67,10 @@ fn is_scientific(text: &str) -> bool {
 }
 
 impl Site<'_> {
-    fn in_the_middle(&self) -> Option<Verdict> {
+    fn in_the_middle(&self) -> Option<AtEllipsis> {
         let (left, right) = (self.left, self.right);
         if left.is_empty() || right.is_empty() {
-            return self.is_range().then_some(Verdict::Harmless);
+            return self.is_range().then_some(AtEllipsis::Harmless);
         }
         let span = self.start()..self.ellipsis.end + right.len();
         // `100...200` has six characters, but too little chance of not fitting by accident.
@@ -84,7 +84,7 @@ impl Site<'_> {
             return Some(cut);
         }
         if self.is_range() {
-            return Some(Verdict::Harmless);
+            return Some(AtEllipsis::Harmless);
         }
         let head = self.hex_head().filter(|head| head.len() >= 3 && right.len() >= 3)?;
         let long = head.len() + right.len() >= 8 && !is_scientific(head);
@@ -115,7 +115,7 @@ impl Site<'_> {
         self.prefix.is_some() || heads(self.left).any(starts)
     }
 
-    fn at_the_end(&self) -> Option<Verdict> {
+    fn at_the_end(&self) -> Option<AtEllipsis> {
         let span = self.start()..self.ellipsis.end;
         let long = |head: &&str| head.trim_end_matches('-').len() >= SHORTEST;
         for head in heads(self.left).filter(long) {
@@ -128,7 +128,7 @@ impl Site<'_> {
         Some(self.unknown(head, "", span))
     }
 
-    fn at_the_start(&self) -> Option<Verdict> {
+    fn at_the_start(&self) -> Option<AtEllipsis> {
         let tail =
             Some(self.right.trim_start_matches('-')).filter(|tail| tail.len() >= SHORTEST)?;
         let start = if self.left.is_empty() || self.left.ends_with('_') {
@@ -151,14 +151,14 @@ impl Site<'_> {
     }
 
     /// A stem that is whole, or that is part of a known id.
-    fn one_sided(&self, head: &str, tail: &str, span: &Range<usize>) -> Option<Verdict> {
+    fn one_sided(&self, head: &str, tail: &str, span: &Range<usize>) -> Option<AtEllipsis> {
         let stem = if head.is_empty() { tail } else { head };
         let same = self.knowledge.with_body(stem, self.prefix);
         if is_uuid(stem) || is_long_hash(stem) && (stem.len() > 32 || !same.is_empty()) {
-            return Some(Verdict::Whole(same));
+            return Some(AtEllipsis::Whole(same));
         }
         let cut = self.known(head, tail, span);
-        cut.or_else(|| (!same.is_empty() || is_long_hash(stem)).then_some(Verdict::Whole(same)))
+        cut.or_else(|| (!same.is_empty() || is_long_hash(stem)).then_some(AtEllipsis::Whole(same)))
     }
 
     /// The end of the left word that is hex digits, or a UUID as far as it goes.
@@ -170,16 +170,16 @@ impl Site<'_> {
         self.ellipsis.start - self.left.len() - self.prefix.map_or(0, |prefix| prefix.len() + 1)
     }
 
-    fn known(&self, head: &str, tail: &str, span: &Range<usize>) -> Option<Verdict> {
+    fn known(&self, head: &str, tail: &str, span: &Range<usize>) -> Option<AtEllipsis> {
         let completion = self.knowledge.complete(&Stem::of_id(self.prefix, head, tail));
-        completion
-            .fits()
-            .then(|| Verdict::Cut(Sighting { form: Form::CutId, span: span.clone(), completion }))
+        completion.fits().then(|| {
+            AtEllipsis::Cut(Sighting { form: Form::CutId, span: span.clone(), completion })
+        })
     }
 
     /// An id-shaped stem that no text holds, though the repository may.
-    fn unknown(&self, head: &str, tail: &str, span: Range<usize>) -> Verdict {
+    fn unknown(&self, head: &str, tail: &str, span: Range<usize>) -> AtEllipsis {
         let completion = self.knowledge.complete(&Stem::of_id(self.prefix, head, tail));
-        Verdict::Cut(Sighting { form: Form::CutId, span, completion })
+        AtEllipsis::Cut(Sighting { form: Form::CutId, span, completion })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::ellipsis::{self, run_after, run_before};
 use super::knowledge::{Knowledge, Stem};
-use super::{Form, Sighting, Verdict};
+use super::{AtEllipsis, Form, Sighting};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
@@ -12,11 +12,13 @@ pub(super) fn judge<'a>(
     knowledge: &'a Knowledge<'a>,
     text: &'a str,
     ellipsis: Range<usize>,
-) -> Verdict {
+) -> AtEllipsis {
     let span = extent(text, ellipsis);
     let spelling = &text[span.clone()];
     let cuts: Vec<_> = ellipsis::all(spelling).collect();
-    let (Some(first), Some(last)) = (cuts.first(), cuts.last()) else { return Verdict::Harmless };
+    let (Some(first), Some(last)) = (cuts.first(), cuts.last()) else {
+        return AtEllipsis::Harmless;
+    };
     let (head, tail) = (&spelling[..first.start], &spelling[last.end..]);
     let named = |part: &str| part.contains(char::is_alphanumeric);
     let tail = if named(tail) { tail.trim_end_matches('/') } else { "" };
@@ -24,17 +26,17 @@ pub(super) fn judge<'a>(
     let path_like =
         head.contains(SEPARATORS) || tail.contains(SEPARATORS) || head.starts_with("arn:");
     if under_here || !path_like {
-        return Verdict::Harmless;
+        return AtEllipsis::Harmless;
     }
     let same = knowledge.places(head);
     if tail.is_empty() && !same.is_empty() {
-        return Verdict::Whole(same);
+        return AtEllipsis::Whole(same);
     }
     let completion = knowledge.complete(&Stem::Place { head, tail });
     if completion.fits() {
-        Verdict::Cut(Sighting { form: Form::CutPath, span, completion })
+        AtEllipsis::Cut(Sighting { form: Form::CutPath, span, completion })
     } else {
-        Verdict::Harmless
+        AtEllipsis::Harmless
     }
 }
 

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use super::completion::{Completion, Fit, Home, Source};
 use crate::audit::Scope;
-use crate::audit::catalog::{Catalog, Family, Symbol, Visibility, folded};
-use crate::audit::paths::is_rooted;
 use crate::identifier::Class;
 use crate::identifier::opaque::is_hex;
+use crate::index::paths::is_rooted;
+use crate::index::{Catalog, Family, Symbol, Visibility, folded};
 
 /// How many fits are looked at. A spelling with more is ambiguous whatever they are.
 const CONSIDERED: usize = 256;
@@ -33,7 +33,7 @@ impl<'a> Knowledge<'a> {
 
     /// Whether an id that is not known can be said never to have been seen.
     pub fn is_complete(&self) -> bool {
-        self.0.history.is_complete(self.0.position) && !self.0.session.damaged
+        self.0.index.branches.is_complete(self.0.position) && !self.0.session.damaged
     }
 
     /// Whether the body, or a longer one that starts with it, is known from outside the summary.
@@ -197,13 +197,13 @@ impl<'a> Knowledge<'a> {
     }
 
     fn source(&self, symbol: Symbol) -> Option<Source> {
-        let earlier = || self.0.history.knows(self.0.position, symbol).then_some(Source::Earlier);
+        let earlier = || self.0.index.was_seen(self.0.position, symbol).then_some(Source::Earlier);
         self.0.after.carriers(symbol).map(|_| Source::Context).or_else(earlier)
     }
 
     fn is_only_in_summary(&self, fit: &Fit<'_>) -> bool {
         let Home::Session(symbol) = fit.home else { return false };
-        !self.0.after.attests(symbol) && !self.0.history.knows(self.0.position, symbol)
+        !self.0.after.attests(symbol) && !self.0.index.was_seen(self.0.position, symbol)
     }
 }
 

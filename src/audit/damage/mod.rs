@@ -16,9 +16,9 @@ use rustc_hash::FxHashMap;
 
 use self::completion::Completion;
 use self::knowledge::Knowledge;
-use super::catalog::Symbol;
 use super::{Scope, SummaryText};
 use crate::identifier::credential::MASK;
+use crate::index::Symbol;
 use crate::report::{Excerpt, Location, Resolution};
 
 /// How many characters of a cut credential a finding may quote.
@@ -69,7 +69,7 @@ struct Sighting {
 }
 
 /// What the text at an ellipsis is.
-enum Verdict {
+enum AtEllipsis {
     Cut(Sighting),
     /// Prose that trails off after whole identifiers.
     Whole(Vec<Symbol>),
@@ -144,12 +144,12 @@ fn sightings(
         }
         for judge in [cut_id::judge, cut_path::judge] {
             match judge(knowledge, text, ellipsis.clone()) {
-                Verdict::Cut(sighting) => {
+                AtEllipsis::Cut(sighting) => {
                     sightings.push(sighting);
                     break;
                 }
-                Verdict::Whole(symbols) => whole.extend(symbols),
-                Verdict::Harmless => {}
+                AtEllipsis::Whole(symbols) => whole.extend(symbols),
+                AtEllipsis::Harmless => {}
             }
         }
     }

@@ -3,9 +3,9 @@
 use super::completion::Completion;
 use super::knowledge::Knowledge;
 use super::{Form, Sighting};
-use crate::audit::catalog::{SHORTEST_NEAR_MISS, folded};
 use crate::identifier::opaque::{body_of, is_dummy, is_hex, is_uuid};
 use crate::identifier::{Class, Mention, Standing};
+use crate::index::{SHORTEST_NEAR_MISS, folded};
 
 pub(super) fn all(knowledge: &Knowledge<'_>, mentions: &[Mention<'_>]) -> Vec<Sighting> {
     let (mut sightings, mut judged_to) = (Vec::new(), 0);

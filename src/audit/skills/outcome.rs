@@ -2,12 +2,12 @@
 
 use compaudit_parsers::{EntryId, Origin};
 
-use super::{Loaded, carries, same_name};
+use super::{Body, carries};
 use crate::SkillNeedles;
 use crate::audit::Scope;
 use crate::audit::sequel::tokens;
 use crate::identifier::phrase;
-use crate::report::{Outcome, SkillUse, State};
+use crate::report::{Outcome, SkillUse, State, skill_key};
 
 /// The outcome on the branch where it is worst, with its evidence.
 pub(super) struct Followed {
@@ -26,12 +26,13 @@ enum Event {
 
 pub(super) fn of(
     scope: &Scope<'_>,
-    loaded: &Loaded,
+    key: &str,
+    body: &Body,
     state: State,
     configured: Option<&SkillNeedles>,
 ) -> Followed {
     let events = |ids: &mut dyn Iterator<Item = EntryId>| -> Vec<_> {
-        ids.filter_map(|id| Some((id, event(scope, loaded, id)?))).collect()
+        ids.filter_map(|id| Some((id, event(scope, key, body, id)?))).collect()
     };
     let mut branches: Vec<_> =
         scope.boundary.followed.iter().map(|window| events(&mut window.iter())).collect();
@@ -43,7 +44,7 @@ pub(super) fn of(
         branches.into_iter().min_by_key(|events| outcome(state, events)).unwrap_or_default();
     let outcome = outcome(state, &events);
     let all = |wanted| events.iter().filter(move |&&(_, event)| event == wanted).map(|&(id, _)| id);
-    let bodies = all(Event::Load).filter(|&id| carries(scope, id, &loaded.key));
+    let bodies = all(Event::Load).filter(|&id| carries(scope, id, key));
     Followed {
         outcome,
         reload: all(Event::Load).next(),
@@ -55,22 +56,22 @@ pub(super) fn of(
     }
 }
 
-fn event(scope: &Scope<'_>, loaded: &Loaded, id: EntryId) -> Option<Event> {
+fn event(scope: &Scope<'_>, key: &str, body: &Body, id: EntryId) -> Option<Event> {
     let entries = &scope.session.entries;
     if entries[id].origin != Origin::Original {
         return None;
     }
     let Some(call) = entries[id].call() else {
-        return carries(scope, id, &loaded.key).then_some(Event::Load);
+        return carries(scope, id, key).then_some(Event::Load);
     };
-    if call.skill().is_some_and(|name| same_name(name) == loaded.key) {
+    if call.skill().is_some_and(|name| skill_key(name) == key) {
         return Some(if scope.sequel.failed(scope.session, id) {
             Event::FailedLoad
         } else {
             Event::Load
         });
     }
-    loaded.body.is_used_by(call, || entries.text(id).into_owned()).then_some(Event::Use)
+    body.is_used_by(call, || entries.text(id).into_owned()).then_some(Event::Use)
 }
 
 fn outcome(state: State, events: &[(EntryId, Event)]) -> Outcome {

@@ -4,7 +4,7 @@ use std::env;
 
 use anyhow::{Context, Result};
 
-use crate::output::words::shell_word;
+use crate::inert::shell_word;
 
 /// This program's whole path, since a harness that an editor starts may have another `PATH`.
 pub(crate) struct Program(String);

@@ -1,7 +1,5 @@
 //! One boundary's section.
 
-use std::cmp::Reverse;
-
 use serde::Serialize;
 
 use super::list::List;
@@ -9,8 +7,8 @@ use super::survival::Table;
 use crate::output::scan::View;
 use crate::output::words;
 use crate::report::{
-    Boundary, Carrier, Contents, FailedCall, Fate, Fidelity, File, FileCounts, Finding,
-    IdentifierFate, Kind, Level, Location, Quote, Ratio, Segment, Skill, Trigger,
+    Boundary, Carrier, FailedCall, Fidelity, File, FileCounts, Finding, IdentifierFate, Kind,
+    Level, Location, Quote, Ratio, Segment, Skill, Trigger,
 };
 
 const IDENTIFIERS: usize = 1000;
@@ -52,7 +50,7 @@ impl Heading {
 }
 
 #[derive(Serialize)]
-pub(super) struct Detail<'a> {
+pub(super) struct BoundarySection<'a> {
     #[serde(flatten)]
     heading: Heading,
     location: &'a Location,
@@ -75,10 +73,10 @@ pub(super) struct Detail<'a> {
     identifiers: Option<List<&'a IdentifierFate>>,
 }
 
-impl<'a> Detail<'a> {
+impl<'a> BoundarySection<'a> {
     pub fn new(boundary: &'a Boundary, view: View) -> Self {
         let survival = boundary.survival.as_ref().zip(boundary.survival_cited.as_ref());
-        let (identifiers, aftermath) = (boundary.identifiers.as_deref(), &boundary.aftermath);
+        let (identifiers, aftermath) = (boundary.identifiers_damaged_first(), &boundary.aftermath);
         let limit = view.limit(ITEMS);
         Self {
             heading: Heading::new(boundary),
@@ -91,27 +89,14 @@ impl<'a> Detail<'a> {
             never_reached_summariser: boundary.never_reached_summariser,
             summariser_limit: boundary.summariser_limit,
             pointer: boundary.pointer.as_deref(),
-            findings: ranked(&boundary.findings, limit, |finding| (finding.level, finding.used)),
-            files: ranked(&boundary.files, limit, |file| {
-                file.contents != Contents::Kept && file.reread.is_some()
-            }),
+            findings: List::cut(boundary.findings_by_level(), limit),
+            files: List::cut(boundary.files_reread_first(), limit),
             failed_calls: List::cut(aftermath.failed_calls.iter(), limit),
             returned: List::cut(aftermath.returned.iter(), limit),
             next_messages: &aftermath.next_messages,
-            skills: ranked(&boundary.skills, limit, |skill| Reverse(skill.outcome)),
+            skills: List::cut(boundary.skills_by_outcome(), limit),
             summary: boundary.summary.as_deref(),
-            identifiers: identifiers.map(|identifiers| {
-                ranked(identifiers, view.limit(IDENTIFIERS), |identifier| {
-                    (matches!(identifier.fate, Fate::Truncated | Fate::Altered), identifier.cited)
-                })
-            }),
+            identifiers: identifiers.map(|all| List::cut(all, view.limit(IDENTIFIERS))),
         }
     }
-}
-
-/// The weightiest items first, and equals in the report's order.
-fn ranked<T, W: Ord>(items: &[T], limit: usize, weight: impl Fn(&T) -> W) -> List<&T> {
-    let mut items: Vec<_> = items.iter().collect();
-    items.sort_by_key(|item| Reverse(weight(item)));
-    List::cut(items.into_iter(), limit)
 }

@@ -5,7 +5,8 @@ use std::fmt::{self, Write};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Error, UndefinedBehavior, Value};
 
-use crate::output::{inert, words};
+use crate::inert;
+use crate::output::words;
 use crate::report::Ratio;
 
 const TEMPLATES: [(&str, &str); 9] = [

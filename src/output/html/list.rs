@@ -12,7 +12,11 @@ pub(super) struct List<T> {
 
 impl<T> List<T> {
     /// Takes no more than `limit` items, so those past it are never built.
-    pub fn cut(items: impl ExactSizeIterator<Item = T>, limit: usize) -> Self {
+    pub fn cut(
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        limit: usize,
+    ) -> Self {
+        let items = items.into_iter();
         Self { more: items.len().saturating_sub(limit), shown: items.take(limit).collect() }
     }
 }

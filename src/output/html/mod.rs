@@ -5,13 +5,13 @@
 //! security policy, which admits our one style sheet and one script by their digests.
 
 mod boundary;
+mod chart;
 mod decay;
 mod engine;
 mod list;
 mod overview;
 mod page;
 mod survival;
-mod timeline;
 
 use std::io::{self, Write};
 

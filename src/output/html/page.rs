@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::boundary::Detail;
+use super::boundary::BoundarySection;
+use super::chart::Chart;
 use super::decay::Cohort;
 use super::list::List;
 use super::overview::{GroupRow, Row};
 use super::survival::Table;
-use super::timeline::Timeline;
 use crate::output::scan::View;
 use crate::output::words::{self, ShortIds};
 use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals};
@@ -40,7 +40,7 @@ pub(super) struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(report: &'a Report, view: View) -> Self {
-        let ranked = view.worst_first(report);
+        let ranked = report.boundaries_by_rank();
         let (worst, rest) = ranked.split_at(ranked.len().min(view.limit(DETAILED)));
         let ids = ShortIds::new(&report.sessions);
         let anchor = |session| anchor(report, session);
@@ -53,8 +53,6 @@ impl<'a> Page<'a> {
             Section::new(session, ids.of(&session.id), anchor(session), &chosen, view)
         };
         let groups = report.groups.as_deref().unwrap_or_default();
-        let mut problems: Vec<_> = report.problems.iter().collect();
-        problems.sort_by_key(|problem| std::cmp::Reverse(problem.severity));
 
         // `show` lists its session even if nothing was compacted, and the timeline is worth seeing.
         let whole = report.sessions.iter().filter(|session| session.boundaries.is_empty());
@@ -70,7 +68,7 @@ impl<'a> Page<'a> {
             survival: [&totals.survival, &totals.survival_cited].map(Table::new),
             by: view.by.map(|by| by.to_string()),
             groups: List::cut(groups.iter().map(|g| GroupRow::new(g, view)), view.limit(ROWS)),
-            problems: List::cut(problems.into_iter(), view.limit(ROWS)),
+            problems: List::cut(report.problems_by_severity(), view.limit(ROWS)),
             overview: List::cut(ranked.iter().enumerate().map(row), view.limit(ROWS)),
             detailed: worst.len(),
             undetailed: rest.len(),
@@ -108,9 +106,9 @@ struct Section<'a> {
     cwd: Option<&'a str>,
     parent: Option<&'a str>,
     files: List<&'a SourceFile>,
-    timeline: Option<Timeline>,
+    timeline: Option<Chart>,
     decay: List<Cohort<'a>>,
-    boundaries: List<Detail<'a>>,
+    boundaries: List<BoundarySection<'a>>,
 }
 
 impl<'a> Section<'a> {
@@ -131,10 +129,10 @@ impl<'a> Section<'a> {
             cwd: session.cwd.as_deref(),
             parent: session.parent.as_deref(),
             files: List::cut(session.files.as_deref().unwrap_or_default().iter(), view.limit(ROWS)),
-            timeline: Timeline::new(session, chosen, view.limit(ROWS)),
-            decay: List::cut(cohorts.into_iter(), view.limit(COHORTS)),
+            timeline: Chart::new(session, chosen, view.limit(ROWS)),
+            decay: List::cut(cohorts, view.limit(COHORTS)),
             boundaries: List {
-                shown: chosen.iter().map(|boundary| Detail::new(boundary, view)).collect(),
+                shown: chosen.iter().map(|boundary| BoundarySection::new(boundary, view)).collect(),
                 more: session.boundaries.len() - chosen.len(),
             },
         }

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use crate::gate::Checked;
-use crate::output::gaps::Gap;
 use crate::output::words;
 use crate::report::Level;
 
@@ -14,7 +13,7 @@ const ROWS: usize = 200;
 pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io::Result<()> {
     writeln!(out, "## compaudit check: {}\n", checked.gate.verdict)?;
     super::findings(out, "Findings", &checked.findings_from(least), ROWS)?;
-    super::gaps(out, "Not checked", &Gap::all(checked), ROWS)?;
+    super::gaps(out, "Not checked", &checked.gaps(), ROWS)?;
     writeln!(out, "{}\n", words::versions(&checked.report.versions))?;
     writeln!(out, "{}", words::verdict(checked))
 }

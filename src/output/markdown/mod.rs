@@ -11,9 +11,10 @@ use std::io::{self, Write};
 
 use super::cells::{Line, Sheet};
 use super::diagnostics::{self, Quoting};
-use super::gaps::Gap;
+use super::words;
 use super::words::grouped;
-use super::{inert, words};
+use crate::gate::Gap;
+use crate::inert;
 use crate::report::{Boundary, Finding, Session};
 
 /// The text as a code span that it cannot end.
@@ -90,9 +91,9 @@ fn findings(
 }
 
 fn gaps(out: &mut dyn Write, title: &str, gaps: &[Gap<'_>], limit: usize) -> io::Result<()> {
-    section(out, (title, &["level", "what", "cause", "where"]), (gaps, limit), |gap| {
+    section(out, (title, &["level", "what", "cause", "where"]), (gaps, limit), |&gap| {
         let place = gap.location().map(code).unwrap_or_default();
-        vec![gap.level().to_string(), code(gap.name()), code(gap.message()), place]
+        vec![gap.level().to_string(), code(gap.name()), code(words::cause(gap)), place]
     })
 }
 

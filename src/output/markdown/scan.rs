@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
+use crate::gate::Gap;
 use crate::output::cells;
-use crate::output::gaps::Gap;
 use crate::output::scan::{ERRORS, ROWS, View};
 use crate::output::words::{self, ShortIds};
 use crate::report::Report;
 
 pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Result<()> {
-    let rows = view.worst_first(report);
+    let rows = report.boundaries_by_rank();
     writeln!(out, "## compaudit scan\n\n{}.\n", words::coverage(&report.totals))?;
     if !rows.is_empty() {
         if let Some((groups, by)) = report.groups.as_deref().zip(view.by) {

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use super::Page;
-use crate::output::inert;
+use crate::inert;
 use crate::output::style::{BAD, FAINT, heading, paint, paragraph};
 use crate::output::table::Table;
 use crate::output::words;
-use crate::report::{Contents, FailedOn, Outcome};
+use crate::report::{FailedOn, Outcome};
 
 const FILES: usize = 10;
 const EVENTS: usize = 5;
@@ -41,13 +41,11 @@ pub(super) fn write_skills(out: &mut dyn Write, page: &Page<'_>) -> io::Result<(
     table.write(out, 2)
 }
 
-/// Those that were read again come first, and the rest keep their rank.
 pub(super) fn write_files(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
-    let mut files: Vec<_> = page.boundary.files.iter().collect();
+    let files = page.boundary.files_reread_first();
     if files.is_empty() {
         return Ok(());
     }
-    files.sort_by_key(|file| file.reread.is_none() || file.contents == Contents::Kept);
     heading(out, "Files read or edited before")?;
     let (shown, rest) = page.cut(&files, FILES);
     let mut table = Table::new(&["name", "contents", "read again", "file"]);

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use super::Page;
 use crate::identifier::path::base_name;
-use crate::output::inert;
+use crate::inert;
 use crate::output::scan::columns;
 use crate::output::style::{BAD, HEADING, of_level, paint, paragraph};
 use crate::output::words::{self, count};
-use crate::report::{Contents, Kind, Outcome, State};
+use crate::report::{Kind, Outcome, State};
 
 const NAMED: usize = 3;
 
@@ -56,17 +56,11 @@ pub(super) fn outcome(page: &Page<'_>) -> String {
 }
 
 fn misuse(page: &Page<'_>) -> Option<String> {
-    let finding = page
-        .boundary
-        .findings
-        .iter()
-        .find(|f| f.used && f.excerpt.is_some() && !f.rule.name().starts_with("skill"))?;
-    let (text, call) = (inert::line(finding.text.as_ref()?), finding.used_at.as_ref()?);
-    let failed = page.boundary.aftermath.failed_calls.iter().any(|failed| failed.location == *call);
+    let (text, call, failed) = page.boundary.misuse()?;
     let ending = if failed { ", and the call failed" } else { "" };
     Some(format!(
         "The agent then passed {} to a tool ({}){ending}.",
-        paint(BAD, text),
+        paint(BAD, inert::line(text)),
         page.places.of(call)
     ))
 }
@@ -85,11 +79,7 @@ fn files(page: &Page<'_>) -> Option<String> {
             ", and {}",
             paint(HEADING, format_args!("read {} again (about {tokens} tokens)", counts.reread))
         );
-        let reread = page
-            .boundary
-            .files
-            .iter()
-            .filter(|file| file.contents != Contents::Kept && file.reread.is_some());
+        let reread = page.boundary.files.iter().filter(|file| file.had_to_be_reread());
         let names: Vec<_> =
             reread.take(NAMED).map(|file| inert::line(base_name(&file.path))).collect();
         if !names.is_empty() {

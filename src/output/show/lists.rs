@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::Page;
-use crate::output::inert;
+use crate::inert;
 use crate::output::scan::View;
 use crate::output::style::{BAD, GOOD, HEADING, paint};
 use crate::output::table::Table;

@@ -1,20 +1,21 @@
 //! `show` and `diff` in a terminal: the session at a glance, then each boundary in full.
 
 mod aftermath;
+mod chart;
 mod glance;
 mod lists;
 mod survival;
-mod timeline;
 
 use std::io::{self, Write};
 
 pub(crate) use lists::{write_identifiers, write_summaries};
 
+use super::diagnostics;
 use super::places::Places;
 use super::scan::View;
 use super::style::{FAINT, HEADING, WIDTH, heading, paint, paragraph};
 use super::words::{self, count};
-use super::{diagnostics, inert};
+use crate::inert;
 use crate::report::{Boundary, Report, Session};
 
 /// How many boundaries are told in full, and how many at a glance.
@@ -65,13 +66,17 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
     let title = inert::line(format_args!("{} session {}", session.harness, session.id));
     paragraph(out, 0, &format!("{}{}", paint(HEADING, title), inert::line(place)))?;
     writeln!(out, "{}", paint(FAINT, inert::line(&session.source)))?;
-    timeline::write(out, session.timeline.as_deref().unwrap_or_default())?;
+    chart::write(out, session.timeline.as_deref().unwrap_or_default())?;
     if session.boundaries.is_empty() {
         writeln!(out, "\nNo boundary: nothing has been compacted.")?;
     }
     let worst = |usual: usize| {
-        let mut chosen: Vec<_> =
-            view.worst_first(report).into_iter().take(view.limit(usual)).map(|(_, b)| b).collect();
+        let mut chosen: Vec<_> = report
+            .boundaries_by_rank()
+            .into_iter()
+            .take(view.limit(usual))
+            .map(|(_, b)| b)
+            .collect();
         chosen.sort_by_key(|boundary| boundary.number);
         chosen.into_iter().map(|boundary| Page::new(session, boundary, view))
     };

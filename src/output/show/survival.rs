@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::Page;
-use crate::output::inert;
+use crate::inert;
 use crate::output::scan::write_survival;
 use crate::output::style::{FAINT, heading, paint, paragraph};
 use crate::output::table::Table;

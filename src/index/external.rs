@@ -14,7 +14,7 @@ use crate::report::Location;
 /// The identifiers in some texts, each with the place where it was last seen.
 #[derive(Debug, Default)]
 pub struct KnownIds {
-    pub(super) catalog: Catalog,
+    pub(crate) catalog: Catalog,
     /// For each symbol, an index into `locations`.
     places: Vec<usize>,
     locations: Vec<Location>,
@@ -48,7 +48,7 @@ impl KnownIds {
         });
     }
 
-    pub(super) fn location(&self, symbol: Symbol) -> Location {
+    pub(crate) fn location(&self, symbol: Symbol) -> Location {
         self.locations[self.places[symbol.index()]].clone()
     }
 }
@@ -65,12 +65,12 @@ impl Repository {
     }
 
     /// The objects whose name starts with those hex digits.
-    pub(super) fn objects(&self, head: &str) -> Vec<String> {
+    pub(crate) fn objects(&self, head: &str) -> Vec<String> {
         let names = self.rev_parse(&format!("--disambiguate={head}")).unwrap_or_default();
         names.lines().map(str::to_owned).collect()
     }
 
-    pub(super) fn location(&self) -> Location {
+    pub(crate) fn location(&self) -> Location {
         Location { source: self.0.to_string_lossy().into(), line: None, table: None, row: None }
     }
 

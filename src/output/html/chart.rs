@@ -16,7 +16,7 @@ const POINTS: usize = 600;
 const LABEL_GAP: f64 = 6.0;
 
 #[derive(Serialize)]
-pub(super) struct Timeline {
+pub(super) struct Chart {
     requests: usize,
     peak: u64,
     /// Token counts, with their heights.
@@ -49,7 +49,7 @@ struct Crossing {
     tokens_after: Option<u64>,
 }
 
-impl Timeline {
+impl Chart {
     /// Nothing if the store records no size. The `linked` boundaries have a section to go to.
     pub fn new(session: &Session, linked: &[&Boundary], rows: usize) -> Option<Self> {
         let requests = session.timeline.as_deref().unwrap_or_default();

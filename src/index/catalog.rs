@@ -12,7 +12,7 @@ use crate::Extractor;
 use crate::identifier::{Class, Mention, Standing, opaque};
 
 /// Shorter bodies come within two characters of each other by chance.
-pub(super) const SHORTEST_NEAR_MISS: usize = 12;
+pub(crate) const SHORTEST_NEAR_MISS: usize = 12;
 
 /// A distinct identifier in one [`Catalog`]. Symbols rise in the order of first mention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,7 +35,7 @@ pub(crate) enum Family {
 
 /// Whether an identifier may appear in a report, from most to least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Visibility {
+pub(crate) enum Visibility {
     Shown,
     Ignored,
     Secret,
@@ -65,7 +65,7 @@ pub(crate) struct Catalog {
 }
 
 /// Hex digits mean the same in either case.
-pub(super) fn folded(text: &str) -> Cow<'_, str> {
+pub(crate) fn folded(text: &str) -> Cow<'_, str> {
     let hex = |byte: u8| byte.is_ascii_hexdigit() || byte == b'-';
     let upper = text.bytes().any(|byte| byte.is_ascii_uppercase()) && text.bytes().all(hex);
     if upper { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) }
@@ -106,8 +106,8 @@ impl Catalog {
         self.stored.len()
     }
 
-    /// The mention's symbol, which is new if its spelling is. One that is ever given as a credential
-    /// is a credential everywhere.
+    /// The mention's symbol, added if its spelling is new. An identifier that any mention labels
+    /// as a credential is treated as one everywhere.
     pub fn intern(&mut self, mention: &Mention<'_>, extractor: &Extractor) -> Symbol {
         let (class, key) = (mention.class, key_of(mention.class, &mention.text));
         let symbol = self.find(class, &key).unwrap_or_else(|| {
@@ -131,8 +131,8 @@ impl Catalog {
         symbol
     }
 
-    /// Puts the newest symbol in the table. A full table is built anew in the order of the keys,
-    /// since growing it would fetch them in random order.
+    /// Puts the newest symbol in the table. A full table is rebuilt in symbol order, which reads
+    /// the keys from front to back. Letting it grow would read them at random, and miss the cache.
     fn enter(&mut self, newest: Symbol) {
         let full = self.table.len() == self.table.capacity();
         if full {
@@ -176,7 +176,7 @@ impl Catalog {
         if prefixed { opaque::body_of(self.key(symbol)) } else { self.key(symbol) }
     }
 
-    pub(super) fn visibility(&self, symbol: Symbol) -> Visibility {
+    pub(crate) fn visibility(&self, symbol: Symbol) -> Visibility {
         self.stored[symbol.index()].visibility
     }
 

@@ -1,4 +1,8 @@
-//! Audits many sessions in parallel.
+//! Audits many sessions in parallel, and puts their reports together.
+
+mod copies;
+mod rank;
+mod session;
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +10,7 @@ use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+pub(crate) use self::rank::rank;
 use crate::report::{self, Report, Versions};
 use crate::{Detail, Settings};
 
@@ -21,8 +26,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Whether the session is taken. One whose time or folder is unknown is not known to be left out
-    /// by time, but cannot be said to belong to a project.
+    /// Whether the session is taken. One whose time is unknown passes `since`; one whose working
+    /// directory is unknown is in no `project`.
     pub fn takes(&self, session: &parsers::Session) -> bool {
         let recent =
             self.since.is_none_or(|since| session.updated().is_none_or(|time| time >= since));
@@ -31,7 +36,7 @@ impl Selection {
         recent && self.project.as_ref().is_none_or(within)
     }
 
-    /// A session that is ruled out unread has no time.
+    /// `since` needs each session's time, so then none may be skipped unparsed.
     pub(crate) fn depth(&self) -> Depth {
         if self.since.is_some() { Depth::Full } else { Depth::Boundaries }
     }
@@ -84,39 +89,24 @@ pub fn audit(readings: &[Reading], settings: &Settings) -> Report {
 /// The report on one session, which lists it even if it has no boundary.
 pub(crate) fn audit_one(
     session: &parsers::Session,
-    problems: Vec<report::Problem>,
     settings: &Settings,
-) -> Report {
-    let audited = audit_sessions(std::slice::from_ref(session), Vec::new(), settings);
-    let mut report = merge(vec![audited], settings, &[]);
+) -> Result<Report, parsers::Problem> {
+    let mut report =
+        merge(vec![(vec![session::audit(session, settings)?], Vec::new())], settings, &[]);
     if session.boundaries.is_empty() {
-        report.sessions.push(crate::audit::describe(session, true));
+        report.sessions.push(session::describe(session, true));
     }
-    report.problems.extend(problems);
-    report
+    Ok(report)
 }
 
 type Audited = (Vec<report::Session>, Vec<parsers::Problem>);
 
 fn audit_reading(reading: &Reading, settings: &Settings) -> Audited {
-    audit_sessions(&reading.sessions, reading.problems.clone(), settings)
-}
-
-fn audit_sessions(
-    read: &[parsers::Session],
-    mut problems: Vec<parsers::Problem>,
-    settings: &Settings,
-) -> Audited {
-    let mut sessions = Vec::new();
-    for session in read {
-        let audited = crate::audit::session(session, settings);
-        match session.entries.failure() {
-            None => sessions.push(audited),
-            Some(error) => {
-                let cause =
-                    format!("its text could not be read back from a temporary file: {error}");
-                problems.push(parsers::Problem::new(Severity::Unreadable, &session.source, cause));
-            }
+    let (mut sessions, mut problems) = (Vec::new(), reading.problems.clone());
+    for session in &reading.sessions {
+        match session::audit(session, settings) {
+            Ok(audited) => sessions.push(audited),
+            Err(problem) => problems.push(problem),
         }
     }
     (sessions, problems)
@@ -126,6 +116,9 @@ fn merge(audits: Vec<Audited>, settings: &Settings, problems: &[parsers::Problem
     let (sessions, own): (Vec<_>, Vec<_>) = audits.into_iter().unzip();
     let problems =
         problems.iter().cloned().chain(own.into_iter().flatten()).map(Into::into).collect();
-    let sessions = sessions.into_iter().flatten().collect();
-    Report::new(Versions::of(&settings.extractor), sessions, problems, settings)
+    let mut sessions: Vec<_> = sessions.into_iter().flatten().collect();
+    copies::remove(&mut sessions, settings);
+    let mut report = Report::new(Versions::of(&settings.extractor), sessions, problems);
+    rank(&mut report, false);
+    report
 }

@@ -6,7 +6,7 @@ use super::catalog::Symbol;
 
 /// The end from which texts are read.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Start,
     End,
 }
@@ -39,7 +39,7 @@ impl Side {
 }
 
 #[derive(Debug)]
-pub(super) struct Order {
+pub(crate) struct Order {
     side: Side,
     symbols: Vec<Symbol>,
     /// Each one's [`lead`](Side::lead). Fetching a text misses the cache in a large catalog, and
@@ -76,8 +76,8 @@ mod tests {
 
     use super::*;
     use crate::Extractor;
-    use crate::audit::catalog::Catalog;
     use crate::identifier::{Class, Mention, Standing};
+    use crate::index::catalog::Catalog;
 
     proptest! {
         #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]

@@ -5,11 +5,9 @@
 
 use std::fmt;
 
-use super::inert;
-use super::words::{count, shell_word};
-use crate::recovery::{
-    Brief, Correction, LedgerSkill, LostFile, Message, Section, UnloadedSkill, Work,
-};
+use super::{Brief, Correction, LedgerSkill, LostFile, Message, Section, UnloadedSkill, Work};
+use crate::inert::{self, shell_word};
+use crate::numerals::count;
 use crate::report::{Contents, Kind, State};
 
 /// The longest line about a skill. Paths run to a little over three characters a token.

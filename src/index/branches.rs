@@ -1,17 +1,10 @@
-//! What came before each boundary on its branch.
+//! The tree of a session's boundaries: a rewind starts a new branch.
 
-use compaudit_parsers::{EntryId, Fidelity, Kind, Previous, Session};
-use rustc_hash::FxHashMap;
+use compaudit_parsers::{Boundary, Fidelity, Kind, Previous, Session};
 
-use super::catalog::{Catalog, Symbol};
-
-/// The tree of a session's boundaries, and the identifiers that the model had seen on each branch.
-pub(super) struct History {
+/// One node for each boundary, in the session's order.
+pub(crate) struct Branches {
     nodes: Vec<Node>,
-    /// For each symbol, the first boundary that knew it and the last entry that mentioned it.
-    seen: Vec<Option<(u32, EntryId)>>,
-    /// The first boundary on each further branch that knew it.
-    elsewhere: FxHashMap<Symbol, Vec<u32>>,
 }
 
 #[derive(Clone, Default)]
@@ -28,14 +21,11 @@ struct Node {
     partial: bool,
 }
 
-impl History {
-    pub fn new(session: &Session, catalog: &Catalog) -> Self {
+impl Branches {
+    pub fn new(session: &Session) -> Self {
         let mut nodes: Vec<Node> = Vec::with_capacity(session.boundaries.len());
         for (position, boundary) in session.boundaries.iter().enumerate() {
-            let previous = match boundary.previous {
-                Previous::Boundary(previous) if previous < position => Some(previous),
-                _ => None,
-            };
+            let previous = boundary.previous.index().filter(|&previous| previous < position);
             let mut node = Node { previous, size: 1, ..Node::default() };
             match previous.map(|previous| &mut nodes[previous]) {
                 Some(parent) => {
@@ -52,7 +42,7 @@ impl History {
             nodes.push(node);
         }
         number_depth_first(&mut nodes);
-        Self { nodes, seen: vec![None; catalog.len()], elsewhere: FxHashMap::default() }
+        Self { nodes }
     }
 
     pub fn previous(&self, position: usize) -> Option<usize> {
@@ -75,30 +65,20 @@ impl History {
         !self.nodes[position].partial
     }
 
-    /// Notes that the model had seen the identifier by this boundary.
-    pub fn see(&mut self, position: usize, symbol: Symbol, entry: EntryId) {
-        let first = self.seen[symbol.index()].map_or(position as u32, |(first, _)| first);
-        self.seen[symbol.index()] = Some((first, entry));
-        if !self.knows(position, symbol) {
-            self.elsewhere.entry(symbol).or_default().push(position as u32);
-        }
+    /// Whether `earlier` is that boundary, or comes before it on its branch.
+    pub(super) fn leads_to(&self, earlier: usize, position: usize) -> bool {
+        let Node { place, size, .. } = self.nodes[earlier];
+        (place..place + size).contains(&self.nodes[position].place)
     }
+}
 
-    /// Whether the identifier was in any window on the branch that leads to this boundary.
-    pub fn knows(&self, position: usize, symbol: Symbol) -> bool {
-        let leads_here = |&earlier: &u32| {
-            let Node { place, size, .. } = self.nodes[earlier as usize];
-            (place..place + size).contains(&self.nodes[position].place)
-        };
-        self.seen[symbol.index()].is_some_and(|(first, _)| {
-            leads_here(&first)
-                || self.elsewhere.get(&symbol).is_some_and(|others| others.iter().any(leads_here))
-        })
-    }
-
-    pub fn last_seen(&self, symbol: Symbol) -> Option<EntryId> {
-        self.seen[symbol.index()].map(|(_, entry)| entry)
-    }
+/// A boundary and those before it on its branch, newest first.
+pub(crate) fn branch(
+    session: &Session,
+    last: Option<usize>,
+) -> impl Iterator<Item = (usize, &Boundary)> {
+    let at = |position: usize| Some((position, session.boundaries.get(position)?));
+    std::iter::successors(last.and_then(at), move |(_, boundary)| at(boundary.previous.index()?))
 }
 
 /// A parent always has a lower index than its children, so two passes do without recursion.

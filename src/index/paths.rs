@@ -38,12 +38,12 @@ impl Paths {
     }
 }
 
-pub(super) fn is_rooted(path: &str) -> bool {
+pub(crate) fn is_rooted(path: &str) -> bool {
     matches!(path.as_bytes(), [b'/' | b'\\' | b'~', ..] | [_, b':', ..])
 }
 
 /// The path with `/` for every separator, and without `.` and `..` where they can be resolved.
-pub(super) fn tidy(path: &str) -> String {
+pub(crate) fn tidy(path: &str) -> String {
     if is_tidy(path) {
         return path.to_owned();
     }

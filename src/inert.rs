@@ -1,4 +1,4 @@
-//! Makes strangers' text inert, so that no terminal or CI runner acts on it.
+//! Makes strangers' text inert, so that no terminal, shell or CI runner acts on it.
 
 use std::fmt::{Display, Write};
 
@@ -35,8 +35,18 @@ pub(crate) fn lines(text: &str) -> String {
     text.split('\n').map(|own| line(own.trim_end_matches('\r'))).collect::<Vec<_>>().join("\n")
 }
 
+/// A word as a POSIX shell must be given it.
+pub(crate) fn shell_word(word: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "/._-:%@+,=…".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
 /// Whether the text starts with a command that CI runners find anywhere in a line.
-pub(super) fn starts_log_command(text: &str) -> bool {
+pub(crate) fn starts_log_command(text: &str) -> bool {
     ["##[", "##vso[", "##teamcity["].iter().any(|command| text.starts_with(command))
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::{Boundary, Outcome, Session};
+use crate::report::{Boundary, Outcome, Session};
 use crate::{Settings, rules};
 
 /// A boundary's session and its index there.
 type Position = (usize, usize);
 
-/// Keeps each boundary in its original, or else in the most faithful copy, or else in the first.
+/// Of each boundary and its copies, keeps the original; failing that the most faithful copy, and
+/// of equals the first.
 pub(super) fn remove(sessions: &mut [Session], settings: &Settings) {
     let originals = originals(sessions);
     carry_generations(sessions, &originals, settings);
@@ -68,7 +69,7 @@ fn carry_generations(sessions: &mut [Session], originals: &[Vec<Position>], sett
                 if let (None, Some(generation)) = (own.generation, generation) {
                     let Session { harness, id, boundaries, .. } = &mut sessions[number];
                     boundaries[index].generation = Some(generation);
-                    rules::reconsider_generation((harness, id), &mut boundaries[index], settings);
+                    rules::judge_lineage_again((harness, id), &mut boundaries[index], settings);
                     learned = true;
                 }
             }
@@ -76,7 +77,7 @@ fn carry_generations(sessions: &mut [Session], originals: &[Vec<Position>], sett
     }
 }
 
-/// A damaged id was used, and a skill was used blind, if that happened after any copy.
+/// Adds what followed a copy to the original: the use of a damaged id, and the blind use of a skill.
 fn absorb(original: &mut Boundary, copy: Boundary, owner: (&str, &str)) {
     for skill in copy.skills.into_iter().filter(|skill| skill.outcome == Outcome::Blind) {
         match original.skills.iter_mut().find(|own| own.name == skill.name) {

@@ -1,0 +1,166 @@
+//! One session's identifiers, and what each of its boundaries inherits from those before it.
+//!
+//! An [`Index`] is built once and never changes, so boundaries can be audited in any order and on
+//! any thread. The tables that only some commands need are built on first use.
+
+mod branches;
+mod catalog;
+mod external;
+mod extraction;
+mod order;
+pub(crate) mod paths;
+mod quoting;
+mod seen;
+mod skills;
+
+use std::ffi::OsStr;
+use std::sync::{Arc, OnceLock};
+
+use compaudit_parsers::{Boundary, Entry, EntryId, Problem, Role, Session, Severity, Window};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::branches::Branches;
+pub(crate) use self::branches::branch;
+pub(crate) use self::catalog::{Catalog, Family, SHORTEST_NEAR_MISS, Symbol, Visibility, folded};
+pub use self::external::{KnownIds, Repository};
+use self::extraction::Extraction;
+pub(crate) use self::extraction::Noted;
+pub(crate) use self::order::Side;
+use self::paths::Paths;
+use self::seen::{FirstSeen, LastSeen};
+pub(crate) use self::skills::LoadedSkill;
+use crate::Extractor;
+use crate::identifier::Names;
+use crate::identifier::phrase::Phrases;
+
+/// The identifiers of a session's entries, extracted once.
+pub(crate) struct Index<'a> {
+    pub session: &'a Session,
+    pub extractor: &'a Extractor,
+    pub catalog: Catalog,
+    pub paths: Paths,
+    pub branches: Branches,
+    noted: Vec<Noted>,
+    ends: Vec<u32>,
+    irregular: FxHashSet<Symbol>,
+    /// One copy of each file's name, for all locations in it to share.
+    file_names: FxHashMap<&'a OsStr, Arc<str>>,
+    /// In plain texts, how many line feeds precede each mention.
+    line_feeds: OnceLock<FxHashMap<(EntryId, Symbol), u64>>,
+    first_seen: OnceLock<FirstSeen>,
+    last_seen: OnceLock<LastSeen>,
+    skills: OnceLock<Vec<Vec<LoadedSkill>>>,
+}
+
+// Boundaries may be audited on several threads at once.
+const _: for<'a> fn(&'a Index<'a>) -> &'a dyn Sync = |index| index;
+
+/// Which entries an index covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// Those that the audit of any boundary needs.
+    Boundaries,
+    /// Every entry, but not in the way that an audit needs.
+    Entries,
+    /// Every entry, and all that an audit needs.
+    Both,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(session: &'a Session, extractor: &'a Extractor, extent: Extent) -> Self {
+        let Extraction { catalog, noted, ends, irregular, .. } =
+            Extraction::of(session, extractor, &wanted(session, extent));
+        let named = |path: &'a std::path::Path| (path.as_os_str(), path.to_string_lossy().into());
+        Self {
+            session,
+            extractor,
+            catalog,
+            paths: Paths::new(session.cwd.as_deref()),
+            branches: Branches::new(session),
+            noted,
+            ends,
+            irregular,
+            file_names: session.files().into_iter().map(named).collect(),
+            line_feeds: OnceLock::new(),
+            first_seen: OnceLock::new(),
+            last_seen: OnceLock::new(),
+            skills: OnceLock::new(),
+        }
+    }
+
+    /// The entry's identifiers, credentials and ignored ones included.
+    pub fn mentions(&self, id: EntryId) -> &[Noted] {
+        let start = id.index().checked_sub(1).map_or(0, |last| self.ends[last]);
+        &self.noted[start as usize..self.ends[id.index()] as usize]
+    }
+
+    /// Those of the entry's identifiers that count towards survival.
+    pub fn counted(&self, id: EntryId) -> impl Iterator<Item = Noted> {
+        let all = if is_counting(&self.session.entries[id]) { self.mentions(id) } else { &[] };
+        all.iter().copied().filter(|own| own.is_counted() && self.catalog.is_shown(own.symbol))
+    }
+
+    /// Each identifier that is present after a boundary with an entry that has it, in the window's
+    /// order. Irregular paths of the window before are searched for as phrases.
+    pub fn present_after(&self, boundary: &Boundary) -> Vec<(Symbol, EntryId)> {
+        let before = boundary.before.iter().filter(|_| !self.irregular.is_empty());
+        let counted = before.flat_map(Window::iter).flat_map(|id| self.counted(id));
+        let (symbols, mut met) = (counted.map(|noted| noted.symbol), FxHashSet::default());
+        let irregular: Vec<_> =
+            symbols.filter(|own| self.irregular.contains(own) && met.insert(*own)).collect();
+        let phrases = Phrases::new(irregular.iter().map(|&symbol| self.catalog.text(symbol)));
+        let mut present = Vec::new();
+        for id in boundary.after.iter() {
+            present.extend(self.mentions(id).iter().map(|noted| (noted.symbol, id)));
+            if !phrases.is_empty() {
+                let text = self.session.entries.text(id);
+                let whole = phrases.find(&text).filter(|(_, span)| {
+                    !text[..span.start].ends_with(['/', '\\'])
+                        && !text[span.end..].starts_with(['/', '\\'])
+                });
+                present.extend(whole.map(|(found, _)| (irregular[found], id)));
+            }
+        }
+        present
+    }
+
+    pub fn class_name(&self, symbol: Symbol) -> &'a str {
+        self.extractor.class_name(self.catalog.class(symbol))
+    }
+}
+
+/// How each entry is extracted, if at all. Bare file names matter only after a boundary, where
+/// they can stand for a path of the window before.
+fn wanted(session: &Session, extent: Extent) -> Vec<Option<Names>> {
+    let usual = (extent != Extent::Boundaries).then_some(Names::Skipped);
+    let mut wanted = vec![usual; session.entries.len()];
+    for boundary in session.boundaries.iter().filter(|_| extent != Extent::Entries) {
+        let followed = boundary.followed.iter().flat_map(Window::iter);
+        let cited = followed.filter(|&id| is_citing(&session.entries[id]));
+        for id in boundary.before.iter().flat_map(Window::iter).chain(cited) {
+            wanted[id.index()].get_or_insert(Names::Skipped);
+        }
+        boundary.after.iter().for_each(|id| wanted[id.index()] = Some(Names::Reported));
+    }
+    wanted
+}
+
+/// Whether the user, the assistant or a tool call wrote the entry.
+pub(crate) fn is_citing(entry: &Entry) -> bool {
+    matches!(entry.role, Role::User | Role::Assistant | Role::Summary | Role::ToolCall(_))
+}
+
+/// Whether the entry's identifiers are counted, rather than only known.
+pub(crate) fn is_counting(entry: &Entry) -> bool {
+    !matches!(entry.role, Role::System | Role::Boilerplate)
+}
+
+/// Gives what some work on a session came to, unless any of the session's text could not be read.
+///
+/// A long session keeps its text in a temporary file, and a failed read of that gives an empty
+/// text. Whatever reads a session's text must therefore hand its result over through this.
+pub(crate) fn if_text_was_read<T>(session: &Session, result: T) -> Result<T, Problem> {
+    let Some(error) = session.entries.failure() else { return Ok(result) };
+    let cause = format!("its text could not be read back from a temporary file: {error}");
+    Err(Problem::new(Severity::Unreadable, &session.source, cause))
+}
