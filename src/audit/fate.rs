@@ -98,7 +98,8 @@ impl Fates {
 }
 
 fn carriers(scope: &Scope<'_>, live: &Live, fate: Fate) -> impl Iterator<Item = Carrier> + use<> {
-    // One that is kept without being found whole stands before an ellipsis in the summary.
+    // The extractor skips an id that touches an ellipsis. If such an id is whole, it is kept, and
+    // the summary is what carries it.
     let trailing_off = (fate == Fate::Kept).then_some(Carriers::SUMMARY);
     scope.after.carriers(live.symbol).or(trailing_off).unwrap_or_default().iter()
 }

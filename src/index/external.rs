@@ -1,4 +1,4 @@
-//! Whole ids from outside a session, which a cut id may stand for.
+//! Whole ids from outside a session, which a cut id may stand for: in texts, or in a repository.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -8,27 +8,27 @@ use crate::identifier::Class;
 use crate::index::{Index, Noted, Symbol, is_citing};
 use crate::report::{self, Event, EventKind, Fate};
 
-pub(super) enum Step {
+pub(super) enum Point {
     Entry(EntryId),
     Boundary(usize),
 }
 
 /// Every entry that a window names, once, with the boundaries between them.
-pub(super) fn chronology(session: &Session) -> Vec<Step> {
-    let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
-    let mut add = |steps: &mut Vec<Step>, window: &Window| {
-        steps.extend(window.iter().filter(|&id| seen.insert(id)).map(Step::Entry));
+pub(super) fn chronology(session: &Session) -> Vec<Point> {
+    let (mut points, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut add = |points: &mut Vec<Point>, window: &Window| {
+        points.extend(window.iter().filter(|&id| seen.insert(id)).map(Point::Entry));
     };
     for (position, boundary) in session.boundaries.iter().enumerate() {
-        boundary.before.iter().for_each(|window| add(&mut steps, window));
-        steps.push(Step::Boundary(position));
+        boundary.before.iter().for_each(|window| add(&mut points, window));
+        points.push(Point::Boundary(position));
         [&boundary.after]
             .into_iter()
             .chain(&boundary.followed)
-            .for_each(|window| add(&mut steps, window));
+            .for_each(|window| add(&mut points, window));
     }
-    add(&mut steps, &session.live);
-    steps
+    add(&mut points, &session.live);
+    points
 }
 
 /// The identifiers in an entry, less the bare file names that the index notes after a boundary.
@@ -43,21 +43,21 @@ pub(super) fn mentioned(index: &Index<'_>, id: EntryId) -> impl Iterator<Item = 
 
 pub(super) fn of(
     symbol: Symbol,
-    steps: &[Step],
+    points: &[Point],
     index: &Index<'_>,
     boundaries: &[report::Boundary],
 ) -> Vec<Event> {
     let (entries, text) = (&index.session.entries, index.spelling(symbol));
     let (mut events, mut gone) = (Vec::new(), false);
-    // A use of a damaged form is told when its call comes up.
+    // Uses of a damaged form wait here until the walk reaches their call.
     let mut awaited = Vec::<Event>::new();
-    for step in steps {
-        match *step {
-            Step::Boundary(position) => {
+    for point in points {
+        match *point {
+            Point::Boundary(position) => {
                 let fate = at_boundary(&text, &boundaries[position], &mut events, &mut awaited);
                 gone = fate.map_or(gone, |fate| fate > Fate::Respelled);
             }
-            Step::Entry(id) => {
+            Point::Entry(id) => {
                 let (entry, time) = (&entries[id], entries[id].stamp.time());
                 if !awaited.is_empty() && entry.call().is_some() {
                     let here = index.locate(id);

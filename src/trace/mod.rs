@@ -78,7 +78,7 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
         Boundary { findings: rules::findings(&evidence), ..evidence.boundary }
     };
     let boundaries: Vec<_> = (0..session.boundaries.len()).map(audit).collect();
-    let steps = events::chronology(session);
+    let points = events::chronology(session);
     // If the text is a summary's miscopy of an id, the right id is followed too.
     let findings = boundaries.iter().flat_map(|boundary| &boundary.findings);
     let about_query =
@@ -93,7 +93,7 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
         harness: session.harness.name(),
         session: session.id.clone(),
         source: session.source.to_string_lossy().into_owned(),
-        events: events::of(symbol, &steps, &index, &boundaries),
+        events: events::of(symbol, &points, &index, &boundaries),
     };
     symbols
         .into_iter()

@@ -11,7 +11,7 @@ pub(super) struct Query<'a> {
     text: &'a str,
     /// What stands before the first ellipsis and after the last, if there is one.
     cut: Option<(&'a str, &'a str)>,
-    /// Every text that holds a fit holds this, in one letter case or the other.
+    /// A part of every identifier that can fit. A session without it need not be extracted.
     clue: &'a str,
 }
 

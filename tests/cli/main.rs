@@ -25,3 +25,4 @@ mod properties;
 mod recover;
 mod scan;
 mod skills;
+mod spill;

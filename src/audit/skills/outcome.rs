@@ -18,7 +18,7 @@ pub(super) struct Followed {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Event {
+enum Act {
     Load,
     FailedLoad,
     Use,
@@ -31,61 +31,59 @@ pub(super) fn of(
     state: State,
     configured: Option<&SkillNeedles>,
 ) -> Followed {
-    let events = |ids: &mut dyn Iterator<Item = EntryId>| -> Vec<_> {
-        ids.filter_map(|id| Some((id, event(scope, key, body, id)?))).collect()
+    let acts = |ids: &mut dyn Iterator<Item = EntryId>| -> Vec<_> {
+        ids.filter_map(|id| Some((id, act(scope, key, body, id)?))).collect()
     };
     let mut branches: Vec<_> =
-        scope.boundary.followed.iter().map(|window| events(&mut window.iter())).collect();
+        scope.boundary.followed.iter().map(|window| acts(&mut window.iter())).collect();
     // A skill that is kept may be taken by a prune, which then answers for what follows.
     if let Some(live) = branches.first_mut().filter(|_| state == State::Evicted) {
-        live.extend(events(&mut scope.sequel.past_prunes.iter().copied()));
+        live.extend(acts(&mut scope.sequel.past_prunes.iter().copied()));
     }
-    let events =
-        branches.into_iter().min_by_key(|events| outcome(state, events)).unwrap_or_default();
-    let outcome = outcome(state, &events);
-    let all = |wanted| events.iter().filter(move |&&(_, event)| event == wanted).map(|&(id, _)| id);
-    let bodies = all(Event::Load).filter(|&id| carries(scope, id, key));
+    let acts = branches.into_iter().min_by_key(|acts| outcome(state, acts)).unwrap_or_default();
+    let outcome = outcome(state, &acts);
+    let all = |wanted| acts.iter().filter(move |&&(_, act)| act == wanted).map(|&(id, _)| id);
+    let bodies = all(Act::Load).filter(|&id| carries(scope, id, key));
     Followed {
         outcome,
-        reload: all(Event::Load).next(),
+        reload: all(Act::Load).next(),
         redundant_tokens: bodies
             .filter(|_| outcome == Outcome::RedundantReload)
             .map(|id| tokens(scope.session, id))
             .sum(),
-        uses: all(Event::Use).map(|id| grade(scope, id, configured)).collect(),
+        uses: all(Act::Use).map(|id| grade(scope, id, configured)).collect(),
     }
 }
 
-fn event(scope: &Scope<'_>, key: &str, body: &Body, id: EntryId) -> Option<Event> {
+fn act(scope: &Scope<'_>, key: &str, body: &Body, id: EntryId) -> Option<Act> {
     let entries = &scope.session.entries;
     if entries[id].origin != Origin::Original {
         return None;
     }
     let Some(call) = entries[id].call() else {
-        return carries(scope, id, key).then_some(Event::Load);
+        return carries(scope, id, key).then_some(Act::Load);
     };
     if call.skill().is_some_and(|name| skill_key(name) == key) {
         return Some(if scope.sequel.failed(scope.session, id) {
-            Event::FailedLoad
+            Act::FailedLoad
         } else {
-            Event::Load
+            Act::Load
         });
     }
-    body.is_used_by(call, || entries.text(id).into_owned()).then_some(Event::Use)
+    body.is_used_by(call, || entries.text(id).into_owned()).then_some(Act::Use)
 }
 
-fn outcome(state: State, events: &[(EntryId, Event)]) -> Outcome {
-    let has =
-        |events: &[(EntryId, Event)], wanted| events.iter().any(|&(_, event)| event == wanted);
-    let until_use = &events[..events.iter().take_while(|&&(_, event)| event != Event::Use).count()];
+fn outcome(state: State, acts: &[(EntryId, Act)]) -> Outcome {
+    let has = |acts: &[(EntryId, Act)], wanted| acts.iter().any(|&(_, act)| act == wanted);
+    let until_use = &acts[..acts.iter().take_while(|&&(_, act)| act != Act::Use).count()];
     match state {
-        _ if events.is_empty() => Outcome::Unused,
-        State::Kept if has(events, Event::Load) => Outcome::RedundantReload,
-        State::Kept if has(events, Event::Use) => Outcome::Retained,
+        _ if acts.is_empty() => Outcome::Unused,
+        State::Kept if has(acts, Act::Load) => Outcome::RedundantReload,
+        State::Kept if has(acts, Act::Use) => Outcome::Retained,
         State::Kept => Outcome::Unused,
         State::Unknown => Outcome::Unknown,
-        _ if has(until_use, Event::Load) => Outcome::Reloaded,
-        _ if has(until_use, Event::FailedLoad) => Outcome::ReloadFailed,
+        _ if has(until_use, Act::Load) => Outcome::Reloaded,
+        _ if has(until_use, Act::FailedLoad) => Outcome::ReloadFailed,
         State::Evicted => Outcome::Blind,
         // Whether the part that was cut mattered to this use cannot be told.
         State::Partial => Outcome::Unknown,
