@@ -68,6 +68,27 @@ fn a_session_is_named_by_its_id_a_unique_start_or_latest() {
 }
 
 #[test]
+fn latest_reads_only_the_sessions_whose_file_times_allow_them_to_be_newest() {
+    let sandbox = Sandbox::new();
+    let write = |id: &str, records: &str, written: &str| {
+        let name = format!("store/{id}.jsonl");
+        sandbox.write(&name, Story::with_id(id).user("Hello").text().replace("2026-11", records));
+        let written: jiff::Timestamp = format!("{written}-03T00:00Z").parse().unwrap();
+        let file = std::fs::File::options().write(true).open(sandbox.path(&name)).unwrap();
+        let since_1970 = std::time::Duration::from_secs(written.as_second() as u64);
+        file.set_modified(std::time::UNIX_EPOCH + since_1970).unwrap();
+    };
+    write("copied", "2020-01", "2020-09");
+    write("newest", "2020-06", "2020-06");
+    // Its records would win if it were read.
+    write("unread", "2020-12", "2020-03");
+    sandbox.run("show latest --in store").exits(0).prints("pi session newest");
+    // Records that are dated after their own file show that the file times cannot be trusted.
+    write("copied", "2020-10", "2020-09");
+    sandbox.run("show latest --in store").exits(0).prints("pi session unread");
+}
+
+#[test]
 fn counts_only_leaves_no_transcript_text_in_show() {
     let run =
         Sandbox::with_testdata().run("show testdata/claude --counts-only").exits(0).prints("5/101");

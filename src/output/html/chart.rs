@@ -91,7 +91,7 @@ impl Chart {
             ticks: plot.ticks(),
             areas: runs.map(area).collect(),
             markers,
-            rows: List::cut(crossings.into_iter(), rows),
+            rows: List::cut(crossings, rows),
         })
     }
 }
