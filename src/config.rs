@@ -89,20 +89,16 @@ impl Config {
             }
         }
         for (name, pattern) in &keys.classes {
-            settings
-                .extractor
-                .add_class(name, pattern.get_ref())
-                .map_err(|error| self.error(pattern.span(), error))?;
+            let added = settings.extractor.add_class(name, pattern.get_ref());
+            added.map_err(|error| self.error(pattern.span(), error))?;
         }
         for pattern in &keys.ignore {
             if Regex::new(pattern.get_ref()).is_ok_and(|regex| regex.is_match("")) {
                 let cause = "the pattern matches an empty text, so it would ignore everything";
                 return Err(self.error(pattern.span(), cause));
             }
-            settings
-                .extractor
-                .ignore(pattern.get_ref())
-                .map_err(|error| self.error(pattern.span(), error))?;
+            let added = settings.extractor.ignore(pattern.get_ref());
+            added.map_err(|error| self.error(pattern.span(), error))?;
         }
         settings.extractor.add_needles(&keys.needles.join("\n"));
         for (name, choice) in &keys.rules {

@@ -159,11 +159,8 @@ fn note_rereads(
                 let first = || Reread { times: 0, tokens: 0, location: scope.index.locate(id) };
                 let reread = file.reread.get_or_insert_with(first);
                 reread.times += 1;
-                reread.tokens += scope
-                    .sequel
-                    .outputs
-                    .get(&id)
-                    .map_or(0, |&output| tokens(session, output) / read);
+                let output = scope.sequel.outputs.get(&id);
+                reread.tokens += output.map_or(0, |&output| tokens(session, output) / read);
             }
         }
     }

@@ -106,10 +106,7 @@ impl Check {
         let mut settings = self.options.settings(&config)?;
         let mut policy = self.gate.policy(&config, &mut settings)?;
         let report = if texts.is_empty() {
-            let (report, search) = self.sources.audit(&settings, console)?;
-            if report.totals.sessions == 0 && !policy.allow_empty {
-                console.error(search.nothing_found());
-            }
+            let report = self.sources.audit(&settings, policy.allow_empty, console)?;
             for class in settings.min_survival.keys().filter(|class| never_met(&report, class)) {
                 let class = inert::line(class);
                 console.remark(format_args!(

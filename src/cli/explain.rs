@@ -19,12 +19,8 @@ impl Explain {
     pub fn run(self, context: &Context) -> Result<Status> {
         context.console.print(|out| {
             for rule in Rule::all().filter(|&rule| self.rule.is_none_or(|wanted| wanted == rule)) {
-                writeln!(
-                    out,
-                    "{} ({})",
-                    paint(HEADING, rule),
-                    paint(of_level(rule.level()), rule.level())
-                )?;
+                let level = paint(of_level(rule.level()), rule.level());
+                writeln!(out, "{} ({level})", paint(HEADING, rule))?;
                 paragraph(out, 2, rule.title())?;
             }
             self.rule.map_or(Ok(()), |rule| paragraph(out, 0, &format!("\n{}", rule.explanation())))

@@ -78,10 +78,7 @@ impl Scan {
             _ if self.identifiers => Detail::Identifiers,
             _ => Detail::Counts,
         };
-        let (mut report, search) = self.sources.audit(&settings, console)?;
-        if report.totals.sessions == 0 {
-            console.error(search.nothing_found());
-        }
+        let mut report = self.sources.audit(&settings, false, console)?;
         if self.counts_only {
             report.keep_counts_only();
         }

@@ -37,11 +37,8 @@ pub(super) struct Skills {
 impl Skills {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
-        let (mut report, search) =
-            self.sources.audit(&self.options.settings(&context.config()?)?, console)?;
-        if report.totals.sessions == 0 {
-            console.error(search.nothing_found());
-        }
+        let settings = self.options.settings(&context.config()?)?;
+        let mut report = self.sources.audit(&settings, false, console)?;
         if self.counts_only {
             report.keep_counts_only();
         }

@@ -94,12 +94,8 @@ impl Sources {
         if let Some(list) = &self.files_from {
             let list = read_text(list)?;
             let names = list.split(if list.contains('\0') { '\0' } else { '\n' });
-            paths.extend(
-                names
-                    .map(|name| name.trim_end_matches('\r'))
-                    .filter(|name| !name.is_empty())
-                    .map(PathBuf::from),
-            );
+            let names = names.map(|name| name.trim_end_matches('\r'));
+            paths.extend(names.filter(|name| !name.is_empty()).map(PathBuf::from));
         }
         Ok(self.harnesses.search(self.are_named().then_some(paths)))
     }
@@ -129,13 +125,21 @@ impl Sources {
         })
     }
 
-    /// Audits the sessions, and prints the problems.
-    pub fn audit(&self, settings: &Settings, console: &Console) -> Result<(Report, Search)> {
+    /// Audits the sessions, and prints the problems. To find no session is one, unless `allow_empty`.
+    pub fn audit(
+        &self,
+        settings: &Settings,
+        allow_empty: bool,
+        console: &Console,
+    ) -> Result<Report> {
         let (report, search) = self.work(console, |found, selection, done| {
             crate::scan(found, settings, selection, done)
         })?;
         console.problems(&report.problems);
-        Ok((report, search))
+        if report.totals.sessions == 0 && !allow_empty {
+            console.error(search.nothing_found());
+        }
+        Ok(report)
     }
 
     /// The arguments with which another command finds a session of these sources again.

@@ -61,7 +61,7 @@ pub(crate) fn render(finding: &Finding, origin: Option<&str>) -> String {
         let label = in_record.then(|| format!("summary line {}", excerpt.line));
         group = group.element(line.annotation(AnnotationKind::Primary.span(span).label(label)));
     }
-    let notes = origin.map(inert::line).into_iter().chain(notes(finding));
+    let notes = origin.map(inert::line).into_iter().chain(notes(finding, Quoting::Plain));
     group = group.elements(notes.map(|note| annotate_snippets::Level::NOTE.message(note)));
     // The excerpt has no path of its own, for which the renderer leaves a bare `:::`.
     let rendered = Renderer::styled().term_width(WIDTH).render(&[group]);
@@ -98,7 +98,7 @@ pub(super) fn sentences(finding: &Finding, quoting: Quoting) -> Vec<String> {
     let around = revealed.zip(finding.text.as_ref()).map(|(excerpt, text)| {
         format!("in {}", quoting.text(format_args!("{}{text}{}", excerpt.before, excerpt.after)))
     });
-    let notes = quoted_notes(finding, quoting);
+    let notes = notes(finding, quoting);
     [headline(finding, quoting)].into_iter().chain(around).chain(notes).collect()
 }
 
@@ -117,20 +117,12 @@ fn headline(finding: &Finding, quoting: Quoting) -> String {
 }
 
 /// What a finding says beyond its message and place, a sentence each and already inert.
-pub(crate) fn notes(finding: &Finding) -> Vec<String> {
-    quoted_notes(finding, Quoting::Plain)
-}
-
-fn quoted_notes(finding: &Finding, quoting: Quoting) -> Vec<String> {
-    let place = |location: &Location| match location
-        .line
-        .filter(|_| location.source == finding.location.source)
-    {
-        Some(line) => format!("line {line}"),
-        None if location.source == finding.location.source && location.row.is_some() => {
-            quoting.place(location.place().trim_start_matches(':'))
-        }
-        None => quoting.place(location),
+fn notes(finding: &Finding, quoting: Quoting) -> Vec<String> {
+    let place = |location: &Location| match (location.line, location.row) {
+        _ if location.source != finding.location.source => quoting.place(location),
+        (Some(line), _) => format!("line {line}"),
+        (_, Some(_)) => quoting.place(location.place().trim_start_matches(':')),
+        _ => quoting.place(location),
     };
     let candidate = |(index, location)| {
         let unnamed = match finding.resolution {
@@ -147,11 +139,7 @@ fn quoted_notes(finding: &Finding, quoting: Quoting) -> Vec<String> {
     if finding.last_seen.len() > CANDIDATES {
         notes.push("more fit than are listed here".into());
     }
-    notes.extend(
-        finding
-            .used_at
-            .as_ref()
-            .map(|call| format!("a later tool call used it at {}", place(call))),
-    );
+    let used_at = finding.used_at.as_ref().map(place);
+    notes.extend(used_at.map(|call| format!("a later tool call used it at {call}")));
     notes
 }

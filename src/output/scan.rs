@@ -69,12 +69,8 @@ pub(crate) fn write(
     write_errors(out, &rows, &ids, view)?;
     let (session, boundary) = rows[0];
     let id = inert::line(inert::shell_word(ids.of(&session.id)));
-    writeln!(
-        out,
-        "\nNext: compaudit show {id} --boundary {}{}",
-        boundary.number,
-        searched(&session.source)
-    )
+    let arguments = searched(&session.source);
+    writeln!(out, "\nNext: compaudit show {id} --boundary {}{arguments}", boundary.number)
 }
 
 fn write_boundaries(
@@ -139,27 +135,15 @@ fn write_errors(
         shown.chunk_by(|a, b| (&a.2.location, a.1.number) == (&b.2.location, b.1.number))
     {
         let (session, boundary, first) = together[0];
-        writeln!(
-            out,
-            "  {} {} #{}",
-            session.harness,
-            inert::line(ids.of(&session.id)),
-            boundary.number
-        )?;
+        let id = inert::line(ids.of(&session.id));
+        writeln!(out, "  {} {id} #{}", session.harness, boundary.number)?;
         writeln!(out, "  {}", paint(FAINT, inert::line(&first.location)))?;
         for (.., finding) in together {
-            let text = finding
-                .text
-                .as_deref()
-                .map(|text| format!("{}  ", inert::line(text)))
-                .unwrap_or_default();
+            let text = finding.text.as_ref().map_or(String::new(), |own| inert::line(own) + "  ");
             let resolution = finding.resolution.map(words::resolution).unwrap_or(&finding.message);
             let used = if finding.used { "; used later" } else { "" };
-            writeln!(
-                out,
-                "    {}  {text}{resolution}{used}",
-                paint(of_level(Level::Error), finding.rule)
-            )?;
+            let rule = paint(of_level(Level::Error), finding.rule);
+            writeln!(out, "    {rule}  {text}{resolution}{used}")?;
         }
     }
     match errors.len() - shown.len() {

@@ -15,11 +15,8 @@ const LEGEND: &str = "A case is one skill at one boundary. CSSR: its needles tha
     Redundant: reloads of a skill that was kept.";
 
 pub(crate) fn write(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io::Result<()> {
-    let covered = format!(
-        "{} in {}",
-        count(report.boundaries, "boundary"),
-        count(report.sessions, "session")
-    );
+    let sessions = count(report.sessions, "session");
+    let covered = format!("{} in {sessions}", count(report.boundaries, "boundary"));
     if report.cases.is_empty() {
         return writeln!(out, "No skill had been loaded at any of {covered}.");
     }
@@ -36,11 +33,8 @@ pub(crate) fn write(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io
     ];
     let mut table = Table::new(&headings[..headings.len() - usize::from(!graded)]);
     for group in &report.groups {
-        table.row(row(
-            inert::line(group.name.as_deref().unwrap_or("unknown")),
-            &group.measures,
-            graded,
-        ));
+        let name = inert::line(group.name.as_deref().unwrap_or("unknown"));
+        table.row(row(name, &group.measures, graded));
     }
     if report.groups.len() > 1 {
         table.row(row(paint(HEADING, "all"), &report.totals, graded));
@@ -49,20 +43,12 @@ pub(crate) fn write(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io
     paragraph(out, 0, &paint(FAINT, LEGEND))?;
     if report.totals.unknown > 0 {
         let cases = count(report.totals.unknown, "case");
-        paragraph(
-            out,
-            0,
-            &format!(
-                "Left out: {cases} from a format that does not store what the harness puts back."
-            ),
-        )?;
+        let why = "from a format that does not store what the harness puts back";
+        paragraph(out, 0, &format!("Left out: {cases} {why}."))?;
     }
     write_faults(out, report, all)?;
-    writeln!(
-        out,
-        "\n{}",
-        paint(FAINT, format_args!("{covered}; {}", words::versions(&report.versions)))
-    )
+    let versions = words::versions(&report.versions);
+    writeln!(out, "\n{}", paint(FAINT, format_args!("{covered}; {versions}")))
 }
 
 fn row(name: String, measures: &SkillMeasures, graded: bool) -> Vec<String> {
@@ -102,16 +88,9 @@ fn write_faults(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io::Re
         let blind = blind.then(|| "used blind".to_owned());
         let wrong = [blind, listed("lacks", &call.missing), listed("has", &call.forbidden)];
         let wrong: Vec<_> = wrong.into_iter().flatten().collect();
-        paragraph(
-            out,
-            2,
-            &inert::line(format_args!(
-                "{} after boundary {}: {}",
-                case.skill.name,
-                case.boundary,
-                wrong.join("; ")
-            )),
-        )?;
+        let (name, wrong) = (&case.skill.name, wrong.join("; "));
+        let fault = format!("{name} after boundary {}: {wrong}", case.boundary);
+        paragraph(out, 2, &inert::line(fault))?;
         writeln!(out, "  {}", paint(FAINT, inert::line(&call.location)))?;
     }
     if shown < faults.len() {

@@ -53,18 +53,12 @@ fn story(
     for run in traced.events.chunk_by(|a, b| is_use(a) && is_use(b)) {
         let told = if all { run.len() } else { run.len().min(USES) };
         for event in &run[..told] {
-            table.row([
-                places.of(&event.location),
-                words::time(event.time, "%F %R"),
-                what(&event.kind),
-            ]);
+            let time = words::time(event.time, "%F %R");
+            table.row([places.of(&event.location), time, what(&event.kind)]);
         }
         if told < run.len() {
-            table.row([
-                String::new(),
-                String::new(),
-                paint(FAINT, format_args!("and {} more; see --all", run.len() - told)),
-            ]);
+            let more = paint(FAINT, format_args!("and {} more; see --all", run.len() - told));
+            table.row([String::new(), String::new(), more]);
         }
     }
     table.write(out, 2)
@@ -86,24 +80,15 @@ fn what(kind: &EventKind) -> String {
             format!("boundary {number}: {} by {}", paint(GOOD, Fate::Kept), carriers.join(", "))
         }
         EventKind::Boundary { number, fate, reached_summariser, .. } => {
-            let why = if *reached_summariser == Some(false) {
-                ", never shown to the summariser"
-            } else {
-                ""
-            };
-            format!(
-                "boundary {number}: {}{why}",
-                paint(if *fate == Fate::Respelled { GOOD } else { BAD }, fate)
-            )
+            let unseen = *reached_summariser == Some(false);
+            let why = if unseen { ", never shown to the summariser" } else { "" };
+            let fate = paint(if *fate == Fate::Respelled { GOOD } else { BAD }, fate);
+            format!("boundary {number}: {fate}{why}")
         }
         EventKind::Damaged { text } => format!("the summary has {}", inert::line(text)),
-        EventKind::DamagedUse { failed, .. } => paint(
-            BAD,
-            if *failed {
-                "a call passed the damaged form, and failed"
-            } else {
-                "a call passed the damaged form"
-            },
-        ),
+        EventKind::DamagedUse { failed, .. } => {
+            let ending = if *failed { ", and failed" } else { "" };
+            paint(BAD, format_args!("a call passed the damaged form{ending}"))
+        }
     }
 }

@@ -131,23 +131,13 @@ pub(crate) fn cause(gap: Gap<'_>) -> String {
 /// The gate's last line, which always says how much was checked and how much could not be.
 pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
     let (outcome, texts) = (gate.verdict, report.sessions.iter().any(is_text));
-    let baselined = if gate.baselined > 0 {
-        format!(", {} in the baseline", gate.baselined)
-    } else {
-        String::new()
-    };
-    let unread = if gate.unread > 0 {
-        format!(", {} not read", count(gate.unread, "source"))
-    } else {
-        String::new()
-    };
-    let (found, checked) = (
-        findings(report.totals.findings),
-        count(gate.checked, if texts { "text" } else { "boundary" }),
-    );
+    let if_any = |number: usize, text: String| if number > 0 { text } else { String::new() };
+    let baselined = if_any(gate.baselined, format!(", {} in the baseline", gate.baselined));
+    let unread = if_any(gate.unread, format!(", {} not read", count(gate.unread, "source")));
+    let (found, unchecked) = (findings(report.totals.findings), gate.unchecked);
+    let checked = count(gate.checked, if texts { "text" } else { "boundary" });
     format!(
-        "{outcome}: {found}{baselined}; {checked} checked, {} could not be checked{unread}",
-        gate.unchecked
+        "{outcome}: {found}{baselined}; {checked} checked, {unchecked} could not be checked{unread}"
     )
 }
 

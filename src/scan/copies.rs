@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::report::{Boundary, Outcome, Session};
+use crate::report::{Boundary, Finding, Outcome, Session};
 use crate::{Settings, rules};
 
 /// A boundary's session and its index there.
@@ -86,17 +86,12 @@ fn absorb(original: &mut Boundary, copy: Boundary, owner: (&str, &str)) {
         }
     }
     let blind = |name: &Option<String>| {
-        original
-            .skills
-            .iter()
-            .any(|s| s.outcome == Outcome::Blind && Some(&s.name) == name.as_ref())
+        let mut blind = original.skills.iter().filter(|skill| skill.outcome == Outcome::Blind);
+        blind.any(|skill| Some(&skill.name) == name.as_ref())
     };
     for mut finding in copy.findings.into_iter().filter(|finding| finding.used) {
-        match original
-            .findings
-            .iter_mut()
-            .find(|f| (f.rule, &f.text) == (finding.rule, &finding.text))
-        {
+        let same = |own: &&mut Finding| (own.rule, &own.text) == (finding.rule, &finding.text);
+        match original.findings.iter_mut().find(same) {
             Some(own) if own.used => {}
             Some(own) => {
                 (own.used, own.used_at) = (true, finding.used_at);

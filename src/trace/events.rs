@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::export::role_name;
 use crate::identifier::Class;
 use crate::index::{Index, Noted, Symbol, is_citing};
-use crate::report::{self, Event, EventKind, Fate};
+use crate::report::{self, Event, EventKind, Fate, Finding};
 
 pub(super) enum Point {
     Entry(EntryId),
@@ -61,11 +61,8 @@ pub(super) fn of(
                 let (entry, time) = (&entries[id], entries[id].stamp.time());
                 if !awaited.is_empty() && entry.call().is_some() {
                     let here = index.locate(id);
-                    events.extend(
-                        awaited
-                            .extract_if(.., |event| event.location == here)
-                            .map(|event| Event { time, ..event }),
-                    );
+                    let due = awaited.extract_if(.., |event| event.location == here);
+                    events.extend(due.map(|event| Event { time, ..event }));
                 }
                 if !mentioned(index, id).any(|own| own == symbol) {
                     continue;
@@ -110,11 +107,8 @@ fn at_boundary(
             &boundary.location,
         )
     }));
-    for finding in boundary
-        .findings
-        .iter()
-        .filter(|finding| finding.candidates.iter().any(|whole| whole == text))
-    {
+    let is_about = |finding: &&Finding| finding.candidates.iter().any(|whole| whole == text);
+    for finding in boundary.findings.iter().filter(is_about) {
         let spelling = finding.text.clone().unwrap_or_default();
         events.push(event(EventKind::Damaged { text: spelling.clone() }, &finding.location));
         awaited.extend(finding.used_at.iter().map(|call| {

@@ -1,7 +1,7 @@
 //! Finds the starts of known UUIDs and record ids that stand with no ellipsis.
 
 use super::ellipsis::{heads, in_id, run_after, run_before};
-use super::knowledge::{Knowledge, Stem};
+use super::knowledge::Knowledge;
 use super::{Form, Sighting, overlaps};
 use crate::identifier::opaque::{colon_prefix, is_dummy, is_long_hash};
 use crate::identifier::{Class, Mention};
@@ -40,7 +40,7 @@ pub(super) fn all(
         else {
             continue;
         };
-        let completion = knowledge.complete(&Stem::of_id(prefix, head, ""));
+        let completion = knowledge.complete_id(prefix, head, "");
         let span = start - prefix.map_or(0, |prefix| prefix.len() + 1)..end;
         sightings.extend(completion.fits().then_some(Sighting {
             form: Form::BarePrefix,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ellipsis::{heads, in_id, run_after, run_before};
-use super::knowledge::{Knowledge, Stem};
+use super::knowledge::Knowledge;
 use super::{AtEllipsis, Form, Sighting};
 use crate::identifier::opaque::{
     colon_prefix, has_letter_and_digit, is_dummy, is_hex, is_long_hash, is_uuid, starts_uuid,
@@ -171,7 +171,7 @@ impl Site<'_> {
     }
 
     fn known(&self, head: &str, tail: &str, span: &Range<usize>) -> Option<AtEllipsis> {
-        let completion = self.knowledge.complete(&Stem::of_id(self.prefix, head, tail));
+        let completion = self.knowledge.complete_id(self.prefix, head, tail);
         completion.fits().then(|| {
             AtEllipsis::Cut(Sighting { form: Form::CutId, span: span.clone(), completion })
         })
@@ -179,7 +179,7 @@ impl Site<'_> {
 
     /// An id-shaped stem that no text holds, though the repository may.
     fn unknown(&self, head: &str, tail: &str, span: Range<usize>) -> AtEllipsis {
-        let completion = self.knowledge.complete(&Stem::of_id(self.prefix, head, tail));
+        let completion = self.knowledge.complete_id(self.prefix, head, tail);
         AtEllipsis::Cut(Sighting { form: Form::CutId, span, completion })
     }
 }

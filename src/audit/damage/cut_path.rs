@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ellipsis::{self, run_after, run_before};
-use super::knowledge::{Knowledge, Stem};
+use super::knowledge::Knowledge;
 use super::{AtEllipsis, Form, Sighting};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
@@ -32,7 +32,7 @@ pub(super) fn judge<'a>(
     if tail.is_empty() && !same.is_empty() {
         return AtEllipsis::Whole(same);
     }
-    let completion = knowledge.complete(&Stem::Place { head, tail });
+    let completion = knowledge.complete_place(head, tail);
     if completion.fits() {
         AtEllipsis::Cut(Sighting { form: Form::CutPath, span, completion })
     } else {

@@ -1,6 +1,6 @@
 //! What is known at a boundary, and which of it fits a damaged spelling.
 
-use std::borrow::Cow;
+use std::vec::IntoIter;
 
 use super::completion::{Completion, Fit, Home, Source};
 use crate::audit::Scope;
@@ -11,18 +11,6 @@ use crate::index::{Catalog, Family, Symbol, Visibility, folded};
 
 /// How many fits are looked at. A spelling with more is ambiguous whatever they are.
 const CONSIDERED: usize = 256;
-
-/// What is left of a cut identifier: its start, its end or both.
-pub(super) enum Stem<'a> {
-    Id { prefix: Option<&'a str>, head: Cow<'a, str>, tail: Cow<'a, str> },
-    Place { head: &'a str, tail: &'a str },
-}
-
-impl<'a> Stem<'a> {
-    pub fn of_id(prefix: Option<&'a str>, head: &'a str, tail: &'a str) -> Self {
-        Self::Id { prefix, head: folded(head), tail: folded(tail) }
-    }
-}
 
 pub(super) struct Knowledge<'a>(&'a Scope<'a>);
 
@@ -44,7 +32,7 @@ impl<'a> Knowledge<'a> {
         let in_repository = || self.objects(body).next().is_some();
         secret.into_iter().any(|symbol| !self.0.index.catalog.is_shown(symbol))
             || self
-                .gather(|catalog| catalog.fitting(Family::Opaque, body, "").collect_at_most())
+                .gather(|catalog| catalog.fitting(Family::Opaque, body, ""))
                 .any(|fit| !self.is_only_in_summary(&fit))
             || in_repository()
     }
@@ -52,8 +40,7 @@ impl<'a> Knowledge<'a> {
     /// Whether a longer known id of that class starts so.
     pub fn starts(&self, head: &str, class: Class) -> bool {
         let head = folded(head);
-        let mut fits =
-            self.gather(|catalog| catalog.fitting(Family::Opaque, &head, "").collect_at_most());
+        let mut fits = self.gather(|catalog| catalog.fitting(Family::Opaque, &head, ""));
         fits.any(|fit| {
             fit.class == class && (fit.identity.len() > head.len() || class == Class::Hash)
         })
@@ -94,33 +81,28 @@ impl<'a> Knowledge<'a> {
 
     /// The known ids of which the body is a near miss.
     pub fn near(&self, body: &str) -> Completion {
-        let fits = self.gather(|catalog| catalog.near(body).collect_at_most());
+        let fits = self.gather(|catalog| catalog.near(body));
         let fits = fits.filter(|fit| !self.is_only_in_summary(fit)).collect();
         Completion { resolution: None, ..Completion::of(self.0, fits) }
     }
 
-    /// The whole identifiers that a stem is part of.
-    pub fn complete(&self, stem: &Stem<'_>) -> Completion {
-        match stem {
-            Stem::Id { prefix, head, tail } => {
-                Completion::of(self.0, self.ids(*prefix, head, tail))
-            }
-            Stem::Place { head, tail } => {
-                let fits = self.gather(|catalog| self.elided(catalog, head, tail));
-                let rooted = |fit: Fit<'a>| match fit.class {
-                    Class::Path => {
-                        Fit { identity: self.0.index.paths.whole(&fit.text).into(), ..fit }
-                    }
-                    _ => fit,
-                };
-                Completion::of(self.0, fits.map(rooted).collect())
-            }
-        }
+    /// The whole ids that start and end so. `prefix` is the `atom` of `atom:f6b7…`.
+    pub fn complete_id(&self, prefix: Option<&str>, head: &str, tail: &str) -> Completion {
+        Completion::of(self.0, self.ids(prefix, &folded(head), &folded(tail)))
+    }
+
+    /// The whole paths and URLs that start and end so.
+    pub fn complete_place(&self, head: &str, tail: &str) -> Completion {
+        let rooted = |fit: Fit<'a>| match fit.class {
+            Class::Path => Fit { identity: self.0.index.paths.whole(&fit.text).into(), ..fit },
+            _ => fit,
+        };
+        let fits = self.gather(|catalog| self.elided(catalog, head, tail));
+        Completion::of(self.0, fits.map(rooted).collect())
     }
 
     fn ids(&self, prefix: Option<&str>, head: &str, tail: &str) -> Vec<Fit<'a>> {
-        let known =
-            self.gather(|catalog| catalog.fitting(Family::Opaque, head, tail).collect_at_most());
+        let known = self.gather(|catalog| catalog.fitting(Family::Opaque, head, tail));
         let mut fits: Vec<_> =
             known.filter(|fit| fit.identity.len() > head.len() + tail.len()).collect();
         let Some(prefix) = prefix else {
@@ -156,10 +138,8 @@ impl<'a> Knowledge<'a> {
         let paths = &self.0.index.paths;
         let rooted = paths.whole(head) + if head.ends_with(['/', '\\']) { "/" } else { "" };
         if tail.is_empty() {
-            return [head, &rooted]
-                .iter()
-                .flat_map(|head| catalog.fitting(Family::Place, head, ""))
-                .collect_at_most();
+            let starting = |head| catalog.fitting(Family::Place, head, "");
+            return starting(head).chain(starting(&rooted)).take(CONSIDERED).collect();
         }
         let starts = |&symbol: &Symbol| {
             let text = catalog.text(symbol);
@@ -169,11 +149,15 @@ impl<'a> Knowledge<'a> {
                 || catalog.class(symbol) == Class::Path
                     && (inner() || paths.whole(text).starts_with(&rooted))
         };
-        catalog.fitting(Family::Place, "", tail).filter(starts).collect_at_most()
+        catalog.fitting(Family::Place, "", tail).filter(starts).take(CONSIDERED).collect()
     }
 
     /// What `search` finds in the session as far as it is known here, and in the other catalogues.
-    fn gather(&self, search: impl Fn(&'a Catalog) -> Vec<Symbol>) -> impl Iterator<Item = Fit<'a>> {
+    fn gather<I: IntoIterator<Item = Symbol>>(
+        &self,
+        search: impl Fn(&'a Catalog) -> I,
+    ) -> IntoIter<Fit<'a>> {
+        let search = |catalog| search(catalog).into_iter().take(CONSIDERED);
         let fit = |catalog: &'a Catalog, symbol, source, home| Fit {
             identity: catalog.body(symbol).into(),
             text: catalog.text(symbol).into(),
@@ -184,14 +168,12 @@ impl<'a> Knowledge<'a> {
         };
         let (catalog, settings) = (&self.0.index.catalog, self.0.settings);
         let own = |symbol| Some(fit(catalog, symbol, self.source(symbol)?, Home::Session(symbol)));
-        let mut fits: Vec<_> = search(catalog).into_iter().filter_map(own).collect();
+        let mut fits: Vec<_> = search(catalog).filter_map(own).collect();
         for (ids, source) in
             [(&settings.known_ids, Source::External), (&settings.transcripts, Source::Earlier)]
         {
-            let found = search(&ids.catalog).into_iter();
-            fits.extend(
-                found.map(|symbol| fit(&ids.catalog, symbol, source, Home::Text(ids, symbol))),
-            );
+            let other = |symbol| fit(&ids.catalog, symbol, source, Home::Text(ids, symbol));
+            fits.extend(search(&ids.catalog).map(other));
         }
         fits.into_iter()
     }
@@ -206,11 +188,3 @@ impl<'a> Knowledge<'a> {
         !self.0.after.attests(symbol) && !self.0.index.was_seen(self.0.position, symbol)
     }
 }
-
-trait Bounded: Iterator<Item = Symbol> + Sized {
-    fn collect_at_most(self) -> Vec<Symbol> {
-        self.take(CONSIDERED).collect()
-    }
-}
-
-impl<I: Iterator<Item = Symbol>> Bounded for I {}

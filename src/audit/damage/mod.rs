@@ -18,6 +18,7 @@ use self::completion::Completion;
 use self::knowledge::Knowledge;
 use super::{Scope, SummaryText};
 use crate::identifier::credential::MASK;
+use crate::identifier::{Names, scan};
 use crate::index::Symbol;
 use crate::report::{Excerpt, Location, Resolution};
 
@@ -104,21 +105,16 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
                 _ => false,
             };
             if slot == found.spellings.len() {
+                let shown =
+                    if withheld { MASK.to_owned() } else { spelling.replace(['`', '*'], "") };
+                let masked = |(whole, seen)| (if labelled { MASK.to_owned() } else { whole }, seen);
                 found.spellings.push(Damage {
                     form,
-                    spelling: if withheld {
-                        MASK.to_owned()
-                    } else {
-                        spelling.replace(['`', '*'], "")
-                    },
+                    spelling: shown,
                     place: part.place(span.clone()),
                     resolution: completion.resolution,
                     resolved: labelled || completion.resolution.is_some_and(accepted),
-                    candidates: completion
-                        .candidates
-                        .into_iter()
-                        .map(|(whole, seen)| (if labelled { MASK.to_owned() } else { whole }, seen))
-                        .collect(),
+                    candidates: completion.candidates.into_iter().map(masked).collect(),
                     used_at: None,
                     spans: Vec::new(),
                     calls: Vec::new(),
@@ -155,9 +151,7 @@ fn sightings(
     }
     if part.by_model {
         let mut mentions = Vec::new();
-        crate::identifier::scan(text, crate::identifier::Names::Skipped, &mut |mention| {
-            mentions.push(mention)
-        });
+        scan(text, Names::Skipped, &mut |mention| mentions.push(mention));
         let cut: Vec<_> = sightings.iter().map(|sighting| sighting.span.clone()).collect();
         let apart = |sighting: &Sighting| !overlaps(&cut, &sighting.span);
         sightings.extend(bare_prefix::all(knowledge, text, &mentions).into_iter().filter(apart));

@@ -64,11 +64,8 @@ fn act(scope: &Scope<'_>, key: &str, body: &Body, id: EntryId) -> Option<Act> {
         return carries(scope, id, key).then_some(Act::Load);
     };
     if call.skill().is_some_and(|name| skill_key(name) == key) {
-        return Some(if scope.sequel.failed(scope.session, id) {
-            Act::FailedLoad
-        } else {
-            Act::Load
-        });
+        let failed = scope.sequel.failed(scope.session, id);
+        return Some(if failed { Act::FailedLoad } else { Act::Load });
     }
     body.is_used_by(call, || entries.text(id).into_owned()).then_some(Act::Use)
 }
@@ -93,11 +90,8 @@ fn outcome(state: State, acts: &[(EntryId, Act)]) -> Outcome {
 fn grade(scope: &Scope<'_>, call: EntryId, configured: Option<&SkillNeedles>) -> SkillUse {
     let text = scope.session.entries.text(call);
     let select = |needles: &[String], present: bool| -> Vec<_> {
-        needles
-            .iter()
-            .filter(|needle| phrase::contains(&text, needle) == present)
-            .cloned()
-            .collect()
+        let fits = |needle: &&String| phrase::contains(&text, needle) == present;
+        needles.iter().filter(fits).cloned().collect()
     };
     let missing = configured.map_or_else(Vec::new, |needles| select(&needles.required, false));
     let forbidden = configured.map_or_else(Vec::new, |needles| select(&needles.forbidden, true));

@@ -20,14 +20,10 @@ pub(super) fn write_skills(out: &mut dyn Write, page: &Page<'_>) -> io::Result<(
     let mut table = Table::new(&["skill", "loaded", "state", ">needles", "outcome"]);
     for skill in &page.boundary.skills {
         let used = skill.uses.first().map(|call| &call.location);
-        let evidence = if skill.outcome == Outcome::Blind {
-            used
-        } else {
-            skill.reloaded_at.as_ref().or(used)
-        };
-        let outcome = evidence.map_or(skill.outcome.to_string(), |at| {
-            format!("{}, {}", skill.outcome, page.places.of(at))
-        });
+        let blind = skill.outcome == Outcome::Blind;
+        let evidence = skill.reloaded_at.as_ref().filter(|_| !blind).or(used);
+        let place = evidence.map(|at| format!(", {}", page.places.of(at))).unwrap_or_default();
+        let outcome = format!("{}{place}", skill.outcome);
         table.row([
             inert::line(&skill.name),
             page.places.of(&skill.loaded_at),
@@ -35,7 +31,7 @@ pub(super) fn write_skills(out: &mut dyn Write, page: &Page<'_>) -> io::Result<(
             skill.needles.map_or("?".into(), |kept| {
                 if kept.of == 0 { "-".into() } else { kept.to_string() }
             }),
-            if skill.outcome == Outcome::Blind { paint(BAD, outcome) } else { outcome },
+            if blind { paint(BAD, outcome) } else { outcome },
         ]);
     }
     table.write(out, 2)
@@ -51,18 +47,11 @@ pub(super) fn write_files(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()
     let mut table = Table::new(&["name", "contents", "read again", "file"]);
     for file in shown {
         let reread = file.reread.as_ref().map_or("-".into(), |reread| {
-            format!(
-                "{}, {} tokens",
-                page.places.of(&reread.location),
-                words::tokens(Some(reread.tokens))
-            )
+            let tokens = words::tokens(Some(reread.tokens));
+            format!("{}, {tokens} tokens", page.places.of(&reread.location))
         });
-        table.row([
-            file.name.to_string(),
-            file.contents.to_string(),
-            reread,
-            page.path(&file.path),
-        ]);
+        let path = page.path(&file.path);
+        table.row([file.name.to_string(), file.contents.to_string(), reread, path]);
     }
     table.write(out, 2)?;
     rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
@@ -73,24 +62,14 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let failed = aftermath.failed_calls.iter().map(|call| {
         let what =
             if call.on == FailedOn::DamagedId { "the damaged id" } else { "the evicted file" };
-        (
-            &call.location,
-            format!(
-                "{} {} on {what} {}",
-                inert::line(&call.tool),
-                paint(BAD, "failed"),
-                page.path(&call.text)
-            ),
-        )
+        let (tool, failed) = (inert::line(&call.tool), paint(BAD, "failed"));
+        (&call.location, format!("{tool} {failed} on {what} {}", page.path(&call.text)))
     });
-    let returned = aftermath
-        .returned
-        .iter()
-        .map(|id| (&id.location, format!("back in use: {}", page.path(&id.text))));
-    let said = aftermath
-        .next_messages
-        .iter()
-        .map(|message| (&message.location, format!("the user: “{}”", inert::line(&message.text))));
+    let returned = aftermath.returned.iter();
+    let returned =
+        returned.map(|id| (&id.location, format!("back in use: {}", page.path(&id.text))));
+    let said = aftermath.next_messages.iter();
+    let said = said.map(|own| (&own.location, format!("the user: “{}”", inert::line(&own.text))));
     let lists: [Vec<_>; 3] = [failed.collect(), returned.collect(), said.collect()];
     if lists.iter().all(Vec::is_empty) {
         return Ok(());
@@ -99,17 +78,11 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     for list in &lists {
         let (shown, rest) = page.cut(list, EVENTS);
         for (location, what) in shown {
-            paragraph(
-                out,
-                2,
-                &format!("{} {what}", paint(FAINT, format_args!("{}:", page.places.of(location)))),
-            )?;
+            let place = paint(FAINT, format_args!("{}:", page.places.of(location)));
+            paragraph(out, 2, &format!("{place} {what}"))?;
         }
         rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))?;
     }
-    paragraph(
-        out,
-        2,
-        &paint(FAINT, "This is what followed, not what was caused: agents also repeat themselves."),
-    )
+    let caveat = "This is what followed, not what was caused: agents also repeat themselves.";
+    paragraph(out, 2, &paint(FAINT, caveat))
 }

@@ -13,11 +13,8 @@ const BLOCKS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇',
 pub(super) fn write(out: &mut dyn Write, requests: &[Request]) -> io::Result<()> {
     let Some(peak) = requests.iter().map(|request| request.tokens).max().filter(|&peak| peak > 0)
     else {
-        return writeln!(
-            out,
-            "\n{}",
-            paint(FAINT, "The store does not record the size of each request.")
-        );
+        let unknown = paint(FAINT, "The store does not record the size of each request.");
+        return writeln!(out, "\n{unknown}");
     };
     // Few requests are drawn wide, and many share a column, which then shows its largest.
     let columns = COLUMNS.min(requests.len() * (COLUMNS / requests.len()).clamp(1, 4));
@@ -31,12 +28,10 @@ pub(super) fn write(out: &mut dyn Write, requests: &[Request]) -> io::Result<()>
     };
     writeln!(out)?;
     for row in (0..ROWS).rev() {
-        let label = if row == ROWS - 1 {
-            words::tokens(Some(peak))
-        } else if row == 0 {
-            "tokens".into()
-        } else {
-            String::new()
+        let label = match row {
+            0 => "tokens".into(),
+            _ if row == ROWS - 1 => words::tokens(Some(peak)),
+            _ => String::new(),
         };
         let bars: String = (0..columns)
             .map(|at| BLOCKS[eighths(at).saturating_sub(row * 8).min(8) as usize])
@@ -53,12 +48,8 @@ pub(super) fn write(out: &mut dyn Write, requests: &[Request]) -> io::Result<()>
         }
         last = since;
     }
-    let span = format!("{} requests", requests.len());
-    writeln!(
-        out,
-        "{:8}{}",
-        "",
-        [paint(HEADING, format_args!("{axis:columns$}")), paint(FAINT, span)]
-            .join(if columns + 22 > 80 { "\n        " } else { " " })
-    )
+    let axis = paint(HEADING, format_args!("{axis:columns$}"));
+    let span = paint(FAINT, format_args!("{} requests", requests.len()));
+    let gap = if columns + 22 > 80 { "\n        " } else { " " };
+    writeln!(out, "        {axis}{gap}{span}")
 }

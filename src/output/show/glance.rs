@@ -8,7 +8,7 @@ use crate::inert;
 use crate::output::scan::columns;
 use crate::output::style::{BAD, HEADING, of_level, paint, paragraph};
 use crate::output::words::{self, count};
-use crate::report::{Kind, Outcome, State};
+use crate::report::{Kind, Outcome, State, Trigger};
 
 const NAMED: usize = 3;
 
@@ -22,11 +22,7 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let title = paint(HEADING, format_args!("#{}", boundary.number));
     let (time, kind, trigger) =
         (words::time(boundary.time, "%F %R UTC"), boundary.kind, boundary.trigger);
-    let trigger = if trigger == crate::report::Trigger::Unknown {
-        String::new()
-    } else {
-        format!("{trigger} ")
-    };
+    let trigger = if trigger == Trigger::Unknown { String::new() } else { format!("{trigger} ") };
     writeln!(out, "\n{title} {time}: {trigger}{kind}{generation}, {before} → {after} tokens")?;
     let sentences = [Some(outcome(page)), misuse(page), files(page), skills(page)];
     sentences.into_iter().flatten().try_for_each(|sentence| paragraph(out, 3, &sentence))
@@ -58,36 +54,27 @@ pub(super) fn outcome(page: &Page<'_>) -> String {
 fn misuse(page: &Page<'_>) -> Option<String> {
     let (text, call, failed) = page.boundary.misuse()?;
     let ending = if failed { ", and the call failed" } else { "" };
-    Some(format!(
-        "The agent then passed {} to a tool ({}){ending}.",
-        paint(BAD, inert::line(text)),
-        page.places.of(call)
-    ))
+    let (text, place) = (paint(BAD, inert::line(text)), page.places.of(call));
+    Some(format!("The agent then passed {text} to a tool ({place}){ending}."))
 }
 
 fn files(page: &Page<'_>) -> Option<String> {
     let counts =
         page.boundary.file_counts.filter(|counts| counts.contents_kept < counts.touched)?;
     let gone = count(counts.touched - counts.contents_kept, "file");
-    let mut sentence = format!(
-        "It went on without the contents of {gone}, {} of them still named",
-        counts.named_without_contents
-    );
+    let named = counts.named_without_contents;
+    let mut sentence =
+        format!("It went on without the contents of {gone}, {named} of them still named");
     if counts.reread > 0 {
         let tokens = words::tokens(Some(counts.reread_tokens));
-        sentence += &format!(
-            ", and {}",
-            paint(HEADING, format_args!("read {} again (about {tokens} tokens)", counts.reread))
-        );
+        let cost = format!("read {} again (about {tokens} tokens)", counts.reread);
+        sentence += &format!(", and {}", paint(HEADING, cost));
         let reread = page.boundary.files.iter().filter(|file| file.had_to_be_reread());
         let names: Vec<_> =
             reread.take(NAMED).map(|file| inert::line(base_name(&file.path))).collect();
         if !names.is_empty() {
-            sentence += &format!(
-                ": {}{}",
-                names.join(", "),
-                if counts.reread > NAMED { " and more" } else { "" }
-            );
+            let more = if counts.reread > NAMED { " and more" } else { "" };
+            sentence += &format!(": {}{more}", names.join(", "));
         }
     }
     Some(sentence + ".")

@@ -19,17 +19,13 @@ pub(crate) fn write_identifiers(
     view: View,
 ) -> io::Result<()> {
     each_page(out, report, view, |out, page| {
-        let title = format!("Boundary {}", page.boundary.number);
+        let title = paint(HEADING, format_args!("Boundary {}", page.boundary.number));
         let Some(identifiers) =
             page.boundary.identifiers.as_deref().filter(|_| page.boundary.survival.is_some())
         else {
-            return writeln!(
-                out,
-                "{}: unknown, since the history is not on disk",
-                paint(HEADING, title)
-            );
+            return writeln!(out, "{title}: unknown, since the history is not on disk");
         };
-        writeln!(out, "{}: {}", paint(HEADING, title), count(identifiers.len(), "identifier"))?;
+        writeln!(out, "{title}: {}", count(identifiers.len(), "identifier"))?;
         let (shown, rest) = page.cut(identifiers, IDENTIFIERS);
         let mut table = Table::new(&["last seen", "fate", "class", "identifier"]);
         for id in shown {
@@ -39,12 +35,8 @@ pub(crate) fn write_identifiers(
                 Fate::Lost if id.reached_summariser == Some(false) => "lost*".into(),
                 fate => fate.to_string(),
             };
-            table.row([
-                page.places.of(&id.last_seen),
-                fate,
-                inert::line(&id.class),
-                inert::line(&id.text),
-            ]);
+            let (class, text) = (inert::line(&id.class), inert::line(&id.text));
+            table.row([page.places.of(&id.last_seen), fate, class, text]);
         }
         if !shown.is_empty() {
             table.write(out, 2)?;

@@ -51,11 +51,8 @@ impl<'a> Page<'a> {
     /// The first items of a ranked list, and the line that stands for the rest.
     fn cut<'l, T>(&self, items: &'l [T], usual: usize) -> (&'l [T], Option<String>) {
         let (shown, rest) = items.split_at(items.len().min(self.view.limit(usual)));
-        (
-            shown,
-            (!rest.is_empty())
-                .then(|| paint(FAINT, format_args!("--all lists {} more.", rest.len()))),
-        )
+        let more = format!("--all lists {} more.", rest.len());
+        (shown, (!rest.is_empty()).then(|| paint(FAINT, more)))
     }
 }
 
@@ -83,11 +80,9 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
     worst(AT_A_GLANCE).try_for_each(|page| glance::write(out, &page))?;
     if session.boundaries.len() > view.limit(IN_FULL) {
         let all = count(session.boundaries.len(), "boundary");
-        paragraph(
-            out,
-            0,
-            &format!("\nThe worst {IN_FULL} of {all} follow in full; see --boundary N or --all."),
-        )?;
+        let worst =
+            format!("\nThe worst {IN_FULL} of {all} follow in full; see --boundary N or --all.");
+        paragraph(out, 0, &worst)?;
     }
     for page in worst(IN_FULL) {
         let title = format!("── Boundary {} ", page.boundary.number);
@@ -116,11 +111,8 @@ pub(crate) fn write_versions(out: &mut dyn Write, report: &Report) -> io::Result
 
 fn write_in_full(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let boundary = page.boundary;
-    let model = boundary
-        .model
-        .as_deref()
-        .map(|model| format!("; model {}", inert::line(model)))
-        .unwrap_or_default();
+    let model = boundary.model.as_ref().map(|model| format!("; model {}", inert::line(model)));
+    let model = model.unwrap_or_default();
     let [before, after] = [boundary.tokens_before, boundary.tokens_after]
         .map(|count| count.map_or("?".into(), words::grouped));
     let reason = boundary.fidelity_reason.map(|reason| format!(": {reason}")).unwrap_or_default();
@@ -142,10 +134,8 @@ fn write_in_full(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
 fn write_findings(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let (shown, rest) = page.cut(&page.boundary.findings, FINDINGS);
     if !shown.is_empty() {
-        heading(
-            out,
-            format_args!("Findings: {}", words::findings(page.boundary.finding_counts())),
-        )?;
+        let counts = words::findings(page.boundary.finding_counts());
+        heading(out, format_args!("Findings: {counts}"))?;
     }
     for (index, finding) in shown.iter().enumerate() {
         let gap = if index > 0 { "\n" } else { "" };
@@ -160,14 +150,8 @@ fn write_provenance(
     session: &Session,
     view: View,
 ) -> io::Result<()> {
-    writeln!(
-        out,
-        "\n{}",
-        paint(
-            FAINT,
-            format_args!("{}; SHA-256 of the sources:", words::versions(&report.versions))
-        )
-    )?;
+    let title = format!("{}; SHA-256 of the sources:", words::versions(&report.versions));
+    writeln!(out, "\n{}", paint(FAINT, title))?;
     let files = session.files.as_deref().unwrap_or_default();
     for file in files.iter().take(view.limit(FILES)) {
         let digest = file.sha256.as_deref().unwrap_or("unknown");

@@ -47,11 +47,8 @@ pub(super) fn write_reasons(out: &mut dyn Write, page: &Page<'_>) -> io::Result<
     let boundary = page.boundary;
     heading(out, "Why")?;
     let lost = boundary.survival.as_ref().map_or(0, |survival| survival.all().lost);
-    if let Some((never, limit)) = boundary
-        .never_reached_summariser
-        .zip(boundary.summariser_limit)
-        .filter(|&(never, _)| never > 0)
-    {
+    let never = boundary.never_reached_summariser.filter(|&never| never > 0);
+    if let Some((never, limit)) = never.zip(boundary.summariser_limit) {
         let (lost, limit) = (count(lost, "lost identifier"), grouped(limit as u64));
         let sentence = format!(
             "{never} of {lost} never reached the summariser, which sees only the first {limit} characters of a tool result."
@@ -67,14 +64,11 @@ pub(super) fn write_reasons(out: &mut dyn Write, page: &Page<'_>) -> io::Result<
         Kind::Summary => None,
     };
     cause.map_or(Ok(()), |cause| paragraph(out, 2, cause))?;
-    match &boundary.pointer {
-        Some(pointer) => paragraph(
-            out,
-            2,
-            &format!("The agent was told where the old text is: {}", inert::line(pointer)),
-        ),
-        None => paragraph(out, 2, "The agent was not told where to find the old text."),
-    }
+    let told = match boundary.pointer.as_ref().map(inert::line) {
+        Some(pointer) => format!("The agent was told where the old text is: {pointer}"),
+        None => "The agent was not told where to find the old text.".into(),
+    };
+    paragraph(out, 2, &told)
 }
 
 pub(super) fn write_decay(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
@@ -112,11 +106,8 @@ pub(super) fn write_decay(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()
     }
     chart.write(out, 2)?;
     if shown.iter().any(|step| step.all.reacquired > 0) {
-        paragraph(
-            out,
-            2,
-            &paint(FAINT, "(N) were lost and later met again: reacquired, not survivors."),
-        )?;
+        let key = "(N) were lost and later met again: reacquired, not survivors.";
+        paragraph(out, 2, &paint(FAINT, key))?;
     }
     rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
 }
