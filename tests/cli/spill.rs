@@ -53,8 +53,8 @@ fn a_failed_read_leaves_no_ledger_and_no_brief() {
 
 #[test]
 fn after_a_failed_read_the_hook_says_why_and_adds_nothing() {
-    for event in ["PreCompact", "SessionStart"] {
-        let (sandbox, run) = run("hook claude", event);
+    for event in ["session_before_compact", "session_compact"] {
+        let (sandbox, run) = run("hook pi", event);
         assert_eq!(run.exits(0).complains(CAUSE).stdout, "");
         let files = walkdir::WalkDir::new(sandbox.path(".local")).into_iter().flatten();
         assert!(files.into_iter().all(|file| file.file_name() != "ledger.txt"));
