@@ -125,7 +125,8 @@ impl Builder {
 
     fn finish_shell(mut self, tool: &str) -> Call {
         let command = self.command.take().unwrap_or_default();
-        self.paths = shell::printed_files(&self.text[command.clone()]);
+        let dialect = tool.eq_ignore_ascii_case("powershell").then_some(shell::Dialect::PowerShell);
+        self.paths = shell::printed_files(&self.text[command.clone()], dialect);
         self.finish(tool, Action::Shell { command })
     }
 
@@ -136,10 +137,11 @@ impl Builder {
     }
 }
 
-/// The script in `["bash", "-lc", script]`, or else the words joined.
+/// The script in `["bash", "-lc", script]` or `["pwsh", "-Command", script]`, or else the words joined.
 fn script_of(words: Vec<json::Text<'_>>) -> String {
     match &words[..] {
         [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => script.to_string(),
+        [.., flag, script] if flag.eq_ignore_ascii_case("-command") => script.to_string(),
         _ => words.iter().map(|word| &**word).collect::<Vec<_>>().join(" "),
     }
 }

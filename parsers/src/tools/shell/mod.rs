@@ -1,0 +1,264 @@
+//! Just enough of the grammar of a POSIX shell and of PowerShell to tell which programs a script
+//! runs and which files it prints.
+
+mod reads;
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+pub(super) use self::reads::printed_files;
+
+/// Words that stand before a program without being it.
+const PREFIXES: [&str; 13] =
+    ["!", "{", "do", "elif", "else", "env", "exec", "if", "nohup", "sudo", "then", "time", "while"];
+
+/// How the names of PowerShell's commands start, in lower case.
+const VERBS: [&str; 10] = [
+    "foreach-",
+    "get-",
+    "measure-",
+    "out-",
+    "select-",
+    "set-",
+    "test-path",
+    "where-",
+    "write-",
+    "$env:",
+];
+
+/// What a backslash escapes in a POSIX shell. Before anything else it is taken for a part of a
+/// Windows path.
+const SPECIAL: &str = " \t\"'\\$`&|;<>()*?[]{}#!~";
+
+/// The simple commands of a shell script, each as its words without quotes, the program first.
+///
+/// Comments, here-documents and leading variable assignments are left out. A redirection is a word
+/// of its own, `>` or `<`, followed by its target. Nothing is expanded.
+pub fn commands(script: &str) -> Vec<Vec<String>> {
+    split(script, Dialect::of(script)).into_iter().map(|command| command.words).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Posix,
+    PowerShell,
+}
+
+impl Dialect {
+    /// Most harnesses call their tool `shell` or `bash` on Windows too, so only the script tells.
+    pub fn of(script: &str) -> Self {
+        let starts_with = |text: &str, start: &str| {
+            text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+        };
+        let mut programs = script.split(['\n', ';', '|', '(', '=']).map(str::trim_start);
+        let is_cmdlet = |program| VERBS.iter().any(|verb| starts_with(program, verb));
+        if programs.any(is_cmdlet) || script.contains("$env:") {
+            Self::PowerShell
+        } else {
+            Self::Posix
+        }
+    }
+}
+
+struct Command {
+    /// Never empty.
+    words: Vec<String>,
+    output: Destination,
+}
+
+/// Where a command's output goes, unless one of its words redirects it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Destination {
+    Model,
+    NextCommand,
+    /// Into a variable or another command's arguments.
+    Captured,
+}
+
+fn split(script: &str, dialect: Dialect) -> Vec<Command> {
+    let (mut splitter, posix) = (Splitter::default(), dialect == Dialect::Posix);
+    let mut chars = script.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\'' => {
+                splitter.word().extend(chars.by_ref().take_while(|&c| c != '\''));
+                splitter.word().extend(chars.peek().filter(|&&c| c == '\'' && !posix));
+            }
+            '"' => double_quoted(&mut chars, splitter.word(), dialect),
+            '\\' if posix => match chars.next() {
+                Some('\n') | None => {}
+                Some(c) if SPECIAL.contains(c) => splitter.word().push(c),
+                Some(c) => splitter.word().extend(['\\', c]),
+            },
+            '`' if posix => {
+                let opens = splitter.groups.last() != Some(&Group::Backticks);
+                if opens { splitter.open(Group::Backticks) } else { splitter.close(false) }
+            }
+            '`' => {
+                chars.next_if_eq(&'\r');
+                chars.next().filter(|&c| c != '\n').inspect(|&c| splitter.word().push(c));
+            }
+            '@' if !posix && chars.peek().is_some_and(|&c| c == '\'' || c == '"') => {
+                let end: String = chars.next().into_iter().chain(['@']).collect();
+                while chars.by_ref().any(|c| c == '\n')
+                    && !end.chars().all(|c| chars.next_if_eq(&c).is_some())
+                {}
+            }
+            '#' if splitter.word.is_none() => while chars.next_if(|&c| c != '\n').is_some() {},
+            '<' if chars.next_if_eq(&'<').is_some() => {
+                splitter.end_word();
+                splitter.awaits_delimiter = chars.next_if_eq(&'<').is_none();
+                chars.next_if_eq(&'-');
+            }
+            '&' if chars.peek() == Some(&'>') => splitter.end_word(),
+            '<' | '>' => {
+                // `2>` redirects errors, so the output still reaches the model.
+                let of_errors = splitter.word.take_if(|word| word == "2").is_some();
+                splitter.end_word();
+                while chars.next_if(|&c| c == '>' || c == '&').is_some() {}
+                splitter.current.push(if of_errors { "2>".into() } else { c.into() });
+            }
+            '\n' => {
+                splitter.end_statement();
+                for delimiter in splitter.delimiters.drain(..) {
+                    skip_here_document(&mut chars, &delimiter);
+                }
+            }
+            '|' if chars.next_if_eq(&'|').is_none() => {
+                splitter.end_command();
+                splitter.send_last(Destination::NextCommand);
+            }
+            '(' => {
+                let substitutes = posix && splitter.word.as_ref().is_some_and(|w| w.ends_with('$'));
+                splitter.open(if substitutes { Group::Substitution } else { Group::Plain });
+            }
+            // `(Get-Content a).Count` shows a property in place of the text.
+            ')' => splitter.close(!posix && chars.peek() == Some(&'.')),
+            '=' if !posix && splitter.has_only_a_variable() => {
+                (splitter.word, splitter.assigns) = (None, true);
+                splitter.current.clear();
+            }
+            ';' | '|' | '&' => splitter.end_statement(),
+            ',' if !posix => splitter.end_word(),
+            c if c.is_whitespace() => splitter.end_word(),
+            c => splitter.word().push(c),
+        }
+    }
+    splitter.end_statement();
+    splitter.commands
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Group {
+    Plain,
+    Substitution,
+    Backticks,
+}
+
+#[derive(Default)]
+struct Splitter {
+    commands: Vec<Command>,
+    current: Vec<String>,
+    word: Option<String>,
+    groups: Vec<Group>,
+    /// Whether the statement is PowerShell's `$name = …`.
+    assigns: bool,
+    awaits_delimiter: bool,
+    delimiters: Vec<String>,
+}
+
+impl Splitter {
+    fn word(&mut self) -> &mut String {
+        self.word.get_or_insert_with(|| String::with_capacity(64))
+    }
+
+    fn has_only_a_variable(&self) -> bool {
+        let mut words = self.current.iter().chain(&self.word);
+        words.next().is_some_and(|word| word.starts_with('$')) && words.next().is_none()
+    }
+
+    fn end_word(&mut self) {
+        let Some(word) = self.word.take() else { return };
+        if std::mem::take(&mut self.awaits_delimiter) {
+            self.delimiters.push(word);
+        } else if !self.current.is_empty() || !(PREFIXES.contains(&&*word) || word.contains('=')) {
+            self.current.push(word);
+        }
+    }
+
+    fn end_command(&mut self) {
+        self.end_word();
+        if !self.current.is_empty() {
+            let captured = self.groups.last().is_some_and(|&group| group != Group::Plain);
+            let output = if captured { Destination::Captured } else { Destination::Model };
+            self.commands.push(Command { words: std::mem::take(&mut self.current), output });
+        }
+    }
+
+    fn end_statement(&mut self) {
+        self.end_command();
+        if std::mem::take(&mut self.assigns) {
+            self.send_last(Destination::Captured);
+        }
+    }
+
+    fn send_last(&mut self, output: Destination) {
+        if let Some(last) = self.commands.last_mut() {
+            last.output = output;
+        }
+    }
+
+    fn open(&mut self, group: Group) {
+        self.end_command();
+        self.groups.push(group);
+    }
+
+    fn close(&mut self, captured: bool) {
+        self.end_command();
+        self.groups.pop();
+        if captured {
+            self.send_last(Destination::Captured);
+        }
+    }
+}
+
+fn double_quoted(chars: &mut Peekable<Chars<'_>>, word: &mut String, dialect: Dialect) {
+    while let Some(c) = chars.next().filter(|&c| c != '"') {
+        let escaped = match (c, dialect) {
+            ('\\', Dialect::Posix) => chars.next_if(|c| "\"\\$`".contains(*c)),
+            ('`', Dialect::PowerShell) => chars.next(),
+            _ => None,
+        };
+        word.push(escaped.unwrap_or(c));
+    }
+}
+
+fn skip_here_document(chars: &mut Peekable<Chars<'_>>, delimiter: &str) {
+    while chars.peek().is_some() {
+        if chars.by_ref().take_while(|&c| c != '\n').collect::<String>().trim() == delimiter {
+            break;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_splits_into_its_programs() {
+        let script = "A=1 sudo ./run --x='a b' | tee \"c d\" # no\ncat <<'E'\nrm -rf x\nE\nls";
+        let expected = [&["./run", "--x=a b"][..], &["tee", "c d"], &["cat"], &["ls"]];
+        assert_eq!(commands(script), expected);
+    }
+
+    #[test]
+    fn powershell_has_quoting_of_its_own() {
+        let script =
+            "Set-Location \"D:\\a b\\\" `\n -PassThru\n$t = @'\nrm x\n'@\n& .\\go.ps1 'it''s'";
+        assert_eq!(
+            commands(script),
+            [&["Set-Location", "D:\\a b\\", "-PassThru"][..], &[".\\go.ps1", "it's"]]
+        );
+    }
+}
