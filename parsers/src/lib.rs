@@ -52,3 +52,4 @@ pub use model::*;
 pub use problem::{Problem, Severity};
 pub use source::read_text;
 pub use tools::shell::commands;
+pub use tools::{Plan, approved_plan};

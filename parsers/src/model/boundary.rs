@@ -46,6 +46,10 @@ pub struct Boundary {
     pub pointer: Option<String>,
     /// Whether the harness may have put skills back without this format recording it.
     pub unrecorded_reinjection: bool,
+    /// How many of the files touched last the harness may have put back without a record.
+    pub unrecorded_files: usize,
+    /// Whether the harness recorded that the summary ran into its length limit.
+    pub hit_length_limit: bool,
 }
 
 impl Boundary {
@@ -69,6 +73,8 @@ impl Boundary {
             summariser_limit: None,
             pointer: None,
             unrecorded_reinjection: false,
+            unrecorded_files: 0,
+            hit_length_limit: false,
         }
     }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::ops::{Index, Range};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spill::Spill;
 use super::{Action, Call, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp, ToolCall};
@@ -23,6 +23,8 @@ pub struct Entries {
     entries: Vec<Entry>,
     /// Calls share what they mean, since an agent reads the same files over and over.
     meanings: FxHashSet<Arc<ToolCall>>,
+    /// The question of each entry that answers a question tool.
+    questions: FxHashMap<EntryId, Box<str>>,
     /// The text from offset `spilled` on. An entry is wholly here or wholly in `spill`.
     recent: String,
     spilled: u64,
@@ -59,6 +61,11 @@ impl Entries {
             self.failure.get_or_init(|| error);
             String::new()
         }))
+    }
+
+    /// The question that an entry answers, if the user gave it to a question tool.
+    pub fn question(&self, answer: EntryId) -> Option<&str> {
+        self.questions.get(&answer).map(|question| &**question)
     }
 
     /// The first error met in reading text back from the temporary file.
@@ -111,7 +118,7 @@ impl Entries {
             self.recent.push_str(text);
         }
         let (origin, len) = (Origin::Original, text.len() as u32);
-        self.entries.push(Entry { role, origin, cut: false, stamp, offset, len });
+        self.entries.push(Entry { role, origin, cut: false, refused: false, stamp, offset, len });
         id
     }
 
@@ -123,6 +130,12 @@ impl Entries {
             meaning
         });
         self.push(Role::ToolCall(meaning), &call.text, stamp)
+    }
+
+    /// Appends what the user answered to a question tool.
+    pub(crate) fn push_answer(&mut self, question: &str, answer: &str, stamp: Stamp) {
+        let id = self.push(Role::User, answer, stamp);
+        self.questions.insert(id, question.into());
     }
 
     /// The entries that one tool's output became, given the first.
@@ -143,7 +156,7 @@ impl Entries {
     /// Appends the harness's new rendering of an earlier entry, in the same role and place.
     /// `cut` says that it leaves part of the text out.
     pub(crate) fn push_copy(&mut self, of: EntryId, text: &str, cut: bool) -> EntryId {
-        let Entry { mut role, stamp, cut: was_cut, .. } = self[of].clone();
+        let Entry { mut role, stamp, cut: was_cut, refused, .. } = self[of].clone();
         if let Role::ToolCall(call) = &mut role
             && let Action::Shell { command } = &mut Arc::make_mut(call).action
         {
@@ -153,7 +166,7 @@ impl Entries {
         }
         let id = self.push(role, text, stamp);
         let copy = self.get_mut(id);
-        (copy.origin, copy.cut) = (Origin::Copy, cut || was_cut);
+        (copy.origin, copy.cut, copy.refused) = (Origin::Copy, cut || was_cut, refused);
         id
     }
 

@@ -31,6 +31,8 @@ pub struct Entry {
     pub origin: Origin,
     /// Whether the model got only part of the body that this entry carries.
     pub cut: bool,
+    /// Whether this is a tool's output which says that the user refused or interrupted the call.
+    pub refused: bool,
     /// Where and when it was stored.
     pub stamp: Stamp,
     pub(super) offset: u64,
@@ -73,7 +75,8 @@ pub enum Role {
     Injected,
     /// The contents of the named file, attached by the harness.
     File(Box<str>),
-    /// What the user typed, including a reason for rejecting a tool call.
+    /// What the user typed, including a reason for rejecting a tool call and an answer to a
+    /// question tool.
     User,
     /// The model's replies and readable reasoning.
     Assistant,

@@ -20,6 +20,12 @@ pub struct Session {
     pub source: PathBuf,
     /// The working directory.
     pub cwd: Option<String>,
+    /// The user's home folder, if the store says.
+    pub home: Option<String>,
+    /// The same for every worktree and clone of one repository, if the store tells them.
+    pub repository: Option<String>,
+    /// The harness's release, if it is stored.
+    pub version: Option<String>,
     /// The id of the session that started it, if it is a sub-agent.
     pub parent: Option<String>,
     /// The text that the model saw. An entry that no window names counts for nothing.
@@ -32,7 +38,7 @@ pub struct Session {
     pub head: Option<usize>,
     /// The size of each request on the live branch, where the harness recorded it.
     pub usage: Vec<Usage>,
-    /// Commands and sub-agents that were started in the background.
+    /// Background commands, and sub-agents that the agent can address by an id.
     pub tasks: Vec<Task>,
     /// Whether a record could not be read, so that text may be missing from any window.
     pub damaged: bool,
@@ -51,7 +57,7 @@ pub struct Usage {
     pub since: Option<usize>,
 }
 
-/// A command or sub-agent that ran in the background.
+/// A command that ran in the background, or a sub-agent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Task {
@@ -70,6 +76,9 @@ impl Session {
             id: id.into(),
             source: source.into(),
             cwd: None,
+            home: None,
+            repository: None,
+            version: None,
             parent: None,
             entries: Entries::default(),
             boundaries: Vec::new(),

@@ -19,6 +19,11 @@ pub(crate) fn mentioned_skill(text: &str) -> Option<(&str, Option<&str>)> {
     Some((between(inside, "<name>", "</name>")?, between(inside, "<path>", "</path>")))
 }
 
+/// Whether the text is compaudit's own recovery brief.
+pub(crate) fn is_brief(text: &str) -> bool {
+    text.starts_with("# Recovery brief for boundary ")
+}
+
 /// A short digest of some texts, to key a boundary that has no id which survives copying.
 pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let mut hasher = Sha256::new();

@@ -1,4 +1,4 @@
-//! Pairs each tool result with its call, and finds the skill bodies among results.
+//! Pairs each tool result with its call, and finds the skill bodies and the user's words in results.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Action, Entries, EntryId, Loader, Role, Stamp};
-use crate::tools::printed_skills;
+use crate::tools::{Answers, asks_the_user, is_refusal, printed_skills};
 
 /// The entry of each call, by a hash of the harness's id for it.
 #[derive(Default)]
@@ -40,6 +40,9 @@ pub(crate) struct Output<'a> {
     pub failed: bool,
     /// Whether the harness left part of it out.
     pub cut: bool,
+    /// Whether the record says that the user refused or interrupted the call. The usual wordings
+    /// of a failed result are recognised without this.
+    pub refused: bool,
     pub skill: Skill<'a>,
 }
 
@@ -60,9 +63,24 @@ impl<'a> Output<'a> {
         Self { call, text, failed, ..Self::default() }
     }
 
-    /// Appends it as one entry, or as a skill body for each skill in it.
+    /// Appends it as one entry, or as a skill body for each skill in it. A question tool's answers
+    /// follow as the user's own entries.
     pub fn push(self, entries: &mut Entries, stamp: Stamp) -> Range<EntryId> {
-        let Self { call, text, failed, cut, skill } = self;
+        let asks =
+            |&call: &EntryId| !self.failed && entries[call].call().is_some_and(asks_the_user);
+        let answers =
+            self.call.filter(asks).and_then(|call| Answers::of(&entries.text(call), self.text));
+        let text = answers.as_ref().map_or(self.text, |answers| &answers.rest);
+        let start = Output { text, ..self }.push_parts(entries, stamp);
+        entries.get_mut(start).refused = self.refused || self.failed && is_refusal(self.text);
+        for (question, answer) in answers.iter().flat_map(|answers| &answers.given) {
+            entries.push_answer(question, answer, stamp);
+        }
+        entries.since(start)
+    }
+
+    fn push_parts(self, entries: &mut Entries, stamp: Stamp) -> EntryId {
+        let Self { call, text, failed, cut, skill, .. } = self;
         let asked = call.and_then(|call| entries[call].call());
         let action = asked.map(|asked| &asked.action);
         let printed = asked.map(|asked| printed_skills(asked, failed, text)).unwrap_or_default();
@@ -86,7 +104,7 @@ impl<'a> Output<'a> {
             entries.push(role, text, stamp);
         }
         entries.cut_since(start, cut || partial);
-        entries.since(start)
+        start
     }
 }
 

@@ -1,7 +1,11 @@
 //! What a tool call means, whichever harness's tool it is.
 
 mod call;
+mod plan;
 pub(crate) mod shell;
 mod skill;
+mod user;
 
+pub use plan::{Plan, approved_plan};
 pub(crate) use skill::{printed_skills, skill_file_name};
+pub(crate) use user::{Answers, asks_the_user, is_refusal};

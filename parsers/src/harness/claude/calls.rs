@@ -13,6 +13,7 @@ use crate::model::Call;
 use crate::read::json::{self, Raw};
 use crate::read::text::between;
 use crate::timeline::{Output, Tasks};
+use crate::tools::asks_the_user;
 use crate::{Action, Entries, EntryId, Role, Task, Todo, ToolCall};
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use.";
@@ -113,6 +114,9 @@ impl Calls {
             self.end(id.map(|(_, id)| id), output);
         } else if let Some(id) = started_task(&asked.tool, text) {
             self.tasks.start(id, call);
+        } else if let Some(id) = finished_agent(&asked.tool, text) {
+            self.tasks.start(id, call);
+            self.tasks.end(id, output);
         }
     }
 
@@ -135,7 +139,7 @@ fn write_output(call: Option<EntryId>, failed: bool, text: &str, out: &mut Write
     }
     let reworded = asked.and_then(|asked| match asked.action {
         Action::Read { .. } => asked.skill().map(|_| skill::without_line_numbers(text)),
-        Action::Other => decoded_json(text),
+        Action::Other if !asks_the_user(asked) => decoded_json(text),
         _ => None,
     });
     let text = reworded.as_deref().unwrap_or(text);
@@ -193,6 +197,12 @@ fn started_task<'a>(tool: &str, result: &'a str) -> Option<&'a str> {
         "Monitor" => opening("Monitor started (task ")?,
         _ => return None,
     })
+}
+
+/// The id by which a sub-agent that has reported back can be resumed.
+fn finished_agent<'a>(tool: &str, result: &'a str) -> Option<&'a str> {
+    let (_, id) = matches!(tool, "Agent" | "Task").then(|| result.rsplit_once("agentId: "))??;
+    leading_id(id)
 }
 
 fn leading_id(text: &str) -> Option<&str> {

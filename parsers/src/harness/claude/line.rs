@@ -34,6 +34,7 @@ pub(super) enum Type {
     Attachment,
     System,
     ContentReplacement,
+    QueueOperation,
     /// Bookkeeping. With a `uuid`, as on a progress line, it can still be a link in the chain.
     #[default]
     #[serde(other)]
@@ -45,6 +46,7 @@ pub(super) enum Type {
 pub(super) struct Line<'a> {
     pub r#type: Type,
     pub subtype: Option<Text<'a>>,
+    pub operation: Option<Raw<'a>>,
     pub uuid: Option<Text<'a>>,
     /// Null at a root, which is not the same as absent.
     #[serde(deserialize_with = "present")]
@@ -101,7 +103,9 @@ impl<'a> Line<'a> {
                 }
             }
             Err(_) => {
-                if let Ok(envelope @ Envelope { r#type: Type::Other, .. }) = record.parse() {
+                if let Ok(envelope @ Envelope { r#type: Type::Other | Type::QueueOperation, .. }) =
+                    record.parse()
+                {
                     line = Ok(envelope.into());
                 }
             }
@@ -120,7 +124,7 @@ impl<'a> Line<'a> {
     /// Whether it has a place in the tree of rows.
     pub fn is_linked(&self) -> bool {
         match self.r#type {
-            Type::ContentReplacement => true,
+            Type::ContentReplacement | Type::QueueOperation => true,
             Type::Other => self.uuid.is_some() && self.parent_uuid.is_some(),
             _ => self.uuid.is_some(),
         }

@@ -33,6 +33,8 @@ pub(super) struct Output<'a> {
     pub failed: bool,
     /// The id of the process or script, if it has not finished.
     pub running: Option<&'a str>,
+    /// Whether the user refused or interrupted the call.
+    refused: bool,
     /// Whether less was sent than is stored.
     pub over_budget: bool,
 }
@@ -42,9 +44,11 @@ impl<'a> Output<'a> {
         let (sent, over_budget) = budget.fit(parts.iter().map(|part| &*part.text));
         let first = parts.first().map_or("", |part| &part.text);
         let status = status(first);
-        let mut output = Self { text: "".into(), failed: false, running: None, over_budget };
+        let mut output =
+            Self { text: "".into(), failed: false, running: None, refused: false, over_budget };
         output.read_status(status);
         output.failed |= status.is_empty() && REFUSALS.iter().any(|how| first.starts_with(how));
+        output.refused = status.is_empty() && is_abort(first);
         for (index, (part, mut text)) in parts.iter().zip(sent).enumerate() {
             let skip = if index == 0 && text.starts_with(status) { status.len() } else { 0 };
             match &mut text {
@@ -81,7 +85,10 @@ impl<'a> Output<'a> {
                 self.failed |= code.is_some_and(|code| code.get() != "0");
                 if sent == stored { String::from(printed) } else { unescape(&sent).into() }.into()
             }
-            None if sent.contains('\\') => unescape(&sent).into_owned().into(),
+            // The answers to a question tool are taken apart later.
+            None if sent.contains('\\') && !result.has("answers") => {
+                unescape(&sent).into_owned().into()
+            }
             None => sent,
         }
     }
@@ -97,11 +104,22 @@ impl<'a> Output<'a> {
     /// Appends it as one entry, or as one for each skill if the call read several.
     pub fn push(&self, call: Option<EntryId>, entries: &mut Entries, stamp: Stamp) {
         let output = timeline::Output::new(call, &self.text, self.failed);
-        let output = timeline::Output { skill: Skill::AskedFor { path: None }, ..output };
+        let output = timeline::Output {
+            skill: Skill::AskedFor { path: None },
+            refused: self.refused,
+            ..output
+        };
         for id in EntryId::each(output.push(entries, stamp)) {
             entries.get_mut(id).cut |= self.over_budget || budget::has_marker(&entries.text(id));
         }
     }
+}
+
+fn is_abort(message: &str) -> bool {
+    let is_timed = message.starts_with("Wall time") && message.ends_with("\naborted by user");
+    let is_rejected =
+        message.starts_with("exec_command failed") && message.contains("rejected by user");
+    message == "aborted" || is_timed || is_rejected
 }
 
 /// The status lines that a text starts with, if any.

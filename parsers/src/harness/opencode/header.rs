@@ -23,7 +23,9 @@ pub(super) struct Header {
     pub parent: Option<String>,
     pub cwd: Option<String>,
     /// The release that created the session. Later ones may have continued it.
-    pub release: Option<Release>,
+    pub version: Option<String>,
+    /// opencode's id for the repository, which its worktrees share.
+    pub project: Option<String>,
     pub time: Time,
     pub revert: Option<Revert>,
 }
@@ -34,7 +36,7 @@ pub(super) struct Release(pub u32, pub u32);
 
 impl Release {
     /// `None` for a development build, which calls itself `local` or `0.0.0-…`.
-    pub fn parse(version: &str) -> Option<Self> {
+    fn parse(version: &str) -> Option<Self> {
         let mut numbers = version.split('.').map(|number| number.parse().ok());
         let release = Self(numbers.next()??, numbers.next()??);
         (!version.starts_with("0.0.0")).then_some(release)
@@ -60,6 +62,8 @@ struct Info<'a> {
     directory: Option<Text<'a>>,
     location: Option<Location<'a>>,
     version: Option<Text<'a>>,
+    #[serde(rename = "projectID")]
+    project: Option<Text<'a>>,
     time: Option<Time>,
     revert: Option<Revert>,
 }
@@ -79,7 +83,8 @@ impl Header {
             id: info.id.into(),
             parent: info.parent.map(String::from),
             cwd: info.directory.or(info.location.and_then(|at| at.directory)).map(String::from),
-            release: info.version.and_then(|version| Release::parse(&version)),
+            version: info.version.map(String::from),
+            project: info.project.map(String::from),
             time: info.time.unwrap_or_default(),
             revert: info.revert,
         })
@@ -90,8 +95,12 @@ impl Header {
         Self { id: id.into(), ..Self::default() }
     }
 
+    pub fn release(&self) -> Option<Release> {
+        Release::parse(self.version.as_deref()?)
+    }
+
     pub fn predates(&self, release: Release) -> bool {
-        self.release.is_some_and(|own| own < release)
+        self.release().is_some_and(|own| own < release)
     }
 
     /// The session as a search lists it.
@@ -112,7 +121,10 @@ impl Header {
         let mut timeline = Timeline::new(Session::new(HARNESS, &self.id, source));
         timeline.session.cwd.clone_from(&self.cwd);
         timeline.session.parent.clone_from(&self.parent);
-        if let Some(Release(major, minor)) = self.release.filter(|own| own.0 > NEWEST_MAJOR) {
+        timeline.session.version.clone_from(&self.version);
+        // Every folder that is in no repository has this one.
+        timeline.session.repository = self.project.clone().filter(|project| project != "global");
+        if let Some(Release(major, minor)) = self.release().filter(|own| own.0 > NEWEST_MAJOR) {
             let cause = format!(
                 "written by opencode {major}.{minor}, newer than the {NEWEST_MAJOR}.x that is \
                  understood; compactions may have been missed"

@@ -13,6 +13,9 @@ use crate::{Entries, EntryId, Loader, Role, Stamp};
 /// What the model sees in place of a pruned output.
 pub(super) const CLEARED: &str = "[Old tool result content cleared]";
 
+/// Stands under the output of a command that the user stopped.
+const ABORTED: &str = "User aborted the command";
+
 const SKILL_FOLDER: &str = "\nBase directory for this skill: ";
 const SKILL_FOOTER: &str = "Relative paths in this skill";
 const REJECTION: &str =
@@ -64,7 +67,8 @@ pub(super) fn push_result(
     let is_load = |call: EntryId| entries[call].call().is_some_and(|call| call.skill().is_some());
     let path = call.filter(|&call| is_load(call)).and_then(|_| skill_path(text));
     let skill = Skill::AskedFor { path: path.as_deref() };
-    Output { skill, ..Output::new(call, text, failed) }.push(entries, stamp)
+    let refused = text.trim_end().rsplit('\n').take(2).any(|line| line == ABORTED);
+    Output { skill, refused, ..Output::new(call, text, failed) }.push(entries, stamp)
 }
 
 /// A tool's error, and apart from it what the user typed if the error is their rejection.

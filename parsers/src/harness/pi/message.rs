@@ -163,7 +163,7 @@ impl<'a> Writer<'a> {
             loader: Loader::File,
         });
         let failed = message.is_error == Some(true);
-        Output { call, text: &text, failed, cut, skill }.push(self.entries, stamp);
+        Output { call, text: &text, failed, cut, refused: false, skill }.push(self.entries, stamp);
         Event::Output(stop)
     }
 

@@ -8,4 +8,5 @@ mod roles;
 mod skills;
 mod store;
 mod tools;
+mod user;
 mod windows;

@@ -87,3 +87,11 @@ fn a_background_task_runs_until_the_model_is_told_that_it_ended() {
     assert!(texts(&session, &session.live).iter().all(|text| !text.contains("toolu_1")));
     assert!(texts_where(&session, &session.live, |role| *role == Role::User).is_empty());
 }
+
+#[test]
+fn a_sub_agent_that_has_reported_back_is_a_task_that_has_ended() {
+    let report = "All is well.\nagentId: a0c41e77b9d2f5a63 (for resuming)";
+    let session = Log::new().tool("t", "Task", json!({})).result("t", report).read();
+    let [task] = &session.tasks[..] else { panic!("{:?}", session.tasks) };
+    assert_eq!((task.id.as_deref(), task.ended.is_some()), (Some("a0c41e77b9d2f5a63"), true));
+}

@@ -152,3 +152,17 @@ fn usage_has_each_request_of_the_live_branch_once() {
     let usage: Vec<_> = session.usage.iter().map(|usage| (usage.tokens, usage.since)).collect();
     assert_eq!(usage, [(10, None), (20, None), (5, Some(0))]);
 }
+
+#[test]
+fn a_file_without_attachments_may_have_had_five_files_put_back() {
+    let unrecorded = |log: Log| log.compact("gist").read().boundaries[0].unrecorded_files;
+    assert_eq!(unrecorded(Log::new().user("go")), 5);
+    assert_eq!(unrecorded(Log::new().user("go").attachment(json!({"type": "date"}))), 0);
+}
+
+#[test]
+fn the_release_is_the_one_that_compacted() {
+    let on = |log: Log, release| log.all(json!({"version": release}));
+    let log = on(on(Log::new().user("go"), "2.1.400").compact("gist"), "2.1.401").user("more");
+    assert_eq!(log.read().version.as_deref(), Some("2.1.400"));
+}

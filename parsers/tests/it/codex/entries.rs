@@ -204,3 +204,18 @@ fn a_sub_agent_runs_until_it_is_awaited_closed_or_announced() {
     assert_eq!(ended, [true, true, true, false]);
     assert!(texts(&session, &session.live).last().unwrap().contains("a\nb"));
 }
+
+#[test]
+fn an_answer_is_the_users_and_an_aborted_call_is_refused() {
+    let asked = json!({"questions": [{"id": "port", "question": "Which port?"}]});
+    let answer = json!({"answers": {"port": {"answers": ["user_note: not \"80\""]}}});
+    let session = session(&[
+        call("q", "request_user_input", asked),
+        output("q", answer.to_string()),
+        run("c", "make"),
+        output("c", "Wall time: 4.1 seconds\naborted by user"),
+    ]);
+    let typed = crate::scratch::texts_where(&session, &session.live, |role| *role == Role::User);
+    assert_eq!(typed, ["not \"80\""]);
+    assert!(entries(&session, &session.live).last().unwrap().refused);
+}

@@ -275,3 +275,12 @@ fn a_summary_with_a_broken_link_answers_the_request_before_it() {
     assert_eq!(windows(&session, 0).1, ["gist", "recent", "kept", "next"]);
     assert!(matches!(session.boundaries[0].fidelity, Fidelity::Partial(_)));
 }
+
+#[test]
+fn a_summary_that_ran_into_the_length_limit_says_so() {
+    let hit = |finish| {
+        let answer = summary(1, "gist").with("info/finish", finish);
+        Chat::v1([user("go"), prompt([compaction()]), answer]).read().boundaries[0].hit_length_limit
+    };
+    assert!(hit("length") && !hit("stop"));
+}

@@ -287,3 +287,13 @@ fn a_compaction_that_is_not_understood_is_a_problem() {
         assert_eq!(severities(&problems), [Severity::Incomplete]);
     }
 }
+
+#[test]
+fn a_brief_that_was_stored_when_the_agent_stopped_was_in_the_first_request() {
+    let brief = "# Recovery brief for boundary 2\n";
+    let run = [compaction("first"), reply("a"), compaction("second"), reply("b")];
+    let rows = [user("go")].into_iter().chain(run).chain([row("synthetic", brief), user("next")]);
+    let session = Chat::v2(rows).read();
+    assert_eq!(texts(&session, &session.boundaries[1].after), ["second", brief]);
+    assert!(matches!(session.boundaries[0].fidelity, Fidelity::Approximate(_)));
+}

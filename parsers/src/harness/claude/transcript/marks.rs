@@ -35,6 +35,9 @@ impl Transcript {
             kept: Kept::default(),
         });
         (self.phase, self.open_reply) = (Phase::Compacted, None);
+        // A session can outlive a release, and the one that matters is the one that compacted.
+        self.session.version =
+            line.version.as_deref().map(str::to_owned).or(self.session.version.take());
         let boundary = self.mark(line, key(line), Kind::Opaque, stamp, Vec::new());
         boundary.trigger = Trigger::named(about.trigger.as_deref());
         (boundary.tokens_before, boundary.tokens_after) = (about.pre_tokens, about.post_tokens);

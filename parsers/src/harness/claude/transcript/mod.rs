@@ -17,6 +17,10 @@ use crate::read::time;
 use crate::{Action, EntryId, Role, Session, SourceId, Stamp};
 
 mod marks;
+mod queue;
+
+/// How many of the files touched last a compaction puts back.
+const RESTORED_FILES: usize = 5;
 
 pub(super) struct Transcript {
     session: Session,
@@ -24,6 +28,9 @@ pub(super) struct Transcript {
     tree: Tree,
     links: Links,
     calls: Calls,
+    queue: queue::Queue,
+    /// The release that wrote the newest row.
+    release: String,
     phase: Phase,
     /// The reply that more blocks may still join: its message's id and its first row.
     open_reply: Option<(Option<Id>, RowId)>,
@@ -56,6 +63,8 @@ impl Transcript {
             tree: Tree::default(),
             links: Links::default(),
             calls: Calls::default(),
+            queue: queue::Queue::default(),
+            release: String::new(),
             phase: Phase::Running,
             open_reply: None,
             model: None,
@@ -78,12 +87,17 @@ impl Transcript {
         if self.session.cwd.is_none() {
             self.session.cwd = line.cwd.as_deref().map(str::to_owned);
         }
+        if let Some(release) = line.version.as_deref().filter(|&own| own != self.release) {
+            release.clone_into(&mut self.release);
+            self.session.version.get_or_insert_with(|| release.to_owned());
+        }
         let stamp = Stamp::new(self.source, number, line.timestamp.as_deref().and_then(time::iso));
         let start = self.session.entries.next_id();
         let entries = start..start;
         let mut row = Row { kind: RowKind::Other, parent: None, reply: None, entries, doubt: None };
         match (line.r#type, line.subtype.as_deref()) {
             (Type::ContentReplacement, _) => return self.replacement(line, stamp, row),
+            (Type::QueueOperation, _) => return self.queue_operation(line, stamp, row),
             (Type::System, Some("compact_boundary")) => self.compaction(line, stamp, &mut row),
             (Type::System, Some("microcompact_boundary")) => self.clearing(line, stamp, &mut row),
             (Type::System, Some("local_command")) => {
@@ -113,6 +127,8 @@ impl Transcript {
         for mark in &mut self.tree.marks {
             let compacts = self.tree.rows[mark.row.index()].kind == RowKind::Compaction;
             mark.boundary.unrecorded_reinjection = unrecorded && compacts;
+            mark.boundary.unrecorded_files =
+                if unrecorded && compacts { RESTORED_FILES } else { 0 };
         }
         self.links.settle(&mut self.tree);
         boundaries::build(self.tree, self.links, &mut self.session);
@@ -121,6 +137,21 @@ impl Transcript {
 
     fn writer(&mut self, stamp: Stamp) -> Writer<'_> {
         Writer { entries: &mut self.session.entries, stamp }
+    }
+
+    /// A delivered message has no row, so one is put in after the last, as a part of its reply.
+    fn queue_operation(&mut self, line: &Line<'_>, stamp: Stamp, mut row: Row) {
+        let operation = line.operation.and_then(Raw::text).unwrap_or_default();
+        let text = line.content.and_then(|content| content.parse::<TextOr<'_, Block<'_>>>().ok());
+        let delivered =
+            self.queue.apply(&operation, text.as_ref().map(TextOr::text).as_deref(), stamp);
+        if let Some((text, typed_at)) = delivered.filter(|_| queue::is_only_record(&self.release))
+            && let Some(last) = self.links.last()
+        {
+            prompt::write(&text, Role::User, &mut self.writer(typed_at));
+            (row.reply, row.entries.end) = (self.tree[last].reply, self.session.entries.next_id());
+            self.links.splice(row, &mut self.tree);
+        }
     }
 
     fn user(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {

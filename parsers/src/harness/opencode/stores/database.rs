@@ -20,8 +20,16 @@ const READABLE: [&str; 6] =
     ["message", "part", "session", "session_message", "session_part", "session_v2"];
 
 /// The columns of a session table that are read. A release may lack any but the first.
-const HEADER_COLUMNS: [&str; 7] =
-    ["id", "parent_id", "directory", "version", "time_created", "time_updated", "revert"];
+const HEADER_COLUMNS: [&str; 8] = [
+    "id",
+    "parent_id",
+    "directory",
+    "version",
+    "time_created",
+    "time_updated",
+    "revert",
+    "project_id",
+];
 
 pub(in crate::harness::opencode) fn recognises(tables: &[String]) -> bool {
     let has = |name: &str| tables.iter().any(|table| table == name);
@@ -118,7 +126,8 @@ fn header(row: &Row<'_>) -> rusqlite::Result<Header> {
         id: row.get(0)?,
         parent: text(1),
         cwd: text(2),
-        release: text(3).and_then(|version| Release::parse(&version)),
+        version: text(3),
+        project: text(7),
         time: Time { created: time(4), updated: time(5), ..Time::default() },
         revert: text(6).and_then(|revert| json::parse(&revert).ok()),
     })
@@ -161,7 +170,7 @@ impl Tables {
             history = walk.finish(&mut timeline);
         }
         if let Some(messages) = v2 {
-            let reasoning = match header.release {
+            let reasoning = match header.release() {
                 _ if !messages.has_parts() => TailReasoning::Kept,
                 Some(release) if release >= Release(2, 2) => TailReasoning::Dropped,
                 _ => TailReasoning::ProbablyDropped,

@@ -80,7 +80,7 @@ impl Walk {
             _ => key(request.created, [&*answer.created.map_or(0, |time| time.0).to_string()]),
         };
         let mut boundary = timeline.boundary(key, kind, request.stamp);
-        boundary.trigger = request.trigger;
+        (boundary.trigger, boundary.hit_length_limit) = (request.trigger, answer.hit_length_limit);
         boundary.model = boundary.model.or(answer.model.as_deref().map(str::to_owned));
         boundary.fidelity.lower(request.fidelity);
         // The summariser saw neither the request's own prompt nor one that was queued behind it.

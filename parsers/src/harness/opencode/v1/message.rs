@@ -19,6 +19,7 @@ pub(super) struct Message<'a> {
     /// Whether the summariser wrote it, which alone makes no boundary.
     pub is_summary: bool,
     pub finished: bool,
+    pub hit_length_limit: bool,
     pub failure: Option<Failure>,
     pub model: Option<Text<'a>>,
     pub tokens: Option<u64>,
@@ -146,6 +147,11 @@ impl<'a> Message<'a> {
             parent: info.parent,
             is_summary: info.role == Speaker::Assistant && is_true(info.summary),
             finished: info.finish.is_some(),
+            hit_length_limit: info.finish.is_some_and(|why| why.get() == r#""length""#)
+                || info
+                    .error
+                    .and_then(Raw::fields)
+                    .is_some_and(|error| error.is("name", "MessageOutputLengthError")),
             failure: info.error.map(failure),
             model: info.model,
             tokens: info.tokens.and_then(Tokens::prompt),

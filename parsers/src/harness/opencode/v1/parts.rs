@@ -126,13 +126,9 @@ fn tool(
             let so_far = so_far.and_then(Raw::text);
             let error = so_far.as_deref().or(state.error.as_deref()).unwrap_or_default();
             let (error, reason) = text::split_rejection(error);
-            history.extend(EntryId::each(text::push_result(
-                entries,
-                Some(call),
-                true,
-                error,
-                stamp,
-            )));
+            let output = text::push_result(entries, Some(call), true, error, stamp);
+            entries.get_mut(output.start).refused |= is_true(metadata.interrupted);
+            history.extend(EntryId::each(output));
             history.extend(reason.map(|reason| entries.push(Role::User, reason, stamp)));
         }
         _ => {}

@@ -23,6 +23,7 @@ use self::row::{Model, Row, RowKind};
 use super::header::Header;
 use super::record::{Millis, Record, Tokens, lacks_its_start};
 use super::v1;
+use crate::read::text::is_brief;
 use crate::timeline::{Point, Timeline};
 use crate::{Entries, EntryId, Fidelity, Origin, Severity, Window};
 
@@ -59,6 +60,8 @@ pub(super) struct Walk {
     pieces: Vec<Piece>,
     rows: FxHashMap<Box<str>, Range<usize>>,
     native: Option<Native>,
+    /// How many boundaries there were when the agent's current run began.
+    earlier_boundaries: usize,
     met_unknown_type: bool,
 }
 
@@ -73,6 +76,7 @@ impl Walk {
             pieces: Vec::new(),
             rows: FxHashMap::default(),
             native: None,
+            earlier_boundaries: 0,
             met_unknown_type: false,
         }
     }
@@ -111,6 +115,9 @@ impl Walk {
             let model = row.model.as_ref().and_then(|model| model.id.as_deref());
             timeline.request(stamp, model, row.tokens.and_then(Tokens::prompt));
         }
+        if kind == RowKind::User && timeline.unanswered().is_none() {
+            self.earlier_boundaries = timeline.session.boundaries.len();
+        }
         let first = self.pieces.len();
         if kind == RowKind::Compaction {
             self.compaction(timeline, &row, stamp, is_copy);
@@ -118,7 +125,26 @@ impl Walk {
             RowWriter { timeline, pieces: &mut self.pieces, stamp, is_copy }.row(kind, &row, parts);
             self.add_to_context(timeline, first);
         }
+        if kind == RowKind::Synthetic && row.text.as_deref().is_some_and(is_brief) {
+            self.backdate_brief(timeline, first);
+        }
         self.rows.insert(id.into(), first..self.pieces.len());
+    }
+
+    /// compaudit's plugin puts its brief in the first request after a compaction, but stores it
+    /// only when the agent stops. Of several compactions in one run, only the last keeps its brief.
+    fn backdate_brief(&mut self, timeline: &mut Timeline, first: usize) {
+        let is_late = timeline.unanswered().is_none();
+        let boundaries = &mut timeline.session.boundaries;
+        let start = std::mem::replace(&mut self.earlier_boundaries, boundaries.len());
+        if let Some((last, overtaken)) = boundaries[start..].split_last_mut().filter(|_| is_late) {
+            last.after.extend(self.pieces[first..].iter().map(|piece| piece.entry));
+            for boundary in overtaken {
+                boundary
+                    .fidelity
+                    .lower(Fidelity::Approximate("a recovery brief was sent but not stored"));
+            }
+        }
     }
 
     /// Whether the row is the upgrade's copy of a 1.x message.
