@@ -6,12 +6,15 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
+use super::credential::Labelled;
 use super::phrase::Phrases;
-use super::{Class, Mention, Names, Standing, credential, needles, scan, starts_with_ellipsis};
+use super::plain::Plain;
+use super::scan::scan_colourless;
+use super::{Class, Mention, Names, Standing, credential, needles, starts_with_ellipsis};
 use crate::digest::hex_digest;
 
 /// Raise this whenever the same text could give other identifiers than before.
-const RULE_VERSION: u32 = 1;
+const RULE_VERSION: u32 = 2;
 
 /// Decides what counts as an identifier. Counts from different extractors do not compare.
 ///
@@ -92,7 +95,7 @@ impl Extractor {
         Ok(())
     }
 
-    /// The rule version and a digest of the configuration, such as `1-e3b0`.
+    /// The rule version and a digest of the configuration, such as `2-e3b0`.
     pub fn name(&self) -> String {
         let patterns =
             self.patterns.iter().map(|(class, regex)| [self.class_name(*class), regex.as_str()]);
@@ -148,24 +151,47 @@ impl Extractor {
     }
 
     /// Reports every mention in a text. `paths` are a tool call's path arguments, which are paths
-    /// whatever they look like.
+    /// whatever they look like. The credentials that it had to find are returned.
     pub(crate) fn mentions<'a>(
         &self,
         text: &'a str,
         paths: &[&str],
         names: Names,
         found: &mut impl FnMut(Mention<'a>),
-    ) {
+    ) -> Labelled {
+        let Some(plain) = Plain::without_colour(text) else {
+            return self.colourless_mentions(text, paths, names, found);
+        };
+        let mut placed = |mention: Mention<'_>| found(mention.placed(&plain));
+        self.colourless_mentions(&plain.text, paths, names, &mut placed).placed(&plain)
+    }
+
+    fn colourless_mentions<'a>(
+        &self,
+        text: &'a str,
+        paths: &[&str],
+        names: Names,
+        found: &mut impl FnMut(Mention<'a>),
+    ) -> Labelled {
+        let secrets = Labelled::of_colourless(text);
         let mention = |class, span: Range<usize>| {
-            let spelling = &text[span.clone()];
-            let secret = credential::is_key(spelling)
-                || credential::is_labelled(&text[..span.start], spelling, false);
+            let secret = credential::is_key(&text[span.clone()])
+                || !secrets.meeting(span.start..span.start + 1).is_empty();
             let standing = if secret { Standing::Secret } else { Standing::Counted };
-            Mention { class, standing, text: credential::mask_url(spelling), span }
+            Mention {
+                class,
+                standing,
+                text: if secret {
+                    text[span.clone()].into()
+                } else {
+                    secrets.mask(text, span.clone())
+                },
+                span,
+            }
         };
         let claimed = self.claims(text, paths);
         claimed.iter().for_each(|(class, span)| found(mention(*class, span.clone())));
-        scan(text, names, &mut |mut mention: Mention<'a>| {
+        scan_colourless(text, &secrets, names, &mut |mut mention: Mention<'a>| {
             let next = claimed.partition_point(|(_, claim)| claim.end <= mention.span.start);
             let within = |(_, claim): &(Class, Range<usize>)| {
                 claim.start < mention.span.end && !is_around(&mention.span, claim)
@@ -186,6 +212,7 @@ impl Extractor {
                 text,
             });
         }
+        secrets
     }
 
     /// The spans that patterns and path arguments take, in order and apart from each other.

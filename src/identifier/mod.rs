@@ -9,8 +9,10 @@ mod needles;
 pub(crate) mod opaque;
 pub(crate) mod path;
 pub(crate) mod phrase;
+pub(crate) mod plain;
 mod scan;
 mod sieve;
+mod spaced;
 mod ticket;
 mod url;
 mod word;
@@ -62,8 +64,16 @@ pub(crate) struct Mention<'a> {
     pub class: Class,
     pub standing: Standing,
     pub span: Range<usize>,
-    /// The span's text, less any credential or doubled backslash in it.
+    /// The span's text, less any colour code, credential or doubled backslash in it.
     pub text: Cow<'a, str>,
+}
+
+impl Mention<'_> {
+    /// The mention as it stands in the text from which a plain one was made.
+    fn placed(self, plain: &plain::Plain) -> Mention<'static> {
+        let text = Cow::Owned(self.text.into_owned());
+        Mention { span: plain.original(self.span), text, ..self }
+    }
 }
 
 #[cfg(test)]

@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::credential::Labelled;
+use super::plain::Plain;
 use super::sieve::Sieve;
 use super::word::{Kinds, Shape, Word};
-use super::{Class, Mention, Standing, credential, opaque, path, ticket, url};
+use super::{Class, Mention, Standing, credential, opaque, path, spaced, ticket, url};
 
 /// Whether bare file names such as `pool.go` are reported. They only serve to recognise a path
 /// after a boundary, and stopping at every dot halves the speed.
@@ -17,7 +19,21 @@ pub(crate) enum Names {
 
 /// Reports each mention of a built-in class, in order.
 pub(crate) fn scan<'a>(text: &'a str, names: Names, found: &mut impl FnMut(Mention<'a>)) {
-    let (mut sieve, mut scanner) = (Sieve::new(text, names), Scanner { names, found, floor: 0 });
+    let Some(plain) = Plain::without_colour(text) else {
+        return scan_colourless(text, &Labelled::of_colourless(text), names, found);
+    };
+    let secrets = Labelled::of_colourless(&plain.text);
+    scan_colourless(&plain.text, &secrets, names, &mut |mention| found(mention.placed(&plain)));
+}
+
+pub(super) fn scan_colourless<'a>(
+    text: &'a str,
+    secrets: &Labelled,
+    names: Names,
+    found: &mut impl FnMut(Mention<'a>),
+) {
+    let mut sieve = Sieve::new(text, names);
+    let mut scanner = Scanner { names, secrets, found, floor: 0 };
     while let Some(Range { start, end }) = sieve.next() {
         let reached = scanner.word(Word { text, start, end });
         if reached > end {
@@ -28,6 +44,7 @@ pub(crate) fn scan<'a>(text: &'a str, names: Names, found: &mut impl FnMut(Menti
 
 struct Scanner<'f, F> {
     names: Names,
+    secrets: &'f Labelled,
     found: &'f mut F,
     /// The end of the last identifier. Looking back from a word must not cross it.
     floor: usize,
@@ -40,12 +57,22 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         if word.before().ends_with(':') {
             let wider = |wide: &Word<'_>| wide.start >= self.floor;
             if let Some(link) = url::around(word, shape).filter(wider) {
-                self.link(link);
-                return link.end;
+                return self.link(link);
             }
             if let Some(arn) = opaque::arn_around(word).filter(wider) {
                 self.container(Class::Record, arn, Cow::Borrowed(arn.get()), !arn.is_cut());
                 return arn.end;
+            }
+        }
+        if shape.has(Kinds::SEPARATOR) {
+            if let Some(path) = spaced::path(word).filter(|path| path.start >= self.floor) {
+                let text = path::spelling(path.get(), Shape::of(path.bytes()));
+                self.container(Class::Path, path, text, true);
+                return path.end;
+            }
+            if let Some((path, text)) = path::under_home(word) {
+                let (class, standing, text) = (Class::Path, Standing::Present, Cow::Owned(text));
+                (self.found)(Mention { class, standing, span: path.span(), text });
             }
         }
         if shape.has(Kinds::BACKSLASH) && !path::is_windows(word) {
@@ -93,21 +120,29 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         wide.end
     }
 
-    fn link(&mut self, link: Word<'a>) {
-        self.container(Class::Url, link, credential::mask_url(link.get()), url::is_whole(link));
+    /// Reports a URL, and returns where it ends.
+    fn link(&mut self, mut link: Word<'a>) -> usize {
+        // A password may hold a character that would otherwise end the URL.
+        let last = self.secrets.meeting(link.start..link.end + 2).last();
+        if let Some(password) = last.filter(|last| link.text[last.end..].starts_with('@')) {
+            link = url::through(link, password.end);
+        }
+        let text = self.secrets.mask(link.text, link.span());
+        let whole = url::is_whole(link, &text);
+        self.container(Class::Url, link, text, whole);
+        link.end
     }
 
     /// An identifier that may hold UUIDs and hashes, which are present but not counted again.
     fn container(&mut self, class: Class, word: Word<'a>, text: Cow<'a, str>, whole: bool) {
-        let standing = self.standing(class, word);
-        let masked = |id: Word<'_>| standing == Standing::Secret || !text.contains(id.get());
-        let inner: Vec<_> =
-            opaque::inside(word).map(|(class, id)| (class, id, masked(id))).collect();
-        if whole {
+        let standing = if class == Class::Url { Standing::Counted } else { self.standing(word) };
+        // What looks like a path in a credential says nothing of that path elsewhere.
+        if whole && (standing == Standing::Counted || class.is_opaque()) {
             (self.found)(Mention { class, standing, span: word.span(), text });
         }
-        for (class, id, masked) in inner {
-            self.emit(class, if masked { Standing::Secret } else { Standing::Present }, id);
+        for (class, id) in opaque::inside(word) {
+            let secret = self.standing(id) == Standing::Secret;
+            self.emit(class, if secret { Standing::Secret } else { Standing::Present }, id);
         }
         self.floor = word.end;
     }
@@ -156,16 +191,16 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
             self.container(Class::Record, record, Cow::Borrowed(record.get()), true);
         } else if opaque::is_short_hash(word) {
             // `abc1234` is an example, unless it turns out to start a known hash.
-            let standing = match self.standing(Class::Hash, word) {
+            let standing = match self.standing(word) {
                 Standing::Counted if opaque::is_dummy(word.get()) => Standing::Present,
                 standing => standing,
             };
             self.emit(Class::Hash, standing, word);
         } else if let Some(ticket) = ticket::at(word) {
-            self.emit(Class::Ticket, self.standing(Class::Ticket, ticket), ticket);
+            self.emit(Class::Ticket, self.standing(ticket), ticket);
         } else {
             for (class, id) in opaque::inside(word) {
-                self.emit(class, self.standing(class, word), id);
+                self.emit(class, self.standing(id), id);
             }
             self.name(word);
         }
@@ -180,14 +215,13 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     /// What looks like the prefix of `apikey:9f3c…` is a label, and makes no record.
     fn record(&self, word: Word<'a>) -> Option<Word<'a>> {
         let record = opaque::record(word).filter(|record| record.start >= self.floor)?;
-        let labelled =
-            record.start < word.start && self.standing(Class::Hash, word) == Standing::Secret;
+        let labelled = record.start < word.start && self.standing(word) == Standing::Secret;
         (!labelled).then_some(record)
     }
 
-    fn standing(&self, class: Class, word: Word<'a>) -> Standing {
-        let secret = credential::is_labelled(word.before(), word.get(), class.is_opaque());
-        if secret { Standing::Secret } else { Standing::Counted }
+    fn standing(&self, word: Word<'a>) -> Standing {
+        let is_clear = self.secrets.meeting(word.span()).is_empty();
+        if is_clear { Standing::Counted } else { Standing::Secret }
     }
 
     fn emit(&mut self, class: Class, standing: Standing, word: Word<'a>) {

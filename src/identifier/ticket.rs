@@ -1,4 +1,4 @@
-//! References to an issue tracker: `BILL-1234`, `#12672` and `owner/repo#12`.
+//! References to an issue tracker: `BILL-1234`, `FEAT-OVEN-001`, `#12672` and `owner/repo#12`.
 
 use super::word::Word;
 
@@ -9,6 +9,9 @@ const NOT_TRACKERS: [&str; 48] = [
     "JDK", "KOI8", "LATIN", "LGPL", "MD", "MIT", "MPEG", "MPL", "OAUTH", "PHASE", "PKCS", "RFC",
     "RSA", "SHA", "SHA3", "SSL", "STEP", "TLS", "UCS", "UTC", "UTF", "X86",
 ];
+
+/// How the names of cloud regions such as `US-EAST-1` start.
+const REGIONS: [&str; 3] = ["AP", "EU", "US"];
 
 /// Words after which even `#7` or `#333` is a reference.
 const CUES: [&str; 11] = [
@@ -50,6 +53,15 @@ fn keyed(word: Word<'_>) -> Option<Word<'_>> {
         let (year, serial) = rest.split_once('-')?;
         return (is_number(year) && serial.bytes().all(|b| b.is_ascii_digit())).then_some(word);
     }
+    // A key may have more parts, each with a letter.
+    let is_part = |part: &&str| {
+        part.contains(|c: char| c.is_ascii_uppercase())
+            && part.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+            && part.len() <= 16
+            && !NOT_TRACKERS.contains(part)
+    };
+    let parts: usize = rest.split('-').take(4).take_while(is_part).map(|part| part.len() + 1).sum();
+    let rest = rest.get(parts..).filter(|_| parts == 0 || !REGIONS.contains(&key))?;
     // A branch is often named for its ticket: `BILL-12-fix-rounding`.
     let (number, slug) = rest.split_once('-').unwrap_or((rest, "a"));
     let fits = (2..=10).contains(&key.len())
@@ -58,8 +70,8 @@ fn keyed(word: Word<'_>) -> Option<Word<'_>> {
         && is_number(number.trim_start_matches('0'))
         && slug.starts_with(|c: char| c.is_ascii_lowercase())
         && !NOT_TRACKERS.contains(&key)
-        && !is_range(key, number);
-    fits.then(|| word.part(0..key.len() + 1 + number.len()))
+        && (parts > 0 || !is_range(key, number));
+    fits.then(|| word.part(0..key.len() + 1 + parts + number.len()))
 }
 
 /// `WP14-16` and the `Z0-9` of a character class count from one number to another.
@@ -103,6 +115,8 @@ mod tests {
                 ("for BILL-1234;", "BILL-1234"),
                 ("修复BILL-1234的问题", "BILL-1234"),
                 ("branch fix/OPS2-71-rounding", "OPS2-71"),
+                ("(FEAT-KILN-001).", "FEAT-KILN-001"),
+                ("PLAN-LID20-EXACT-002-draft", "PLAN-LID20-EXACT-002"),
                 ("CVE-2026-01234", "CVE-2026-01234"),
                 ("Merge (#12672)", "#12672"),
                 ("PR #7", "#7"),
@@ -118,6 +132,10 @@ mod tests {
             "SHA-256",
             "ISO-8601",
             "GPT-4",
+            "AES-GCM-256",
+            "ECDHE-RSA-2048",
+            "US-EAST-1",
+            "YYYY-MM-DD",
             "bill-1234",
             "A-1",
             "2026-12-25",

@@ -18,14 +18,21 @@ pub(super) fn around(word: Word<'_>, shape: Shape) -> Option<Word<'_>> {
     (link.end > word.start + 2).then_some(link)
 }
 
+/// The URL, going on at least from that place.
+pub(super) fn through(link: Word<'_>, place: usize) -> Word<'_> {
+    let end = place + length(&link.text[place..]);
+    Word { end: end.max(link.end), ..link }.trim_end(b".,;:!?*_~")
+}
+
 fn without_position(link: Word<'_>) -> Word<'_> {
     let digits_gone = link.get().trim_end_matches(|c: char| c.is_ascii_digit());
     digits_gone.strip_suffix(':').map_or(link, |rest| link.part(0..rest.len()))
 }
 
-/// Whether the URL names one thing: it is not elided, a glob or a template.
-pub(super) fn is_whole(link: Word<'_>) -> bool {
-    let (text, after) = (link.get(), link.after());
+/// Whether the URL names one thing: it is not elided, a glob or a template. `text` is its masked
+/// spelling.
+pub(super) fn is_whole(link: Word<'_>, text: &str) -> bool {
+    let after = link.after();
     let open_ended =
         text.ends_with(['/', '=', '-', '$', '@']) || after.starts_with([':', '.', '_']);
     let placeholder = after.trim_start_matches([':', '.', '_']);
@@ -58,7 +65,7 @@ fn length(text: &str) -> usize {
             '(' | '[' => depth += 1,
             ')' | ']' if depth > 0 => depth -= 1,
             ')' | ']' | '"' | '\'' | '`' | '<' | '>' | '{' | '}' | '|' | '\\' | '^' => return at,
-            ',' if text[at..].starts_with(",http") => return at,
+            ',' | ';' if starts_with_scheme(&text[at + 1..]) => return at,
             '*' if text[at..].starts_with("**") => return at,
             c if c.is_ascii_graphic() => {}
             c if c.is_alphanumeric() && (c.len_utf8() == 2 || last == '/' || !last.is_ascii()) => {}
@@ -67,6 +74,11 @@ fn length(text: &str) -> usize {
         last = c;
     }
     text.len()
+}
+
+fn starts_with_scheme(text: &str) -> bool {
+    let scheme = text.bytes().take(20).take_while(|&b| b.is_ascii_alphanumeric() || b == b'+');
+    text[scheme.count()..].starts_with("://")
 }
 
 #[cfg(test)]

@@ -1,0 +1,85 @@
+//! The two HTTP headers whose values have parts: `Authorization` and cookies.
+
+use std::ops::Range;
+
+use super::shape::looks_random;
+use super::value::{self, QUOTES};
+use super::words::Words;
+use super::{Spans, line};
+
+/// After one of these, even a plain word is the credential.
+const SCHEMES: Words = Words::new("apikey api-key basic bearer bot key negotiate ntlm oauth token");
+
+/// What `Set-Cookie` says about a cookie.
+const ATTRIBUTES: Words = Words::new("domain expires max-age path priority samesite");
+
+/// All that follows the scheme, whichever that is, or the whole value if it has none.
+pub(super) fn authorization(text: &str, start: usize) -> Option<Range<usize>> {
+    let start = line::skip(text, start, "\"'`");
+    let first = value::bare(line::after(text, start));
+    let next = line::skip(text, start + first.len(), " \t\"'");
+    let second = value::bare(line::after(text, next));
+    let is_scheme = text[start + first.len()..].starts_with([' ', '\t'])
+        && first.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        && !looks_random(first);
+    let (start, word) = if is_scheme { (next, second) } else { (start, first) };
+    let is_parameter = word.contains('=')
+        && (word.trim_end_matches('=').contains('=')
+            || text[start + word.len()..].starts_with('"'))
+        && !looks_random(word.split('=').next()?);
+    if is_scheme && is_parameter {
+        let rest = &text[start..line::end(text, start)];
+        // The parameters end where the string that holds the header does.
+        let mut inside = false;
+        let ends = |&(at, quote): &(usize, &str)| {
+            let was_inside = inside;
+            inside = quote == "\"" && !was_inside && rest[..at].ends_with('=');
+            !was_inside && !inside
+        };
+        let end = rest.match_indices(QUOTES).find(ends).map_or(rest.len(), |(at, _)| at);
+        return Some(start..start + end);
+    }
+    let is_code = word.contains(['(', '[', '{', '<']) || word.contains('.') && !looks_random(word);
+    let fits = match is_scheme && SCHEMES.has(first) {
+        true => word.len() >= 4 && !value::is_sentence_word(word),
+        false => looks_random(word) || word.len() >= 6 && word.contains(char::is_numeric),
+    };
+    (fits && !is_code && !value::is_stand_in(word))
+        .then(|| start..start + value::bare(&text[start..]).len())
+}
+
+/// Adds the value of each cookie in a list, and says whether there is a list.
+pub(super) fn cookies(text: &str, start: usize, spans: &mut Spans) -> bool {
+    let (mut at, known) = (line::skip(text, start, "\"'`"), spans.len());
+    loop {
+        let near = line::after(text, at);
+        let in_name = |c: char| c.is_ascii_alphanumeric() || "_-.$%[]:".contains(c);
+        let name = &near[..near.find(|c| !in_name(c)).unwrap_or(near.len())];
+        at += name.len();
+        if !name.is_empty() && text[at..].starts_with('=') {
+            let rest = &text[at + 1..];
+            let inner =
+                rest.strip_prefix('"').filter(|rest| rest.starts_with(char::is_alphanumeric));
+            let value = inner.map_or_else(|| cookie(rest), |inner| value::quoted(inner, '"'));
+            let quotes = usize::from(inner.is_some());
+            let start = at + 1 + quotes;
+            at = text.ceil_char_boundary(start + value.len() + quotes);
+            if ATTRIBUTES.has(name) {
+                at += line::after(text, at).find(';').filter(|&length| length < 32).unwrap_or(0);
+            } else if !value::is_stand_in(value) {
+                spans.push(start..start + value.len());
+            }
+        }
+        if !text[at..].starts_with(';') || spans.len() == known && at > start + 1024 {
+            return spans.len() > known;
+        }
+        at = line::skip(text, at + 1, " ");
+    }
+}
+
+/// A cookie's value, which may be JSON.
+fn cookie(text: &str) -> &str {
+    let is_json = text.starts_with("{\"");
+    let ends = |c: char| c == ';' || c.is_whitespace() || !is_json && QUOTES.contains(&c);
+    &text[..text.find(ends).unwrap_or(text.len())]
+}
