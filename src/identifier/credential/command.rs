@@ -1,5 +1,7 @@
 //! The short options that take a password in well-known programs.
 
+use std::ops::Range;
+
 use super::value::{self, QUOTES};
 use super::{Spans, header, line};
 
@@ -64,6 +66,16 @@ pub(super) fn option(text: &str, at: usize, spans: &mut Spans) -> usize {
         }
     }
     spans[known..].last().map_or(at, |span| span.end)
+}
+
+/// The word in `echo WORD | …` before a place.
+pub(super) fn echoed(text: &str, at: usize) -> Option<Range<usize>> {
+    let command = command_before(text, at);
+    let (echo, _) = command.rsplit_once('|')?;
+    let word = echo.rsplit_once("echo ")?.1.trim_start_matches("-n ").trim_start_matches(QUOTES);
+    let start = at - command.len() + echo.len() - word.len();
+    let word = word.trim_end().trim_end_matches(QUOTES);
+    (!value::is_stand_in(word)).then_some(start..start + word.len())
 }
 
 /// The command so far, over any lines that end in a backslash.

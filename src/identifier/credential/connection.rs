@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::shape::{is_key, looks_random};
 use super::value::{self, QUOTES};
-use super::words::Words;
+use super::words::{Words, words};
 use super::{Spans, line};
 use crate::identifier::opaque::is_random;
 
@@ -114,7 +114,9 @@ pub(super) fn without_scheme(text: &str) -> impl Iterator<Item = Range<usize>> {
 fn after_user(word: &str) -> Option<&str> {
     let users = word.match_indices(':').filter_map(|(at, _)| {
         let before = word[..at].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        let is_user = word[before.len()..at].starts_with(char::is_alphabetic)
+        let user = &word[before.len()..at];
+        let is_user = user.starts_with(char::is_alphabetic)
+            && !words!("cc email from mailto to").has(user)
             && !before.ends_with(['.', '/'])
             && !word[at + 1..].starts_with(QUOTES);
         is_user.then(|| (before.ends_with(['=', '"', '\'', '`']), &word[at + 1..]))
@@ -136,7 +138,12 @@ fn leads_to_host(password: &str, rest: &str) -> bool {
     // `npm:react@18.2.0`, `uses:actions/cache@v4` and `mailto:ann@example.com` name no server.
     let is_named = host.contains(char::is_alphabetic)
         && !host.trim_start_matches('v').starts_with(char::is_numeric);
-    let is_server = has_port || is_named && (after.starts_with('/') || looks_random(password));
+    let is_server = has_port
+        || is_named
+            && (after.starts_with('/')
+                || looks_random(password)
+                || host.contains('.') && value::is_capitalised_password(password))
+        || host.is_empty() && after.starts_with('/');
     let is_chosen = password.contains(|c: char| c.is_numeric() || "!#$%^&*".contains(c));
     is_server
         && !password.contains(['"', '\''])

@@ -64,17 +64,49 @@ pub(super) fn cookies(text: &str, start: usize, spans: &mut Spans) -> bool {
             let quotes = usize::from(inner.is_some());
             let start = at + 1 + quotes;
             at = text.ceil_char_boundary(start + value.len() + quotes);
-            if ATTRIBUTES.has(name) {
-                at += line::after(text, at).find(';').filter(|&length| length < 32).unwrap_or(0);
-            } else if !value::is_stand_in(value) {
+            if !ATTRIBUTES.has(name) && !value::is_stand_in(value) {
                 spans.push(start..start + value.len());
             }
+            // A date has blanks in it, and so may a careless value.
+            let more = line::after(text, at).split_once(';').map_or("", |(more, _)| more);
+            at += if more.len() < 32 && !more.contains(QUOTES) { more.len() } else { 0 };
         }
-        if !text[at..].starts_with(';') || spans.len() == known && at > start + 1024 {
+        if !text[at..].starts_with(';')
+            || at > spans[known..].last().map_or(start, |last| last.end) + 1024
+        {
             return spans.len() > known;
         }
         at = line::skip(text, at + 1, " ");
     }
+}
+
+/// Adds the random strings of a table or list of cookies, as `{"sid": "…"}` or a browser's export.
+pub(super) fn cookie_jar(text: &str, start: usize, spans: &mut Spans) {
+    let (mut depth, mut at) = (0, start);
+    for piece in text[start..].split_inclusive(['"', '\'', '{', '}', '[', ']']) {
+        let string =
+            piece.strip_suffix(['"', '\'']).filter(|string| !string.contains(char::is_whitespace));
+        spans.extend(
+            string.filter(|string| looks_random(string)).map(|string| at..at + string.len()),
+        );
+        at += piece.len();
+        depth += i64::from(piece.ends_with(['{', '['])) - i64::from(piece.ends_with(['}', ']']));
+        // The next jar is read for itself, so that nothing is read twice.
+        if depth <= 0
+            || ["ookie", "OOKIE"].iter().any(|jar| piece.contains(jar))
+                && !text[at..].starts_with([',', '}'])
+        {
+            return;
+        }
+    }
+}
+
+/// Adds the value in a line of `curl`'s cookie file, given a place in its path, and returns its end.
+pub(super) fn cookie_file(text: &str, path: usize, spans: &mut Spans) -> usize {
+    let end = line::end(text, path);
+    let value = text[path..end].splitn(5, '\t').nth(4).filter(|value| !value.contains('\t'));
+    spans.extend(value.map(|value| end - value.len()..end));
+    end
 }
 
 /// A cookie's value, which may be JSON.

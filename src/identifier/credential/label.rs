@@ -58,12 +58,13 @@ pub(super) fn of_name(name: &str, previous: &str) -> Option<Label> {
     let own = words.clone().next();
     let qualifier = own.unwrap_or(previous);
     match of_word(last) {
-        _ if name == "SecureString" => Some(Label::Password),
+        _ if name == "SecureString" || name == "SecretString" => Some(Label::Password),
+        _ if name == "JSESSIONID" || name == "PHPSESSID" => Some(Label::Token),
         Some(Label::Token | Label::Doubtful) if NAMING.has(qualifier) => None,
         _ if "key".eq_ignore_ascii_case(last) && SECRET_KEYS.has(qualifier) => Some(Label::Token),
         _ if "pass".eq_ignore_ascii_case(last) && PASSING.has(qualifier) => None,
         None if "pw".eq_ignore_ascii_case(last) => own.and(Some(Label::Password)),
-        None if last == "PAT" => own.and(Some(Label::Token)),
+        None if last == "PAT" => own.and(Some(Label::Doubtful)),
         None if FACTS.has(last) => None,
         None => words.find_map(of_word).map(|_| Label::Doubtful),
         label => label,
@@ -88,9 +89,14 @@ fn of_word(word: &str) -> Option<Label> {
         () if "authorization".eq_ignore_ascii_case(word) => Label::Authorization,
         () if words!("cookie cookies").has(word) => Label::Cookie,
         () if ends_with(&["credential", "credentials", "passwords", "secrets"]) => Label::Doubtful,
-        () if words!("appkey auth authkey bearer key keys tokens").has(word) => Label::Doubtful,
+        () if words!("appkey auth authkey bearer key keys sig tokens").has(word) => Label::Doubtful,
         () => return None,
     })
+}
+
+/// Whether a name is that of a fact about a credential, as `client_id` is.
+pub(super) fn is_fact(name: &str) -> bool {
+    words_from_the_end(name).next().is_some_and(|last| FACTS.has(last))
 }
 
 /// Whether any word of a text is a label, as in a variable's name or a form's message.

@@ -11,6 +11,8 @@ mod connection;
 mod header;
 mod label;
 mod line;
+mod neighbours;
+mod separator;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -37,7 +39,7 @@ type Spans = Vec<Range<usize>>;
 /// cases are spelled out, because the search is only vectorised for exact text.
 static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let cues = "key,Key,KEY,oken,OKEN,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,auth,Auth,AUTH,ookie,\
-                OOKIE,redential,REDENTIAL,earer,EARER,psk,PSK,_pw,_PW,_PAT,SecureS,Private-L,\
+                OOKIE,redential,REDENTIAL,earer,EARER,psk,PSK,_pw,_PW,_PAT,SESSI,&sig,\tTRUE\t/,\tFALSE\t/,SecureS,Private-L,\
                 IDENTIFIED,identified,://,:\\/,:\\\\, -p, -P, -u, -a , -b , --user";
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(cues.split(',')).ok()
 });
@@ -142,6 +144,8 @@ fn labelled(text: &str) -> Spans {
     while let Some(cue) = next(from) {
         let reached = match text.as_bytes()[cue.start()] {
             b':' => connection::url(text, cue.start(), &mut spans),
+            b'\t' => header::cookie_file(text, cue.end(), &mut spans),
+            b'&' => assignment::at(text, cue.start() + 1, &mut spans),
             b' ' => command::option(text, cue.start() + 1, &mut spans),
             _ => block::private_key(text, from, cue.range(), &mut spans)
                 .unwrap_or_else(|| assignment::at(text, cue.start(), &mut spans)),

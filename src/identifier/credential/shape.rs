@@ -94,16 +94,43 @@ pub(super) fn looks_random(value: &str) -> bool {
     let is_made = |part: &str| match part.len() {
         ..10 => false,
         length if is_hex(part) => length >= 13 && has_letter_and_digit(part) || length >= 24,
-        length => is_random(part) || numbers(part) >= if length < 24 { 3 } else { 2 },
+        ..14 if !has_letter_and_digit(part) => false,
+        length => {
+            in_words(part) * 2 < length
+                || numbers(part) >= 3
+                || length >= 32 && numbers(part) > 0 && in_words(part) * 4 < length * 3
+        }
     };
     let parts = || value.split(|c: char| !c.is_ascii_alphanumeric());
     let is_mixed = |part: &&str| part.len() >= 4 && has_letter_and_digit(part) && numbers(part) > 1;
+    let is_padded = || {
+        value.ends_with('=') && value.len().is_multiple_of(4) && value.contains(char::is_uppercase)
+    };
     value.len() >= 10
         && (parts().any(is_made)
             || value.get(value.len().saturating_sub(36)..).is_some_and(is_uuid)
-            || value.ends_with('=')
-                && value.len().is_multiple_of(4)
-                && value.contains(char::is_uppercase)
-                && value.contains(char::is_lowercase)
-            || parts().filter(is_mixed).count() >= 2)
+            || is_padded()
+            || parts().filter(is_mixed).count() >= 2
+            || value.len() >= 20
+                && parts().map(in_words).sum::<usize>() * 3 < value.len()
+                && parts().any(|part| is_mixed(&part)))
+}
+
+/// How many of some letters and digits are in words that could be spoken, as in `readV2Header`.
+fn in_words(part: &str) -> usize {
+    let is_vowel = |byte: &u8| is_among(byte | 0x20, b"aeiouy");
+    let is_word = |run: &&[u8]| {
+        let has_one_case = || {
+            run[1..].iter().all(u8::is_ascii_lowercase) || run.iter().all(u8::is_ascii_uppercase)
+        };
+        run.len() >= 3
+            && run.iter().any(is_vowel)
+            && run.split(is_vowel).all(|consonants| consonants.len() <= 4)
+            && has_one_case()
+    };
+    let joins = |a: &u8, b: &u8| {
+        a.is_ascii_alphabetic() && b.is_ascii_lowercase()
+            || a.is_ascii_uppercase() && b.is_ascii_uppercase()
+    };
+    part.as_bytes().chunk_by(joins).filter(is_word).map(<[u8]>::len).sum()
 }

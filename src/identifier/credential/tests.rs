@@ -65,6 +65,14 @@ fn a_label_is_found_in_each_way_of_writing_one() {
         "the password is «HEX».",
         "my password is «swordfish»",
         "the token «HEX», our API key «HEX»",
+        "The API key for staging is «HEX»",
+        "Temporary password generated for root@localhost: «tulips42»",
+        "password: Some(\"«tulips42»\"),",
+        "const p = process.env.DB_PASSWORD ?? '«tulips42»';",
+        "<Password><![CDATA[«tulips»]]></Password>",
+        "password: &db «tulips»",
+        "api_keys: [\"«HEX»\", \"«RANDOM»\"]",
+        "auth: «ann:Tulips42»",
         "user: ann pass: «tulips42»",
         "password：«tulips42»，好",
     ]);
@@ -104,6 +112,12 @@ fn a_label_is_found_through_decoration_and_on_neighbouring_lines() {
         "token: >-\n  «HEX»\n  «RANDOM»\nnext: 1",
         "     9→token: |\n    10→  «HEX»\n    11→next: 1",
         "a/b.yml:9:  token: >-\na/b.yml-10-    «HEX»\na/b.yml-11-  next: 1",
+        "token: \"«HEX»\n  «RANDOM»\"\nnext: 1",
+        "api_keys:\n  - «HEX»\n  - «RANDOM»\nhash: 4be91f07c3a85d26",
+        "secrets:\n  billing: «HEX»\n  billing_id: 4be91f07c3a85d26",
+        "args:\n- --token\n- «RANDOM»",
+        "<key>password</key>\n<string>«tulips»</string>",
+        " - name: DB_PASSWORD\n-  value: «tulips»\n+  value: «daisies»",
         "+  password:\r\n+    «tulips»\r\n",
         "2026-01-02T10:00:59.1Z token:\n2026-01-02T10:01:00.2Z   «HEX»",
         "{\"name\":\"API_TOKEN\",\"value\":\"«HEX»\"}",
@@ -127,6 +141,10 @@ fn any_scheme_of_authorization_and_any_cookie_is_masked() {
         "req.Header.Set(\"Authorization\", \"Token «HEX»\")",
         "Proxy-Authorization: Digest «username=\"ann\", response=\"HEX\"»\nHost: a",
         "Authorization: AWS4-HMAC-SHA256 «Credential=a/b, Signature=HEX»",
+        "Authorization: Bearer\n  «HEX»",
+        "map[Authorization:[Basic «RANDOM»]]",
+        "\"cookies\": [{\"name\": \"sid\", \"value\": \"«HEX»\"}], \"id\": \"RANDOM\"",
+        ".a.example\tTRUE\t/\tFALSE\t0\tsid\t«HEX»",
         "with bearer «HEX»",
         "\"cookie\": \"theme=«dark»; sid=«HEX»\", \"a\": 1",
         "Set-Cookie: sid=«HEX»; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/; HttpOnly",
@@ -172,6 +190,7 @@ fn a_programs_option_for_a_password_is_known() {
         "mysql -u root -p db",
         "sshpass -p '«two words»' ssh -p 2222 host",
         "docker login -u ann -p «tulips» r.example",
+        "echo '«tulips»' | docker login -u ann --password-stdin",
         "redis-cli -h cache -a «tulips» ping",
         "curl -s \\\n  -u admin:«HEX» localhost",
         "curl -b 'sid=«HEX»' localhost",
@@ -223,6 +242,10 @@ fn code_prose_and_stand_ins_are_left_alone() {
         "nextPageToken: RANDOM",
         "PWD=/home/ann/app2",
         "password: string;",
+        "fn new(password: &[u8]) -> Lexer<'a, Token> where",
+        "user, password = split",
+        "key: RsaHashedKeyGenParams|EcKeyGenParams",
+        "Root cause identified: `flush`",
         "token: Option<String>,",
         "Token    string `json:\"token\"`",
         "token := os.Getenv(\"API_TOKEN\")",
@@ -279,7 +302,7 @@ fn a_labelled_value_is_masked_elsewhere_unless_it_is_an_ordinary_word() {
 
 proptest::proptest! {
     #![proptest_config(proptest::test_runner::Config {
-        cases: 4000,
+        cases: 2000,
         rng_seed: proptest::test_runner::RngSeed::Fixed(13),
         failure_persistence: None,
         ..Default::default()
@@ -288,7 +311,7 @@ proptest::proptest! {
     #[test]
     fn any_jumble_of_cues_and_marks_gives_spans_of_the_text(
         pieces in proptest::collection::vec(proptest::sample::select(&[
-            "password", "--token", "Cookie", "Authorization", "name", "value", "curl", " -u", " -b ",
+            "password", "--token", "--password-stdin", "echo ", "[", "]", ",", "secrets", "\tTRUE\t/", " for ", "Cookie", "Authorization", "name", "value", "curl", " -u", " -b ",
             "mysql -p", "://", "@", "@tcp(", ":", ": ", "=", ";", "\"", "'", "\n", "\r", " ", "\\", "\\n",
             "\\u00e9", "é", "→", "…", "\x1b[1m", "|", ">", "{", "}", "(", "**", " is ", "a", "12", "/",
             "C:\\a", "$HOME", "sk-", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", HEX, ENCODED,

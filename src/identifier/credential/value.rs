@@ -6,14 +6,14 @@ use super::label::{self, Label};
 use super::line;
 use super::shape::looks_random;
 use super::words::{Words, words};
-use crate::identifier::opaque::{colon_prefix, has_letter_and_digit};
+use crate::identifier::opaque::{colon_prefix, has_letter_and_digit, is_hex};
 use crate::identifier::path::{base_name, is_file_name};
 
 pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// Types, constants and states, which stand where a value would.
 const KEYWORDS: Words = Words::new(
-    "any await bool boolean bytes configured correct default disabled empty \
+    "any await bearer bool boolean bytes configured correct default disabled empty \
     enabled error expired fail failed false found function here hidden include incorrect inherit int \
     integer invalid masked missing new nil no none not null number object ok omit optional present \
     read redacted removed required same-origin same set str string text todo true undefined unknown \
@@ -37,6 +37,8 @@ pub(super) enum Tie {
     Setting,
     /// The label is in the middle of a sentence, or of code.
     Inline,
+    /// The label is a variable of a program, so a bare word is another.
+    Code,
     /// They are only neighbours.
     Loose,
 }
@@ -76,7 +78,7 @@ pub(super) fn at(text: &str, start: usize, label: Label, tie: Tie) -> Option<Ran
             return Some(start..start + phrase.len());
         }
     }
-    (is_credential(value, label, tie) && !is_code_or_prose(value, rest, tie))
+    (is_credential(value, label, tie) && !is_code_or_prose(value, rest, label, tie))
         .then(|| start..start + bare(&text[start..]).len())
 }
 
@@ -99,6 +101,7 @@ pub(super) fn bare(text: &str) -> &str {
         '"' | '\'' | '`' => !text[at + 1..].starts_with(char::is_alphanumeric),
         '&' | ';' | ',' => starts_pair(&text[at + 1..]),
         '<' => text[at + 1..].starts_with('/'),
+        ']' => text[at..].starts_with("]]>"),
         '…' => false,
         _ => c.is_whitespace() || c.len_utf8() > 2 && !c.is_alphanumeric(),
     };
@@ -117,7 +120,14 @@ fn phrase(line: &str) -> Option<&str> {
             && !SENTENCE_WORDS.has(word)
             && !KEYWORDS.has(word)
     };
-    let first = line.split_once(' ')?.0;
+    let (first, last) = (line.split_once(' ')?.0, line.rsplit(' ').next()?);
+    if is_capitalised_password(last)
+        && line.chars().all(|c| c == ' ' || c.is_alphanumeric())
+        && line.len() < 40
+        && first.starts_with(char::is_lowercase)
+    {
+        return Some(line);
+    }
     (first.chars().all(char::is_alphabetic)
         && !looks_random(first)
         && line.split(' ').all(is_plain))
@@ -133,8 +143,27 @@ pub(super) fn is_credential(value: &str, label: Label, tie: Tie) -> bool {
     let fits = || match (label, tie) {
         (Label::Password, Tie::Loose) => looks_random(value) || is_typed_password(value),
         (Label::Password | Label::Token, Tie::Literal | Tie::Listed) => true,
-        (Label::Password | Label::Token, Tie::Setting | Tie::Inline) => !is_about_one(value),
-        _ => !value.contains(' ') && looks_random(value) && !names_its_kind(value),
+        (Label::Password | Label::Token, Tie::Setting | Tie::Inline | Tie::Code) => {
+            !is_about_one(value)
+        }
+        _ if value.contains(' ') => false,
+        // A capital tells `STRIPE_KEY=Tulips42` and `auth: ann:Tulips42` from the name of something.
+        _ if tie == Tie::Literal && is_capitalised_password(value) => true,
+        _ if value
+            .split_once(':')
+            .is_some_and(|(_, after)| is_capitalised_password(after) && !looks_random(after)) =>
+        {
+            true
+        }
+        (Label::Token, _)
+            if value.len() >= 20
+                && is_capitalised_password(value)
+                && !value.contains('_')
+                && !label::is_mentioned(value) =>
+        {
+            true
+        }
+        _ => looks_random(value) && !names_its_kind(value),
     };
     is_long && fits() && !is_stand_in(value) && !is_location(value)
 }
@@ -149,6 +178,12 @@ fn is_typed_password(value: &str) -> bool {
         && !is_term
         && !is_commit
         && !is_ticket_like(value)
+}
+
+pub(super) fn is_capitalised_password(value: &str) -> bool {
+    is_typed_password(value)
+        && value.contains(char::is_uppercase)
+        && value.contains(char::is_lowercase)
 }
 
 /// A variable's name such as `GITHUB_TOKEN`, or a form's words such as `Password is required`.
@@ -175,6 +210,7 @@ pub(super) fn is_stand_in(value: &str) -> bool {
         || value.strip_prefix('$').is_some_and(is_name)
         || words!("%s %v %q %d").has(value)
         || KEYWORDS.has(value)
+        || value.len() == 7 && value.strip_prefix('#').is_some_and(is_hex)
         || !looks_random(value)
             && (wrapped.iter().any(is_wrapped)
                 || value.starts_with('<') && !has_letter_and_digit(value)
@@ -212,7 +248,7 @@ fn is_ticket_like(value: &str) -> bool {
 }
 
 /// Whether a value with no quotes is an expression, or the next word of a sentence.
-fn is_code_or_prose(value: &str, rest: &str, tie: Tie) -> bool {
+fn is_code_or_prose(value: &str, rest: &str, label: Label, tie: Tie) -> bool {
     let operand = value.trim_start_matches(['&', '*', '!', '(', '[', '{', '@', ':', '-']);
     let in_name = |c: char| c.is_alphanumeric() || "_.:?".contains(c);
     let (name, tail) = operand.split_at(operand.find(|c| !in_name(c)).unwrap_or(operand.len()));
@@ -224,7 +260,9 @@ fn is_code_or_prose(value: &str, rest: &str, tie: Tie) -> bool {
         Some('<') => is_closed('>'),
         _ => tail.starts_with("->"),
     };
-    if looks_random(name) || name.starts_with(char::is_numeric) && tie != Tie::Inline {
+    if looks_random(name) && !(is_call && name.contains('.'))
+        || name.starts_with(char::is_numeric) && tie != Tie::Inline
+    {
         return name.len() < 4 && tail.is_empty();
     }
     if is_call || matches!(tie, Tie::Literal | Tie::Listed) {
@@ -239,8 +277,9 @@ fn is_code_or_prose(value: &str, rest: &str, tie: Tie) -> bool {
         && label::is_mentioned(name)
         && (name.contains('_') || name.chars().skip(1).any(char::is_uppercase));
     let rest = rest.split(" #").next().unwrap_or(rest).trim();
-    let ends_line = rest.chars().all(|c| QUOTES.contains(&c));
-    let is_type = words!("i32 i64 u32 u64 int32 int64 uint32 uint64 float64").has(name);
+    let ends_line = rest.chars().all(|c| QUOTES.contains(&c)) || rest.starts_with("</");
+    let is_type = value.starts_with("&[")
+        || words!("i32 i64 u32 u64 int32 int64 uint32 uint64 float64").has(name);
     let in_code = rest.starts_with([',', ';', ')', '}']);
     match () {
         () if is_type => true,
@@ -248,8 +287,11 @@ fn is_code_or_prose(value: &str, rest: &str, tie: Tie) -> bool {
         () if is_member => !has_letter_and_digit(name) || label::is_mentioned(name) || in_code,
         () if is_word => {
             let is_alone = ends_line || rest == "." && tie == Tie::Inline;
+            let is_alone =
+                is_alone && tie != Tie::Code && (label == Label::Password || value.len() >= 12);
             !is_alone || is_variable || SENTENCE_WORDS.has(name) || is_only_a_label(name)
         }
+        () if label == Label::Token && in_code && value == name && name.len() < 12 => true,
         () => is_variable && (in_code || name.contains('_')) && !looks_random(value),
     }
 }
@@ -274,5 +316,6 @@ pub(super) fn is_plain_word(word: &str) -> bool {
 pub(super) fn is_sentence_word(word: &str) -> bool {
     SENTENCE_WORDS.has(word)
         || is_only_a_label(word)
-        || words!("auth authentication credentials header headers scheme tokens").has(word)
+        || words!("auth authentication credentials header headers option options scheme tokens")
+            .has(word)
 }
