@@ -35,6 +35,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod atomic;
 mod audit;
 #[doc(hidden)]
 pub mod cli;

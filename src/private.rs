@@ -3,10 +3,12 @@
 //! Where there are no Unix modes, the folders of a user's profile are private already.
 
 use std::fs::{DirBuilder, OpenOptions};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-/// Options for writing a file that is private if it is new.
+use crate::atomic::{self, Readers};
+
+/// Options for opening a lock file, which is private if it is new.
 pub(crate) fn file() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
@@ -16,7 +18,7 @@ pub(crate) fn file() -> OpenOptions {
 }
 
 pub(crate) fn write(path: &Path, text: &str) -> io::Result<()> {
-    file().create(true).truncate(true).open(path)?.write_all(text.as_bytes())
+    atomic::write(path, text.as_bytes(), Readers::Owner)
 }
 
 /// Creates a folder and any that are missing above it.

@@ -123,6 +123,9 @@ impl Check {
         let mut checked = policy.judge(report);
         if self.counts_only {
             checked.report.keep_counts_only();
+            if matches!(self.format, Format::Text | Format::Markdown) {
+                checked.report.number_stores();
+            }
         } else if !self.reveal {
             checked.report.conceal();
         }

@@ -43,7 +43,7 @@ impl Diff {
         self.listing.check(&settings)?;
         let mut report = crate::audit(&[messages::compare(&self.before, &self.after)], &settings);
         console.problems(&report.problems);
-        self.listing.narrow(&mut report);
+        self.listing.narrow(&mut report, matches!(self.format, TextOrJson::Text));
         match self.format {
             TextOrJson::Text if report.sessions.is_empty() => {}
             TextOrJson::Text => self.listing.print(&report, console, show::write_comparison)?,

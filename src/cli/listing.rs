@@ -50,9 +50,12 @@ impl Listing {
     }
 
     /// Takes out of the report what was not asked for.
-    pub fn narrow(&self, report: &mut Report) {
+    pub fn narrow(&self, report: &mut Report, for_people: bool) {
         if self.counts_only {
             report.keep_counts_only();
+            if for_people {
+                report.number_stores();
+            }
         }
         report.retain_identifiers(|id| {
             (self.fate.is_empty() || self.fate.contains(&id.fate))

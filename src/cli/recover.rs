@@ -77,8 +77,10 @@ impl Recover {
         if let Some(path) = &self.ledger {
             let ledger = recovery.try_ledger(session)?;
             ensure!(!is_in_store(path, session), "{} is part of the store", path.display());
-            private::write(path, &ledger.to_string())
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            let failed = || format!("cannot write {}", path.display());
+            let is_replaceable = recovery::Ledger::may_replace(path).with_context(failed)?;
+            ensure!(is_replaceable, "{}: not overwritten, since it is no ledger", path.display());
+            private::write(path, &ledger.to_string()).with_context(failed)?;
         } else if brief.is_none() {
             let id = inert::line(&session.id);
             console.remark(format_args!("Session {id} has no boundary, so nothing was lost."));
@@ -96,7 +98,7 @@ impl Recover {
     }
 }
 
-/// A slip of the keyboard must not replace a transcript with its ledger.
+/// Not even a new or empty file may be written inside the store.
 fn is_in_store(path: &Path, session: &Session) -> bool {
     let Ok(path) = path.canonicalize() else { return false };
     let store = session.files().into_iter().chain([session.source.as_path()]);

@@ -81,6 +81,9 @@ impl Scan {
         let mut report = self.sources.audit(&settings, false, console)?;
         if self.counts_only {
             report.keep_counts_only();
+            if matches!(self.format, Format::Table | Format::Markdown | Format::Html) {
+                report.number_stores();
+            }
         }
         if self.cited {
             rank(&mut report, true);
@@ -95,7 +98,9 @@ impl Scan {
         match self.format {
             Format::Table if report.totals.sessions == 0 => {}
             Format::Table => console.print(|out| {
-                output::scan::write(out, &report, view, |source| self.sources.as_arguments(source))
+                output::scan::write(out, &report, view, |source| {
+                    if self.counts_only { String::new() } else { self.sources.as_arguments(source) }
+                })
             })?,
             Format::Html => console.emit(|out| output::html::write(out, &report, view))?,
             Format::Json => console.emit(|out| json::document(out, &report))?,

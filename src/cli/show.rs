@@ -57,7 +57,7 @@ impl Show {
         if let Some(number) = self.boundary {
             report.retain_boundary(number);
         }
-        self.listing.narrow(&mut report);
+        self.listing.narrow(&mut report, !matches!(self.format, Format::Json));
         match self.format {
             Format::Text => self.listing.print(&report, console, show::write)?,
             Format::Html => console.emit(|out| html::write(out, &report, self.listing.view()))?,

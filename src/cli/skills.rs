@@ -41,6 +41,9 @@ impl Skills {
         let mut report = self.sources.audit(&settings, false, console)?;
         if self.counts_only {
             report.keep_counts_only();
+            if matches!(self.format, TextOrJson::Text) {
+                report.number_stores();
+            }
         }
         let status = Status::of(&report);
         let report = SkillsReport::new(report, self.by);

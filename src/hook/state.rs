@@ -8,7 +8,7 @@
 //! | `lock` | Nothing; whoever locks it may change the others |
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -125,9 +125,9 @@ impl Locked<'_> {
 
     pub fn settle(&self, boundary: &Boundary) -> Result<()> {
         if !self.is_settled(boundary) {
-            let mut file =
-                private::file().create(true).append(true).open(self.folder.join("settled"))?;
-            writeln!(file, "{}", hex_digest([&*boundary.key]))?;
+            let path = self.folder.join("settled");
+            let settled = fs::read_to_string(&path).unwrap_or_default();
+            private::write(&path, &format!("{settled}{}\n", hex_digest([&*boundary.key])))?;
         }
         Ok(())
     }

@@ -9,7 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::order::{Order, Side};
 use crate::Extractor;
-use crate::identifier::{Class, Mention, Standing, opaque};
+use crate::identifier::credential::Secrets;
+use crate::identifier::{Class, Mention, Names, Standing, opaque};
 
 /// Shorter bodies come within two characters of each other by chance.
 pub(crate) const SHORTEST_NEAR_MISS: usize = 12;
@@ -129,6 +130,20 @@ impl Catalog {
             self.has_secrets = true;
         }
         symbol
+    }
+
+    /// Makes a credential of each identifier that is one of these, or a random part of one.
+    pub(super) fn hide(&mut self, secrets: &Secrets, extractor: &Extractor) {
+        for value in secrets.values() {
+            extractor.mentions(value, &[], Names::Skipped, &mut |mention| {
+                let is_telling = mention.class.is_opaque() || mention.span.len() == value.len();
+                if let Some(symbol) = self.get(mention.class, &mention.text).filter(|_| is_telling)
+                {
+                    self.stored[symbol.index()].visibility = Visibility::Secret;
+                    self.has_secrets = true;
+                }
+            });
+        }
     }
 
     /// Puts the newest symbol in the table. A full table is rebuilt in symbol order, which reads

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::catalog::{Catalog, Symbol};
 use crate::Extractor;
+use crate::identifier::credential::{Labelled, Secrets};
 use crate::identifier::{Class, Names, Standing, scan};
 
 /// An entry's first mention of an identifier.
@@ -37,6 +38,7 @@ impl Noted {
 #[derive(Default)]
 pub(super) struct Extraction {
     pub catalog: Catalog,
+    pub secrets: Secrets,
     pub noted: Vec<Noted>,
     /// Where each entry's mentions end in `noted`.
     pub ends: Vec<u32>,
@@ -49,22 +51,25 @@ pub(super) struct Extraction {
 }
 
 impl Extraction {
-    /// `wanted` says for each entry how to extract it, or that it is skipped.
+    /// `wanted` says for each entry how to extract it, or that only its credentials matter.
     pub fn of(session: &Session, extractor: &Extractor, wanted: &[Option<Names>]) -> Self {
         let mut extraction = Self { ends: Vec::with_capacity(wanted.len()), ..Self::default() };
         for ((id, entry), &names) in session.entries.iter().zip(wanted) {
-            if let Some(names) = names {
-                extraction.add(entry, &session.entries.text(id), names, extractor);
+            let text = session.entries.text(id);
+            match names {
+                Some(names) => extraction.add(entry, &text, names, extractor),
+                None => extraction.secrets.learn(Labelled::of(&text)),
             }
             extraction.ends.push(u32::try_from(extraction.noted.len()).unwrap_or(u32::MAX));
         }
+        extraction.catalog.hide(&extraction.secrets, extractor);
         extraction
     }
 
     fn add(&mut self, entry: &Entry, text: &str, names: Names, extractor: &Extractor) {
-        let Self { catalog, noted, irregular, places, tested, .. } = self;
+        let Self { catalog, secrets, noted, irregular, places, tested, .. } = self;
         let (first, arguments) = (noted.len(), path_arguments(entry));
-        extractor.mentions(text, &arguments, names, &mut |mention| {
+        let labelled = extractor.mentions(text, &arguments, names, &mut |mention| {
             let symbol = catalog.intern(&mention, extractor);
             let counted = mention.standing == Standing::Counted;
             places.resize(catalog.len(), usize::MAX);
@@ -76,6 +81,7 @@ impl Extraction {
                 noted.push(Noted::new(symbol, mention.span.start, counted));
             }
         });
+        secrets.learn(labelled);
         for path in arguments {
             let symbol = catalog.get(Class::Path, path);
             let Some(symbol) = symbol.filter(|&symbol| tested.insert(symbol)) else { continue };

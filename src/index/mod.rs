@@ -31,6 +31,7 @@ use self::seen::{FirstSeen, LastSeen};
 pub(crate) use self::skills::LoadedSkill;
 use crate::Extractor;
 use crate::identifier::Names;
+use crate::identifier::credential::Secrets;
 use crate::identifier::phrase::Phrases;
 
 /// The identifiers of a session's entries, extracted once.
@@ -40,6 +41,7 @@ pub(crate) struct Index<'a> {
     pub catalog: Catalog,
     pub paths: Paths,
     pub branches: Branches,
+    secrets: Secrets,
     noted: Vec<Noted>,
     ends: Vec<u32>,
     irregular: FxHashSet<Symbol>,
@@ -68,7 +70,7 @@ pub(crate) enum Extent {
 
 impl<'a> Index<'a> {
     pub fn new(session: &'a Session, extractor: &'a Extractor, extent: Extent) -> Self {
-        let Extraction { catalog, noted, ends, irregular, .. } =
+        let Extraction { catalog, secrets, noted, ends, irregular, .. } =
             Extraction::of(session, extractor, &wanted(session, extent));
         let named = |path: &'a std::path::Path| (path.as_os_str(), path.to_string_lossy().into());
         Self {
@@ -77,6 +79,7 @@ impl<'a> Index<'a> {
             catalog,
             paths: Paths::new(session.cwd.as_deref()),
             branches: Branches::new(session),
+            secrets,
             noted,
             ends,
             irregular,

@@ -14,8 +14,12 @@ impl Index<'_> {
     /// The identifier as first written, less any credential inside it.
     pub fn spelling(&self, symbol: Symbol) -> String {
         let text = self.catalog.text(symbol);
-        // No credential that is worth masking is shorter.
-        if text.len() < 24 { text.to_owned() } else { self.mask(text) }
+        // No identifier that holds a provider's key is shorter, and the extractor masked the rest.
+        if text.len() < 24 && self.secrets.values().next().is_none() {
+            text.to_owned()
+        } else {
+            self.mask(text)
+        }
     }
 
     pub fn locate(&self, id: EntryId) -> Location {
@@ -58,17 +62,18 @@ impl Index<'_> {
     /// Where a text has credentials, including those that only another entry labels as such. The
     /// spans are in order and do not overlap.
     pub fn secrets(&self, text: &str) -> Vec<Range<usize>> {
-        let mut secrets = credential::spans(text);
+        let mut secrets = self.secrets.spans(text);
         if !self.catalog.has_secrets() {
-            return merged(secrets);
+            return secrets;
         }
+        // An id is the same in another letter case, or with its prefix.
         scan(text, Names::Skipped, &mut |mention| {
             let known = self.catalog.get(mention.class, &mention.text);
             if known.is_some_and(|symbol| self.catalog.is_secret(symbol)) {
                 secrets.push(mention.span);
             }
         });
-        merged(secrets)
+        credential::merged(secrets)
     }
 
     /// The text with every credential masked.
@@ -89,17 +94,4 @@ impl Index<'_> {
             None => masked,
         }
     }
-}
-
-/// The spans in order, with those that overlap made one.
-fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    spans.sort_by_key(|span| span.start);
-    spans.dedup_by(|next, last| {
-        let overlaps = next.start < last.end;
-        if overlaps {
-            last.end = last.end.max(next.end);
-        }
-        overlaps
-    });
-    spans
 }

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
 use compaudit_parsers::{Loader, Role, Session, Window};
 use rustc_hash::FxHashSet;
@@ -11,6 +14,9 @@ use crate::Extractor;
 use crate::index::{Extent, Index, branch};
 use crate::inert;
 use crate::report::skill_key;
+
+/// The first line, by which a ledger of any release is known.
+const HEADING: &str = "# The skills and live identifiers of a session, written by compaudit";
 
 /// The live identifiers and the skills of a session. It displays as a text that
 /// [`KnownIds`](crate::KnownIds) can read, with one of them on each line.
@@ -49,6 +55,16 @@ impl Ledger {
         }
         Self { skills: skills(&index), identifiers }
     }
+
+    /// Whether a ledger may go there. `--ledger *.jsonl` must not cost a transcript.
+    pub(crate) fn may_replace(path: &Path) -> io::Result<bool> {
+        if !path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0) {
+            return Ok(true);
+        }
+        let mut start = Vec::new();
+        File::open(path)?.take(HEADING.len() as u64).read_to_end(&mut start)?;
+        Ok(start == HEADING.as_bytes())
+    }
 }
 
 fn skills(index: &Index<'_>) -> Vec<LedgerSkill> {
@@ -73,7 +89,7 @@ fn skills(index: &Index<'_>) -> Vec<LedgerSkill> {
 
 impl fmt::Display for Ledger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "# The skills and live identifiers of a session, written by compaudit")?;
+        writeln!(f, "{HEADING}")?;
         if !self.skills.is_empty() {
             writeln!(f, "\n[skill]")?;
         }

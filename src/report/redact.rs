@@ -1,6 +1,10 @@
 //! Takes transcript text out of a report that will be shown to strangers.
 
-use super::{Aftermath, Boundary, Report};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Aftermath, Boundary, Location, Report};
 
 impl Report {
     /// Leaves only what a public log may show: damaged spellings, skill names, counts and locations.
@@ -23,6 +27,27 @@ impl Report {
         });
     }
 
+    /// Calls the stores `store-1`, `store-2` and so on, since a path may name a user or a project.
+    /// It follows `keep_counts_only`, and does not visit the parts which that empties.
+    pub(crate) fn number_stores(&mut self) {
+        let mut numbers = Numbers::default();
+        for session in &mut self.sessions {
+            session.source = numbers.of(&session.source).to_string();
+            for file in session.files.iter_mut().flatten() {
+                file.source = numbers.of(&file.source).to_string();
+            }
+            let requests = session.timeline.iter_mut().flatten().map(|own| &mut own.location);
+            for location in requests.chain(session.boundaries.iter_mut().flat_map(locations)) {
+                location.source = numbers.of(&location.source);
+            }
+        }
+        for problem in &mut self.problems {
+            let number = numbers.of(&problem.location.source);
+            problem.message = problem.message.replace(&*problem.location.source, &number);
+            problem.location.source = number;
+        }
+    }
+
     fn each_boundary(&mut self, change: impl Fn(&mut Boundary)) {
         self.sessions.iter_mut().flat_map(|session| &mut session.boundaries).for_each(change);
     }
@@ -41,4 +66,29 @@ fn conceal(boundary: &mut Boundary) {
             excerpt.after.clear();
         }
     }
+}
+
+/// What each file or folder is called, in the order of first mention.
+#[derive(Default)]
+struct Numbers(FxHashMap<String, Arc<str>>);
+
+impl Numbers {
+    fn of(&mut self, path: &str) -> Arc<str> {
+        let next = self.0.len() + 1;
+        Arc::clone(self.0.entry(path.to_owned()).or_insert_with(|| format!("store-{next}").into()))
+    }
+}
+
+fn locations(boundary: &mut Boundary) -> Vec<&mut Location> {
+    let mut all = vec![&mut boundary.location];
+    for finding in &mut boundary.findings {
+        all.push(&mut finding.location);
+        all.extend(finding.last_seen.iter_mut().chain(&mut finding.used_at));
+    }
+    for skill in &mut boundary.skills {
+        all.push(&mut skill.loaded_at);
+        all.extend(&mut skill.reloaded_at);
+        all.extend(skill.uses.iter_mut().map(|own| &mut own.location));
+    }
+    all
 }

@@ -24,5 +24,7 @@ mod mutation;
 mod properties;
 mod recover;
 mod scan;
+mod secrets;
 mod skills;
 mod spill;
+mod writing;

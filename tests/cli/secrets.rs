@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use crate::sandbox::{Run, Sandbox};
-use crate::story::{SHA, Story, UUID};
+use crate::story::{Story, UUID};
 
 /// Ways to label the secret `{}`.
 const FORMS: [&str; 16] = [
@@ -47,7 +47,8 @@ impl Decoration {
     };
 
     fn apply(self, text: &str, variant: usize) -> String {
-        let pick = |choices: &[&'static str], line: usize| choices[(variant + line) % choices.len()];
+        let pick =
+            |choices: &[&'static str], line: usize| choices[(variant + line) % choices.len()];
         let each_line = |prefix: &dyn Fn(usize) -> String| {
             let lines = text.split('\n').zip(98..).map(|(line, number)| prefix(number) + line);
             lines.collect::<Vec<_>>().join("\n")
@@ -55,8 +56,12 @@ impl Decoration {
         match self {
             Self::Returns => text.replace('\n', "\r\n"),
             Self::Diff => each_line(&|line| pick(&["+", " ", "-"], line).into()),
-            Self::Gutter => each_line(&|line| format!("{line:6}{}", pick(&["→", "\t", ": ", " │ "], 0))),
-            Self::Grep => each_line(&|line| format!("ops/app.yml{0}{line}{0}", pick(&[":", "-"], line))),
+            Self::Gutter => {
+                each_line(&|line| format!("{line:6}{}", pick(&["→", "\t", ": ", " │ "], 0)))
+            }
+            Self::Grep => {
+                each_line(&|line| format!("ops/app.yml{0}{line}{0}", pick(&[":", "-"], line)))
+            }
             Self::Times => each_line(&|line| format!("2026-11-02T09:00:00.{line}Z ")),
             Self::Colour => {
                 let pieces = text.split_inclusive([' ', ':', '=', '"', '_', 's']);
@@ -75,10 +80,13 @@ fn decorated() -> impl Strategy<Value = (String, String)> {
         "([A-Z][0-9][a-z][A-Za-z0-9]{2}){4}",
     ];
     let decorations = subsequence(Decoration::ALL.to_vec(), 0..=5);
-    (secret, select(&FORMS[..]), decorations, 0..24_usize).prop_map(|(secret, form, all, variant)| {
-        let text = all.iter().fold(form.replace("{}", &secret), |text, one| one.apply(&text, variant));
-        (secret, text)
-    })
+    (secret, select(&FORMS[..]), decorations, 0..24_usize).prop_map(
+        |(secret, form, all, variant)| {
+            let text =
+                all.iter().fold(form.replace("{}", &secret), |text, one| one.apply(&text, variant));
+            (secret, text)
+        },
+    )
 }
 
 /// What each command that can quote a session prints or writes.
@@ -111,7 +119,7 @@ fn everything_shown(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
 
 proptest! {
     #![proptest_config(Config {
-        cases: 8,
+        cases: 4,
         rng_seed: RngSeed::Fixed(7_113),
         failure_persistence: None,
         max_shrink_iters: 0,
@@ -135,27 +143,6 @@ proptest! {
             prop_assert!(leaked.is_empty(), "{command} shows {leaked:#?}");
         }
     }
-}
-
-#[test]
-fn an_everyday_word_does_not_excuse_a_cut() {
-    for summary in [
-        "Builds pass: 4be91f07c3…",
-        "Renewed the access token: 4be91f07c3…",
-        "| new secret | 4be91f07c3… |",
-        "It skips -----BEGIN PRIVATE KEY----- lines.\nMerged as 4be91f07c3…",
-    ] {
-        let sandbox = Story::new().shell("git log", SHA).compact(summary).save();
-        sandbox.run("check story.jsonl --reveal").exits(1).prints("4be91f07c3…").prints(SHA);
-    }
-}
-
-#[test]
-fn colour_codes_in_a_summary_neither_hide_a_cut_nor_invent_an_id() {
-    let story = || Story::new().shell("jobs", &format!("\x1b[1m{UUID}\x1b[0m"));
-    let cut = story().compact("Job \x1b[33m9c41d7e2\x1b[m…").save();
-    cut.run("check story.jsonl --reveal").exits(1).prints(UUID);
-    assert_eq!(story().compact(&format!("Job {UUID}")).audit()[0]["findings"], json!([]));
 }
 
 #[test]

@@ -1,13 +1,12 @@
 //! Changes a user's file with care.
 
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-/// How many symbolic links may lead to a file.
-const LINKS: usize = 40;
+use crate::atomic::{self, Readers};
 
 /// A file that may not exist yet, and may be a link into a repository of dotfiles.
 pub(super) struct UserFile(pub PathBuf);
@@ -28,40 +27,17 @@ impl UserFile {
 
     /// The copy has the file's mode, since settings may hold keys.
     pub fn back_up(&self) -> Result<PathBuf> {
-        let backup = self.backup().0;
-        replace(&backup, &fs::read(&self.0)?, Some(self.0.metadata()?.permissions()))?;
+        let (backup, mode) = (self.backup().0, self.0.metadata()?.permissions());
+        atomic::write(&backup, &fs::read(&self.0)?, Readers::Like(mode))?;
         Ok(backup)
     }
 
-    /// A link stays a link, and the file keeps its mode.
     pub fn replace(&self, text: &str) -> Result<()> {
-        let mode = self.0.metadata().ok().map(|about| about.permissions());
-        ensure!(!mode.as_ref().is_some_and(|mode| mode.readonly()), "it is read-only");
-        replace(&self.target(), text.as_bytes(), mode)
+        fs::create_dir_all(atomic::target(&self.0).with_file_name(""))?;
+        Ok(atomic::write(&self.0, text.as_bytes(), Readers::Owner)?)
     }
 
     pub fn remove(&self) -> Result<()> {
-        Ok(fs::remove_file(self.target())?)
+        Ok(fs::remove_file(atomic::target(&self.0))?)
     }
-
-    /// Where the links end, whether or not anything is there.
-    fn target(&self) -> PathBuf {
-        let follow = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
-        let chain = std::iter::successors(Some(self.0.clone()), follow);
-        chain.take(LINKS).last().unwrap_or_default()
-    }
-}
-
-/// A harness that is running sees the old contents or the new, never a part.
-fn replace(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result<()> {
-    let folder = path.parent().context("it has no folder")?;
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(bytes)?;
-    if let Some(mode) = mode {
-        draft.as_file().set_permissions(mode)?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(path).map_err(|error| error.error)?;
-    Ok(())
 }

@@ -3,6 +3,7 @@
 use super::label::{self, Label};
 use super::value::{self, QUOTES, Tie};
 use super::{Spans, command, header, line};
+use crate::identifier::path::is_file_name;
 
 /// No label is longer, and encoded bytes are full of short ones.
 const LONGEST_NAME: usize = 96;
@@ -36,6 +37,7 @@ pub(super) fn at(text: &str, cue: usize, spans: &mut Spans) -> usize {
     }
     let before = bytes[..cue].iter().rev().take(LONGEST_NAME).take_while(|&&byte| in_name(byte));
     let start = cue - before.count();
+    let start = start + gutter_in(&text[..start], &text[start..cue]);
     let (name, lead) = (&text[start..end], line::before(text, start));
     if name == "--password-stdin" {
         spans.extend(command::echoed(text, start));
@@ -54,6 +56,18 @@ pub(super) fn at(text: &str, cue: usize, spans: &mut Spans) -> usize {
         site.after_separator(after, tie, spans);
     }
     spans[known..].iter().fold(end, |reached, span| reached.max(span.end))
+}
+
+/// How much of a name's start is really `grep`'s `yml-12-` or a diff's `-`.
+fn gutter_in(before: &str, name: &str) -> usize {
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let ends = name.match_indices('-').map(|(at, _)| at + 1).take(4);
+    let is_gutter = |&end: &usize| {
+        let last = name[..end - 1].rsplit('-').next().unwrap_or_default();
+        is_number(last) || before.ends_with('.') && is_file_name(&format!("a.{}", &name[..end - 1]))
+    };
+    let gutter = ends.filter(is_gutter).last().unwrap_or(0);
+    gutter + name[gutter..].bytes().take_while(|&byte| byte == b'-').count() % 2
 }
 
 impl Site<'_> {

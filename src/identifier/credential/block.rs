@@ -32,7 +32,7 @@ pub(super) fn private_key(
     let (lead, marker) = lead.split_at(lead.rfind("--").unwrap_or(lead.len()));
     let body = match marker.contains("END") {
         true => before(text, floor, cue.start - marker.len() - lead.len()),
-        false => after(text, lead.trim_end_matches('-'), end),
+        false => after(text, line::margin(lead).trim_end_matches('-'), end),
     };
     let reached = body.as_ref().map_or(end, |body| body.end.max(end));
     spans.extend(body);

@@ -36,6 +36,17 @@ pub(super) fn skip(text: &str, at: usize, marks: &str) -> usize {
     at + near.len() - near.trim_start_matches(|c| marks.contains(c)).len()
 }
 
+/// The start of a line, less what only the first line of a quoted text has: `{"output":"`, or the
+/// name of a tool's argument.
+pub(super) fn margin(lead: &str) -> &str {
+    let opened = ["\":\"", "\": \""].iter().filter_map(|open| lead.rsplit_once(open));
+    let quoted = opened.map(|(_, rest)| rest).min_by_key(|rest| rest.len());
+    let is_argument = |name: &str| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'_');
+    let argument =
+        || lead.split_once(": ").filter(|(name, _)| is_argument(name) && *name != "name");
+    quoted.or_else(|| argument().map(|(_, rest)| rest)).unwrap_or(lead)
+}
+
 /// A line without its gutter and indentation.
 pub(super) struct Content {
     pub span: Range<usize>,

@@ -71,6 +71,13 @@ impl Labelled {
 
     fn at(text: &str, spans: Spans) -> Self {
         let values = spans.iter().map(|span| &text[span.clone()]);
+        // The random part of `base64:…` or of a header's parameters may be met alone.
+        let marks = |c: char| c.is_whitespace() || "\"':,;".contains(c);
+        let parts = values
+            .clone()
+            .filter(|value| value.contains(marks))
+            .flat_map(|value| value.split(marks));
+        let values = values.chain(parts.filter(|part| shape::looks_random(part)));
         let values = values.filter(|value| value::is_unmistakable(value)).map(str::to_owned);
         Self { values: values.collect(), spans: merged(spans) }
     }
@@ -184,9 +191,5 @@ pub(crate) fn replace(text: &str, secrets: Spans) -> Cow<'_, str> {
 
 /// A text that belongs to no session, with every credential masked.
 pub(crate) fn mask(text: &str) -> Cow<'_, str> {
-    replace(text, spans(text))
-}
-
-pub(crate) fn spans(text: &str) -> Spans {
-    Secrets::default().spans(text)
+    replace(text, Secrets::default().spans(text))
 }

@@ -14,6 +14,9 @@ const VALUE_KEYS: Words = Words::new("default defaultvalue parametervalue string
 /// Keys that start the next record, or say that this one has no value of its own.
 const LAST_KEYS: Words = Words::new("key name valuefrom");
 
+/// What ends the string or record that holds a last line.
+const CLOSINGS: [char; 4] = ['"', '\'', '`', '}'];
+
 /// How many lines a record or a list is followed.
 const MOST_LINES: usize = 12;
 
@@ -65,6 +68,10 @@ impl Site<'_> {
         found.map(|(_, start)| self.value(start, self.tie_of_pair(), spans)).is_some()
     }
 
+    fn margin(&self) -> &str {
+        line::margin(self.lead)
+    }
+
     fn tie_of_pair(&self) -> Tie {
         if self.is_constant() { Tie::Literal } else { Tie::Setting }
     }
@@ -74,7 +81,8 @@ impl Site<'_> {
         let is_filled = |line: &line::Content| {
             !line.span.is_empty() && !self.text[line.span.clone()].starts_with("```")
         };
-        let lines = line::following(self.text, self.lead, end).take(MOST_LINES).filter(is_filled);
+        let lines =
+            line::following(self.text, self.margin(), end).take(MOST_LINES).filter(is_filled);
         let is_plural = self.name.ends_with(['s', 'S']) && self.label == Label::Doubtful;
         for (number, next) in lines.enumerate() {
             let content = line::after(self.text, next.span.start).trim_end();
@@ -82,15 +90,16 @@ impl Site<'_> {
             let after = content.trim_start_matches(QUOTES)[word.len()..].trim_start_matches(QUOTES);
             let is_key = after.trim_start().starts_with([':', '='])
                 || word.trim_end_matches('=').contains('=') && self.label != Label::Cookie;
-            let is_nested = next.column > self.lead.len();
+            let is_nested = next.column > self.margin().len();
             if number > 0 && !is_nested {
                 return;
             } else if !is_key {
-                let is_alone = after.len() <= 1 && number == 0;
-                let is_firm = is_alone && (next.column > self.lead.len() + 1 || self.is_option());
+                let is_alone = !after.contains(char::is_alphanumeric) && number == 0;
+                let is_firm =
+                    is_alone && (next.column > self.margin().len() + 1 || self.is_option());
                 let tie = if is_firm || self.is_header() { Tie::Setting } else { Tie::Loose };
                 self.value(next.span.start, tie, spans);
-                if !is_nested || after.len() > 1 {
+                if !is_nested || after.contains(char::is_alphanumeric) {
                     return;
                 }
             } else if is_plural && is_nested && !label::is_fact(word) {
@@ -112,8 +121,8 @@ impl Site<'_> {
         if !rest.trim_end().is_empty() {
             return;
         }
-        for next in line::following(self.text, self.lead, end + rest.len()) {
-            let content = self.text[next.span.clone()].trim_end_matches(QUOTES);
+        for next in line::following(self.text, self.margin(), end + rest.len()) {
+            let content = self.text[next.span.clone()].trim_end_matches(CLOSINGS);
             if next.column <= self.lead.len() + 1
                 || content.contains([':', '#', '('])
                 || content.is_empty()
@@ -126,7 +135,7 @@ impl Site<'_> {
 
     /// Each line of a YAML block or of a string in triple quotes.
     pub fn block(&self, end: usize, spans: &mut Spans) {
-        let mut lines = line::following(self.text, self.lead, end).peekable();
+        let mut lines = line::following(self.text, self.margin(), end).peekable();
         let Some(first) = lines.peek().filter(|line| !line.span.is_empty()) else { return };
         let (column, opening) = (first.column, line::after(self.text, first.span.start).trim_end());
         let label = if self.label == Label::Doubtful { self.label } else { Label::Password };
@@ -134,9 +143,11 @@ impl Site<'_> {
         if opening.starts_with("BEGIN ") || !value::is_credential(opening, label, Tie::Setting) {
             return;
         }
-        let is_nested = column > self.lead.len();
+        let is_nested = column > self.margin().len();
         let inside = lines.take_while(|line| line.column >= column && !line.span.is_empty());
-        spans.extend(inside.take(if is_nested { usize::MAX } else { 1 }).map(|line| line.span));
+        for line::Content { span, .. } in inside.take(if is_nested { usize::MAX } else { 1 }) {
+            spans.push(span.start..span.start + self.text[span].trim_end_matches(CLOSINGS).len());
+        }
     }
 }
 
