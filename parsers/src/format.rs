@@ -142,6 +142,8 @@ pub struct StoredSession {
     pub harness: Harness,
     /// Its id in that harness.
     pub id: String,
+    /// Another name that it answers to: that of its file, where files are named for sessions.
+    pub alias: Option<String>,
     /// The file, folder or database that holds it.
     pub source: PathBuf,
     /// When it was last written, as far as can be told without reading it.
@@ -171,7 +173,8 @@ impl StoredSession {
         reader: impl Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync + 'static,
     ) -> Self {
         let (source, modified) = (source.path().to_owned(), source.modified());
-        Self { harness, id: id.into(), source, modified, subagent: false, reader: Box::new(reader) }
+        let (id, reader) = (id.into(), Box::new(reader));
+        Self { harness, id, alias: None, source, modified, subagent: false, reader }
     }
 
     /// Reads the session from its store as it is now.
@@ -182,6 +185,7 @@ impl StoredSession {
         let problems = problems.into_vec();
         for session in &mut sessions {
             session.damaged |= !problems.is_empty();
+            session.alias = self.alias.clone().filter(|_| session.id == self.id);
         }
         Reading { sessions, problems }
     }

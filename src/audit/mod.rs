@@ -104,6 +104,8 @@ pub(crate) fn evidence<'a>(
             key: boundary.key.clone(),
             keyed_by_content: boundary.keyed_by_content,
             inherited: boundary.inherited,
+            wording: summary::wording(&summary),
+            aliases: Vec::from_iter(session.alias.clone()),
             previous: index.branches.previous(position),
             least_generation,
         },

@@ -1,9 +1,11 @@
 //! The text of a boundary's new summary, and safe ways to quote it.
 
 use std::cell::OnceCell;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use compaudit_parsers::{EntryId, Role};
+use rustc_hash::FxBuildHasher;
 
 use super::windows::After;
 use super::{Damage, Scope};
@@ -50,6 +52,12 @@ pub(super) fn of<'a>(index: &'a Index<'a>, after: &After) -> Vec<SummaryText<'a>
         }
     };
     after.entries.iter().filter(|(_, carrier)| *carrier == Carrier::Summary).map(part).collect()
+}
+
+/// A hash of a summary's text, if there is any.
+pub(super) fn wording(summary: &[SummaryText<'_>]) -> Option<u64> {
+    let texts: Vec<_> = summary.iter().map(|part| part.text.trim()).collect();
+    (!texts.is_empty()).then(|| FxBuildHasher.hash_one(texts))
 }
 
 impl SummaryText<'_> {

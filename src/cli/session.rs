@@ -1,18 +1,19 @@
 //! Finds the one session that a command is about.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
-use compaudit_parsers::{Depth, Reading, Session, StoredSession};
+use compaudit_parsers::{Capture, Depth, Harness, Reading, Session, StoredSession};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Status;
 use super::console::Console;
 use super::sources::{Harnesses, Search};
 use crate::report::Problem;
-use crate::suggest;
+use crate::{inert, suggest};
 
 const LATEST: &str = "latest";
 
@@ -77,7 +78,7 @@ impl SessionArg {
         let concerning = search.found.problems.iter().filter(|_| is_path || chosen.is_err());
         let mut problems: Vec<_> = concerning.cloned().map(Problem::from).collect();
         let session = chosen.and_then(|chosen| {
-            let reading = newest(&chosen).ok_or_else(|| anyhow!(search.nothing_found()))?;
+            let reading = newest(&chosen)?.ok_or_else(|| anyhow!(search.nothing_found()))?;
             problems.extend(reading.problems.into_iter().map(Problem::from));
             let mut sessions = reading.sessions;
             let place = sessions.iter().position(|session| session.id == name).unwrap_or(0);
@@ -92,27 +93,48 @@ impl SessionArg {
 
 /// Reads the session whose records are newest, or the first of equals.
 ///
-/// A record is no newer than its store, so a session that was last written before the newest
+/// A record is no newer than its store, so another session that was last written before the newest
 /// record so far is not read. Mostly only the first is.
-fn newest(sessions: &[&StoredSession]) -> Option<Reading> {
+fn newest(sessions: &[&StoredSession]) -> Result<Option<Reading>> {
     let latest_possible = |stored: &StoredSession| {
         Timestamp::try_from(stored.modified?).ok()?.checked_add(CLOCK_SKEW).ok()
     };
-    let updated = |reading: &Reading| reading.sessions.first().map(Session::updated);
-    let (mut best, mut to_beat) = (None, None);
+    let (mut best, mut to_beat) = (None::<Reading>, None);
     for stored in sessions {
+        let held = best.as_ref().and_then(|best| best.sessions.first());
         let limit = latest_possible(stored);
-        if limit.is_some() && limit < to_beat {
+        if limit.is_some() && limit < to_beat && held.is_none_or(|held| held.id != stored.id) {
             continue;
         }
         let reading = stored.read(Depth::Full);
-        if best.as_ref().is_none_or(|best| updated(&reading) > updated(best)) {
+        let next = reading.sessions.first();
+        let is_better = match (held, next) {
+            (Some(held), Some(next)) => supersedes(next, held)?,
+            _ => best.is_none() || next.is_some(),
+        };
+        if is_better {
             // Records from a clock that runs ahead show that file times prove nothing here.
-            to_beat = updated(&reading).flatten().filter(|&time| Some(time) <= limit);
+            to_beat = next.and_then(Session::updated).filter(|&time| Some(time) <= limit);
             best = Some(reading);
         }
     }
-    best
+    Ok(best)
+}
+
+/// Of two sessions the newer wins. Of two snapshots of one, a store beats a stream, then the longer.
+fn supersedes(next: &Session, held: &Session) -> Result<bool> {
+    if (next.harness, &next.id) != (held.harness, &held.id) {
+        return Ok(next.updated() > held.updated());
+    }
+    // Records that hold no id leave a session with its file's name, which another's may have too.
+    let has_file_name = |own: &Session| own.source.file_prefix() == Some(own.id.as_ref());
+    let began = |own: &Session| own.entries.iter().find_map(|(_, entry)| entry.stamp.time());
+    if has_file_name(next) && has_file_name(held) && began(next) != began(held) {
+        let list = [held, next].map(|own| choice(own.harness, &own.id, &own.source)).concat();
+        bail!("several sessions are named `{}`; give a path:{list}", inert::line(&held.id));
+    }
+    let worth = |own: &Session| (own.capture == Capture::Store, own.entries.len());
+    Ok(worth(next) > worth(held))
 }
 
 /// The session at a path. Its sub-agents and its copies do not make it ambiguous.
@@ -137,12 +159,18 @@ fn latest(all: &[StoredSession]) -> Vec<&StoredSession> {
 }
 
 fn by_id<'a>(all: &'a [StoredSession], name: &str) -> Result<Vec<&'a StoredSession>> {
-    let exact: Vec<_> = all.iter().filter(|stored| stored.id == name).collect();
-    let fits = if exact.is_empty() {
-        all.iter().filter(|stored| stored.id.starts_with(name)).collect()
-    } else {
-        exact
+    let fit = |stored: &StoredSession| {
+        let alias = stored.alias.as_deref().unwrap_or(&stored.id);
+        let closest_first = [
+            stored.id == name,
+            alias == name,
+            stored.id.starts_with(name),
+            alias.starts_with(name),
+        ];
+        closest_first.iter().position(|&fits| fits)
     };
+    let closest = all.iter().filter_map(fit).min();
+    let fits: Vec<_> = all.iter().filter(|own| closest.is_some() && fit(own) == closest).collect();
     if fits.is_empty() {
         let starts: Vec<_> = all
             .iter()
@@ -157,19 +185,21 @@ fn by_id<'a>(all: &'a [StoredSession], name: &str) -> Result<Vec<&'a StoredSessi
         });
         bail!("no file and no session is named `{name}`; {hint}");
     }
-    one_session(fits).map_err(|list| anyhow!("several sessions start with `{name}`:{list}"))
+    one_session(fits).map_err(|list| anyhow!("several sessions fit `{name}`:{list}"))
 }
 
-/// The copies of one session, or else a list of the different ones.
+/// The snapshots of one session, or else a list of the different ones.
 fn one_session(fits: Vec<&StoredSession>) -> Result<Vec<&StoredSession>, String> {
-    if fits.windows(2).all(|pair| (pair[0].harness, &pair[0].id) == (pair[1].harness, &pair[1].id))
-    {
+    let mut met = HashSet::new();
+    let distinct: Vec<_> = fits.iter().filter(|own| met.insert((own.harness, &own.id))).collect();
+    if distinct.len() == 1 {
         return Ok(fits);
     }
-    let listed = fits
-        .iter()
-        .take(FEW)
-        .map(|stored| format!("\n  {:8} {}", stored.harness.name(), stored.id));
-    let more = (fits.len() > FEW).then(|| format!("\n  and {} more", fits.len() - FEW));
+    let listed = distinct.iter().take(FEW).map(|own| choice(own.harness, &own.id, &own.source));
+    let more = (distinct.len() > FEW).then(|| format!("\n  and {} more", distinct.len() - FEW));
     Err(listed.chain(more).collect())
+}
+
+fn choice(harness: Harness, id: &str, source: &Path) -> String {
+    format!("\n  {:8} {}  {}", harness.name(), inert::line(id), inert::line(source.display()))
 }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use compaudit_parsers::read_text;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Finding, Report};
+use crate::report::{Boundary, Finding, Report, Session};
+use crate::rules;
 
 const VERSION: u32 = 1;
 
@@ -69,8 +70,17 @@ impl Baseline {
             .with_context(|| format!("{}: cannot write the baseline", path.display()))
     }
 
-    pub fn holds(&self, finding: &Finding) -> bool {
-        self.fingerprints.contains(&finding.fingerprint)
+    /// The fingerprints of the report's findings that it accepts, under any name of their session.
+    pub fn accepted(&self, report: &Report) -> BTreeSet<String> {
+        let holds = |&(session, boundary, finding): &(&Session, &Boundary, &Finding)| {
+            let (lineage, text) = (&boundary.lineage, finding.text.as_deref());
+            let under = |name: &String| {
+                rules::fingerprint((session.harness, name), &lineage.key, finding.rule, text)
+            };
+            self.fingerprints.contains(&finding.fingerprint)
+                || lineage.aliases.iter().any(|name| self.fingerprints.contains(&under(name)))
+        };
+        report.findings().filter(holds).map(|(.., finding)| finding.fingerprint.clone()).collect()
     }
 }
 

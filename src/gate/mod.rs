@@ -12,7 +12,7 @@ use strum::Display;
 pub(crate) use baseline::Baseline;
 pub(crate) use gaps::Gap;
 
-use crate::report::{Boundary, Finding, Level, Report, Session};
+use crate::report::{Boundary, Finding, Kind, Level, Report, Session};
 
 /// A report with the gate's decision on it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -43,7 +43,9 @@ pub(crate) struct Gate {
     pub fail_on: Level,
     /// Boundaries, or texts, that were checked.
     pub checked: usize,
-    /// Those that could not be.
+    /// Of those, the summaries or texts. The rest are prunes and resets, which have no text to read.
+    pub summaries: usize,
+    /// Boundaries that could not be checked.
     pub unchecked: usize,
     /// Stores, or parts of them, that could not be read.
     pub unread: usize,
@@ -87,7 +89,8 @@ impl Policy {
 
     pub fn judge(&self, mut report: Report) -> Checked {
         let (found, unread) = (report.findings().count(), unread(&report));
-        report.retain_findings(|finding| !self.baseline.holds(finding));
+        let accepted = self.baseline.accepted(&report);
+        report.retain_findings(|finding| !accepted.contains(&finding.fingerprint));
         let verdict = if self.finds_incomplete(&report) {
             Verdict::Incomplete
         } else if report.findings().any(|(.., finding)| finding.level >= self.fail_on) {
@@ -97,8 +100,10 @@ impl Policy {
         };
         let (unchecked, baselined) = (report.totals.unchecked, found - report.findings().count());
         let checked = report.totals.boundaries - unchecked;
+        let summaries = report.boundaries().filter(|(_, own)| own.kind == Kind::Summary).count();
         let (fail_on, no_session) = (self.fail_on, unread == 0 && self.lacks_sessions(&report));
-        let gate = Gate { verdict, fail_on, checked, unchecked, unread, baselined, no_session };
+        let gate =
+            Gate { verdict, fail_on, checked, summaries, unchecked, unread, baselined, no_session };
         Checked { report, gate }
     }
 }

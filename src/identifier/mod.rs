@@ -4,6 +4,7 @@
 //! user's own classes are matched apart.
 
 pub(crate) mod credential;
+pub(crate) mod ellipsis;
 mod extractor;
 mod needles;
 pub(crate) mod opaque;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::ellipsis;
+
 /// A set of the kinds of byte that words are made of.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Kinds(u8);
@@ -93,7 +95,7 @@ pub(super) fn is_among(byte: u8, marks: &[u8]) -> bool {
 
 /// Whether what precedes this text was cut short.
 pub(crate) fn starts_with_ellipsis(text: &str) -> bool {
-    text.starts_with("…") || text.starts_with("...")
+    ellipsis::leading(text).is_some()
 }
 
 /// A span of a text. Recognisers look at both sides of it, and may widen or narrow it.
@@ -157,7 +159,7 @@ impl<'a> Word<'a> {
 
     /// Whether an ellipsis touches its start.
     pub fn cut_before(self) -> bool {
-        self.before().ends_with("…") || self.before().ends_with("...")
+        ellipsis::ends(self.before())
     }
 
     /// Whether an ellipsis touches its end.

@@ -1,5 +1,6 @@
 //! `check` as JUnit XML: a suite for each session and a test for each boundary.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -14,14 +15,28 @@ const TOOL: &str = "compaudit";
 /// Findings at or above `least` that do not fail the gate are a test's output.
 pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io::Result<()> {
     let mut report = Report::new(TOOL);
-    report.add_test_suite(reading(checked));
+    let mut suites = vec![reading(checked)];
     for session in &checked.report.sessions {
         let mut suite = TestSuite::new(suite_name(session));
         let case = |boundary| case(session, boundary, &checked.gate, least);
         suite.add_test_cases(session.boundaries.iter().map(case));
-        report.add_test_suite(suite);
+        suites.push(suite);
     }
+    number_namesakes(&mut suites);
+    report.add_test_suites(suites);
     out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
+}
+
+/// GitLab shows only the first of the tests that share a name.
+fn number_namesakes(suites: &mut [TestSuite]) {
+    let mut counts = HashMap::new();
+    for case in suites.iter_mut().flat_map(|suite| &mut suite.test_cases) {
+        let count =
+            counts.entry(case.name.to_string()).and_modify(|count| *count += 1).or_insert(1);
+        if *count > 1 {
+            case.name = format!("{} ({count})", case.name.as_str()).into();
+        }
+    }
 }
 
 /// A test for each gap, or else one that passes: some viewers refuse a report with no test.
@@ -91,8 +106,8 @@ fn case(session: &Session, boundary: &Boundary, gate: &Gate, least: Level) -> Te
         explained(TestCaseStatus::skipped(), Gap::Unchecked(session, boundary))
     };
     let name = match words::is_text(session) {
-        true => "text".to_owned(),
-        false => format!("boundary {}", boundary.number),
+        true => format!("text {}", suite_name(session)),
+        false => format!("boundary {} of {}", boundary.number, suite_name(session)),
     };
     let mut case = TestCase::new(name, status);
     case.set_classname(suite_name(session));

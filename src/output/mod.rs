@@ -4,6 +4,7 @@
 //! format's own escaping before it is written.
 
 mod cells;
+mod checkout;
 pub(crate) mod diagnostics;
 pub(crate) mod github;
 pub(crate) mod html;

@@ -1,6 +1,6 @@
 //! `check` as SARIF 2.1.0: findings are results, and gaps are the invocation's notifications.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -39,7 +39,11 @@ pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io:
         .exit_code_description(words::verdict(checked))
         .tool_execution_notifications(notifications)
         .build();
-    let results = checked.findings_from(least).into_iter().map(|(s, b, f)| result(s, b, f));
+    let mut occurrences = HashMap::new();
+    let results = checked.findings_from(least).into_iter().map(|(session, boundary, finding)| {
+        let nth = occurrences.entry(&finding.fingerprint).and_modify(|nth| *nth += 1).or_insert(1);
+        result(session, boundary, finding, *nth)
+    });
     let run = Run::builder()
         .tool(driver)
         .invocations(vec![invocation])
@@ -63,7 +67,8 @@ fn descriptor(rule: Rule) -> ReportingDescriptor {
         .build()
 }
 
-fn result(session: &Session, boundary: &Boundary, finding: &Finding) -> sarif::Result {
+/// `nth` counts the results with this finding's fingerprint.
+fn result(session: &Session, boundary: &Boundary, finding: &Finding, nth: usize) -> sarif::Result {
     let level = match finding.level {
         Level::Error => ResultLevel::Error,
         Level::Warning => ResultLevel::Warning,
@@ -72,7 +77,11 @@ fn result(session: &Session, boundary: &Boundary, finding: &Finding) -> sarif::R
     // Viewers render even plain messages as Markdown.
     let lines = diagnostics::sentences(finding, Quoting::Markdown);
     let index = Rule::all().take_while(|&rule| rule != finding.rule).count();
-    let fingerprint = ("compaudit/v1".to_owned(), finding.fingerprint.clone());
+    let fingerprints = [
+        ("compaudit/v1".to_owned(), finding.fingerprint.clone()),
+        // GitHub tells alerts apart by this alone, and a summary's findings all share a line.
+        ("primaryLocationLineHash".to_owned(), format!("{}:{nth}", finding.fingerprint)),
+    ];
     let seen = finding.last_seen.iter().map(|place| (place, "last seen whole here"));
     let used = finding.used_at.iter().map(|place| (place, "used here"));
     let related = seen.chain(used).zip(1..).map(|((place, what), id)| sarif::Location {
@@ -87,7 +96,7 @@ fn result(session: &Session, boundary: &Boundary, finding: &Finding) -> sarif::R
         .message(message(&lines.join("; ")))
         .locations(vec![location(&finding.location)])
         .related_locations(related.collect::<Vec<_>>())
-        .partial_fingerprints(BTreeMap::from([fingerprint]))
+        .partial_fingerprints(BTreeMap::from(fingerprints))
         .properties(bag([
             ("harness", json!(session.harness)),
             ("session", json!(session.id)),
@@ -107,15 +116,18 @@ fn notification(gap: Gap<'_>) -> Notification {
         .build()
 }
 
-/// A row has no region, so it is a logical location within its database.
+/// GitHub refuses a place with no URI or no line. So a row stands on line 1 of its database, with
+/// a logical location for the rest, and standard input has a name.
 fn location(place: &Location) -> sarif::Location {
     let artifact = match place.is_stdin() {
-        true => ArtifactLocation::builder().description(message("standard input")).build(),
+        true => {
+            ArtifactLocation::builder().uri("stdin").description(message("standard input")).build()
+        }
         false => ArtifactLocation::builder().uri(uri(&place.source, cfg!(windows))).build(),
     };
     let line = place.line.and_then(|line| i64::try_from(line).ok()).filter(|&line| line > 0);
     let physical = PhysicalLocation {
-        region: line.map(|line| Region::builder().start_line(line).build()),
+        region: Some(Region::builder().start_line(line.unwrap_or(1)).build()),
         ..PhysicalLocation::builder().artifact_location(artifact).build()
     };
     let row =

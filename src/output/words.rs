@@ -135,7 +135,11 @@ pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
     let baselined = if_any(gate.baselined, format!(", {} in the baseline", gate.baselined));
     let unread = if_any(gate.unread, format!(", {} not read", count(gate.unread, "source")));
     let (found, unchecked) = (findings(report.totals.findings), gate.unchecked);
-    let checked = count(gate.checked, if texts { "text" } else { "boundary" });
+    let mut checked = count(gate.summaries, if texts { "text" } else { "summary" });
+    let resets = gate.checked - gate.summaries - report.totals.prunes;
+    for (number, kind) in [(report.totals.prunes, "prune"), (resets, "reset")] {
+        checked += &if_any(number, format!(" and {}", count(number, kind)));
+    }
     format!(
         "{outcome}: {found}{baselined}; {checked} checked, {unchecked} could not be checked{unread}"
     )

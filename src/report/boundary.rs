@@ -87,6 +87,11 @@ pub(crate) struct Lineage {
     pub key: String,
     pub keyed_by_content: bool,
     pub inherited: bool,
+    /// A hash of its summary, if it has one.
+    pub wording: Option<u64>,
+    /// The file names that it and its copies were found under, where those are not the session's
+    /// id. Baselines of release 1 know a Claude Code session by them.
+    pub aliases: Vec<String>,
     /// The index of the boundary before it on its branch.
     pub previous: Option<usize>,
     /// The generation, counting only boundaries that are on disk.

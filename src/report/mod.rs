@@ -26,6 +26,7 @@ pub use groups::{Group, GroupBy, Spread};
 pub use location::{Location, Problem, Severity};
 pub use rule::Rule;
 pub(crate) use rule::{Definition, Subject};
+pub(crate) use session::Snapshot;
 pub use session::{Request, Session, SourceFile};
 pub(crate) use skill::skill_key;
 pub use skill::{Outcome, Ratio, Skill, SkillMeasures, SkillUse, State};

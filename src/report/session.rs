@@ -28,6 +28,17 @@ pub struct Session {
     pub timeline: Option<Vec<Request>>,
     /// Its boundaries, less those that are counted in another session.
     pub boundaries: Vec<Boundary>,
+    #[serde(skip)]
+    pub(crate) snapshot: Snapshot,
+}
+
+/// What decides between several records of one session.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Snapshot {
+    /// Whether it is the output of a run, which tells less than a store.
+    pub streamed: bool,
+    /// How many entries it has.
+    pub length: usize,
 }
 
 /// A file that a session was read from.

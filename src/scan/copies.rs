@@ -1,7 +1,9 @@
-//! Counts once a boundary that a fork, resume or migration copied.
+//! Counts once a boundary that a fork, resume, migration or snapshot copied.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use super::snapshots;
 use crate::report::{Boundary, Finding, Outcome, Session};
 use crate::{Settings, rules};
 
@@ -9,8 +11,9 @@ use crate::{Settings, rules};
 type Position = (usize, usize);
 
 /// Of each boundary and its copies, keeps the original; failing that the most faithful copy, and
-/// of equals the first.
-pub(super) fn remove(sessions: &mut [Session], settings: &Settings) {
+/// of equals the first. Of one session's snapshots the longest is taken, for what followed.
+pub(super) fn remove(sessions: &mut Vec<Session>, settings: &Settings) {
+    snapshots::match_streams(sessions);
     let originals = originals(sessions);
     carry_generations(sessions, &originals, settings);
     for (session, originals) in originals.iter().enumerate() {
@@ -26,16 +29,19 @@ pub(super) fn remove(sessions: &mut [Session], settings: &Settings) {
     for (number, (session, originals)) in sessions.iter_mut().zip(&originals).enumerate() {
         session.boundaries.retain(|b| originals[b.number - 1] == (number, b.number - 1));
     }
+    snapshots::remove_spent(sessions);
 }
 
 /// For each boundary of each session, the one that stands for it.
 fn originals(sessions: &[Session]) -> Vec<Vec<Position>> {
     // The best of all that share a key, and the best of those within each session id.
-    let mut best = HashMap::new();
+    let (mut best, mut first_met) = (HashMap::new(), HashMap::new());
     for (number, session) in sessions.iter().enumerate() {
+        let first = *first_met.entry((session.harness, &session.id)).or_insert(&session.source);
+        let standing = (session.snapshot.streamed, first, Reverse(session.snapshot.length));
         for (index, boundary) in session.boundaries.iter().enumerate() {
             let lineage = &boundary.lineage;
-            let rank = (lineage.inherited, boundary.fidelity, &session.source, (number, index));
+            let rank = (lineage.inherited, boundary.fidelity, standing, (number, index));
             for id in [None, Some(&session.id)] {
                 let held = best.entry((session.harness, &lineage.key, id)).or_insert(rank);
                 *held = rank.min(*held);
@@ -79,6 +85,7 @@ fn carry_generations(sessions: &mut [Session], originals: &[Vec<Position>], sett
 
 /// Adds what followed a copy to the original: the use of a damaged id, and the blind use of a skill.
 fn absorb(original: &mut Boundary, copy: Boundary, owner: (&str, &str)) {
+    original.lineage.aliases.extend(copy.lineage.aliases);
     for skill in copy.skills.into_iter().filter(|skill| skill.outcome == Outcome::Blind) {
         match original.skills.iter_mut().find(|own| own.name == skill.name) {
             Some(own) if own.outcome != Outcome::Blind && own.state == skill.state => *own = skill,

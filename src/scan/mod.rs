@@ -3,6 +3,7 @@
 mod copies;
 mod rank;
 mod session;
+mod snapshots;
 
 use std::path::{Path, PathBuf};
 

@@ -5,7 +5,7 @@ use compaudit_parsers as parsers;
 use crate::audit::{decay, evidence};
 use crate::digest::hex_digest_of;
 use crate::index::{Extent, Index, if_text_was_read};
-use crate::report::{self, Request, SourceFile};
+use crate::report::{self, Request, Snapshot, SourceFile};
 use crate::{Detail, Settings, rules};
 
 /// Audits every boundary of a session, inherited ones too.
@@ -44,6 +44,10 @@ pub(super) fn describe(session: &parsers::Session, full: bool) -> report::Sessio
         files: full.then(|| source_files(session)),
         timeline: full.then(|| timeline(session)),
         boundaries: Vec::new(),
+        snapshot: Snapshot {
+            streamed: session.capture != parsers::Capture::Store,
+            length: session.entries.len(),
+        },
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which identifiers a text that the user pasted may stand for.
 
 use crate::identifier::Class;
+use crate::identifier::ellipsis;
 use crate::identifier::opaque::body_of;
 use crate::index::{Index, Symbol};
 
@@ -18,8 +19,9 @@ pub(super) struct Query<'a> {
 impl<'a> Query<'a> {
     pub fn new(text: &'a str) -> Self {
         let text = text.trim().trim_matches(['`', '"', '\'']);
-        let first = ["…", "..."].iter().filter_map(|ellipsis| text.find(ellipsis)).min();
-        let last = ["…", "..."].iter().filter_map(|ellipsis| Some(text.rfind(ellipsis)? + 3)).max();
+        let span = |(at, _)| Some(at..at + ellipsis::leading(&text[at..])?.len());
+        let first = text.char_indices().find_map(span).map(|span| span.start);
+        let last = text.char_indices().rev().find_map(span).map(|span| span.end);
         let cut = first.zip(last).map(|(first, last)| (&text[..first], &text[last..]));
         let telling = cut.map_or(text, |(head, tail)| {
             if head.contains(['/', '\\']) && tail.len() > 1 || head.is_empty() {

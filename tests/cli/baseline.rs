@@ -46,7 +46,7 @@ fn a_grown_transcript_fails_only_on_what_is_new() {
     let check = || sandbox.run("check story.jsonl --baseline base.json");
     let grown = || cut_id().user("Go on").compact("Nothing to cite.");
     sandbox.write("story.jsonl", grown().text());
-    check().exits(0).prints("1 in the baseline; 2 boundaries checked");
+    check().exits(0).prints("1 in the baseline; 2 summaries checked");
     sandbox.write("story.jsonl", grown().user("And on").compact(NEW_CUT).text());
     check().exits(1).prints(NEW_CUT).omits(CUT);
 }

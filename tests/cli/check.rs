@@ -27,13 +27,13 @@ fn reveal_adds_the_whole_id_and_the_line_around_the_cut() {
 #[test]
 fn every_format_has_the_same_status_and_ends_with_the_verdict() {
     let cases = [
-        ("clean.jsonl", 0, "passed: no findings; 1 boundary checked, 0 could not be checked"),
-        ("testdata/codex", 0, "passed: 1 note; 0 boundaries checked, 1 could not be checked"),
-        ("story.jsonl", 1, "failed: 1 error; 1 boundary checked, 0 could not be checked"),
+        ("clean.jsonl", 0, "passed: no findings; 1 summary checked, 0 could not be checked"),
+        ("testdata/codex", 0, "passed: 1 note; 0 summaries checked, 1 could not be checked"),
+        ("story.jsonl", 1, "failed: 1 error; 1 summary checked, 0 could not be checked"),
         (
             "story.jsonl gone.jsonl",
             2,
-            "incomplete: 1 error; 1 boundary checked, 0 could not be checked, 1 source not read",
+            "incomplete: 1 error; 1 summary checked, 0 could not be checked, 1 source not read",
         ),
     ];
     let sandbox = sandbox();
@@ -73,7 +73,7 @@ fn finding_no_session_passes_only_with_allow_empty() {
     let sandbox = Sandbox::new();
     sandbox.write("logs/readme.txt", "nothing yet");
     sandbox.run("check logs").exits(2).complains("no session found");
-    sandbox.run("check logs --allow-empty").exits(0).prints("0 boundaries checked");
+    sandbox.run("check logs --allow-empty").exits(0).prints("0 summaries checked");
     sandbox.run("check misspelt --allow-empty").exits(2).complains("misspelt");
 }
 

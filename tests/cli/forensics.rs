@@ -56,11 +56,7 @@ fn a_session_is_named_by_its_id_a_unique_start_or_latest() {
     sandbox.write(".pi/agent/sessions/p/old.jsonl", text("alpha-one"));
     sandbox.run("show alpha-o").exits(0).prints("pi session alpha-one");
     sandbox.run("show latest").exits(0).prints("pi session alpha-two");
-    sandbox
-        .run("show alpha")
-        .exits(2)
-        .complains("several sessions start with")
-        .complains("alpha-one");
+    sandbox.run("show alpha").exits(2).complains("several sessions fit").complains("alpha-one");
     sandbox.run("show alhpa-two").exits(2).complains("did you mean `alpha-two`?");
     sandbox.run("show .pi/agent").exits(2).complains("holds several sessions");
     sandbox.run("show latest --boundary 2").exits(2).complains("the last is 1");

@@ -82,11 +82,11 @@ fn sarif_locates_odd_names_rows_and_stdin() {
     assert_eq!(
         place("testdata/mirror --min-survival path=100", ""),
         json!({
-            "physicalLocation": {"artifactLocation": {"uri": "testdata/mirror/state.db"}},
+            "physicalLocation": {"artifactLocation": {"uri": "testdata/mirror/state.db"}, "region": {"startLine": 1}},
             "logicalLocations": [{"name": "react_entry#18"}],
         })
     );
-    let stdin = json!({"description": {"text": "standard input"}});
+    let stdin = json!({"uri": "stdin", "description": {"text": "standard input"}});
     assert_eq!(place("--text -", CUT)["physicalLocation"]["artifactLocation"], stdin);
     let absolute = place("--files-from -", sandbox.path("story.jsonl").to_str().unwrap());
     let uri = absolute["physicalLocation"]["artifactLocation"]["uri"].as_str().unwrap();

@@ -92,7 +92,7 @@ fn a_file_name_adds_no_property_or_line_to_an_annotation() {
             let (head, message) = command.split_once("::").unwrap();
             let names: Vec<_> =
                 head.split(',').skip(1).map(|own| own.split('=').next().unwrap()).collect();
-            assert!(names == ["file"] || names == ["file", "line"], "{command}");
+            assert!(["file", "line"].starts_with(&names), "{command}");
             assert!(!head.contains("%0A") && !message.contains("%0A::"), "{command}");
             assert!(message.rsplit("%0A").next().unwrap().starts_with("at "), "{command}");
         }

@@ -27,4 +27,5 @@ mod scan;
 mod secrets;
 mod skills;
 mod spill;
+mod stored;
 mod writing;

@@ -16,6 +16,10 @@ pub struct Session {
     pub harness: Harness,
     /// Its id in that harness.
     pub id: String,
+    /// Another name that it answers to: that of its file, where files are named for sessions.
+    pub alias: Option<String>,
+    /// What kind of record of it this is.
+    pub capture: Capture,
     /// The file, folder or database that holds it.
     pub source: PathBuf,
     /// The working directory.
@@ -43,6 +47,18 @@ pub struct Session {
     /// Whether a record could not be read, so that text may be missing from any window.
     pub damaged: bool,
     sources: Vec<Source>,
+}
+
+/// What kind of record a session was read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Capture {
+    /// The harness's own store, or a copy or export of it.
+    Store,
+    /// The output of a headless run, with all that the model was sent.
+    Stream,
+    /// The output of a headless run, without the prompt or other text that the model was sent.
+    PartialStream,
 }
 
 /// The size of one request.
@@ -74,6 +90,8 @@ impl Session {
         Self {
             harness,
             id: id.into(),
+            alias: None,
+            capture: Capture::Store,
             source: source.into(),
             cwd: None,
             home: None,

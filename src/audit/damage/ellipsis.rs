@@ -2,22 +2,20 @@
 
 use std::ops::Range;
 
+use crate::identifier::ellipsis::leading;
+
 /// No identifier that is worth completing is longer.
 const REACH: usize = 1024;
 
-/// Each `…` and each run of three or more dots, except those of a harness's own cut.
+/// Each run of ellipses or of three or more dots, except those of a harness's own cut.
 pub(super) fn all(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
     let next = std::iter::from_fn(move || {
-        loop {
-            let start = from + memchr::memchr2(b'.', "…".as_bytes()[0], &text.as_bytes()[from..])?;
-            let mark = if text[start..].starts_with('…') { '…' } else { '.' };
-            from = text.len() - text[start..].trim_start_matches(mark).len();
-            if from - start >= 3 {
-                return Some(start..from);
-            }
-            from = text.ceil_char_boundary(from.max(start + 1));
-        }
+        let mut starts = text[from..].char_indices().map(|(at, _)| from + at);
+        let (start, mark) = starts.find_map(|at| Some((at, leading(&text[at..])?)))?;
+        let repeated = if mark == "..." { "." } else { mark };
+        from = text.len() - text[start..].trim_start_matches(repeated).len();
+        Some(start..from)
     });
     next.filter(|span| !is_harness_cut(&text[..span.start], &text[span.end..]))
 }

@@ -21,7 +21,10 @@ impl<'a> Knowledge<'a> {
 
     /// Whether an id that is not known can be said never to have been seen.
     pub fn is_complete(&self) -> bool {
-        self.0.index.branches.is_complete(self.0.position) && !self.0.session.damaged
+        let session = self.0.session;
+        self.0.index.branches.is_complete(self.0.position)
+            && !session.damaged
+            && session.capture != compaudit_parsers::Capture::PartialStream
     }
 
     /// Whether the body, or a longer one that starts with it, is known from outside the summary.

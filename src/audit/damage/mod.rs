@@ -18,6 +18,7 @@ use self::completion::Completion;
 use self::knowledge::Knowledge;
 use super::{Scope, SummaryText};
 use crate::identifier::credential::MASK;
+use crate::identifier::ellipsis::unified;
 use crate::identifier::{Names, scan};
 use crate::index::Symbol;
 use crate::report::{Excerpt, Location, Resolution};
@@ -79,7 +80,7 @@ enum AtEllipsis {
 
 pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
     let knowledge = Knowledge::new(scope);
-    let (mut found, mut slots) = (Found::default(), FxHashMap::<&str, usize>::default());
+    let (mut found, mut slots) = (Found::default(), FxHashMap::<String, usize>::default());
     for part in summary {
         for Sighting { form, span, completion } in sightings(&knowledge, part, &mut found.whole) {
             let spelling = &part.text[span.clone()];
@@ -97,7 +98,7 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
             }
             // `9c41d7e2…` and `9c41d7e2...` are one spelling.
             let slot = *slots
-                .entry(spelling.trim_end_matches(['.', '…']))
+                .entry(unified(spelling).trim_end_matches(['.', '…']).to_owned())
                 .or_insert(found.spellings.len());
             let accepted = |resolution| match resolution {
                 Resolution::Context | Resolution::External => true,

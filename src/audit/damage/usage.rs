@@ -3,6 +3,7 @@
 use super::Damage;
 use crate::audit::Scope;
 use crate::identifier::credential::MASK;
+use crate::identifier::ellipsis;
 use crate::identifier::phrase::Phrases;
 
 pub(super) fn note(scope: &Scope<'_>, damage: &mut [Damage]) {
@@ -38,10 +39,10 @@ pub(super) fn note(scope: &Scope<'_>, damage: &mut [Damage]) {
     }
 }
 
-/// The spelling with either ellipsis in its middle or none, and with none at its ends.
+/// The spelling as it is, with either ellipsis in its middle or none, and with none at its ends.
 fn forms(spelling: &str) -> impl Iterator<Item = String> + use<> {
-    let unified = spelling.replace("...", "…").replace("[…]", "…");
+    let unified = ellipsis::unified(spelling).replace("[…]", "…");
     let bare = unified.trim_start_matches('…').trim_end_matches(['…', '.']).to_owned();
     let ellipses: &[&str] = if bare.contains('…') { &["…", "...", ""] } else { &[""] };
-    ellipses.iter().map(move |ellipsis| bare.replace('…', ellipsis))
+    ellipses.iter().map(move |ellipsis| bare.replace('…', ellipsis)).chain([spelling.to_owned()])
 }
