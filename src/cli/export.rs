@@ -1,31 +1,67 @@
 //! `compaudit export`.
 
 use anyhow::{Context as _, Result};
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::session::SessionArg;
 use super::{Context, Status};
-use crate::index::if_text_was_read;
+use crate::index::{Extent, Index, if_text_was_read};
 use crate::output::json;
+use crate::report::{Fidelity, Kind};
 use crate::{Extractor, export};
 
-/// Print a session's entries and boundaries as JSON Lines, the same for every harness
+/// Print a session as JSON Lines, or one window as a message list
+///
+/// Both have the same shape for every harness. The message list is in the OpenAI Chat shape, which
+/// `diff` reads, so that a new compaction prompt can be tried on a real window.
 #[derive(Debug, Args)]
-#[command(
-    after_help = "Example:\n  compaudit export latest | jq -r 'select(.role == \"user\") | .text'"
-)]
+#[command(after_help = "\
+Examples:
+  compaudit export latest | jq -r 'select(.role == \"user\") | .text'
+  compaudit export latest --boundary 1 --window before > before.json")]
 pub(super) struct Export {
+    /// The boundary whose window is printed
+    #[arg(long, value_name = "N", requires = "window")]
+    boundary: Option<usize>,
+    /// Print only this window of the boundary, as a message list
+    #[arg(long, value_enum, requires = "boundary")]
+    window: Option<Side>,
     #[command(flatten)]
     session: SessionArg,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Side {
+    /// The context just before it
+    Before,
+    /// The context of the first request after it
+    After,
+}
+
 impl Export {
     pub fn run(self, context: &Context) -> Result<Status> {
-        let opened = self.session.open(&context.console)?;
+        let (console, extractor) = (&context.console, Extractor::default());
+        let opened = self.session.open(console)?;
         let session = &opened.session;
-        context.console.emit(|out| {
-            export::each_line(session, &Extractor::default(), |line| json::line(out, &line))
-        })?;
+        if let Some((number, side)) = self.boundary.zip(self.window) {
+            let boundary = &session.boundaries[opened.boundary(number)?];
+            let window = match side {
+                Side::After => &boundary.after,
+                Side::Before => boundary.before.as_ref().with_context(|| {
+                    format!("the context before boundary {number} is not in the store")
+                })?,
+            };
+            if let (fidelity, Some(reason)) = Fidelity::of(&boundary.fidelity) {
+                console.remark(format_args!("The window is {fidelity}: {reason}."));
+            }
+            if side == Side::After && Kind::from(boundary.kind) == Kind::Opaque {
+                console.remark("The summary cannot be read, so the list lacks it.");
+            }
+            let index = Index::new(session, &extractor, Extent::Entries);
+            console.emit(|out| json::document(out, &export::messages(&index, window)))?;
+        } else {
+            console.emit(|out| export::each_line(session, &extractor, |l| json::line(out, &l)))?;
+        }
         if_text_was_read(session, opened.status()).context("the export is incomplete")
     }
 }

@@ -28,4 +28,5 @@ mod secrets;
 mod skills;
 mod spill;
 mod stored;
+mod window;
 mod writing;

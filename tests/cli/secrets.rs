@@ -93,6 +93,7 @@ fn decorated() -> impl Strategy<Value = (String, String)> {
 fn everything_shown(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
     let commands = [
         "export story.jsonl",
+        "export story.jsonl --boundary 1 --window before",
         "scan story.jsonl --all",
         "scan story.jsonl --format json --identifiers",
         "scan story.jsonl --format html",

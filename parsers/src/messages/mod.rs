@@ -34,6 +34,16 @@ use crate::{Boundary, Fidelity, Harness, Kind, Previous, Problem, Reading, Role,
 /// [`Harness::all`].
 pub const HARNESS: Harness = Harness("messages");
 
+/// The `name` of a message that holds a compaction's summary.
+pub const SUMMARY: &str = "compaction_summary";
+
+/// The `name` of a message that the harness added, such as an instruction file. It is never taken
+/// for the summary or for the user's words.
+pub const INJECTED: &str = "harness_injected";
+
+/// The `name` of a message with the harness's stock text, whose identifiers are not counted.
+pub const BOILERPLATE: &str = "harness_boilerplate";
+
 /// One session with one boundary, whose windows are the two files.
 ///
 /// Each is plain text, or else a request body or a list of messages (a JSON array or JSON Lines) in

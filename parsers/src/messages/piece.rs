@@ -3,6 +3,7 @@
 //! The shapes do not clash: what is a content block in one API is an item of the list in another,
 //! under a different `type`. So there is one reader, and nobody has to say which API it is.
 
+use super::{BOILERPLATE, INJECTED, SUMMARY};
 use crate::model::Call;
 use crate::read::json::{self, Fields, Raw, push_line};
 use crate::read::text::digest;
@@ -48,6 +49,11 @@ pub(super) enum Speaker {
     System,
     User,
     Assistant,
+    Summariser,
+    /// The harness, with text about this project.
+    Harness,
+    /// The harness, with its stock text.
+    Boilerplate,
     /// The file is plain text.
     Unknown,
 }
@@ -101,7 +107,12 @@ pub(super) fn of_item(item: &Fields<'_>) -> Option<Vec<Part>> {
             }
             Speaker::User
         }
-        _ => Speaker::User,
+        _ => match item.text("name").as_deref() {
+            Some(SUMMARY) => Speaker::Summariser,
+            Some(INJECTED) => Speaker::Harness,
+            Some(BOILERPLATE) => Speaker::Boilerplate,
+            _ => Speaker::User,
+        },
     };
     prose(speaker, item, &["reasoning_content", "reasoning"], &mut parts);
     parts.extend(content.into_iter().flat_map(|content| of_content(speaker, content)));

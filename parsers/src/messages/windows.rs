@@ -114,10 +114,14 @@ impl Writer<'_> {
         let role = match speaker {
             Speaker::System => Role::System,
             Speaker::User => Role::User,
+            Speaker::Summariser => Role::Summary,
+            Speaker::Harness => Role::Injected,
+            Speaker::Boilerplate => Role::Boilerplate,
             // Whoever wrote a plain text chose its identifiers, so they count as cited.
             Speaker::Assistant | Speaker::Unknown => Role::Assistant,
         };
-        let Some(earlier) = self.earlier else {
+        let may_be_summary = !matches!(role, Role::Injected | Role::Boilerplate);
+        let Some(earlier) = self.earlier.filter(|_| may_be_summary) else {
             if !text.trim().is_empty() {
                 self.entries.push(role, text, stamp);
             }

@@ -1,10 +1,13 @@
 //! A session in no harness's terms, as the lines of `compaudit export`.
 
+mod window;
+
 use compaudit_parsers::{self as parsers, Action, EntryId, Origin, Role, Window};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use self::window::messages;
 use crate::Extractor;
 use crate::index::{Extent, Index};
 use crate::report::{Fidelity, Kind, Location, Trigger, Versions};
