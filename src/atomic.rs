@@ -10,6 +10,8 @@ const LINKS: usize = 40;
 /// Who may read a file that is new. One that exists keeps its mode.
 pub(crate) enum Readers {
     Owner,
+    /// Whoever the user's umask allows.
+    Anyone,
     /// Those of another file.
     Like(Permissions),
 }
@@ -27,7 +29,11 @@ pub(crate) fn write(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<(
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let target = target(path);
-    let builder = tempfile::Builder::new();
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    if matches!(readers, Readers::Anyone) && mode.is_none() {
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
     // The error would name the draft, which means nothing to the user.
     let draft = builder.tempfile_in(target.with_file_name(""));
     let draft = draft.map_err(|error| io::Error::from(error.kind()))?;

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::windows::After;
 use super::{Damage, Scope};
+use crate::identifier::plain::Plain;
 use crate::identifier::{Names, credential};
 use crate::index::Index;
 use crate::report::{Carrier, Excerpt, Location, Mark, Segment};
@@ -20,6 +21,7 @@ const CONTEXT: usize = 120;
 pub(crate) struct SummaryText<'a> {
     index: &'a Index<'a>,
     pub(super) entry: EntryId,
+    /// Without colour codes.
     pub text: String,
     /// Whether a model wrote it, rather than the harness.
     pub by_model: bool,
@@ -36,7 +38,9 @@ pub(crate) struct SummaryText<'a> {
 pub(super) fn of<'a>(index: &'a Index<'a>, after: &After) -> Vec<SummaryText<'a>> {
     let mut lines = 0;
     let part = |&(entry, _): &(EntryId, Carrier)| {
-        let text = index.session.entries.text(entry).into_owned();
+        let text = index.session.entries.text(entry);
+        let text =
+            Plain::without_colour(&text).map_or_else(|| text.to_string(), |plain| plain.text);
         let lines_before = lines;
         lines += text.lines().count();
         SummaryText {

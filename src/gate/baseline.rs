@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use compaudit_parsers::read_text;
 use serde::{Deserialize, Serialize};
 
+use crate::atomic::{self, Readers};
 use crate::report::{Boundary, Finding, Report, Session};
 use crate::rules;
 
@@ -66,7 +67,7 @@ impl Baseline {
             })?;
         }
         let text = serde_json::to_string_pretty(self)? + "\n";
-        std::fs::write(path, text)
+        atomic::write(path, text.as_bytes(), Readers::Anyone)
             .with_context(|| format!("{}: cannot write the baseline", path.display()))
     }
 

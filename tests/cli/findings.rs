@@ -291,3 +291,24 @@ fn an_opaque_summary_gets_a_note_and_loses_nothing_for_certain() {
         (&json!({}), &json!(1))
     );
 }
+
+#[test]
+fn an_everyday_word_does_not_excuse_a_cut() {
+    for summary in [
+        "Builds pass: 4be91f07c3…",
+        "Renewed the access token: 4be91f07c3…",
+        "| new secret | 4be91f07c3… |",
+        "It skips -----BEGIN PRIVATE KEY----- lines.\nMerged as 4be91f07c3…",
+    ] {
+        let sandbox = Story::new().shell("git log", SHA).compact(summary).save();
+        sandbox.run("check story.jsonl --reveal").exits(1).prints("4be91f07c3…").prints(SHA);
+    }
+}
+
+#[test]
+fn colour_codes_in_a_summary_neither_hide_a_cut_nor_invent_an_id() {
+    let story = || Story::new().shell("jobs", &format!("\x1b[1m{UUID}\x1b[0m"));
+    let cut = story().compact("Job \x1b[33m9c41d7e2\x1b[m…").save();
+    cut.run("check story.jsonl --reveal").exits(1).prints(UUID);
+    assert_eq!(story().compact(&format!("Job {UUID}")).audit()[0]["findings"], json!([]));
+}

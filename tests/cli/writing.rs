@@ -26,6 +26,25 @@ fn a_ledger_replaces_only_a_ledger_or_an_empty_file() {
 
 #[cfg(unix)]
 #[test]
+fn a_failed_write_leaves_the_old_file_and_no_other() {
+    for writer in WRITERS {
+        let sandbox = sandbox();
+        sandbox.run(&format!("{writer} files/out")).exits(2).complains("files/out");
+        let folder = sandbox.path("files/out").with_file_name("");
+        sandbox.run(&format!("{writer} files/out")).exits(0);
+        let old = sandbox.read("files/out");
+        let script = format!("trap '' XFSZ; ulimit -f 0; \"$0\" {writer} files/out");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_compaudit")]);
+        shell.current_dir(sandbox.path(".")).env_clear().env("HOME", sandbox.path("."));
+        crate::sandbox::Run::of(&mut shell, "").exits(2).complains("files/out");
+        assert_eq!(sandbox.read("files/out"), old);
+        assert_eq!(std::fs::read_dir(folder).unwrap().count(), 1);
+    }
+}
+
+#[cfg(unix)]
+#[test]
 fn a_link_stays_a_link_a_file_keeps_its_mode_and_a_stream_is_written_to() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 

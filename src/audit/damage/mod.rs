@@ -85,9 +85,12 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
         for Sighting { form, span, completion } in sightings(&knowledge, part, &mut found.whole) {
             let spelling = &part.text[span.clone()];
             found.originals.extend(completion.symbols.iter().map(|&symbol| (symbol, form)));
-            // A summary that itself calls the value a credential has cut it on purpose, and one that
-            // gives most of a credential must not be quoted.
-            let labelled = part.is_secret(span.clone());
+            // A summary that itself calls the value a credential has cut it on purpose, unless the
+            // whole is known and nothing ever labelled it. One that gives most of a credential
+            // must not be quoted.
+            let is_cut = matches!(form, Form::CutId | Form::BarePrefix);
+            let is_ordinary = is_cut && completion.fits() && !completion.secret;
+            let labelled = !is_ordinary && part.is_secret(span.clone());
             let withheld = labelled || completion.secret && spelling.chars().count() > SAFE_TO_SHOW;
             if !part.by_model
                 || completion.ignored
