@@ -140,6 +140,11 @@ fn header<'a>(payload: &Fields<'a>) -> Payload<'a> {
 }
 
 fn item<'a>(payload: &Fields<'a>, metadata: Option<Raw<'a>>) -> Result<Payload<'a>, json::Error> {
+    // Codex's own note of what a tool showed the user. On the tool's output the mark hides nothing.
+    let is_marked = || metadata?.fields()?.get("delivered_assistant_message");
+    if payload.is("type", "message") && is_marked().is_some() {
+        return Ok(Payload::Other);
+    }
     let metadata = metadata.map(Raw::parse).transpose()?.unwrap_or_default();
     Ok(Item::parse(payload)?.map_or(Payload::Other, |item| Payload::Item(item, metadata)))
 }

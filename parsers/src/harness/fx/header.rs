@@ -41,8 +41,8 @@ impl Layout {
 
     pub fn newest_version(self) -> u64 {
         match self {
-            Self::Snapshot => 2,
-            Self::TurnLog | Self::Version2 => 1,
+            Self::TurnLog => 1,
+            Self::Snapshot | Self::Version2 => 2,
             Self::ConversationLog => 3,
         }
     }

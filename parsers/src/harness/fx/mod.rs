@@ -57,6 +57,9 @@ impl Format for Fx {
             // Saved tool output, which may be another agent's transcript, and a cache.
             ["tool-results" | "checkpoint.json", ..] => beside(EVENTS),
             ["blobs", ..] => beside(LOG),
+            // Backups of a clean-up that takes nothing out of the context.
+            ["log.jsonl.pruning", ..] => true,
+            ["pruned", ..] => beside(LOG),
             _ => false,
         }
     }
@@ -118,7 +121,7 @@ fn may_have_boundary(header: &Header) -> bool {
             log.may_contain(&[r#""context_checkpoint""#, r#"{"schema_version":4,"#])
         }
         Layout::Version2 => {
-            log.may_contain(&[r#""compacted""#, r#""kind":"compact"#, r#"{"v":2,"#])
+            log.may_contain(&[r#""compacted""#, r#""kind":"compact"#, r#"{"v":3,"#])
         }
     }
 }

@@ -37,6 +37,7 @@ pub(super) fn result(timeline: &mut Timeline, outcome: &Outcome<'_>, stamp: Stam
     let failed = output.failed || outcome.status.is_some_and(|status| status != "success");
     let mut sent =
         timeline::Output { cut: outcome.cut, ..timeline::Output::new(call, &output.text, failed) };
+    sent.refused = failed && is_denial(outcome.body);
     let asked = || call.map(|call| entries.text(call)).unwrap_or_default();
     let body = (outcome.tool == "skill" && !failed)
         .then(|| SkillBody::of(outcome.body, &asked()))
@@ -56,6 +57,12 @@ pub(super) fn result(timeline: &mut Timeline, outcome: &Outcome<'_>, stamp: Stam
     if let (Some(shell), Some(call)) = (output.shell, call) {
         follow_task(timeline, shell, call, entry);
     }
+}
+
+/// Whether the user, or the rules that the user set, did not permit the call.
+fn is_denial(body: &str) -> bool {
+    let error = Fields::parse(body).ok().and_then(|body| body.object("error"));
+    error.is_some_and(|error| error.is("type", "tool_permission_denied"))
 }
 
 fn follow_task(timeline: &mut Timeline, shell: Shell, call: EntryId, result: EntryId) {

@@ -219,3 +219,11 @@ fn an_answer_is_the_users_and_an_aborted_call_is_refused() {
     assert_eq!(typed, ["not \"80\""]);
     assert!(entries(&session, &session.live).last().unwrap().refused);
 }
+
+#[test]
+fn a_note_of_what_a_tool_delivered_is_never_sent_but_the_tools_output_is() {
+    let delivered = |line| noted(line, json!({"delivered_assistant_message": "Shall I?"}));
+    let lines =
+        [run("a", "ask"), delivered(assistant("Shall I?")), delivered(output("a", "Sent."))];
+    assert_eq!(live(&lines), ["cmd: ask", "Sent."]);
+}

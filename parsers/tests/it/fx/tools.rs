@@ -161,3 +161,14 @@ fn reading_a_skill_file_loads_it() {
         matches!(&output(&session).0.role, Role::SkillBody(body) if body.loader == Loader::File)
     );
 }
+
+#[test]
+fn a_call_that_was_denied_or_aborted_is_refused_and_one_that_failed_is_not() {
+    let denial = r#"{"error":{"type":"tool_permission_denied","reason":"user_denied"}}"#;
+    for (body, refused) in [(denial, true), ("aborted by user", true), ("no such file", false)] {
+        let failure = with(result("a", "search", body), json!({"status": "failure"}));
+        let session =
+            Log::new().start("go").items([call("a", "search", json!({})), failure]).session();
+        assert_eq!(session.live.iter().any(|id| session.entries[id].refused), refused, "{body}");
+    }
+}

@@ -129,7 +129,52 @@ fn a_fork_inherits_the_boundaries_that_it_copied() {
 }
 
 #[test]
-fn a_rewind_makes_the_next_boundary_approximate() {
+fn a_rewind_that_names_no_turn_makes_the_next_boundary_approximate() {
     let session = two_turns().record("rewound", json!({})).compacted("S.", json!({})).session();
     assert!(matches!(session.boundaries[0].fidelity, Fidelity::Approximate(_)));
+}
+
+#[test]
+fn a_rewind_drops_the_turns_that_it_bounds() {
+    let log = two_turns().turn("three", "3").record("rewound", json!({"turn": 2, "through": 3}));
+    let session = log.turn("four", "4").compacted("S.", json!({})).session();
+    assert_eq!(windows(&session, 0).0, ["one", "1", "four", "4"]);
+    assert_eq!(session.boundaries[0].fidelity, Fidelity::Exact);
+}
+
+#[test]
+fn a_rewind_from_an_item_drops_only_the_end_of_its_turn() {
+    let log = Log::new().start("go").items(step("a"));
+    let rewound = json!({"turn": 1, "through": 1, "from": log.lines.len() + 1});
+    let log = log.items(step("b")).record("rewound", rewound).items(step("c")).items(step("d"));
+    let session = log.compacted("S.", json!({"keep_from_turn": 1, "keep_tool_steps": 2})).session();
+    let (before, after) = windows(&session, 0);
+    assert_eq!(before, ["go", "q: a", "a found", "q: c", "c found", "q: d", "d found"]);
+    assert_eq!(after, ["S.", "go", "q: d", "d found"]);
+}
+
+#[test]
+fn the_backups_of_a_clean_up_are_no_sessions() {
+    let log = two_turns().record("pruned", json!({})).compacted("S.", json!({}));
+    let scratch = store(LOG, &log.lines);
+    for backup in ["pruned/log.jsonl", "log.jsonl.pruning"] {
+        scratch.write_lines(&format!(".fx/sessions/v2/s1/{backup}"), &log.lines);
+    }
+    assert_eq!(scratch.session().boundaries.len(), 1);
+}
+
+#[test]
+fn a_small_blob_is_read_from_the_pack_unless_that_is_cut_short() {
+    let body = json!({"summary": "Packed."}).to_string();
+    let record = |hash: u8, body: &str| {
+        let length = u32::try_from(body.len()).unwrap().to_le_bytes();
+        [b"FXB1", &[hash; 32][..], &length, &[0; 4], body.as_bytes()].concat()
+    };
+    let pack = [record(0xaa, "other"), record(0xbb, &body)].concat();
+    let log = two_turns().record("compacted", json!({"v": 2, "data": {"$blob": "b".repeat(64)}}));
+    let scratch = store(LOG, &log.lines);
+    scratch.write(".fx/sessions/v2/s1/blobs.pack", &pack);
+    assert_eq!(windows(&scratch.session(), 0).1, ["Packed."]);
+    scratch.write(".fx/sessions/v2/s1/blobs.pack", &pack[..pack.len() - 1]);
+    assert_eq!(scratch.read().1[0].severity, Severity::Incomplete);
 }

@@ -1,6 +1,6 @@
 //! The items that are in the model's context, and which of them a checkpoint keeps.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use crate::model::{EntryId, Window};
@@ -78,11 +78,27 @@ impl Context {
         self.open = None;
     }
 
-    /// Takes back the items of the newest turn.
-    pub fn drop_turn(&mut self) {
-        while self.held.pop_if(|held| held.turn == self.turn).is_some() {}
-        self.kept = self.kept.min(self.held.len());
-        self.end_turn();
+    /// Takes back the items of those turns, from that `seq` on.
+    pub fn take_back(&mut self, turns: RangeInclusive<u64>, from: u64) {
+        let first = self
+            .held
+            .iter()
+            .rposition(|held| held.turn < *turns.start())
+            .map_or(0, |last| last + 1);
+        let goes = |held: &Held| turns.contains(&held.turn) && held.seq >= from;
+        self.kept -=
+            self.held[first.min(self.kept)..self.kept].iter().filter(|held| goes(held)).count();
+        let gone: Vec<_> = self.held.extract_if(first.., |held| goes(held)).collect();
+        // If the turn goes on, its steps and steering messages are numbered as if these had not been.
+        if let Some(open) = &mut self.open {
+            for held in gone.iter().filter(|held| held.turn == self.turn) {
+                match held.part {
+                    Part::Steering => open.steering = open.steering.min(held.ordinal),
+                    Part::Reply { .. } | Part::Call => open.steps = open.steps.min(held.ordinal),
+                    _ => {}
+                }
+            }
+        }
     }
 
     pub fn push(&mut self, seq: u64, part: Part, entries: Range<EntryId>) {

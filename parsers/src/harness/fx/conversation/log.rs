@@ -40,6 +40,10 @@ struct Line<'a> {
     key: Option<Text<'a>>,
     #[serde(borrow)]
     value: Option<Raw<'a>>,
+    #[serde(borrow)]
+    through: Option<Raw<'a>>,
+    #[serde(borrow)]
+    from: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -90,6 +94,7 @@ impl Log<'_> {
         match &*line.kind {
             "item" => return self.item(&line, at),
             "compacted" => return self.compacted(&line, at),
+            "pruned" => _ = self.replay.admit(at),
             // Under a kind that is not known, a compaction or an item would pass for bookkeeping.
             kind if kind.starts_with("compact") || line.item.is_some() && line.data.is_some() => {
                 return Err(json::Error::custom("an unknown kind"));
@@ -98,10 +103,7 @@ impl Log<'_> {
             "turn_started" => self.enter(line.turn),
             "turn_committed" | "turn_interrupted" => self.end_turn(),
             "set" => self.set(&line, at),
-            "rewound" => {
-                let reason = "the session was rewound, and turns that this undid are still counted";
-                self.replay.timeline.admit(Fidelity::Approximate(reason));
-            }
+            "rewound" => self.rewind(&line),
             _ => {}
         }
         Ok(())
@@ -142,7 +144,9 @@ impl Log<'_> {
             }
             ("superseded", ..) => {
                 self.drafts.clear();
-                self.replay.drop_turn();
+                let (turn, _) = self.replay.turn();
+                self.replay.take_back(turn..=turn, 0);
+                self.replay.end_turn();
             }
             _ => {}
         }
@@ -165,6 +169,25 @@ impl Log<'_> {
             self.replay.checkpoint(summary, keep.unwrap_or(Keep::Nothing), at);
         }
         Ok(())
+    }
+
+    /// Drops whole turns, or with `from` only the end of one.
+    fn rewind(&mut self, line: &Line<'_>) {
+        let number = |raw: Option<Raw<'_>>| raw?.parse::<u64>().ok();
+        match (line.turn, number(line.from)) {
+            (Some(turn), Some(from)) => {
+                self.drafts.retain(|_, (at, _)| at.seq < from);
+                self.replay.take_back(turn..=turn, from);
+            }
+            (Some(turn), None) => {
+                self.end_turn();
+                self.replay.take_back(turn..=number(line.through).unwrap_or(turn), 0);
+            }
+            (None, _) => {
+                let reason = "the session was rewound, and the record does not say how far";
+                self.replay.timeline.admit(Fidelity::Approximate(reason));
+            }
+        }
     }
 
     fn set(&mut self, line: &Line<'_>, at: Position) {

@@ -11,6 +11,7 @@ pub(super) mod events;
 mod handoff;
 mod item;
 pub(super) mod log;
+mod pack;
 mod payload;
 mod replay;
 mod sidecars;

@@ -1,6 +1,7 @@
 //! Builds a session from the items and checkpoints of either log.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::context::{Context, Keep, Part};
@@ -71,8 +72,8 @@ impl<'a> Replay<'a> {
         self.context.end_turn();
     }
 
-    pub fn drop_turn(&mut self) {
-        self.context.drop_turn();
+    pub fn take_back(&mut self, turns: RangeInclusive<u64>, from: u64) {
+        self.context.take_back(turns, from);
     }
 
     pub fn push(&mut self, item: Item<'_>, at: Position) {
@@ -163,7 +164,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Puts the items since the newest checkpoint on the timeline. This waits for the next one, or
-    /// for the end, because until then a turn may still be superseded.
+    /// for the end, because until then a turn may still be superseded or rewound.
     fn hand_over(&mut self) {
         if let Some(prompt) = self.context.next_prompt().filter(|_| self.awaits_prompt) {
             self.timeline.repeat(EntryId::each(prompt));

@@ -1,13 +1,15 @@
 //! The files beside a log that hold what is too long for a line.
 //!
-//! A conversation log has `tool-results/<name>`. A version 2 log has `blobs/<SHA-256>`, and a result
-//! there is named `result-<SHA-256>.txt` unless the session was converted from the older log.
+//! A conversation log has `tool-results/<name>`. A version 2 log has `blobs/<SHA-256>` and a
+//! [`pack`], and a result there is named `result-<SHA-256>.txt` unless the session was converted
+//! from the older log.
 
 use std::cell::OnceCell;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::pack;
 use crate::read::json::{self, Raw};
 use crate::source::Source;
 use crate::{Place, Problem};
@@ -22,6 +24,7 @@ pub(super) struct Sidecars {
     folder: Source,
     /// The blob of each file that a conversion moved, by its old name.
     moved: FxHashMap<String, String>,
+    packed: OnceCell<FxHashMap<String, String>>,
     by_short_hash: OnceCell<FxHashMap<String, String>>,
     /// The line that names the first missing file, and how many are missing.
     missing: Option<(u64, usize)>,
@@ -29,11 +32,12 @@ pub(super) struct Sidecars {
 
 impl Sidecars {
     pub fn new(folder: Source) -> Self {
-        Self { folder, moved: FxHashMap::default(), by_short_hash: OnceCell::new(), missing: None }
+        let (moved, packed, by_short_hash) = Default::default();
+        Self { folder, moved, packed, by_short_hash, missing: None }
     }
 
     pub fn blob(&mut self, hash: &str, line: u64) -> Option<String> {
-        let text = self.read("blobs", hash);
+        let text = self.read_blob(hash);
         self.expect(text, line)
     }
 
@@ -41,11 +45,11 @@ impl Sidecars {
     pub fn result(&mut self, name: &str, bytes: usize, line: u64) -> Option<String> {
         let hash = name.trim_end_matches(".txt").rsplit('-').next().unwrap_or_default();
         let text = if is_hash(hash) {
-            self.read("blobs", hash)
+            self.read_blob(hash)
         } else {
             self.read("tool-results", name).or_else(|| {
                 let blob = self.moved.get(name).or_else(|| self.by_short_hash().get(hash))?;
-                self.read("blobs", blob)
+                self.read_blob(blob)
             })
         };
         self.expect(text.filter(|text| text.len() + BYTE_ORDER_MARK >= bytes), line)
@@ -76,6 +80,14 @@ impl Sidecars {
         self.folder.sidecar(&format!("{folder}/{name}"))?.text().ok()
     }
 
+    fn read_blob(&self, hash: &str) -> Option<String> {
+        self.read("blobs", hash).or_else(|| self.packed().get(hash).cloned())
+    }
+
+    fn packed(&self) -> &FxHashMap<String, String> {
+        self.packed.get_or_init(|| pack::read(&self.folder))
+    }
+
     fn expect(&mut self, text: Option<String>, line: u64) -> Option<String> {
         if text.is_none() {
             self.missing.get_or_insert((line, 0)).1 += 1;
@@ -87,7 +99,7 @@ impl Sidecars {
         self.by_short_hash.get_or_init(|| {
             let files = self.folder.join("blobs").list();
             let names = files.iter().map(|file| file.name().to_owned());
-            let hashes = names.filter(|name| is_hash(name));
+            let hashes = names.filter(|name| is_hash(name)).chain(self.packed().keys().cloned());
             hashes.map(|hash| (hash[..SHORT_HASH].to_owned(), hash)).collect()
         })
     }
