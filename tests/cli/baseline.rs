@@ -76,9 +76,12 @@ fn a_baseline_survives_an_edit_to_a_text() {
 fn a_version_1_baseline_keeps_matching_in_every_harness() {
     let sandbox = Sandbox::with_testdata();
     sandbox.write("base.json", include_str!("baseline-v1.json"));
-    // A minimum that no summary meets gives each harness a finding.
-    let check = "check testdata --min-survival path=100 --baseline base.json --format json";
-    let gate = sandbox.run(check).exits(0).json()["gate"].take();
+    // The file holds the findings of these samples, under a minimum that no summary meets.
+    let stores = ["claude", "codex", "fx", "grok", "mirror", "opencode", "pi"];
+    let stores = stores.map(|harness| format!("testdata/{harness}")).join(" ");
+    let check =
+        format!("check {stores} --min-survival path=100 --baseline base.json --format json");
+    let gate = sandbox.run(&check).exits(0).json()["gate"].take();
     let listed: serde_json::Value = serde_json::from_str(&sandbox.read("base.json")).unwrap();
     assert_eq!(gate["baselined"], listed["fingerprints"].as_array().unwrap().len());
 }

@@ -59,7 +59,7 @@ fn the_commands_in_the_readme_run() {
     crate::sandbox::copy(&sandbox.path("testdata/pi"), &sandbox.path("transcripts"));
     sandbox.write("before.json", "src/a.rs").write("after.json", "Done.");
     let first = readme.split("cargo run -- ").nth(1).unwrap().split('#').next().unwrap();
-    let report = sandbox.run(first).exits(0).stdout;
+    let report = sandbox.run(&format!("{first} --all")).exits(0).stdout;
     assert!(
         compaudit::parsers::Harness::all()
             .iter()

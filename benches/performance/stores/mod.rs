@@ -2,11 +2,14 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod fx;
+mod gemini;
 mod grok;
 mod mirror;
 mod opencode;
 mod pi;
+mod qwen;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -23,14 +26,20 @@ pub enum Harness {
     #[strum(to_string = "Claude Code")]
     Claude,
     Codex,
+    #[strum(to_string = "Copilot CLI")]
+    Copilot,
     #[strum(to_string = "fx")]
     Fx,
+    #[strum(to_string = "Gemini CLI")]
+    Gemini,
     Grok,
     Mirror,
     #[strum(to_string = "opencode")]
     Opencode,
     #[strum(to_string = "pi")]
     Pi,
+    #[strum(to_string = "Qwen Code")]
+    Qwen,
 }
 
 impl Harness {
@@ -38,11 +47,14 @@ impl Harness {
         match self {
             Self::Claude => scripts.try_for_each(|script| claude::write(home, script)),
             Self::Codex => scripts.try_for_each(|script| codex::write(home, script)),
+            Self::Copilot => scripts.try_for_each(|script| copilot::write(home, script)),
             Self::Fx => scripts.try_for_each(|script| fx::write(home, script)),
+            Self::Gemini => scripts.try_for_each(|script| gemini::write(home, script)),
             Self::Grok => scripts.try_for_each(|script| grok::write(home, script)),
             Self::Mirror => mirror::write(home, scripts),
             Self::Opencode => opencode::write(home, scripts),
             Self::Pi => scripts.try_for_each(|script| pi::write(home, script)),
+            Self::Qwen => scripts.try_for_each(|script| qwen::write(home, script)),
         }
     }
 }

@@ -2,11 +2,15 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod fx;
+mod gemini;
 mod grok;
+mod home;
 mod mirror;
 mod opencode;
 mod pi;
+mod qwen;
 
 use std::path::PathBuf;
 
@@ -14,14 +18,17 @@ use crate::format::Format;
 use crate::{Environment, Harness};
 
 /// Every harness whose stores can be found and read.
-pub(crate) static FORMATS: [&dyn Format; 7] = [
+pub(crate) static FORMATS: [&dyn Format; 10] = [
     &claude::Claude,
     &codex::Codex,
+    &copilot::Copilot,
     &fx::Fx,
+    &gemini::Gemini,
     &grok::Grok,
     &mirror::Mirror,
     &opencode::Opencode,
     &pi::Pi,
+    &qwen::Qwen,
 ];
 
 impl Harness {

@@ -50,7 +50,9 @@ pub fn approved_plan(
             },
             Role::ToolCall(call) if call.action == Action::Edit => {
                 if call.paths.iter().any(|path| is_plan_file(path)) {
-                    plan_file = argument(entries, id, "content");
+                    plan_file = ["content", "file_text"]
+                        .iter()
+                        .find_map(|name| argument(entries, id, name));
                 }
                 proposed.take()
             }
@@ -87,6 +89,7 @@ fn argument(entries: &Entries, call: EntryId, name: &str) -> Option<Plan> {
     let text = format!("\n{}", entries.text(call));
     let (_, value) = text.split_once(&format!("\n{name}: "))?;
     let later = ["\nfile_path: ", "\nfilePath: ", "\nplanFilePath: ", "\ntool: Bash\nprompt: "];
-    let end = later.iter().filter_map(|name| value.find(name)).min();
+    let last_path = value.rfind('\n').filter(|&last| value[last..].starts_with("\npath: "));
+    let end = later.iter().filter_map(|name| value.find(name)).chain(last_path).min();
     Some(Plan { entry: call, text: value[..end.unwrap_or(value.len())].trim().to_owned() })
 }

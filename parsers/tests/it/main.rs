@@ -3,13 +3,16 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod discovery;
 mod fx;
+mod gemini;
 mod grok;
 mod messages;
 mod mirror;
 mod opencode;
 mod pi;
+mod qwen;
 mod samples;
 mod saved;
 mod scratch;

@@ -79,8 +79,6 @@ fn files_that_only_look_like_transcripts_are_passed_over() {
     ] {
         scratch.write_lines(&format!("{PROJECT}/{name}"), &compacted().lines);
     }
-    let qwen = Log::new().row("user", "q").with(json!({"message": {"parts": [{"text": "Hi"}]}}));
-    scratch.write_lines(".qwen/projects/app/chats/q.jsonl", &qwen.lines);
     assert_eq!(scratch.session().id, "main");
 }
 

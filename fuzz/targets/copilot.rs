@@ -1,0 +1,8 @@
+//! The `copilot` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("copilot", seeds::store("copilot")), |input: &[u8]| {
+    compaudit_fuzz::store("copilot", input);
+});

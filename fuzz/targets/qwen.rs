@@ -1,0 +1,8 @@
+//! The `qwen` parser, and the audit of what it reads.
+#![no_main]
+
+use compaudit_fuzz::seeds;
+
+libfuzzer_sys::fuzz_target!(init: seeds::plant("qwen", seeds::store("qwen")), |input: &[u8]| {
+    compaudit_fuzz::store("qwen", input);
+});

@@ -1,0 +1,155 @@
+//! The rows of a session file, as far as they bear on the context.
+
+use serde::Deserialize;
+use serde::de::Error as _;
+
+use crate::harness::gemini::parts::{Part, Speaker};
+use crate::model::Trigger;
+use crate::read::json::{self, Raw, Text};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct Row<'a> {
+    pub uuid: Text<'a>,
+    pub parent_uuid: Option<Text<'a>>,
+    pub session_id: Text<'a>,
+    pub agent_id: Option<Text<'a>>,
+    pub timestamp: Option<Text<'a>>,
+    pub cwd: Option<Text<'a>>,
+    pub version: Option<Text<'a>>,
+    pub model: Option<Text<'a>>,
+    pub forked_from: Option<Raw<'a>>,
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    subtype: Option<Text<'a>>,
+    provenance: Option<Text<'a>>,
+    message: Option<StoredMessage<'a>>,
+    usage_metadata: Option<Usage>,
+    system_payload: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct StoredMessage<'a> {
+    role: Option<Text<'a>>,
+    parts: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Usage {
+    prompt_token_count: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct StoredCompression<'a> {
+    #[serde(default)]
+    info: Info,
+    compressed_history: Option<Vec<StoredMessage<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Info {
+    trigger_reason: Option<String>,
+    pub original_token_count: Option<u64>,
+    /// An estimate, which can be far out.
+    pub new_token_count: Option<u64>,
+}
+
+impl Info {
+    pub fn trigger(&self) -> Trigger {
+        match self.trigger_reason.as_deref() {
+            Some("manual") => Trigger::Manual,
+            Some(_) => Trigger::Auto,
+            None => Trigger::Unknown,
+        }
+    }
+}
+
+pub(super) struct Message {
+    pub speaker: Speaker,
+    pub parts: Vec<Part>,
+}
+
+/// What a row does.
+pub(super) enum Event {
+    /// A prompt, a notice or a tool's result.
+    Input(Message),
+    Reply {
+        message: Message,
+        tokens: Option<u64>,
+    },
+    /// The model refused the request.
+    ApiError,
+    Compression {
+        info: Info,
+        history: Vec<Message>,
+    },
+    Rewind,
+    Silent,
+}
+
+impl Row<'_> {
+    /// A sub-agent's rows carry the id of its parent.
+    pub fn owner(&self) -> String {
+        let agent = self.agent_id.as_deref().map(|agent| format!("agent-{agent}"));
+        agent.unwrap_or_else(|| self.session_id.to_string())
+    }
+
+    pub fn event(&self) -> Result<Event, json::Error> {
+        let message = |speaker| {
+            let parts = Part::list(self.message.as_ref().and_then(|message| message.parts))?;
+            Ok(Message { speaker, parts })
+        };
+        Ok(match (&*self.kind, self.subtype.as_deref().unwrap_or_default()) {
+            (_, "realtime_message") => Event::Silent,
+            ("user", "" | "mid_turn_user_message")
+                if self.provenance.as_deref().is_none_or(|from| from == "real_user") =>
+            {
+                Event::Input(message(Speaker::User)?)
+            }
+            ("user" | "tool_result", _) => Event::Input(message(Speaker::Harness)?),
+            ("assistant", _) => {
+                let tokens =
+                    self.usage_metadata.as_ref().and_then(|usage| usage.prompt_token_count);
+                Event::Reply {
+                    message: message(Speaker::Model)?,
+                    tokens: tokens.filter(|&n| n > 0),
+                }
+            }
+            ("system", "chat_compression") => self.compression()?,
+            ("system", "rewind") => Event::Rewind,
+            ("system", "ui_telemetry") if self.is_api_error() => Event::ApiError,
+            // Under a name that is not known, a compression would pass for bookkeeping.
+            _ if self.payload_has("\"compressedHistory\"") => {
+                return Err(json::Error::custom("an unknown type"));
+            }
+            _ => Event::Silent,
+        })
+    }
+
+    fn payload_has(&self, text: &str) -> bool {
+        self.system_payload.is_some_and(|payload| payload.get().contains(text))
+    }
+
+    fn is_api_error(&self) -> bool {
+        const NAME: &str = "qwen-code.api_error";
+        let event = || self.system_payload?.fields()?.object("uiEvent");
+        self.payload_has(NAME) && event().is_some_and(|event| event.is("event.name", NAME))
+    }
+
+    fn compression(&self) -> Result<Event, json::Error> {
+        let payload = self.system_payload.ok_or(json::Error::missing_field("systemPayload"))?;
+        let StoredCompression { info, compressed_history } = payload.parse()?;
+        let Some(history) = compressed_history else { return Ok(Event::Silent) };
+        let message = |stored: StoredMessage<'_>| {
+            let is_reply = stored.role.as_deref() == Some("model");
+            let speaker = if is_reply { Speaker::Model } else { Speaker::User };
+            Ok(Message { speaker, parts: Part::list(stored.parts)? })
+        };
+        let history = history.into_iter().map(message).collect::<Result<_, json::Error>>()?;
+        Ok(Event::Compression { info, history })
+    }
+}
