@@ -10,7 +10,7 @@ use crate::problem::Problems;
 use crate::read::json::Fields;
 use crate::source::Source;
 use crate::source::sqlite::Database;
-use crate::{Harness, Problem, Session};
+use crate::{Boundary, Harness, Problem, Session};
 
 /// The home folder and the variables that decide where stores are.
 #[derive(Clone, Debug)]
@@ -68,6 +68,11 @@ pub(crate) trait Format: Sync {
         false
     }
 
+    /// Why a file in which a record was recognised cannot be checked, if it cannot.
+    fn cannot_check(&self, _file: &Source) -> Option<Uncheckable> {
+        None
+    }
+
     /// Whether a file in which no record was recognised starts as a store does that is one record.
     fn recognises_start(&self, _start: &str) -> bool {
         false
@@ -98,6 +103,15 @@ pub(crate) trait Format: Sync {
 
     /// Lists the sessions in all of this harness's stores that a search found, sorted by path.
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession>;
+}
+
+/// A kind of conversation in which a compaction could not be seen.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Uncheckable {
+    /// What it is, as in "the output of `codex exec --json`".
+    pub kind: &'static str,
+    /// Why it cannot be checked, and what to keep instead.
+    pub advice: &'static str,
 }
 
 /// Something that a [`Format`] has recognised.
@@ -175,6 +189,25 @@ impl StoredSession {
         let (source, modified) = (source.path().to_owned(), source.modified());
         let (id, reader) = (id.into(), Box::new(reader));
         Self { harness, id, alias: None, source, modified, subagent: false, reader }
+    }
+
+    /// The same session, with the boundaries that `is_earlier` picks marked as such.
+    pub(crate) fn marking_earlier(
+        self,
+        is_earlier: impl Fn(&Session, &Boundary) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let unmarked = self.reader;
+        let reader = move |depth, problems: &mut Problems| {
+            let mut sessions = unmarked(depth, problems)?;
+            for session in &mut sessions {
+                for index in 0..session.boundaries.len() {
+                    let earlier = is_earlier(session, &session.boundaries[index]);
+                    session.boundaries[index].earlier = earlier;
+                }
+            }
+            Ok(sessions)
+        };
+        Self { reader: Box::new(reader), ..self }
     }
 
     /// Reads the session from its store as it is now.

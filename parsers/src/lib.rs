@@ -44,12 +44,12 @@ mod source;
 mod timeline;
 mod tools;
 
-pub use discovery::{Discovery, discover};
+pub use discovery::{Discovery, Search, Unchecked, discover};
 pub use format::{Depth, Environment, Reading, StoredSession};
 pub use jiff::Timestamp;
 pub use location::{Location, Place};
 pub use model::*;
 pub use problem::{Problem, Severity};
-pub use source::read_text;
+pub use source::{Git, read_text};
 pub use tools::shell::commands;
 pub use tools::{Plan, approved_plan};

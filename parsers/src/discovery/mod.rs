@@ -1,16 +1,23 @@
 //! Finds the stores under some paths and lists their sessions.
 
+mod checkpoints;
+mod commits;
+mod entire;
+mod foreign;
 mod recognise;
-mod search;
+mod unread;
+mod walk;
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::recognise::Outcome;
-use self::search::Search;
+use self::walk::{Exclusion, Walk};
+use crate::format::Uncheckable;
 use crate::harness::FORMATS;
 use crate::problem::Problems;
-use crate::{Harness, Problem, StoredSession};
+use crate::source::Source;
+use crate::{Git, Harness, Problem, StoredSession};
 
 /// What a search found.
 #[derive(Debug, Default)]
@@ -18,47 +25,112 @@ use crate::{Harness, Problem, StoredSession};
 pub struct Discovery {
     /// The sessions, sorted by harness, source and id.
     pub sessions: Vec<StoredSession>,
-    /// How many files in the folders were no store.
+    /// How many files in the folders were no store, or were excluded.
     pub passed_over: usize,
+    /// The conversations that cannot be checked, sorted by source.
+    pub unchecked: Vec<Unchecked>,
     /// The paths that could not be searched or read.
     pub problems: Vec<Problem>,
 }
 
+/// A conversation that cannot show a compaction, or whose harness is not supported.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Unchecked {
+    /// The file.
+    pub source: PathBuf,
+    /// What it is.
+    pub kind: &'static str,
+    /// Why it cannot be checked, and what to keep instead.
+    pub advice: &'static str,
+}
+
 /// Finds the sessions of those harnesses under those paths.
 ///
-/// A path may be a file, a session's folder, a store or any folder above one; `-` is standard
-/// input. Hidden folders are searched and links are followed, except to a folder above the link.
-/// A file that is no store is counted when it is met in a folder, and is a problem when it is named.
-/// What several paths lead to counts once.
+/// A path may be a file, a session's folder, a store, any folder above one, or a zip or tar archive
+/// of any of these; `-` is standard input. Hidden folders are searched and links are followed, except
+/// to a folder above the link. A file that is no store is counted when it is met in a folder, and is
+/// a problem when it is named. What several paths lead to counts once.
 pub fn discover(paths: &[impl AsRef<Path>], harnesses: &[Harness]) -> Discovery {
-    let (mut search, mut named) = (Search::default(), HashSet::new());
-    for path in paths.iter().map(AsRef::as_ref).filter(|&path| named.insert(path)) {
-        search.named(path);
+    Search::new(harnesses).find(paths, &[])
+}
+
+/// A search that can also read git, and leave paths out. [`discover`] is its plainest use.
+pub struct Search<'a> {
+    harnesses: &'a [Harness],
+    is_excluded: Exclusion<'a>,
+}
+
+impl<'a> Search<'a> {
+    /// A search for the sessions of those harnesses.
+    pub fn new(harnesses: &'a [Harness]) -> Self {
+        Self { harnesses, is_excluded: &|_| false }
     }
-    let (mut stores, mut problems, mut passed_over) = (Vec::new(), Problems::default(), 0);
-    let (mut seen, mut reported) = (HashSet::new(), BTreeSet::new());
-    for outcome in search.finish() {
-        match outcome {
-            Outcome::Found(harness, store) => {
-                if seen.insert(store.source().real().unwrap_or_else(|| store.source().clone())) {
-                    stores.push((harness, store));
-                }
-            }
-            Outcome::NoStore => passed_over += 1,
-            Outcome::Failed(Some(harness), _) if !harnesses.contains(&harness) => {}
-            Outcome::Failed(_, problem) => {
-                if reported.insert(problem.clone()) {
-                    problems.push(problem);
-                }
+
+    /// Leaves out each file and folder that the function picks. For one in an archive or a git tree
+    /// it is asked twice: of its location, and of its path within that.
+    pub fn excluding(self, is_excluded: &'a (dyn Fn(&Path) -> bool + Sync)) -> Self {
+        Self { is_excluded, ..self }
+    }
+
+    /// Searches paths as [`discover`] does, and git trees, each named as `REV` or `REV:PATH`.
+    pub fn find(&self, paths: &[impl AsRef<Path>], trees: &[(&Git, &str)]) -> Discovery {
+        let (mut walk, mut named) = (self.walk(), HashSet::new());
+        for path in paths.iter().map(AsRef::as_ref).filter(|&path| named.insert(path)) {
+            walk.named(&Source::new(path));
+        }
+        for (git, name) in trees {
+            match git.named(name) {
+                Ok(tree) => walk.named(&tree),
+                Err(problem) => walk.fail(problem),
             }
         }
+        self.list(walk.finish().outcomes)
     }
-    stores.sort_by(|(_, a), (_, b)| a.source().cmp(b.source()));
-    let mut sessions = Vec::new();
-    for format in FORMATS.iter().filter(|format| harnesses.contains(&format.harness())) {
-        let own = stores.extract_if(.., |(harness, _)| *harness == format.harness());
-        sessions.extend(format.sessions(own.map(|(_, store)| store).collect(), &mut problems));
+
+    fn walk(&self) -> Walk<'a> {
+        Walk::new(self.is_excluded)
     }
-    sessions.sort_by(|a, b| (a.harness, &a.source, &a.id).cmp(&(b.harness, &b.source, &b.id)));
-    Discovery { sessions, passed_over, problems: problems.into_vec() }
+
+    /// Has each harness list the sessions in its stores.
+    fn list(&self, outcomes: Vec<Outcome>) -> Discovery {
+        let (mut found, mut stores, mut problems) =
+            (Discovery::default(), Vec::new(), Problems::default());
+        let (mut seen, mut reported) = (HashSet::new(), BTreeSet::new());
+        let mut is_new = |source: &Source| seen.insert(source.real().unwrap_or(source.clone()));
+        let is_narrowed = !Harness::all().iter().all(|harness| self.harnesses.contains(harness));
+        let has_stores = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Found(..)));
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Found(harness, store) if is_new(store.source()) => {
+                    stores.push((harness, store));
+                }
+                Outcome::NoStore | Outcome::Excluded => found.passed_over += 1,
+                Outcome::Failed(Some(harness), _) | Outcome::Unchecked(Some(harness), ..)
+                    if !self.harnesses.contains(&harness) => {}
+                Outcome::Unchecked(None, ..) if is_narrowed => found.passed_over += 1,
+                Outcome::Unchecked(_, file, Uncheckable { kind, advice }) if is_new(&file) => {
+                    found.unchecked.push(Unchecked { source: file.path().into(), kind, advice });
+                }
+                Outcome::Barred(_) if has_stores => found.passed_over += 1,
+                Outcome::Failed(_, problem) | Outcome::Barred(problem)
+                    if reported.insert(problem.clone()) =>
+                {
+                    problems.push(problem);
+                }
+                // It was met before, or is an archive, whose members stand for it.
+                _ => {}
+            }
+        }
+        stores.sort_by(|(_, a), (_, b)| a.source().cmp(b.source()));
+        for format in FORMATS.iter().filter(|format| self.harnesses.contains(&format.harness())) {
+            let own = stores.extract_if(.., |(harness, _)| *harness == format.harness());
+            let own = own.map(|(_, store)| store).collect();
+            found.sessions.extend(format.sessions(own, &mut problems));
+        }
+        (found.sessions)
+            .sort_by(|a, b| (a.harness, &a.source, &a.id).cmp(&(b.harness, &b.source, &b.id)));
+        found.unchecked.sort();
+        Discovery { problems: problems.into_vec(), ..found }
+    }
 }

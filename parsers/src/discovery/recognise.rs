@@ -1,19 +1,30 @@
 //! Decides whose store a file or folder is, by its content.
 
-use crate::format::{Format, Store};
+use std::cell::Cell;
+
+use super::unread::Name;
+use super::{entire, foreign};
+use crate::format::{Format, Store, Uncheckable};
 use crate::harness::FORMATS;
 use crate::read::json::{self, Raw};
 use crate::read::records;
 use crate::source::sqlite::Database;
 use crate::source::{Content, Kind, Source};
-use crate::{Harness, Problem};
+use crate::{Harness, Problem, Severity};
 
 /// How many folders above a named path may be the store that it belongs to.
 const FOLDERS_ABOVE: usize = 3;
 
 pub(super) enum Outcome {
     Found(Harness, Store),
+    /// A zip or tar archive, whose members are still to be searched.
+    Archive(Source),
+    Unchecked(Option<Harness>, Source, Uncheckable),
     NoStore,
+    Excluded,
+    /// A named file in which a harness keeps something else. A glob over a store names such files
+    /// too, so it is a problem only if no store was found.
+    Barred(Problem),
     Failed(Option<Harness>, Problem),
 }
 
@@ -48,41 +59,63 @@ pub(super) fn folder_store(folder: &Source) -> Option<Outcome> {
     Some(Outcome::Found(harness, Store::Folder(folder.clone())))
 }
 
-pub(super) fn met_file(path: Source) -> Outcome {
-    let if_expected = |problem: Problem| match expected_by(&path) {
-        Some(harness) => Outcome::Failed(Some(harness), problem),
-        None => Outcome::NoStore,
+pub(super) fn met_file(file: Source) -> Outcome {
+    let name = Name::of(file.inner_path());
+    // A problem is reported if the file's name or place says that it may be a transcript.
+    let if_likely = |is_likely: bool, problem: Problem| match expected_by(&file) {
+        None if !is_likely => Outcome::NoStore,
+        harness => Outcome::Failed(harness, problem),
     };
-    match path.metadata() {
-        Err(error) => return if_expected(Problem::unreadable(&path, error)),
+    match file.metadata() {
+        Err(error) => {
+            let Some(target) = file.link_target().filter(|_| expected_by(&file).is_none()) else {
+                return if_likely(false, Problem::unreadable(&file, error));
+            };
+            let cause = "a link that leads nowhere; put its target or a copy of that in place";
+            let is_likely = name.may_be_transcript() || Name::of(&target).may_be_transcript();
+            return if_likely(is_likely, Problem::incomplete(&file, cause));
+        }
         Ok(about) if about.kind != Kind::File => {
-            return if_expected(Problem::unreadable(&path, "not a regular file"));
+            return if_likely(false, Problem::unreadable(&file, "not a regular file"));
         }
         // An empty file is no store, and the kernel's endless files say that they are empty.
         Ok(about) if about.length == 0 => return Outcome::NoStore,
         Ok(_) => {}
     }
-    match recognise(path.clone()) {
-        Ok(Outcome::NoStore) => expected_by(&path).map_or(Outcome::NoStore, |harness| {
-            let cause = format!("named like a {harness} store, but not in a known format");
-            Outcome::Failed(Some(harness), Problem::incomplete(&path, cause))
-        }),
+    let outcome = match content_of(&file) {
+        Ok(Content::Archive) if name.is_package() => return Outcome::NoStore,
+        Ok(content) => recognise(file.clone(), content),
+        Err(problem) if problem.severity == Severity::Incomplete => {
+            return if_likely(name.may_be_transcript(), problem);
+        }
+        Err(problem) => Err(problem),
+    };
+    match outcome {
+        // macOS keeps a file's attributes under the same name after `._`, also in its archives.
+        Ok(Outcome::NoStore) if file.name().starts_with("._") => Outcome::NoStore,
+        Ok(Outcome::NoStore) => {
+            let like =
+                expected_by(&file).map_or("an archive".into(), |own| format!("a {own} store"));
+            let cause = format!("named like {like}, but not in a known format");
+            if_likely(name.is_archive(), Problem::incomplete(&file, cause))
+        }
         Ok(outcome) => outcome,
-        Err(problem) if path.is_named_json_lines() => Outcome::Failed(expected_by(&path), problem),
-        Err(problem) => if_expected(problem),
+        Err(problem) => if_likely(file.is_named_json_lines() || name.is_archive(), problem),
     }
 }
 
 pub(super) fn named_file(path: &Source) -> Outcome {
     if is_barred(path) || path.real().is_some_and(|real| is_barred(&real)) {
         let cause = "not a session store: the harness keeps something else here";
-        return Outcome::Failed(None, Problem::unreadable(path, cause));
+        return Outcome::Barred(Problem::unreadable(path, cause));
     }
-    let outcome = Source::named(path.path()).and_then(recognise);
+    let file = path.as_named_file().and_then(entire::whole);
+    let outcome = file.and_then(|file| recognise(file.clone(), content_of(&file)?));
     match (enclosing_store(path), outcome) {
         (Some(Outcome::Found(around, _)), Ok(Outcome::Found(own, store))) if own != around => {
             Outcome::Found(own, store)
         }
+        (_, Ok(archive @ Outcome::Archive(_))) => archive,
         (Some(folder), _) => folder,
         (None, Ok(Outcome::NoStore)) => {
             let names: Vec<_> = Harness::all().into_iter().map(Harness::name).collect();
@@ -90,30 +123,68 @@ pub(super) fn named_file(path: &Source) -> Outcome {
             Outcome::Failed(None, Problem::unreadable(path, cause))
         }
         (None, Ok(outcome)) => outcome,
-        (None, Err(problem)) => Outcome::Failed(None, problem),
+        (None, Err(problem)) => {
+            Outcome::Failed(None, Problem { severity: Severity::Unreadable, ..problem })
+        }
     }
 }
 
-fn recognise(input: Source) -> Result<Outcome, Problem> {
-    match input.content()? {
-        Content::Other => Ok(Outcome::NoStore),
+fn content_of(file: &Source) -> Result<Content, Problem> {
+    if Name::of(file.inner_path()).is_brotli() {
+        let cause = "compressed with Brotli, which is not read; run `brotli -d`";
+        return Err(Problem::incomplete(file, cause));
+    }
+    file.content()
+}
+
+/// Whose file it is, by one of its records or its tables.
+enum Owner {
+    Supported(&'static dyn Format),
+    Foreign(Uncheckable),
+}
+
+fn owner(test: impl Fn(&dyn Format) -> bool, foreign: Option<Uncheckable>) -> Option<Owner> {
+    let format = FORMATS.iter().find(|format| test(**format));
+    format.map(|format| Owner::Supported(*format)).or(foreign.map(Owner::Foreign))
+}
+
+fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
+    let foreign = |kind| Outcome::Unchecked(None, file.clone(), kind);
+    Ok(match content {
+        Content::Other => foreign::by_name(&file).map_or(Outcome::NoStore, foreign),
+        Content::Archive => Outcome::Archive(file.pinned()?),
         Content::Json => {
-            let input = input.pinned()?;
-            let harness = records::probe(&input, |r| first_format(|f| f.recognises_record(r)))?;
-            Ok(match harness {
-                Some(harness) => Outcome::Found(harness, Store::File(input)),
-                None => ruined_store(&input).unwrap_or(Outcome::NoStore),
-            })
+            let (file, has_reply) = (file.clone().pinned()?, Cell::new(false));
+            let found = records::probe(&file, |record| {
+                has_reply.set(has_reply.get() || foreign::is_reply(record));
+                owner(|format| format.recognises_record(record), foreign::by_record(record))
+            })?;
+            match found {
+                Some(Owner::Supported(format)) => match format.cannot_check(&file) {
+                    Some(why) => Outcome::Unchecked(Some(format.harness()), file, why),
+                    None => Outcome::Found(format.harness(), Store::File(file)),
+                },
+                Some(Owner::Foreign(kind)) => foreign(kind),
+                None => ruined_store(&file)
+                    .or_else(|| has_reply.get().then(|| foreign(foreign::MESSAGES)))
+                    .unwrap_or(Outcome::NoStore),
+            }
         }
         Content::Sqlite => {
-            let database = Database::new(&input)?;
-            let harness = database.recognise(|t| first_format(|f| f.recognises_tables(t)))?;
-            Ok(harness.map_or(Outcome::NoStore, |harness| match database.check_length() {
-                Ok(()) => Outcome::Found(harness, Store::Database(database)),
-                Err(problem) => Outcome::Failed(Some(harness), problem),
-            }))
+            let database = Database::new(&file)?;
+            let found = database.recognise(|tables| {
+                owner(|format| format.recognises_tables(tables), foreign::by_tables(tables))
+            })?;
+            match found {
+                Some(Owner::Supported(format)) => match database.check_length() {
+                    Ok(()) => Outcome::Found(format.harness(), Store::Database(database)),
+                    Err(problem) => Outcome::Failed(Some(format.harness()), problem),
+                },
+                Some(Owner::Foreign(kind)) => foreign(kind),
+                None => Outcome::NoStore,
+            }
         }
-    }
+    })
 }
 
 /// A store that is one JSON document has no whole record once it is cut off.

@@ -17,6 +17,9 @@ pub struct Boundary {
     pub keyed_by_content: bool,
     /// Whether the store marks this as a copy of a boundary that happened in another session.
     pub inherited: bool,
+    /// Whether a search of [commits](crate::Search::commits) found that they did not bring it. It
+    /// is then there only as the history of those that they did.
+    pub earlier: bool,
     /// What replaced the history.
     pub kind: Kind,
     /// What set it off.
@@ -59,6 +62,7 @@ impl Boundary {
             key: key.into(),
             keyed_by_content: false,
             inherited: false,
+            earlier: false,
             kind,
             trigger: Trigger::Unknown,
             fidelity: Fidelity::Exact,

@@ -3,6 +3,8 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
+use crate::source::make_room;
+
 /// A line, or all the lines of an object whose `{` stands alone.
 pub(super) struct Line<'a> {
     /// `None` if it was over the limit and has been skipped.
@@ -147,6 +149,7 @@ impl Lines {
         }
         let room = self.buffer.len().clamp(8 << 10, Self::CHUNK);
         if self.buffer.len() < held + room {
+            make_room(&mut self.buffer, held + room, self.limit + Self::CHUNK)?;
             self.buffer.resize(held + room, 0);
         }
         self.pending = 0..held;

@@ -1,15 +1,17 @@
 //! A file as people keep it: plain or compressed, UTF-8 or UTF-16.
 
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::Path;
 
 use rustc_hash::FxBuildHasher;
 
-use super::bytes::Bytes;
-use super::decode::{Limited, decode, is_plain};
+use super::Source;
+use super::archive::starts_archive;
+use super::bytes::{Bytes, Opened};
+use super::decode::{MAGIC, is_plain, over_limit, transcode, unpack, unpacked_limit};
 use super::markers::Markers;
-use super::{Medium, Source};
 use crate::Problem;
 
 /// The longest record, and the largest file that is read whole, in bytes.
@@ -29,9 +31,13 @@ pub(super) struct Start {
 }
 
 impl Start {
-    fn of(file: &mut Bytes, at_most: u64) -> io::Result<Self> {
+    fn of(file: &Bytes, at_most: u64) -> io::Result<Self> {
         let bytes = file.head(at_most)?;
         Ok(Self { length: bytes.len() as u64, hash: FxBuildHasher.hash_one(bytes) })
+    }
+
+    pub fn is_that_of(self, file: &Bytes) -> io::Result<bool> {
+        Ok(Self::of(file, self.length)? == self)
     }
 }
 
@@ -40,6 +46,8 @@ impl Start {
 pub(crate) enum Content {
     Json,
     Sqlite,
+    /// Zip or tar.
+    Archive,
     Other,
 }
 
@@ -53,36 +61,35 @@ impl Source {
     /// From now on the file may grow, but it fails to open if it starts differently. A parser would
     /// find no boundary in what replaced its store, and that must not pass for a result.
     pub fn pinned(self) -> Result<Self, Problem> {
-        let start = self.file().and_then(|mut file| Start::of(&mut file, PINNED));
+        if !self.is_on_disk() {
+            return Ok(self);
+        }
+        let start = self.on_disk().and_then(|file| Start::of(&file, PINNED));
         Ok(Self { pin: Some(start.map_err(|error| self.failed(error))?), ..self })
+    }
+
+    /// The same file with the lines of those files after its own.
+    pub fn continued_in(self, rest: &[Self]) -> Result<Self, Problem> {
+        let parts = [&self].into_iter().chain(rest).map(Self::open).collect::<Result<_, _>>()?;
+        let joined = Bytes::lasting_copy(Joined { parts, in_line: false });
+        let copy = joined.and_then(|(copy, end)| end.map(|()| copy));
+        Ok(Self { copy: Some(copy.map_err(|error| self.failed(error))?), ..self })
     }
 
     /// The content, unpacked and in UTF-8 without a byte-order mark.
     pub fn open(&self) -> Result<Box<dyn Read>, Problem> {
-        self.file().and_then(decode).map_err(|error| self.failed(error))
+        let unpacked = self.stored().and_then(|file| self.unpacked(file));
+        unpacked.and_then(transcode).map_err(|error| self.failed(error))
     }
 
-    fn file(&self) -> io::Result<Bytes> {
-        let replaced = || io::Error::other("the file was replaced during the scan");
-        // Opening a pipe that has taken the file's place would block.
-        if self.pin.is_some()
-            && matches!(self.medium, Medium::Disk)
-            && !self.path.metadata()?.is_file()
-        {
-            return Err(replaced());
-        }
-        let mut file = self.bytes()?;
-        match self.pin {
-            Some(pin) if Start::of(&mut file, pin.length)? != pin => Err(replaced()),
-            _ => Ok(file),
-        }
+    pub(super) fn unpacked(&self, file: Opened) -> io::Result<Box<dyn Read>> {
+        let limit = self.allowance().map_or(unpacked_limit(file.length()), |shared| shared.limit);
+        unpack(file, limit)
     }
 
     /// The whole content as text.
     pub fn text(&self) -> Result<String, Problem> {
-        let mut bytes = Vec::new();
-        let mut limited = Limited::new(self.open()?, RECORD_LIMIT as u64);
-        limited.read_to_end(&mut bytes).map_err(|error| self.failed(error))?;
+        let bytes = read_whole(self.open()?).map_err(|error| self.failed(error))?;
         Ok(String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
@@ -101,9 +108,8 @@ impl Source {
         if head.starts_with(b"SQLite format 3\0") {
             return Ok(Content::Sqlite);
         }
-        // A tar archive holds its files as they are, but several of them and with headers between.
-        if head.get(257..262) == Some(b"ustar") && head[..257].contains(&0) {
-            return Ok(Content::Other);
+        if starts_archive(&head) {
+            return Ok(Content::Archive);
         }
         let mut marks = head.iter().filter(|&&byte| byte != 0 && !byte.is_ascii_whitespace());
         let second_line = head.trim_ascii_start().split(|&byte| byte == b'\n').nth(1);
@@ -124,13 +130,65 @@ impl Source {
     /// False only if the file was read to its end and has none of the markers. A byte search may
     /// rule a file out; only a parsed record makes a boundary.
     pub fn may_contain(&self, markers: &[&str]) -> bool {
-        let search = |mut file: Bytes| {
-            let (mut markers, length) = (Markers::new(markers), file.length());
-            if is_plain(&file.head(4)?) {
-                return markers.are_in_file(file, length);
+        let mut markers = Markers::new(markers);
+        let search = |file| match file {
+            Opened::Seekable(bytes) if is_plain(&bytes.head(MAGIC)?) => {
+                markers.are_in_file(bytes.clone(), bytes.length())
             }
-            markers.are_in(decode(file)?)
+            file => markers.are_in(transcode(self.unpacked(file)?)?),
         };
-        self.file().and_then(search).unwrap_or(true)
+        self.stored().and_then(search).unwrap_or(true)
+    }
+}
+
+fn read_whole(mut content: impl Read) -> io::Result<Vec<u8>> {
+    let (mut bytes, mut wanted) = (Vec::new(), SNIFFED as usize);
+    loop {
+        make_room(&mut bytes, wanted, RECORD_LIMIT + 1)?;
+        let room = wanted - bytes.len();
+        if content.by_ref().take(room as u64).read_to_end(&mut bytes)? < room {
+            return Ok(bytes);
+        }
+        if bytes.len() > RECORD_LIMIT {
+            return Err(over_limit(RECORD_LIMIT as u64));
+        }
+        wanted = (wanted * 2).min(RECORD_LIMIT + 1);
+    }
+}
+
+/// Lets a buffer hold `wanted` bytes, on its way to `most` at most.
+///
+/// A vector that doubles ends up with twice the limit, and holds its old bytes too while it moves.
+/// So a large one takes all its room in one step. Room that is never written to costs no memory.
+pub(crate) fn make_room(buffer: &mut Vec<u8>, wanted: usize, most: usize) -> io::Result<()> {
+    const LARGE: usize = 16 << 20;
+    let more = |capacity: usize| capacity.saturating_sub(buffer.len());
+    let (needed, all) = (more(wanted), more(most));
+    if wanted > buffer.capacity() && (wanted <= LARGE || buffer.try_reserve_exact(all).is_err()) {
+        buffer.try_reserve(needed)?;
+    }
+    Ok(())
+}
+
+/// Texts one after another, with a line feed after each that ends in the middle of a line.
+struct Joined {
+    parts: VecDeque<Box<dyn Read>>,
+    in_line: bool,
+}
+
+impl Read for Joined {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(part) = self.parts.front_mut().filter(|_| !buffer.is_empty()) {
+            if let read @ 1.. = part.read(buffer)? {
+                self.in_line = buffer[read - 1] != b'\n';
+                return Ok(read);
+            }
+            self.parts.pop_front();
+            if std::mem::take(&mut self.in_line) && !self.parts.is_empty() {
+                buffer[0] = b'\n';
+                return Ok(1);
+            }
+        }
+        Ok(0)
     }
 }

@@ -4,24 +4,42 @@ use std::io::{self, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::bytes::Bytes;
+use super::bytes::Opened;
 
 /// An archive may unpack to this many times its size, or to [`UNPACKED_FLOOR`] if that is more.
 const UNPACKED_RATIO: u64 = 200;
 const UNPACKED_FLOOR: u64 = 1 << 30;
 
-/// The file, unpacked and in UTF-8 without a byte-order mark.
-pub(super) fn decode(mut file: Bytes) -> io::Result<Box<dyn Read>> {
-    let magic = file.head(4)?;
-    let limit = file.length().saturating_mul(UNPACKED_RATIO).max(UNPACKED_FLOOR);
-    let unpacked: Box<dyn Read> = match Packing::of(&magic) {
-        Packing::None => return transcode(&magic, Box::new(file)),
-        Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(file))),
-        Packing::Zstd => Box::new(Archive(zstd::Decoder::new(file)?)),
-    };
-    let (mut unpacked, mut mark) = (Limited::new(unpacked, limit), Vec::new());
-    unpacked.by_ref().take(4).read_to_end(&mut mark)?;
-    transcode(&mark.clone(), Box::new(Cursor::new(mark).chain(unpacked)))
+/// Enough of a file's start to tell how it is packed.
+pub(super) const MAGIC: u64 = 48;
+
+/// How files start that are not their own content, and the step that gets the content.
+const STAND_INS: [(&[u8], &str); 12] = [
+    (
+        b"version https://git-lfs.github.com/spec/",
+        "a Git LFS pointer; run `git lfs pull`, and name the file in the checkout",
+    ),
+    (b"/annex/objects/", "a git-annex pointer; run `git annex get`"),
+    (b"\0GITCRYPT\0", "encrypted; run `git-crypt unlock`"),
+    (b"age-encryption.org/", "encrypted; run `age --decrypt`"),
+    (b"\xfd7zXZ\0", "compressed with xz, which is not read; run `xz -d`"),
+    (b"\x5d\0\0", "compressed with LZMA, which is not read; run `xz -d`"),
+    (b"BZh", "compressed with bzip2, which is not read; run `bzip2 -d`"),
+    (b"\x04\x22\x4d\x18", "compressed with LZ4, which is not read; run `lz4 -d`"),
+    (b"LZIP\x01", "compressed with lzip, which is not read; run `lzip -d`"),
+    (b"\x1f\x9d", "compressed with compress, which is not read; run `gzip -d`"),
+    (b"7z\xbc\xaf\x27\x1c", "a 7z archive, which is not read; run `7z x`"),
+    (b"Rar!\x1a\x07", "a RAR archive, which is not read; run `unrar x`"),
+];
+
+/// The error for a file that could be read after that step by the user.
+pub(super) fn needs_step(step: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, step)
+}
+
+/// The most that a file of that length may unpack to.
+pub(super) fn unpacked_limit(length: u64) -> u64 {
+    length.saturating_mul(UNPACKED_RATIO).max(UNPACKED_FLOOR)
 }
 
 #[derive(PartialEq)]
@@ -29,16 +47,40 @@ pub(super) enum Packing {
     None,
     Gzip,
     Zstd,
+    /// With the step that gets the content.
+    Other(&'static str),
 }
 
 impl Packing {
     pub fn of(magic: &[u8]) -> Self {
         match magic {
             [0x1f, 0x8b, ..] => Self::Gzip,
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Self::Zstd,
-            _ => Self::None,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
+            // Text can start as bzip2 does, but not go on so.
+            [b'B', b'Z', b'h', _, rest @ ..] if !rest.starts_with(b"1AY&SY") => Self::None,
+            _ => (STAND_INS.iter().find(|(start, _)| magic.starts_with(start)))
+                .map_or(Self::None, |(_, step)| Self::Other(step)),
         }
     }
+}
+
+/// The file, decompressed to no more than `limit` bytes.
+pub(super) fn unpack(file: Opened, limit: u64) -> io::Result<Box<dyn Read>> {
+    let (magic, packed) = peek(file, MAGIC)?;
+    let unpacked: Box<dyn Read> = match Packing::of(&magic) {
+        Packing::None => return Ok(Box::new(packed)),
+        Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(packed))),
+        Packing::Zstd => Box::new(Archive(zstd::Decoder::new(packed)?)),
+        Packing::Other(step) => return Err(needs_step(step)),
+    };
+    Ok(Box::new(Limited::new(unpacked, limit)))
+}
+
+/// The first bytes, and a reader that still starts with them.
+fn peek(mut reader: impl Read, length: u64) -> io::Result<(Vec<u8>, impl Read)> {
+    let mut start = Vec::with_capacity(length as usize);
+    reader.by_ref().take(length).read_to_end(&mut start)?;
+    Ok((start.clone(), Cursor::new(start).chain(reader)))
 }
 
 /// Whether a file that starts so is its own content, give or take a byte-order mark.
@@ -50,18 +92,21 @@ pub(super) fn is_plain(magic: &[u8]) -> bool {
 fn missing_utf16_mark(start: &[u8]) -> Option<&'static [u8]> {
     match start {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(&[]),
-        [1..=127, 0, 1..=127, 0] => Some(&[0xff, 0xfe]),
-        [0, 1..=127, 0, 1..=127] => Some(&[0xfe, 0xff]),
+        [1..=127, 0, 1..=127, 0, ..] => Some(&[0xff, 0xfe]),
+        [0, 1..=127, 0, 1..=127, ..] => Some(&[0xfe, 0xff]),
         _ => None,
     }
 }
 
-fn transcode(start: &[u8], mut reader: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+/// The text in UTF-8 without a byte-order mark.
+pub(super) fn transcode(text: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    let (start, text) = peek(text, 4)?;
+    let mut text: Box<dyn Read> = Box::new(text);
     if start.starts_with("\u{feff}".as_bytes()) {
-        return reader.read_exact(&mut [0; 3]).map(|()| reader);
+        return text.read_exact(&mut [0; 3]).map(|()| text);
     }
-    let Some(mark) = missing_utf16_mark(start) else { return Ok(reader) };
-    let marked = if mark.is_empty() { reader } else { Box::new(mark.chain(reader)) };
+    let Some(mark) = missing_utf16_mark(&start) else { return Ok(text) };
+    let marked = if mark.is_empty() { text } else { Box::new(mark.chain(text)) };
     Ok(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(marked)))
 }
 
@@ -70,10 +115,16 @@ struct Archive<R>(R);
 
 impl<R: Read> Read for Archive<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let explain =
-            |error| io::Error::other(format!("the archive is cut off or corrupt: {error}"));
-        self.0.read(buffer).map_err(explain)
+        self.0.read(buffer).map_err(corrupt)
     }
+}
+
+pub(super) fn corrupt(cause: impl std::fmt::Display) -> io::Error {
+    io::Error::other(format!("the archive is cut off or corrupt: {cause}"))
+}
+
+pub(super) fn over_limit(limit: u64) -> io::Error {
+    io::Error::other(format!("its content is over the limit of {} MiB", limit >> 20))
 }
 
 /// A reader that fails past a number of bytes.
@@ -93,10 +144,6 @@ impl<R: Read> Read for Limited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.reader.read(buffer)?;
         self.read += read as u64;
-        if self.read > self.limit {
-            let limit = self.limit >> 20;
-            return Err(io::Error::other(format!("its content is over the limit of {limit} MiB")));
-        }
-        Ok(read)
+        if self.read > self.limit { Err(over_limit(self.limit)) } else { Ok(read) }
     }
 }

@@ -1,43 +1,46 @@
-//! Lists and opens files wherever they are, without changing them.
+//! Lists and opens files without changing them: on the disk, in a pipe, an archive or a git tree.
 //!
 //! No other module touches the file system to read a store. A parser holds a [`Source`] and reaches
 //! the files around it from there, so it need not know what they are kept in.
 
+mod archive;
 mod bytes;
 mod content;
 mod decode;
+mod git;
 mod markers;
+mod names;
 mod pipe;
+mod spool;
 pub(crate) mod sqlite;
+mod tree;
 
-use std::cmp::Ordering;
-use std::ffi::OsStr;
 use std::fs::{File, FileType};
-use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use self::bytes::{Bytes, Span};
+use self::archive::Allowance;
+use self::bytes::{Bytes, Opened};
 use self::content::Start;
 pub use self::content::read_text;
-pub(crate) use self::content::{Content, RECORD_LIMIT};
-use crate::Problem;
+pub(crate) use self::content::{Content, RECORD_LIMIT, make_room};
+pub(crate) use self::git::Commit;
+pub use self::git::Git;
+use self::tree::{Node, Tree};
+use crate::{Problem, Severity};
 
 /// A file or folder, which need not exist. A file can be read any number of times.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     path: PathBuf,
-    medium: Medium,
+    /// The archive or git tree that holds it, and its path there. Otherwise it is on the disk.
+    within: Option<(Arc<Tree>, PathBuf)>,
+    /// What is read in the file's place, such as the bytes that came out of a pipe.
+    copy: Option<Bytes>,
     /// How the file must still start.
     pin: Option<Start>,
-}
-
-#[derive(Clone, Debug)]
-enum Medium {
-    Disk,
-    /// The bytes are a copy. What lies around the pipe is on the disk.
-    Pipe(Span),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,91 +73,56 @@ pub(crate) struct Metadata {
 impl Source {
     /// A path on the disk.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), medium: Medium::Disk, pin: None }
+        Self { path: path.into(), within: None, copy: None, pin: None }
     }
 
-    /// Another path in whatever holds this one.
-    fn at(&self, path: impl Into<PathBuf>) -> Self {
-        Self::new(path)
+    fn root_of(tree: Tree) -> Self {
+        let shown = Self::new(&tree.label);
+        Self { within: Some((Arc::new(tree), PathBuf::new())), ..shown }
     }
 
-    /// The name to show. Do not take it apart or open it: it may also name what holds the file.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Its path within whatever holds it, for comparing names.
-    pub fn inner_path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Its name less a final `.gz` or `.zst`; empty if that is not UTF-8.
-    pub fn name(&self) -> &str {
-        unpacked_name(self.inner_path())
-    }
-
-    /// Its name without its extension or a `.gz` or `.zst` after that.
-    pub fn stem(&self) -> String {
-        let name = self.inner_path().file_name().unwrap_or_default().to_string_lossy();
-        let stem = Path::new(without_packing(&name)).file_stem();
-        stem.unwrap_or_default().to_string_lossy().into_owned()
-    }
-
-    /// Its name, then those of the folders above it; empty where there is none.
-    pub fn names_upward(&self) -> [&str; 5] {
-        let mut names = self.inner_path().ancestors().map(unpacked_name);
-        std::array::from_fn(|_| names.next().unwrap_or_default())
-    }
-
-    /// Whether those are the last names in its path.
-    pub fn ends_with(&self, names: &str) -> bool {
-        self.inner_path().ends_with(names)
-    }
-
-    pub fn join(&self, name: impl AsRef<Path>) -> Self {
-        self.at(self.inner_path().join(name))
-    }
-
-    pub fn sibling(&self, name: impl AsRef<OsStr>) -> Self {
-        self.at(self.inner_path().with_file_name(name))
-    }
-
-    fn with_suffix(&self, suffix: &str) -> Self {
-        let mut path = self.inner_path().as_os_str().to_owned();
-        path.push(suffix);
-        self.at(path)
-    }
-
-    /// Itself, then each folder that its path names above it.
-    pub fn ancestors(&self) -> impl Iterator<Item = Self> {
-        self.inner_path().ancestors().map(|path| self.at(path))
-    }
-
-    pub fn parent(&self) -> Option<Self> {
-        self.inner_path().parent().map(|path| self.at(path))
-    }
-
-    /// The folder that it lies in, even if its path names none.
-    pub fn folder(&self) -> Self {
-        let named = self.inner_path().parent().filter(|folder| *folder != Path::new(""));
-        self.at(named.unwrap_or(Path::new(".")))
+    /// Its real path in the tree that holds it, and what is there. `None` if it is on the disk.
+    fn node(&self) -> Option<io::Result<(PathBuf, &Node)>> {
+        self.within.as_ref().map(|(tree, inner)| tree.root.resolve(inner))
     }
 
     /// The same, named from the root.
     pub fn absolute(&self) -> Option<Self> {
-        std::path::absolute(&self.path).ok().map(Self::new)
+        match self.within {
+            Some(_) => Some(self.clone()),
+            None => std::path::absolute(&self.path).ok().map(Self::new),
+        }
     }
 
     /// The same, named from the root and with every link resolved. `None` if it does not exist.
     pub fn real(&self) -> Option<Self> {
-        self.path.canonicalize().ok().map(Self::new)
+        let real = self.node().map_or_else(|| self.path.canonicalize(), |found| Ok(found?.0));
+        real.ok().map(|path| self.at(path))
+    }
+
+    /// The path that this link holds.
+    pub fn link_target(&self) -> Option<PathBuf> {
+        let folder = self.folder();
+        let Some(found) = folder.node() else { return self.path.read_link().ok() };
+        match found.ok()?.1.children().ok()?.get(self.inner_path().file_name()?)? {
+            Node::Link(target) => Some(target.clone()),
+            _ => None,
+        }
     }
 
     /// About what it is or links to.
     pub fn metadata(&self) -> io::Result<Metadata> {
+        if let Some(found) = self.node() {
+            return Ok(found?.1.metadata());
+        }
         let about = self.path.metadata()?;
         let (kind, modified) = (about.file_type().into(), about.modified().ok());
         Ok(Metadata { kind, length: about.len(), modified })
+    }
+
+    /// A name that only files with the same bytes have, if what holds the file gives one.
+    pub fn content_id(&self) -> Option<&str> {
+        self.node()?.ok()?.1.member().ok()?.content_id()
     }
 
     pub fn exists(&self) -> bool {
@@ -175,6 +143,10 @@ impl Source {
 
     /// What is in the folder, sorted. Links are not followed.
     pub fn entries(&self) -> io::Result<Vec<(Self, Kind)>> {
+        if let Some(found) = self.node() {
+            let children = found?.1.children()?.iter();
+            return Ok(children.map(|(name, node)| (self.join(name), node.kind())).collect());
+        }
         let mut entries = Vec::new();
         for entry in self.path.read_dir()? {
             let entry = entry?;
@@ -207,59 +179,48 @@ impl Source {
     }
 
     /// The file as it is stored.
-    fn bytes(&self) -> io::Result<Bytes> {
-        match &self.medium {
-            Medium::Disk => Bytes::of_file(File::open(&self.path)?),
-            Medium::Pipe(copy) => Ok(Bytes::of_span(copy.clone())),
+    fn stored(&self) -> io::Result<Opened> {
+        match (&self.copy, self.node()) {
+            (Some(copy), _) => Ok(Opened::Seekable(copy.clone())),
+            (None, Some(found)) => found?.1.member()?.open(),
+            (None, None) => self.on_disk().map(Opened::Seekable),
         }
     }
 
+    fn on_disk(&self) -> io::Result<Bytes> {
+        let replaced = || io::Error::other("the file was replaced during the scan");
+        // Opening a pipe that has taken the file's place would block.
+        if self.pin.is_some() && !self.path.metadata()?.is_file() {
+            return Err(replaced());
+        }
+        let file = Bytes::of_file(File::open(&self.path)?)?;
+        match self.pin {
+            Some(pin) if !pin.is_that_of(&file)? => Err(replaced()),
+            _ => Ok(file),
+        }
+    }
+
+    /// Whether its bytes are those of the file at its path.
+    fn is_on_disk(&self) -> bool {
+        self.within.is_none() && self.copy.is_none()
+    }
+
+    /// What the archive that holds it may still unpack to.
+    fn allowance(&self) -> Option<&Allowance> {
+        self.within.as_ref()?.0.allowance.as_ref()
+    }
+
+    /// A file that only needs a step by the user is incomplete. Any other is unreadable.
     pub fn failed(&self, error: io::Error) -> Problem {
-        Problem::unreadable(self, error)
+        let needs_step = error.kind() == io::ErrorKind::Unsupported;
+        Problem::new(
+            if needs_step { Severity::Incomplete } else { Severity::Unreadable },
+            self,
+            error,
+        )
     }
 
     pub fn not_listed(&self, error: io::Error) -> Problem {
         Problem::unreadable(self, format!("cannot be listed: {error}"))
     }
-}
-
-impl AsRef<Path> for Source {
-    fn as_ref(&self) -> &Path {
-        self.path()
-    }
-}
-
-impl PartialEq for Source {
-    fn eq(&self, other: &Self) -> bool {
-        self.path == other.path
-    }
-}
-
-impl Eq for Source {}
-
-impl Ord for Source {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.path.cmp(&other.path)
-    }
-}
-
-impl PartialOrd for Source {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Hash for Source {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.path.hash(state);
-    }
-}
-
-/// A file's name less a final `.gz` or `.zst`; empty if it is not UTF-8.
-fn unpacked_name(path: &Path) -> &str {
-    without_packing(path.file_name().and_then(|name| name.to_str()).unwrap_or_default())
-}
-
-fn without_packing(name: &str) -> &str {
-    name.strip_suffix(".gz").or_else(|| name.strip_suffix(".zst")).unwrap_or(name)
 }

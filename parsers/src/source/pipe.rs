@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::bytes::Span;
+use super::Source;
+use super::bytes::Bytes;
 use super::decode::Limited;
-use super::{Medium, Source};
 use crate::Problem;
 
 /// The most that is taken from a pipe, which is kept in a temporary file.
@@ -45,9 +45,14 @@ impl Source {
         }
     }
 
+    /// The same for a path that may be in an archive or a git tree, where there are no pipes.
+    pub fn as_named_file(&self) -> Result<Self, Problem> {
+        if self.within.is_some() { Ok(self.clone()) } else { Self::named(&self.path) }
+    }
+
     fn spooled(path: PathBuf, pipe: impl Read) -> io::Result<Self> {
-        let copy = Span::copy_of(Limited::new(pipe, SPOOL_LIMIT))?;
-        Ok(Self { path, medium: Medium::Pipe(copy), pin: None })
+        let (copy, end) = Bytes::lasting_copy(Limited::new(pipe, SPOOL_LIMIT))?;
+        end.map(|()| Self { copy: Some(copy), ..Self::new(path) })
     }
 }
 

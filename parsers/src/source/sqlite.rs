@@ -4,20 +4,20 @@
 //! the way in depends on the files that are there; see [`Access`].
 
 mod access;
+mod copy;
 mod pool;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rusqlite::{Connection, ErrorCode, Row};
-use tempfile::TempDir;
 
 use self::access::{Access, LOCK_WAIT, State};
+use self::copy::Copies;
 use self::pool::Pool;
-use super::decode::Packing;
-use super::{Medium, Source};
+use super::decode::{MAGIC, is_plain};
+use super::{RECORD_LIMIT, Source};
 use crate::Problem;
 
 /// How often a read without locks is tried while the files keep changing.
@@ -42,30 +42,32 @@ struct Shared {
 #[derive(Debug)]
 struct Files {
     input: Source,
-    /// What SQLite opens. It keeps side files beside the real file, not beside a link to it.
-    real: Source,
     header: [u8; 100],
-    /// Holds `real` and its log, if the database cannot be opened where it is.
-    _unpacked: Option<TempDir>,
+    way: Way,
+}
+
+#[derive(Debug)]
+enum Way {
+    /// SQLite opens this file. It keeps side files beside the real file, not beside a link to it.
+    InPlace(Source),
+    /// Each connection has a copy of its own, so readers take turns with one.
+    Copied(Mutex<Copies>),
 }
 
 impl Database {
     /// A database of which only the schema can be read until [`allow`](Self::allow) says more.
     pub fn new(input: &Source) -> Result<Self, Problem> {
-        let magic = input.bytes().and_then(|mut file| file.head(4));
-        let is_packed = Packing::of(&magic.map_err(|error| input.failed(error))?) != Packing::None;
-        let in_place = matches!(input.medium, Medium::Disk) && !is_packed;
-        let unpacked = (!in_place).then(|| unpack(input)).transpose()?;
-        let real = match &unpacked {
-            Some(folder) => Source::new(folder.path().join(UNPACKED)),
-            None if input.path.is_symlink() => input.real().unwrap_or_else(|| input.clone()),
-            None => input.clone(),
-        };
         let mut header = [0; 100];
-        real.bytes()
-            .and_then(|mut file| file.read_exact(&mut header))
+        (input.open()?.read_exact(&mut header))
             .map_err(|_| Problem::unreadable(input, "the database is truncated"))?;
-        let files = Arc::new(Files { input: input.clone(), real, header, _unpacked: unpacked });
+        let stored_magic = || input.on_disk().and_then(|file| file.head(MAGIC));
+        let way = if input.is_on_disk() && stored_magic().is_ok_and(|magic| is_plain(&magic)) {
+            let linked = input.link_target().and_then(|_| input.real());
+            Way::InPlace(linked.unwrap_or_else(|| input.clone()))
+        } else {
+            Way::Copied(Mutex::default())
+        };
+        let files = Arc::new(Files { input: input.clone(), header, way });
         Ok(Self { readable: &[], shared: Arc::default(), files })
     }
 
@@ -90,17 +92,28 @@ impl Database {
         mut queries: impl FnMut(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Problem> {
         let Shared { pool, locked } = &*self.shared;
+        let real = match &self.files.way {
+            Way::InPlace(real) => real,
+            Way::Copied(copies) => {
+                let mut copies = copies.lock().unwrap_or_else(PoisonError::into_inner);
+                let connect = || copies.connect(self.source(), self.readable);
+                let connection = pool.take(State::OF_COPY).map_or_else(connect, Ok)?;
+                let result = queries(&connection).map_err(|error| self.problem(&error));
+                pool.put(State::OF_COPY, connection);
+                return result;
+            }
+        };
         for _ in 0..ATTEMPTS {
             if let Some(problem) = locked.get() {
                 return Err(problem.clone());
             }
-            let state = self.state();
+            let state = self.state(real);
             let result = pool
                 .take(state)
-                .map_or_else(|| state.access.connect(self.files.real.path(), self.readable), Ok)
+                .map_or_else(|| state.access.connect(real.path(), self.readable), Ok)
                 .and_then(|connection| Ok((queries(&connection)?, connection)))
                 .map_err(|error| self.problem(&error));
-            if self.state() == state {
+            if self.state(real) == state {
                 let (value, connection) = result?;
                 pool.put(state, connection);
                 return Ok(value);
@@ -115,41 +128,53 @@ impl Database {
         &self,
         judge: impl Fn(&[String]) -> Option<T>,
     ) -> Result<Option<T>, Problem> {
-        let connection = Access::Immutable.connect(self.files.real.path(), &[]);
+        let locked = || match self.read(tables) {
+            Ok(tables) => Ok(judge(&tables)),
+            Err(problem) => self.check_length().and(Err(problem)),
+        };
+        let Way::InPlace(real) = &self.files.way else { return locked() };
+        let connection = Access::Immutable.connect(real.path(), &[]);
         let unlocked = connection.and_then(|connection| tables(&connection));
-        let logged = matches!(self.state().access, Access::SharedLog | Access::PrivateLog);
+        let logged = matches!(self.state(real).access, Access::SharedLog | Access::PrivateLog);
         match unlocked.map(|tables| judge(&tables)) {
             Ok(None) if !logged => Ok(None),
             Ok(Some(verdict)) => Ok(Some(verdict)),
             // Without a lock, a commit that is under way looks like corruption.
-            Ok(None) | Err(_) => match self.read(tables) {
-                Ok(tables) => Ok(judge(&tables)),
-                Err(problem) => self.check_length().and(Err(problem)),
-            },
+            Ok(None) | Err(_) => locked(),
         }
     }
 
     /// Fails if the file is shorter than its header says, which queries alone might never notice.
     pub fn check_length(&self) -> Result<(), Problem> {
-        let Files { real, header, .. } = &*self.files;
+        let Files { way, header, .. } = &*self.files;
         let page = match u16::from_be_bytes([header[16], header[17]]) {
             1 => 65536,
             size => u64::from(size),
         };
         let pages = u32::from_be_bytes([header[28], header[29], header[30], header[31]]);
         let expected = u64::from(pages) * page;
-        let length = |suffix| real.with_suffix(suffix).metadata().map_or(0, |about| about.length);
-        // A checkpoint or a commit that is under way may not have written the last pages yet.
-        if length("") + length("-wal") < expected && length("-journal") == 0 {
-            let cause = format!("the database is truncated: {} of {expected} bytes", length(""));
+        let (length, may_grow) = match way {
+            Way::InPlace(real) => {
+                let of =
+                    |suffix| real.with_suffix(suffix).metadata().map_or(0, |about| about.length);
+                // A checkpoint or a commit that is under way may not have written the last pages.
+                (of(""), of("") + of("-wal") >= expected || of("-journal") > 0)
+            }
+            Way::Copied(copies) => {
+                let length = copies.lock().unwrap_or_else(PoisonError::into_inner).length;
+                (length.unwrap_or(expected), false)
+            }
+        };
+        if length < expected && !may_grow {
+            let cause = format!("the database is truncated: {length} of {expected} bytes");
             return Err(Problem::unreadable(self.path(), cause));
         }
         Ok(())
     }
 
-    fn state(&self) -> State {
+    fn state(&self, real: &Source) -> State {
         let write_ahead = self.files.header[18] == 2;
-        State::of(&self.files.real, write_ahead)
+        State::of(real, write_ahead)
     }
 
     fn problem(&self, error: &rusqlite::Error) -> Problem {
@@ -162,32 +187,13 @@ impl Database {
                 let cause = "a write was interrupted, and only the harness may roll it back";
                 Problem::unreadable(self.path(), cause)
             }
+            Some(ErrorCode::TooBig) => {
+                let cause = format!("a row is over the limit of {} MiB", RECORD_LIMIT >> 20);
+                Problem::unreadable(self.path(), cause)
+            }
             _ => Problem::unreadable(self.path(), error),
         }
     }
-}
-
-/// The name of a database's copy.
-const UNPACKED: &str = "unpacked.db";
-
-/// Copies a database into a temporary folder, with its log if it has one.
-fn unpack(database: &Source) -> Result<TempDir, Problem> {
-    let folder = tempfile::tempdir().map_err(|error| database.failed(error))?;
-    let copy = |input: &Source, suffix| {
-        let mut content = input.open()?;
-        File::create(folder.path().join(format!("{UNPACKED}{suffix}")))
-            .and_then(|mut copy| io::copy(&mut content, &mut copy))
-            .map_err(|error| input.failed(error))
-    };
-    copy(database, "")?;
-    // Beside a database that is not compressed, the log is that one's and this is an older backup.
-    let plain = database.sibling(database.name());
-    if let Some(log) =
-        plain.with_suffix("-wal").find().filter(|_| plain == *database || !plain.exists())
-    {
-        copy(&log, "-wal")?;
-    }
-    Ok(folder)
 }
 
 /// The names of a database's tables.
@@ -214,6 +220,8 @@ pub(crate) fn text(row: &Row<'_>, column: usize) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use tempfile::TempDir;
+
     use super::*;
 
     fn database(folder: &TempDir) -> Database {

@@ -42,10 +42,6 @@ fn hidden_and_git_ignored_folders_are_searched() {
 #[test]
 fn files_that_are_no_store_are_counted_in_a_folder_and_refused_by_name() {
     let scratch = Scratch::new();
-    let mut archive = vec![0; 512];
-    archive[..7].copy_from_slice(b"a.jsonl");
-    archive[257..262].copy_from_slice(b"ustar");
-    archive.extend([PI, PI].concat().as_bytes());
     let others = [
         scratch.write("all/empty.jsonl", ""),
         scratch.write("all/notes.md", "# Notes\n"),
@@ -53,11 +49,18 @@ fn files_that_are_no_store_are_counted_in_a_folder_and_refused_by_name() {
         scratch.write("all/metrics.jsonl", "{\"cpu\":1}\n{\"cpu\":2}\n"),
         scratch.write("all/photo.png", b"\x89PNG\r\n\x1a\n\0\0"),
         scratch.write("all/debug.log", format!("[info] wrote {PI}")),
-        scratch.write("all/sessions.tar", archive),
     ];
     scratch.write("all/a.jsonl", PI);
     assert_eq!(tally(&search(&[scratch.path("all")])), (vec!["p"], others.len()));
     others.iter().for_each(|file| assert_refused(file, "not a session store"));
+}
+
+#[test]
+fn a_harnesss_other_file_is_refused_alone_and_passed_over_beside_a_store() {
+    let scratch = Scratch::new();
+    let other = scratch.write(".fx/history.jsonl", PI);
+    assert_refused(&other, "keeps something else here");
+    assert_eq!(tally(&search(&[other, scratch.write("a.jsonl", PI)])), (vec!["p"], 1));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The parsers as a caller sees them, on stores that the tests write.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod archives;
 mod claude;
 mod codex;
 mod copilot;

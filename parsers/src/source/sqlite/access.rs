@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 
-use crate::source::Source;
+use crate::source::{RECORD_LIMIT, Source};
 
 /// How long another process's lock is waited for.
 pub(super) const LOCK_WAIT: Duration = Duration::from_secs(4);
@@ -33,6 +34,8 @@ pub(super) struct State {
 }
 
 impl State {
+    pub const OF_COPY: Self = Self { access: Access::Immutable, files: [None, None] };
+
     pub fn of(file: &Source, write_ahead: bool) -> Self {
         let about = |suffix| {
             let about = file.with_suffix(suffix).metadata().ok()?;
@@ -68,6 +71,7 @@ impl Access {
             | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(format!("file:{path}?{options}"), flags)?;
         connection.busy_timeout(LOCK_WAIT)?;
+        connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, RECORD_LIMIT as i32)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;

@@ -1,0 +1,196 @@
+//! Transcripts that the Entire CLI commits.
+//!
+//! At each commit it stores a *checkpoint*: a folder with a numbered folder for each session. That
+//! holds a *snapshot* of the harness's own file from its first line, in chunks if it is long, and a
+//! `metadata.json` that says whose it is and where the checkpoint's own work starts.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::foreign;
+use super::recognise::{Outcome, met_file};
+use crate::read::json::{self, Fields, Raw};
+use crate::read::{records, time};
+use crate::source::Source;
+use crate::{Boundary, Place, Problem, Session};
+
+const TRANSCRIPTS: [&str; 2] = ["full.jsonl", "raw_transcript"];
+const METADATA: &str = "metadata.json";
+
+/// What Entire writes beside a snapshot. Some of it repeats the conversation, but none is a session.
+const DIGESTS: [&str; 5] =
+    [METADATA, "content_hash.txt", "context.md", "prompt.txt", "transcript.jsonl"];
+
+/// The number of a chunk after the first, and the first.
+fn as_chunk(file: &Source) -> Option<(usize, Source)> {
+    let (first, number) = file.name().rsplit_once('.')?;
+    (TRANSCRIPTS.contains(&first) && number.len() == 3).then_some(())?;
+    Some((number.parse().ok()?, file.sibling(first).find()?))
+}
+
+/// A transcript's chunks after the first.
+fn chunks(first: &Source) -> impl Iterator<Item = Source> {
+    (1..).map_while(|number| first.sibling(format!("{}.{number:03}", first.name())).find())
+}
+
+/// The whole transcript of which a file is one chunk; any other file as it is.
+pub(super) fn whole(file: Source) -> Result<Source, Problem> {
+    let first = as_chunk(&file).map_or(file, |(_, first)| first);
+    let rest: Vec<_> =
+        if TRANSCRIPTS.contains(&first.name()) { chunks(&first).collect() } else { Vec::new() };
+    if rest.is_empty() { Ok(first) } else { first.continued_in(&rest) }
+}
+
+/// One checkpoint's copy of a session.
+pub(super) struct Snapshot {
+    file: Source,
+    /// With all its chunks.
+    length: u64,
+    session: Option<String>,
+    /// How many lines came before the checkpoint's own work; in one document, how many messages.
+    start: u64,
+    lines: OnceLock<u64>,
+}
+
+impl Snapshot {
+    fn new(file: Source, metadata_trees: &[Source]) -> Self {
+        let beside = file.sibling(METADATA);
+        let elsewhere = metadata_trees.iter().map(|tree| tree.join(beside.inner_path()));
+        let metadata = [beside.clone()].into_iter().chain(elsewhere).find(Source::is_file);
+        let text = metadata.and_then(|file| file.text().ok()).unwrap_or_default();
+        let fields = Fields::parse(&text).unwrap_or_default();
+        let starts = ["checkpoint_transcript_start", "transcript_lines_at_start"];
+        let lengths = chunks(&file).chain([file.clone()]).filter_map(|part| part.metadata().ok());
+        Self {
+            length: lengths.fold(0, |sum, about| about.length.saturating_add(sum)),
+            session: fields.text("session_id").map(String::from).filter(|id| !id.is_empty()),
+            start: starts.iter().find_map(|name| fields.value(name)).unwrap_or(0),
+            lines: OnceLock::new(),
+            file,
+        }
+    }
+
+    fn outcome(&self) -> Outcome {
+        match whole(self.file.clone()).map(met_file) {
+            Ok(Outcome::NoStore) if self.session.is_some() && self.length > 0 => {
+                match self.file.content() {
+                    Ok(_) => Outcome::Unchecked(None, self.file.clone(), foreign::IN_CHECKPOINT),
+                    Err(problem) => Outcome::Failed(None, problem),
+                }
+            }
+            Ok(outcome) => outcome,
+            Err(problem) => Outcome::Failed(None, problem),
+        }
+    }
+
+    /// One that cannot be read counts as endless, so that it excuses no boundary.
+    fn lines(&self) -> u64 {
+        let count = |part: Source| {
+            let mut text = BufReader::new(part.open().ok()?);
+            let mut lines = 0;
+            while text.skip_until(b'\n').ok()? > 0 {
+                lines += 1;
+            }
+            Some(lines)
+        };
+        let parts = chunks(&self.file).chain([self.file.clone()]);
+        *self.lines.get_or_init(|| parts.map(count).sum::<Option<u64>>().unwrap_or(u64::MAX))
+    }
+}
+
+/// The snapshots that a walk met.
+#[derive(Default)]
+pub(super) struct Snapshots {
+    /// Trees that have the metadata of snapshots in another tree, under the same paths.
+    pub metadata_trees: Vec<Source>,
+    /// Each session's, by the path of the longest.
+    pub by_source: HashMap<PathBuf, Checkpointed>,
+}
+
+impl Snapshots {
+    /// Takes Entire's files out of those that were met. Only a session's longest snapshot is opened.
+    pub fn take_from(&mut self, files: Vec<Source>, outcomes: &mut Vec<Outcome>) -> Vec<Source> {
+        let (mut transcripts, mut others) = (Vec::new(), Vec::new());
+        for file in files {
+            let is_beside = |name: &&str| file.sibling(name).find().is_some();
+            match as_chunk(&file) {
+                Some((number, first)) if number > chunks(&first).count() => {
+                    let cause = "the chunk before this one is missing";
+                    outcomes.push(Outcome::Failed(None, Problem::incomplete(&file, cause)));
+                }
+                Some((_, first)) => transcripts.push(first),
+                None if TRANSCRIPTS.contains(&file.name()) => transcripts.push(file),
+                None if DIGESTS.contains(&file.name()) && TRANSCRIPTS.iter().any(is_beside) => {
+                    outcomes.push(Outcome::NoStore);
+                }
+                None => others.push(file),
+            }
+        }
+        transcripts.sort();
+        transcripts.dedup();
+        let snapshots = transcripts.into_par_iter().map(|f| Snapshot::new(f, &self.metadata_trees));
+        // A snapshot that names no session stands alone, apart from others with the same bytes.
+        let mut sessions = BTreeMap::<_, Vec<_>>::new();
+        for snapshot in snapshots.collect::<Vec<_>>() {
+            let file = &snapshot.file;
+            let own = file.content_id().map_or(file.path().to_owned(), PathBuf::from);
+            sessions.entry(snapshot.session.clone().ok_or(own)).or_default().push(snapshot);
+        }
+        let mut sessions: Vec<_> = sessions.into_values().collect();
+        sessions.iter_mut().for_each(|all| all.sort_by_key(|own| std::cmp::Reverse(own.length)));
+        outcomes.par_extend(sessions.par_iter().map(|all| all[0].outcome()));
+        for snapshots in sessions {
+            let source = snapshots[0].file.path().to_owned();
+            self.by_source.insert(source, Checkpointed { snapshots, from: OnceLock::new() });
+        }
+        others
+    }
+}
+
+/// One session's snapshots in some checkpoints.
+pub(super) struct Checkpointed {
+    /// The longest first.
+    snapshots: Vec<Snapshot>,
+    /// For a session that is one document, when the first of those checkpoints' work began.
+    from: OnceLock<Option<Timestamp>>,
+}
+
+impl Checkpointed {
+    /// Whether a boundary of the longest snapshot lies in the work of one of the checkpoints.
+    pub fn brought(&self, session: &Session, boundary: &Boundary) -> bool {
+        if let Some(from) = self.from.get_or_init(|| self.start_in_document()) {
+            return boundary.stamp.time().is_none_or(|time| time >= *from);
+        }
+        let Place::Line(line) = session.locate(boundary.stamp).place else { return true };
+        // If the longest that starts before the line does not reach it, no other does.
+        let started = self.snapshots.iter().position(|snapshot| snapshot.start < line);
+        started.is_some_and(|index| index == 0 || line <= self.snapshots[index].lines())
+    }
+
+    /// `None` if the session is not one document with a list of messages.
+    fn start_in_document(&self) -> Option<Timestamp> {
+        let start = self.snapshots.iter().map(|snapshot| snapshot.start).min()?;
+        let first_record = records::find(&self.snapshots.first()?.file, |record| {
+            let messages = record.parse::<Fields<'_>>()?.get("messages");
+            let messages = messages.and_then(|list| json::parse::<Vec<Raw<'_>>>(list.get()).ok());
+            Ok(Some(messages.map(|all| match all.get(start as usize) {
+                Some(first) => time_of(*first).unwrap_or(Timestamp::MIN),
+                None => Timestamp::MAX,
+            })))
+        });
+        first_record.ok()??
+    }
+}
+
+/// When a message of Gemini's or opencode's was written.
+fn time_of(message: Raw<'_>) -> Option<Timestamp> {
+    let message = message.fields()?;
+    let created = || message.object("info")?.object("time")?.value("created");
+    let in_words = message.text("timestamp").and_then(|at| time::iso(&at));
+    in_words.or_else(|| Timestamp::from_millisecond(created()?).ok())
+}

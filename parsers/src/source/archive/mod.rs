@@ -1,0 +1,172 @@
+//! Opens a zip or tar archive as a folder.
+
+mod tar;
+mod zip;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::bytes::{Bytes, Opened};
+use super::decode::{MAGIC, Packing, corrupt, over_limit, unpacked_limit};
+use super::tree::{Children, MOST_ENTRIES, Node, Tree};
+use super::{Content, Source};
+use crate::Problem;
+
+/// What stands between an archive's path and a member's.
+const SEPARATOR: &str = "!/";
+
+/// How many archives may lie one within another. An artifact is often a zip of a tar.
+const MOST_NESTED: usize = 4;
+
+/// The most folders that a member may lie in.
+const MOST_FOLDERS: usize = 128;
+
+pub(super) fn starts_archive(head: &[u8]) -> bool {
+    zip::starts(head) || tar::starts(head)
+}
+
+/// What an archive may unpack to, together with all the archives within it.
+#[derive(Clone, Debug)]
+pub(super) struct Allowance {
+    pub limit: u64,
+    spent: Arc<AtomicU64>,
+    nested: usize,
+}
+
+impl Allowance {
+    fn spend(&self, bytes: u64) -> io::Result<()> {
+        let bytes = bytes.min(self.limit + 1);
+        if self.spent.fetch_add(bytes, Ordering::Relaxed) + bytes > self.limit {
+            return Err(over_limit(self.limit));
+        }
+        Ok(())
+    }
+}
+
+impl Source {
+    /// The path that the user named, which may lead into archives as a location does:
+    /// `run.zip!/logs/a.jsonl`.
+    pub fn locate(&self) -> Self {
+        let text = self.inner_path().to_str().filter(|_| !self.exists()).unwrap_or_default();
+        let member = text.rfind(SEPARATOR).and_then(|at| {
+            let archive = self.at(&text[..at]).locate();
+            (archive.is_file() && archive.content() == Ok(Content::Archive)).then_some(())?;
+            Some(archive.unpack().ok()?.0.join(&text[at + SEPARATOR.len()..]))
+        });
+        member.unwrap_or_else(|| self.clone())
+    }
+
+    /// The top folder of this archive, and the problem that left some of its members out, if any.
+    pub fn unpack(&self) -> Result<(Self, Option<Problem>), Problem> {
+        let mut members = Members::default();
+        let (allowance, end) = self.list_members(&mut members).map_err(|e| self.failed(e))?;
+        let mut label = self.path.clone().into_os_string();
+        label.push(SEPARATOR);
+        let tree = Tree { label, root: Node::Folder(members.root), allowance: Some(allowance) };
+        Ok((Self::root_of(tree), end.err().map(|error| self.failed(error))))
+    }
+
+    fn list_members(&self, members: &mut Members) -> io::Result<(Allowance, io::Result<()>)> {
+        let opened = self.stored()?;
+        let allowance = match self.allowance() {
+            Some(outer) if outer.nested == MOST_NESTED => {
+                return Err(io::Error::other(format!("it lies within {MOST_NESTED} archives")));
+            }
+            Some(outer) => Allowance { nested: outer.nested + 1, ..outer.clone() },
+            None => Allowance {
+                limit: unpacked_limit(opened.length()),
+                spent: Arc::default(),
+                nested: 1,
+            },
+        };
+        let (holder, bytes, unpacked) = match opened {
+            Opened::Seekable(bytes) if Packing::of(&bytes.head(MAGIC)?) == Packing::None => {
+                (self.clone(), bytes, Ok(()))
+            }
+            // Its members can be reached one by one only in a copy.
+            opened => {
+                let (bytes, end) = Bytes::lasting_copy(self.unpacked(opened)?)?;
+                let end = end.and(allowance.spend(bytes.length()));
+                (Self { copy: Some(bytes.clone()), pin: None, ..self.clone() }, bytes, end)
+            }
+        };
+        let holder = Holder(Arc::new(holder));
+        let listed = if zip::starts(&bytes.head(4)?) {
+            zip::list(bytes, &holder, &allowance, members)
+        } else {
+            tar::list(bytes, &holder, members)
+        };
+        Ok((allowance, unpacked.and(listed)))
+    }
+}
+
+/// An archive's file. It is opened anew for each member, since a scan may keep thousands.
+#[derive(Clone)]
+struct Holder(Arc<Source>);
+
+impl Holder {
+    fn part(&self, start: u64, length: u64) -> io::Result<Bytes> {
+        let Opened::Seekable(bytes) = self.0.stored()? else { return Err(corrupt("it changed")) };
+        bytes.part(start, length).ok_or_else(|| corrupt("it ends within this member"))
+    }
+}
+
+/// An archive's members, as they are listed.
+#[derive(Default)]
+struct Members {
+    root: Children,
+    count: usize,
+}
+
+impl Members {
+    fn add(&mut self, path: &[u8], node: Node) -> io::Result<()> {
+        let path = plain_path(path);
+        if path.iter().count() > MOST_FOLDERS {
+            return Err(io::Error::other(format!("a member lies in over {MOST_FOLDERS} folders")));
+        }
+        let (mut folder, mut names) = (&mut self.root, path.iter().peekable());
+        while let Some(name) = names.next() {
+            let is_folder = names.peek().is_some() || matches!(node, Node::Folder(_));
+            if !is_folder || !matches!(folder.get(name), Some(Node::Folder(_))) {
+                self.count += 1;
+                if self.count > MOST_ENTRIES {
+                    return Err(io::Error::other(format!("it has over {MOST_ENTRIES} members")));
+                }
+                // Unpacking would overwrite the earlier member, which must not go unread.
+                if let Some(earlier) = folder.insert(name.into(), Node::Folder(Children::new())) {
+                    let mut aside = OsString::from(format!("~{}~", self.count));
+                    aside.push(name);
+                    folder.insert(aside, earlier);
+                }
+            }
+            match folder.get_mut(name) {
+                Some(place) if !is_folder => {
+                    *place = node;
+                    break;
+                }
+                Some(Node::Folder(children)) => folder = children,
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// The file that was added under that path.
+    fn file(&self, path: &[u8]) -> Option<Node> {
+        let path = plain_path(path);
+        let mut names = path.iter();
+        let first = self.root.get(names.next()?)?;
+        let node = names.try_fold(first, |node, name| node.children().ok()?.get(name))?;
+        node.member().ok().cloned().map(Node::File)
+    }
+}
+
+/// A member's path as names alone. Windows tools write backslashes.
+fn plain_path(path: &[u8]) -> PathBuf {
+    let path = String::from_utf8_lossy(path);
+    let is_name = |name: &&str| Path::new(name).file_name().is_some_and(|own| own == *name);
+    path.split(['/', '\\']).filter(is_name).collect()
+}

@@ -1,0 +1,111 @@
+//! A commit's files, of which a folder is fetched only when something in it is asked for.
+
+use std::fmt::Write;
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use super::process::Answer;
+use super::{Git, name_of};
+use crate::Problem;
+use crate::source::Source;
+use crate::source::bytes::Opened;
+use crate::source::tree::{Children, MOST_ENTRIES, Member, Node, Tree};
+
+impl Git {
+    /// The top folder of a revision. Its files are shown as `git show` takes them: `revision:path`.
+    pub(crate) fn tree(&self, revision: &str) -> Option<Source> {
+        let id = self.resolve(&format!("{revision}^{{tree}}"))?;
+        let root = self.lazy_folder(id, Arc::default());
+        Some(Source::root_of(Tree { label: format!("{revision}:").into(), root, allowance: None }))
+    }
+
+    /// What `REV` or `REV:PATH` names. As in git, a path is from the top unless it starts with `.`.
+    pub(crate) fn named(&self, name: &str) -> Result<Source, Problem> {
+        // A colon in braces belongs to the revision, as in `main@{2026-01-01 09:00}`.
+        let in_braces =
+            |at: usize| name[..at].matches('{').count() > name[..at].matches('}').count();
+        let colon = name.match_indices(':').map(|(at, _)| at).find(|&at| !in_braces(at));
+        let (revision, path) = colon.map_or((name, ""), |at| (&name[..at], &name[at + 1..]));
+        let root = self.tree(revision).ok_or_else(|| {
+            let step = match self.tree(&format!("origin/{revision}")) {
+                Some(_) => format!("it has `origin/{revision}`"),
+                None => format!("if it is a branch, run `git fetch origin {revision}:{revision}`"),
+            };
+            Problem::unreadable(name, format!("the repository has no such revision; {step}"))
+        })?;
+        if !matches!(path.split('/').next(), Some("." | "..")) {
+            return Ok(root.join(path));
+        }
+        let here = self.run(&["rev-parse", "--show-prefix"]).unwrap_or_default();
+        let named = root.join(here.trim_end_matches('\n')).join(path);
+        Ok(named.real().unwrap_or(named))
+    }
+
+    /// `listed` counts the entries of the whole commit. Folders that repeat one another can make a
+    /// tiny commit endless.
+    fn lazy_folder(&self, id: String, listed: Arc<AtomicUsize>) -> Node {
+        let git = self.clone();
+        let list = move || git.children(&id, &listed).map_err(|error| error.to_string());
+        Node::LazyFolder(LazyLock::new(Box::new(list)))
+    }
+
+    /// Each entry of a tree is a mode, a space, a name, a NUL and an id in binary.
+    fn children(&self, tree: &str, listed: &Arc<AtomicUsize>) -> io::Result<Children> {
+        if listed.load(Ordering::Relaxed) > MOST_ENTRIES {
+            return Err(io::Error::other(format!("the commit has over {MOST_ENTRIES} files")));
+        }
+        let (content, mut children) = (self.read(tree)?, Children::new());
+        let mut rest = &content[..];
+        while !rest.is_empty() {
+            let corrupt = || io::Error::other("git's record of it is corrupt");
+            let (mode, after) = split_at_byte(rest, b' ').ok_or_else(corrupt)?;
+            let (name, after) = split_at_byte(after, 0).ok_or_else(corrupt)?;
+            let (id, after) = after.split_at_checked(tree.len() / 2).ok_or_else(corrupt)?;
+            let id = id.iter().fold(String::new(), |mut hex, byte| {
+                let _ = write!(hex, "{byte:02x}");
+                hex
+            });
+            let node = match mode {
+                b"40000" | b"040000" => self.lazy_folder(id, Arc::clone(listed)),
+                b"120000" => {
+                    self.read(&id).map_or(Node::Special, |to| Node::Link(name_of(&to).into()))
+                }
+                b"160000" => Node::Special,
+                _ => Node::File(Arc::new(Blob { git: self.clone(), id, length: OnceLock::new() })),
+            };
+            children.insert(name_of(name), node);
+            rest = after;
+        }
+        listed.fetch_add(children.len(), Ordering::Relaxed);
+        Ok(children)
+    }
+}
+
+fn split_at_byte(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    memchr::memchr(separator, bytes).map(|at| (&bytes[..at], &bytes[at + 1..]))
+}
+
+struct Blob {
+    git: Git,
+    id: String,
+    length: OnceLock<u64>,
+}
+
+impl Member for Blob {
+    /// One that the clone lacks counts as the longest, so that it is opened and reported.
+    fn length(&self) -> u64 {
+        *self.length.get_or_init(|| match self.git.ask(&self.id) {
+            Ok(Answer::Object { length, .. }) => length,
+            _ => u64::MAX,
+        })
+    }
+
+    fn open(&self) -> io::Result<Opened> {
+        self.git.bytes(&self.id).map(Opened::Seekable)
+    }
+
+    fn content_id(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+}
