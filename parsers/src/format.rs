@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::seams::{ByName, Seams};
 use crate::source::Source;
 use crate::source::sqlite::Database;
 use crate::{Boundary, Harness, Problem, Session};
@@ -68,6 +69,11 @@ pub(crate) trait Format: Sync {
         false
     }
 
+    /// Whether a record that it recognises is an event of a headless run's output.
+    fn prints(&self, _record: &Fields<'_>) -> bool {
+        false
+    }
+
     /// Why a file in which a record was recognised cannot be checked, if it cannot.
     fn cannot_check(&self, _file: &Source) -> Option<Uncheckable> {
         None
@@ -99,6 +105,17 @@ pub(crate) trait Format: Sync {
     /// recognised, that is a problem rather than a file to pass over.
     fn expects(&self, _file: &Source) -> bool {
         false
+    }
+
+    /// Whether a file is still where the harness wrote it, and so holds one session and has its
+    /// name. Any other is read through once to find out.
+    fn is_in_place(&self, file: &Source) -> bool {
+        self.expects(file)
+    }
+
+    /// Tells its sessions apart where several follow each other in one file.
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(|_| None)
     }
 
     /// Lists the sessions in all of this harness's stores that a search found, sorted by path.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::incident::{CUT, WHOLE, cut_id};
+use crate::incident::{CUT, WHOLE, clean, cut_id};
 use crate::readers::junit;
 use crate::sandbox::Sandbox;
 use crate::story::{Story, UUID};
@@ -19,6 +19,57 @@ fn claude(id: &str, summary: &str) -> String {
     lines(&[row("a", None, WHOLE), summary])
 }
 
+fn claude_stream(summary: &str) -> String {
+    let event = |kind: &str, text: &str| json!({"type": kind, "session_id": "run", "uuid": text, "isSynthetic": true, "message": {"content": text}});
+    let system = |subtype: &str| json!({"type": "system", "subtype": subtype, "session_id": "run"});
+    lines(&[
+        system("init"),
+        event("assistant", WHOLE),
+        system("compact_boundary"),
+        event("user", summary),
+    ])
+}
+
+#[test]
+fn a_claude_code_session_has_the_id_in_its_records_and_answers_to_its_files_name() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("s/a/full.jsonl", claude("first", CUT))
+        .write("s/notes.jsonl", claude("other", "Fine."));
+    for name in ["first", "full", "fu"] {
+        sandbox.run(&format!("show {name} --in s")).exits(0).prints(CUT);
+    }
+    sandbox.write("s/b/full.jsonl", claude("second", "Fine."));
+    sandbox.run("show full --in s").exits(2).complains("first").complains("second");
+}
+
+#[test]
+fn a_baseline_survives_a_rename() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jsonl", claude("first", CUT)).write("b.jsonl", claude("first", CUT));
+    sandbox.run("check a.jsonl --write-baseline known.json").exits(0);
+    sandbox.run("check b.jsonl --baseline known.json").exits(0).prints("1 in the baseline");
+}
+
+#[test]
+fn a_baseline_that_knows_a_session_by_any_snapshots_file_name_still_matches() {
+    let sandbox = Sandbox::new();
+    // Under the id `full`, the finding has the fingerprint that release 1 gave it in `full.jsonl`.
+    let as_named = claude("first", CUT).replace(r#""sessionId":"first""#, r#""sessionId":"full""#);
+    sandbox
+        .write("old.jsonl", as_named)
+        .run("check old.jsonl --write-baseline known.json")
+        .exits(0);
+    sandbox
+        .write("s/copy.jsonl", claude("first", CUT))
+        .run("check s --baseline known.json")
+        .exits(1);
+    sandbox
+        .write("s/full.jsonl", claude("first", CUT))
+        .run("check s --baseline known.json")
+        .exits(0);
+}
+
 #[test]
 fn snapshots_count_once_and_the_longest_is_the_session() {
     let early = || Story::new().read("src/db.rs", "fn open() {}");
@@ -30,6 +81,47 @@ fn snapshots_count_once_and_the_longest_is_the_session() {
         assert_eq!([&report["totals"]["sessions"], &report["totals"]["boundaries"]], [1, 1]);
         assert_eq!(report["sessions"][0]["boundaries"][0]["file_counts"]["reread"], 1);
     }
+}
+
+#[test]
+fn a_run_that_was_kept_as_a_stream_and_as_a_store_counts_once() {
+    let result = json!({"summary": "Tidied src/db.rs."});
+    let stream = [
+        json!({"type": "session", "version": 3, "id": "clean"}),
+        json!({"type": "compaction_end", "aborted": false, "result": result}),
+    ];
+    let sandbox = Sandbox::new();
+    sandbox.write("s/a.jsonl", lines(&stream)).write("s/b.jsonl", clean().text());
+    let report = sandbox.run("scan s --format json").exits(0).json();
+    assert_eq!([&report["totals"]["sessions"], &report["totals"]["boundaries"]], [1, 1]);
+    assert!(report["sessions"][0]["source"].as_str().unwrap().ends_with("b.jsonl"));
+}
+
+#[test]
+fn a_stream_fails_on_a_cut_id_but_with_no_prompt_none_is_called_invented() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("check -", claude_stream(CUT)).exits(1).prints(CUT);
+    sandbox.pipe("check - --fail-on note", claude_stream(UUID)).exits(0);
+    sandbox.pipe("check - --fail-on note", claude("stored", UUID)).exits(1).prints("invented-id");
+}
+
+#[test]
+fn a_torn_summary_makes_the_check_incomplete_wherever_it_was_cut() {
+    let text = claude_stream("All is well.");
+    for lost in [3, 40, text.lines().last().unwrap().len() - 1] {
+        Sandbox::new().pipe("check -", &text[..text.len() - lost]).exits(2);
+    }
+}
+
+#[test]
+fn every_log_of_a_grok_store_may_be_named() {
+    let (sandbox, project) =
+        (Sandbox::with_testdata(), "testdata/grok/sessions/%2Fhome%2Fdev%2Ftileserver");
+    sandbox.write(&format!("{project}/prompt_history.jsonl"), r#"{"prompt":"Hello"}"#);
+    let logs = format!(
+        "{project}/prompt_history.jsonl {project}/01a21f3c-6b7e-7c41-9d52-8e0f4a6b13c7/updates.jsonl"
+    );
+    assert_eq!(sandbox.run(&format!("check {logs}")).code, sandbox.run("check testdata/grok").code);
 }
 
 #[test]

@@ -4,12 +4,15 @@ mod checkpoints;
 mod commits;
 mod entire;
 mod foreign;
+mod joined;
 mod recognise;
 mod unread;
 mod walk;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use self::recognise::Outcome;
 use self::walk::{Exclusion, Walk};
@@ -93,23 +96,27 @@ impl<'a> Search<'a> {
     }
 
     /// Has each harness list the sessions in its stores.
-    fn list(&self, outcomes: Vec<Outcome>) -> Discovery {
+    fn list(&self, mut outcomes: Vec<Outcome>) -> Discovery {
         let (mut found, mut stores, mut problems) =
             (Discovery::default(), Vec::new(), Problems::default());
         let (mut seen, mut reported) = (HashSet::new(), BTreeSet::new());
         let mut is_new = |source: &Source| seen.insert(source.real().unwrap_or(source.clone()));
+        outcomes.retain(|outcome| match outcome {
+            Outcome::Found(_, store) => is_new(store.source()),
+            Outcome::Unchecked(_, file, _) => is_new(file),
+            _ => true,
+        });
+        let outcomes: Vec<_> = outcomes.into_par_iter().flat_map_iter(joined::apart).collect();
         let is_narrowed = !Harness::all().iter().all(|harness| self.harnesses.contains(harness));
         let has_stores = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Found(..)));
         for outcome in outcomes {
             match outcome {
-                Outcome::Found(harness, store) if is_new(store.source()) => {
-                    stores.push((harness, store));
-                }
+                Outcome::Found(harness, store) => stores.push((harness, store)),
                 Outcome::NoStore | Outcome::Excluded => found.passed_over += 1,
                 Outcome::Failed(Some(harness), _) | Outcome::Unchecked(Some(harness), ..)
                     if !self.harnesses.contains(&harness) => {}
                 Outcome::Unchecked(None, ..) if is_narrowed => found.passed_over += 1,
-                Outcome::Unchecked(_, file, Uncheckable { kind, advice }) if is_new(&file) => {
+                Outcome::Unchecked(_, file, Uncheckable { kind, advice }) => {
                     found.unchecked.push(Unchecked { source: file.path().into(), kind, advice });
                 }
                 Outcome::Barred(_) if has_stores => found.passed_over += 1,
@@ -131,6 +138,7 @@ impl<'a> Search<'a> {
         (found.sessions)
             .sort_by(|a, b| (a.harness, &a.source, &a.id).cmp(&(b.harness, &b.source, &b.id)));
         found.unchecked.sort();
+        found.unchecked.dedup();
         Discovery { problems: problems.into_vec(), ..found }
     }
 }

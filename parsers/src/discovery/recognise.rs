@@ -6,7 +6,7 @@ use super::unread::Name;
 use super::{entire, foreign};
 use crate::format::{Format, Store, Uncheckable};
 use crate::harness::FORMATS;
-use crate::read::json::{self, Raw};
+use crate::read::json::{self, Fields, Raw};
 use crate::read::records;
 use crate::source::sqlite::Database;
 use crate::source::{Content, Kind, Source};
@@ -151,7 +151,10 @@ fn owner(test: impl Fn(&dyn Format) -> bool, foreign: Option<Uncheckable>) -> Op
 fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
     let foreign = |kind| Outcome::Unchecked(None, file.clone(), kind);
     Ok(match content {
-        Content::Other => foreign::by_name(&file).map_or(Outcome::NoStore, foreign),
+        Content::Text if let Some(harness) = printed_by(&file) => {
+            Outcome::Found(harness, Store::File(file.pinned()?))
+        }
+        Content::Text | Content::Other => foreign::by_name(&file).map_or(Outcome::NoStore, foreign),
         Content::Archive => Outcome::Archive(file.pinned()?),
         Content::Json => {
             let (file, has_reply) = (file.clone().pinned()?, Cell::new(false));
@@ -160,10 +163,9 @@ fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
                 owner(|format| format.recognises_record(record), foreign::by_record(record))
             })?;
             match found {
-                Some(Owner::Supported(format)) => match format.cannot_check(&file) {
-                    Some(why) => Outcome::Unchecked(Some(format.harness()), file, why),
-                    None => Outcome::Found(format.harness(), Store::File(file)),
-                },
+                Some(Owner::Supported(format)) => {
+                    Outcome::Found(format.harness(), Store::File(file))
+                }
                 Some(Owner::Foreign(kind)) => foreign(kind),
                 None => ruined_store(&file)
                     .or_else(|| has_reply.get().then(|| foreign(foreign::MESSAGES)))
@@ -185,6 +187,13 @@ fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
             }
         }
     })
+}
+
+/// The harness whose events follow the stray lines that a captured output starts with. A store's
+/// record further down a text is only a quotation, and so is an event in a document or in code.
+fn printed_by(file: &Source) -> Option<Harness> {
+    let printed = |record: &Fields<'_>| first_format(|format| format.prints(record));
+    Name::of(file.inner_path()).may_be_capture().then(|| records::probe(file, printed).ok()?)?
 }
 
 /// A store that is one JSON document has no whole record once it is cut off.

@@ -5,6 +5,7 @@ use std::path::Path;
 const COMPRESSIONS: [&str; 11] =
     ["age", "bz2", "gz", "lz", "lz4", "lzma", "xz", "z", "zst", "zstd", "br"];
 const STORES: [&str; 6] = ["db", "json", "jsonl", "ndjson", "sqlite", "sqlite3"];
+const CAPTURES: [&str; 7] = ["json", "log", "ndjson", "out", "output", "stdout", "txt"];
 const ARCHIVES: [&str; 9] = ["7z", "rar", "tar", "tbz", "tbz2", "tgz", "txz", "tzst", "zip"];
 
 /// Formats that are zip or tar archives inside, but in which nobody keeps transcripts.
@@ -37,6 +38,11 @@ impl Name {
 
     pub fn is_package(&self) -> bool {
         self.is_one_of(&PACKAGES)
+    }
+
+    /// Whether a program's output might be saved under it.
+    pub fn may_be_capture(&self) -> bool {
+        self.is_one_of(&CAPTURES) || !self.unpacked().contains('.')
     }
 
     /// Brotli is the one compression that its first bytes do not give away.

@@ -5,6 +5,7 @@ pub(crate) mod json;
 mod lines;
 pub(crate) mod records;
 mod salvage;
+pub(crate) mod seams;
 pub(crate) mod sign;
 pub(crate) mod text;
 pub(crate) mod time;

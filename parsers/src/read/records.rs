@@ -1,7 +1,8 @@
 //! Splits a file into JSON records, however it was saved or damaged.
 //!
 //! A record is normally a line. It may also be an object that `jq` spread over many lines, or an
-//! element of one array. Blank lines, CRLF and a torn last line are not damage.
+//! element of one array. Blank lines, CRLF and a torn last line are not damage, unless that
+//! line is a boundary's.
 //!
 //! A record that is over [`RECORD_LIMIT`] or nested too deeply is refused by its line, and the rest
 //! are still read.
@@ -14,7 +15,7 @@ use super::lines::{Line, Lines};
 use super::salvage::{is_whole, whole_records};
 use super::sign::Sign;
 use crate::problem::Problems;
-use crate::source::{RECORD_LIMIT, Source};
+use crate::source::{Position, RECORD_LIMIT, Source};
 use crate::{Place, Problem, Severity};
 
 /// How many of a file's first records may go by before one must say what the file is.
@@ -29,9 +30,15 @@ pub(crate) struct Record<'a> {
     pub text: &'a str,
     /// The line where it starts, from 1.
     pub line: u64,
+    /// How many records that line has before it.
+    nth: usize,
 }
 
 impl<'a> Record<'a> {
+    pub fn position(&self) -> Position {
+        (self.line, self.nth)
+    }
+
     pub fn parse<T: serde::Deserialize<'a>>(&self) -> Result<T, json::Error> {
         json::parse(self.text)
     }
@@ -45,7 +52,8 @@ impl<'a> Record<'a> {
 /// records so far stand.
 ///
 /// A record that is left out although it shows one of the `signs` of a boundary is more than
-/// damage: the audit is then incomplete. A torn last line is still being written, and is neither.
+/// damage: the audit is then incomplete. That goes for a torn last line too, though any other is
+/// only still being written.
 pub(crate) fn read(
     input: &Source,
     signs: &[Sign],
@@ -55,6 +63,17 @@ pub(crate) fn read(
     read_until(input, signs, problems, |record| visit(record).map(ControlFlow::Continue))
 }
 
+/// Like [`read`], for what a program printed. Other text between the records is no damage there.
+pub(crate) fn read_output(
+    input: &Source,
+    signs: &[Sign],
+    problems: &mut Problems,
+    mut visit: impl FnMut(Record<'_>) -> Result<(), json::Error>,
+) -> Result<(), Problem> {
+    let visit = |record: Record<'_>| visit(record).map(ControlFlow::Continue);
+    Sink { input, signs, problems, visit, strays: Strays::Expected }.read(usize::MAX)
+}
+
 /// Like [`read`], but `visit` can stop early.
 pub(crate) fn read_until(
     input: &Source,
@@ -62,7 +81,7 @@ pub(crate) fn read_until(
     problems: &mut Problems,
     visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>,
 ) -> Result<(), Problem> {
-    read_start(input, usize::MAX, signs, problems, visit)
+    Sink { input, signs, problems, visit, strays: Strays::Damage }.read(usize::MAX)
 }
 
 /// The first answer that a record gives. Damage is left for the reading of the whole file to report.
@@ -85,41 +104,32 @@ pub(crate) fn probe<T>(
     ask: impl Fn(&Fields<'_>) -> Option<T>,
 ) -> Result<Option<T>, Problem> {
     let (mut answer, mut left, mut problems) = (None, RECORDS_PROBED, Problems::default());
-    read_start(input, LINES_PROBED, &[], &mut problems, |record| {
+    let visit = |record: Record<'_>| {
         answer = ask(&record.parse()?);
         left -= 1;
         Ok(stop_if(answer.is_some() || left == 0))
-    })?;
+    };
+    Sink { input, signs: &[], problems: &mut problems, visit, strays: Strays::Damage }
+        .read(LINES_PROBED)?;
     let fatal = problems.into_vec().into_iter().find(|own| own.severity > Severity::Damaged);
     fatal.filter(|_| answer.is_none()).map_or(Ok(answer), Err)
 }
 
-fn stop_if(done: bool) -> ControlFlow<()> {
-    if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-}
-
-/// Like [`read_until`], but it stops after that many lines, records or not. An object that is
-/// spread over lines counts as one.
-fn read_start(
-    input: &Source,
-    count: usize,
-    signs: &[Sign],
-    problems: &mut Problems,
-    visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>,
-) -> Result<(), Problem> {
-    let mut lines = Lines::new(input.open()?, RECORD_LIMIT);
-    let mut sink = Sink { input, signs, problems, visit };
-    for _ in 0..count {
-        match lines.next() {
-            Ok(Some(line)) if sink.line(&line).is_continue() => {}
-            Ok(_) => break,
-            Err(error) => {
-                sink.problems.push(input.failed(error).at(Place::Line(lines.position())));
-                break;
-            }
+/// Whether the last line that is not blank is less than a whole record.
+pub(crate) fn ends_torn(input: &Source) -> bool {
+    let Ok(reader) = input.open() else { return false };
+    let (mut lines, mut torn) = (Lines::new(reader, RECORD_LIMIT), false);
+    while let Ok(Some(line)) = lines.next() {
+        let text = String::from_utf8_lossy(line.bytes.unwrap_or_default());
+        if !matches!(text.trim_ascii(), "" | "]") {
+            torn = !is_whole(&text);
         }
     }
-    Ok(())
+    torn
+}
+
+fn stop_if(done: bool) -> ControlFlow<()> {
+    if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 /// Reads a file that is one JSON document and gives its text to `visit`.
@@ -137,9 +147,38 @@ struct Sink<'a, F> {
     signs: &'a [Sign],
     problems: &'a mut Problems,
     visit: F,
+    strays: Strays,
+}
+
+/// What a line is that does not start as a record does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strays {
+    Damage,
+    Expected,
 }
 
 impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
+    /// Stops after that many lines, records or not. An object that is spread over lines is one.
+    fn read(mut self, count: usize) -> Result<(), Problem> {
+        let mut lines = Lines::new(self.input.open()?, RECORD_LIMIT);
+        let above = self.input.records().start.0 - 1;
+        for _ in 0..count {
+            let flow = match lines.next() {
+                Ok(Some(line)) => self.line(&Line { number: above + line.number, ..line }),
+                Ok(None) => break,
+                Err(error) => {
+                    let place = Place::Line(above + lines.position());
+                    self.problems.push(self.input.failed(error).at(place));
+                    break;
+                }
+            };
+            if flow.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn line(&mut self, line: &Line<'_>) -> ControlFlow<()> {
         let Some(bytes) = line.bytes else {
             let cause = format!("a record is over the limit of {} MiB", RECORD_LIMIT >> 20);
@@ -153,10 +192,15 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         };
         let text = text.trim_ascii().trim_start_matches('\u{feff}');
         let text = text.strip_suffix(',').filter(|rest| rest.ends_with('}')).unwrap_or(text);
-        if matches!(text, "" | "[" | "]") || !line.ended && is_torn(text) {
+        if matches!(text, "" | "[" | "]" | "][") {
             return ControlFlow::Continue(());
         }
-        if !valid {
+        if !line.ended && is_torn(text) {
+            self.check_loss(text, &[], line.number);
+            return ControlFlow::Continue(());
+        }
+        let is_stray = self.strays == Strays::Expected && !starts_as_record(text);
+        if !valid && !is_stray {
             self.damaged(line.number, "invalid UTF-8, read as U+FFFD".into());
         }
         // Strings are read leniently, so NULs that a crash left in one would pass for text.
@@ -166,8 +210,10 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
             return flow;
         }
         let found: Vec<_> = text.split('\0').flat_map(whole_records).collect();
-        let cause = format!("a damaged line; whole records read from it: {}", found.len());
-        self.damaged(line.number, cause);
+        if !is_stray {
+            let cause = format!("a damaged line; whole records read from it: {}", found.len());
+            self.damaged(line.number, cause);
+        }
         self.check_loss(text, &found, line.number);
         self.each(found, line.number)
     }
@@ -179,10 +225,11 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
             let texts = elements.into_iter().map(Raw::get);
             return texts.clone().all(|text| text.starts_with('{')).then(|| self.each(texts, line));
         }
-        match (self.visit)(Record { text, line }) {
+        let record = Record { text, line, nth: 0 };
+        match (self.visit)(record) {
             Ok(flow) => Some(flow),
             Err(error) if is_whole(text) => {
-                self.refused(Record { text, line }, &error);
+                self.refused(record, &error);
                 Some(ControlFlow::Continue(()))
             }
             Err(_) => None,
@@ -190,25 +237,32 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
     }
 
     fn each<'t>(&mut self, texts: impl IntoIterator<Item = &'t str>, line: u64) -> ControlFlow<()> {
-        for text in texts {
-            match (self.visit)(Record { text, line }) {
+        let wanted = self.input.records();
+        let records = texts.into_iter().enumerate().map(|(nth, text)| Record { text, line, nth });
+        for record in records.filter(|record| wanted.contains(&record.position())) {
+            match (self.visit)(record) {
                 Ok(flow) => flow?,
-                Err(error) => self.refused(Record { text, line }, &error),
+                Err(error) => self.refused(record, &error),
             }
         }
         ControlFlow::Continue(())
     }
 
-    fn refused(&mut self, Record { text, line }: Record<'_>, error: &json::Error) {
+    fn refused(&mut self, Record { text, line, .. }: Record<'_>, error: &json::Error) {
         let severity = if error.is_too_deep() { Severity::Incomplete } else { Severity::Damaged };
         let cause = format!("a record was left out: {error}");
         self.problems.push(Problem::new(severity, self.input.path(), cause).at(Place::Line(line)));
         self.check_loss(text, &[], line);
     }
 
-    /// Reports a sign of a boundary that is in the text but in no record that was read from it.
+    /// Reports a sign of a boundary that is in the text but in no record that was read from it, or
+    /// that comes after the last of them, as in an array that was cut off.
     fn check_loss(&mut self, text: &str, read: &[&str], line: u64) {
-        let is_lost = |sign: &Sign| sign.is_in(text) && !read.iter().any(|own| sign.is_in(own));
+        let end = read.last().map(|last| last.as_ptr().addr() + last.len() - text.as_ptr().addr());
+        let is_lost = |sign: &Sign| {
+            sign.is_in(text) && !read.iter().any(|own| sign.is_in(own))
+                || end.is_some_and(|end| sign.is_in(&text[end..]))
+        };
         if self.signs.iter().any(is_lost) {
             let cause = "the record of a compaction cannot be read, so it was not audited in full";
             self.problems.push(Problem::incomplete(self.input.path(), cause).at(Place::Line(line)));
@@ -218,6 +272,11 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
     fn damaged(&mut self, line: u64, cause: String) {
         self.problems.push(Problem::damaged(self.input.path(), cause).at(Place::Line(line)));
     }
+}
+
+fn starts_as_record(text: &str) -> bool {
+    let inside = text.trim_start_matches(['[', '\0']).trim_ascii_start().strip_prefix('{');
+    inside.is_some_and(|inside| inside.trim_ascii_start().starts_with('"'))
 }
 
 /// Whether the text is the start of an object, with nothing wrong but its end.

@@ -48,6 +48,8 @@ pub(crate) enum Content {
     Sqlite,
     /// Zip or tar.
     Archive,
+    /// Any other text, in which records may still follow.
+    Text,
     Other,
 }
 
@@ -119,7 +121,8 @@ impl Source {
         {
             return Ok(Content::Json);
         }
-        read.map(|_| Content::Other).map_err(|error| self.failed(error))
+        let other = if head.contains(&0) { Content::Other } else { Content::Text };
+        read.map(|_| other).map_err(|error| self.failed(error))
     }
 
     /// Whether its name has `.jsonl` in it, as has that of an archive or a backup of such a file.
@@ -127,7 +130,7 @@ impl Source {
         self.inner_path().file_name().is_some_and(|name| name.to_string_lossy().contains(".jsonl"))
     }
 
-    /// False only if the file was read to its end and has none of the markers. A byte search may
+    /// False only if the file was read to a clean end and has none of the markers. A byte search may
     /// rule a file out; only a parsed record makes a boundary.
     pub fn may_contain(&self, markers: &[&str]) -> bool {
         let mut markers = Markers::new(markers);
@@ -137,7 +140,7 @@ impl Source {
             }
             file => markers.are_in(transcode(self.unpacked(file)?)?),
         };
-        self.stored().and_then(search).unwrap_or(true)
+        self.stored().and_then(search).unwrap_or(true) || markers.met_torn_end()
     }
 }
 

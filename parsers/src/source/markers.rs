@@ -13,13 +13,20 @@ pub(super) struct Markers<'a> {
     /// How far one search must reach into the next, so that no marker falls between them.
     overlap: usize,
     buffer: Vec<u8>,
+    /// The file's last byte, once a search has reached it.
+    last: Option<u8>,
 }
 
 impl<'a> Markers<'a> {
     pub fn new(markers: &[&'a str]) -> Self {
         let overlap = markers.iter().map(|marker| marker.len()).max().unwrap_or(0);
         let finders = markers.iter().map(|&marker| Finder::new(marker)).collect();
-        Self { finders, overlap, buffer: vec![0; CHUNK + overlap] }
+        Self { finders, overlap, buffer: vec![0; CHUNK + overlap], last: None }
+    }
+
+    /// Whether the file that was searched ends within a record, and so perhaps within a marker.
+    pub fn met_torn_end(&self) -> bool {
+        self.last.is_some_and(|last| !matches!(last, b'\n' | b'}' | b']'))
     }
 
     /// Searches a stream from its start.
@@ -27,7 +34,10 @@ impl<'a> Markers<'a> {
         let mut kept = 0;
         loop {
             let filled = match stream.read(&mut self.buffer[kept..])? {
-                0 => return Ok(false),
+                0 => {
+                    self.last = self.last.or(self.buffer[..kept].last().copied());
+                    return Ok(false);
+                }
                 read => kept + read,
             };
             if self.finders.iter().any(|finder| finder.find(&self.buffer[..filled]).is_some()) {

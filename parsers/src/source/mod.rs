@@ -10,6 +10,7 @@ mod decode;
 mod git;
 mod markers;
 mod names;
+mod part;
 mod pipe;
 mod spool;
 pub(crate) mod sqlite;
@@ -28,6 +29,7 @@ pub use self::content::read_text;
 pub(crate) use self::content::{Content, RECORD_LIMIT, make_room};
 pub(crate) use self::git::Commit;
 pub use self::git::Git;
+pub(crate) use self::part::{Part, Position};
 use self::tree::{Node, Tree};
 use crate::{Problem, Severity};
 
@@ -41,6 +43,8 @@ pub(crate) struct Source {
     copy: Option<Bytes>,
     /// How the file must still start.
     pin: Option<Start>,
+    /// What reading it through has shown.
+    part: Option<Arc<Part>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +77,7 @@ pub(crate) struct Metadata {
 impl Source {
     /// A path on the disk.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), within: None, copy: None, pin: None }
+        Self { path: path.into(), within: None, copy: None, pin: None, part: None }
     }
 
     fn root_of(tree: Tree) -> Self {

@@ -255,16 +255,17 @@ fn a_message_under_an_unknown_type_is_not_taken_for_bookkeeping() {
 }
 
 #[test]
-fn a_last_boundary_that_is_cut_is_incomplete_unless_it_may_still_be_being_written() {
+fn a_last_boundary_that_is_torn_makes_the_audit_incomplete() {
     for log in logs() {
         let text = log.lines()[..log.boundary_lines[0]].concat();
-        let torn = text.trim_end().trim_end_matches('}');
-        let (_, problems) = log.save(torn).read();
-        assert!(
-            problems.iter().all(|problem| !problem.message.contains("of a compaction")),
-            "{problems:?}"
-        );
-        let (_, problems) = log.save(format!("{torn}\n")).read();
+        let within_its_type = text.rfind("\"compact").into_iter().map(|at| at + "\"comp".len());
+        let last_line = text.trim_end().rfind('\n').unwrap();
+        let end = text.trim_end().trim_end_matches('}').len();
+        for end in within_its_type.filter(|&at| at > last_line).chain([end]) {
+            let (_, problems) = log.save(&text[..end]).read();
+            assert_eq!(log.named(&problems, "of a compaction").severity, Severity::Incomplete);
+        }
+        let (_, problems) = log.save(format!("{}\n", &text[..end])).read();
         assert_eq!(log.named(&problems, "of a compaction").severity, Severity::Incomplete);
     }
 }

@@ -2,17 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use super::HARNESS;
 use super::line::{Id, Line, Type};
 use super::transcript::Transcript;
+use super::{HARNESS, stream};
 use crate::problem::Problems;
+use crate::read::json::Fields;
 use crate::read::records;
 use crate::read::sign::Sign;
 use crate::source::Source;
-use crate::{Depth, Place, Problem, Session};
+use crate::{Depth, Kind, Location, Place, Problem, Session};
 
 /// What gives away the row of a boundary or of its summary.
-const SIGNS: [Sign; 6] = [
+const SIGNS: [Sign; 7] = [
+    Sign { name: "logicalParentUuid", value: "\"" },
     Sign { name: "subtype", value: r#""compact_b"# },
     Sign { name: "subtype", value: r#""microcompact_b"# },
     Sign { name: "compactMetadata", value: "{" },
@@ -27,16 +29,6 @@ const MARKERS: [&str; 4] =
 
 const NEWEST_MAJOR_VERSION: u32 = 2;
 
-/// A session is named by its file, since a sub-agent's rows carry the id of its parent.
-pub(super) fn session_id(input: &Source) -> String {
-    let piped = !input.is_file();
-    let named = |line: &Line<'_>| match &line.agent_id {
-        Some(agent) => Some(format!("agent-{}", &**agent)),
-        None => line.session_id.as_deref().map(str::to_owned),
-    };
-    piped.then(|| first_row(input, named)).flatten().unwrap_or_else(|| input.stem())
-}
-
 pub(super) fn read(
     input: &Source,
     id: &str,
@@ -49,6 +41,37 @@ pub(super) fn read(
     {
         return Ok(vec![session]);
     }
+    let sessions = if is_stream(input)? {
+        vec![stream::read(input, id, problems)?]
+    } else {
+        rows(input, id, problems)?
+    };
+    for problem in sessions.iter().filter_map(|session| torn_summary(session, input)) {
+        problems.push(problem);
+    }
+    Ok(sessions)
+}
+
+fn is_stream(input: &Source) -> Result<bool, Problem> {
+    let first = records::find(input, |record| {
+        let record: Fields<'_> = record.parse()?;
+        let printed = stream::session_id(&record).is_some();
+        Ok((printed || record.has("parentUuid")).then_some(printed))
+    });
+    Ok(first? == Some(true))
+}
+
+/// A summary is a row of its own, and what is left of a torn one need not show what it was.
+fn torn_summary(session: &Session, input: &Source) -> Option<Problem> {
+    let last = session.boundaries.last()?;
+    let cause = "the file is cut off within this compaction's summary, so it was not checked";
+    let Location { path, place } = session.locate(last.stamp);
+    let ends_here =
+        last.kind == Kind::Opaque && last.followed.is_empty() && records::ends_torn(input);
+    ends_here.then(|| Problem::incomplete(path, cause).at(place))
+}
+
+fn rows(input: &Source, id: &str, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
     let (mut threads, mut unknown) = (Threads::new(input, id), None);
     records::read(input, &SIGNS, problems, |record| {
         let parsed = Line::parse(record);
@@ -70,6 +93,7 @@ fn without_entries(input: &Source, id: &str) -> Option<Session> {
     first_row(input, |line| {
         let mut session = Session::new(HARNESS, id, input.path());
         session.cwd = line.cwd.as_deref().map(str::to_owned);
+        session.version = line.version.as_deref().map(str::to_owned);
         session.parent = parent_session(line);
         novelty(line).is_none().then_some(session)
     })

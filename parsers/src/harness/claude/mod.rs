@@ -10,7 +10,8 @@
 //!
 //! [`file`] streams [`line`](mod@line)s into a [`transcript`], which gives their text a role
 //! ([`prompt`], [`summary`], [`attachment`], [`calls`], [`skill`]) and grows a [`tree`]. Then
-//! [`boundaries`] builds each [`context`] and follows the [`branches`].
+//! [`boundaries`] builds each [`context`] and follows the [`branches`]. A headless run's output
+//! takes the same way, through [`stream`].
 
 mod attachment;
 mod block;
@@ -19,10 +20,12 @@ mod branches;
 mod calls;
 mod context;
 mod file;
+mod identity;
 mod line;
 mod links;
 mod prompt;
 mod skill;
+mod stream;
 mod summary;
 mod transcript;
 mod tree;
@@ -30,9 +33,12 @@ mod writer;
 
 use std::path::PathBuf;
 
-use crate::format::{Format, Store};
+use self::identity::Identity;
+use crate::format::{Format, Store, Uncheckable};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::records;
+use crate::read::seams::Seams;
 use crate::read::text::is_uuid;
 use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
@@ -42,6 +48,11 @@ const HARNESS: Harness = Harness("claude");
 /// A session that was opened and left holds only bookkeeping lines, whose types are an open set.
 /// A larger file than this must have a row.
 const BOOKKEEPING_BYTES: u64 = 16 << 10;
+
+const ONLY_RESULT: Uncheckable = Uncheckable {
+    kind: "the result of `claude -p --output-format json`",
+    advice: "it never shows a compaction; add --verbose",
+};
 
 pub(crate) struct Claude;
 
@@ -58,7 +69,8 @@ impl Format for Claude {
         if !["uuid", "parentUuid", "sessionId"].iter().all(|name| record.has(name)) {
             // Hundreds of these can stand before the first row.
             return record.is("type", "summary") && record.has("leafUuid")
-                || record.is("type", "file-history-snapshot") && record.has("messageId");
+                || record.is("type", "file-history-snapshot") && record.has("messageId")
+                || self.prints(record);
         }
         let inner = |name| record.object(name);
         // Qwen Code has the same envelope around `message.parts`.
@@ -66,6 +78,10 @@ impl Format for Claude {
             || inner("attachment").is_some_and(|attachment| !attachment.is("type", "model_call"))
             || record.is("subtype", "compact_boundary")
             || record.is("type", "progress")
+    }
+
+    fn prints(&self, record: &Fields<'_>) -> bool {
+        stream::session_id(record).is_some() || stream::is_result(record)
     }
 
     fn passes_over(&self, path: &Source) -> bool {
@@ -85,15 +101,40 @@ impl Format for Claude {
             && !file.metadata().is_ok_and(|about| about.length <= BOOKKEEPING_BYTES)
     }
 
+    fn is_in_place(&self, file: &Source) -> bool {
+        let (name, project, root) = match file.names_upward() {
+            [name, "subagents", _, project, "projects"] => (name, project, ""),
+            [name, project, "projects", root, _] => (name, project, root),
+            _ => return false,
+        };
+        let is_id = |stem: &str| is_uuid(stem) || stem.starts_with("agent-");
+        // The root can have any name, but a project's is its path with dashes for separators.
+        let is_project = root == ".claude" || project.starts_with('-') || project.contains("--");
+        is_project && name.strip_suffix(".jsonl").is_some_and(is_id)
+    }
+
+    fn seams(&self) -> Box<dyn Seams> {
+        Box::<Identity>::default()
+    }
+
+    fn cannot_check(&self, file: &Source) -> Option<Uncheckable> {
+        let is_result =
+            |record: &Fields<'_>| self.recognises_record(record).then(|| stream::is_result(record));
+        (!self.is_in_place(file) && records::probe(file, is_result) == Ok(Some(true)))
+            .then_some(ONLY_RESULT)
+    }
+
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
         let session = |input: Source| {
-            let (id, path) = (file::session_id(&input), input.clone());
+            let id = input.session().map_or_else(|| input.stem(), str::to_owned);
+            let alias = Some(input.stem()).filter(|name| *name != id);
+            let path = input.clone();
             let subagent = id.starts_with("agent-");
             let mut stored =
                 StoredSession::new(HARNESS, id.clone(), &path, move |depth, problems| {
                     file::read(&input, &id, depth, problems)
                 });
-            stored.subagent = subagent;
+            (stored.subagent, stored.alias) = (subagent, alias);
             stored
         };
         stores.into_iter().filter_map(Store::into_file).map(session).collect()

@@ -14,6 +14,7 @@ mod branch;
 mod budget;
 mod catalogue;
 mod compaction;
+mod exec;
 mod identity;
 mod item;
 mod javascript;
@@ -22,8 +23,10 @@ mod message;
 mod output;
 mod rebuild;
 mod replay;
+mod repository;
 mod rollout;
 mod script;
+mod seams;
 mod thread;
 mod tool;
 mod transcript;
@@ -35,10 +38,13 @@ use rayon::prelude::*;
 
 use self::catalogue::{Catalogue, FOLDERS};
 use self::rollout::{Name, Rollout};
+use self::seams::Rollouts;
 use self::thread::Thread;
-use crate::format::{Format, Store};
+use crate::format::{Format, Store, Uncheckable};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::records;
+use crate::read::seams::Seams;
 use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
@@ -66,9 +72,13 @@ impl Format for Codex {
             Some("session_meta") => payload_has("id"),
             Some("response_item" | "event_msg") => payload_has("type"),
             Some("compacted") => payload_has("message") || payload_has("replacement_history"),
-            Some(_) => false,
-            None => rollout::is_bare_header(record),
+            Some(_) => exec::is_event(record),
+            None => rollout::is_bare_header(record) || exec::is_event(record),
         }
+    }
+
+    fn prints(&self, record: &Fields<'_>) -> bool {
+        exec::is_event(record)
     }
 
     fn passes_over(&self, path: &Source) -> bool {
@@ -85,6 +95,17 @@ impl Format for Codex {
 
     fn expects(&self, file: &Source) -> bool {
         Name::of(file).is_some()
+    }
+
+    fn seams(&self) -> Box<dyn Seams> {
+        Box::<Rollouts>::default()
+    }
+
+    fn cannot_check(&self, file: &Source) -> Option<Uncheckable> {
+        let is_event =
+            |record: &Fields<'_>| self.recognises_record(record).then(|| exec::is_event(record));
+        (!self.expects(file) && records::probe(file, is_event) == Ok(Some(true)))
+            .then_some(exec::OUTPUT)
     }
 
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {

@@ -6,6 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::catalogue::root_of;
+use super::repository;
 use crate::Problem;
 use crate::problem::Problems;
 use crate::read::json::{Fields, Raw};
@@ -33,6 +34,8 @@ pub(super) struct Header {
     thread: Option<String>,
     time: Option<Timestamp>,
     pub cwd: Option<String>,
+    pub version: Option<String>,
+    pub repository: Option<String>,
     pub subagent: bool,
     /// The thread that started this sub-agent.
     pub parent: Option<String>,
@@ -122,6 +125,10 @@ impl Header {
             thread: text("id"),
             time: meta.text("timestamp").and_then(|text| time::iso(&text)),
             cwd: text("cwd"),
+            version: text("cli_version"),
+            repository: meta
+                .object("git")
+                .and_then(|git| repository::key(&git.text("repository_url")?)),
             subagent: subagent.is_some(),
             parent: subagent.and(parent.or_else(|| text("forked_from_id")).or(top)),
             base,

@@ -52,10 +52,11 @@ impl Thread {
         let (mut names, mut identities) = (HashSet::new(), HashSet::new());
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for rollout in rollouts {
-            let (path, root) = (rollout.path(), rollout.root.clone());
-            if names.insert((rollout.input.sibling(rollout.input.name()), identity(&rollout))) {
+            let (input, root) = (&rollout.input, rollout.root.clone());
+            let start = input.records().start;
+            if names.insert((input.sibling(input.name()), start, identity(&rollout))) {
                 let first = identities.insert((root.clone(), identity(&rollout)));
-                let copy = (!first).then(|| path.to_owned());
+                let copy = (!first).then(|| (input.path().to_owned(), start));
                 groups.entry((root, rollout.thread.clone(), copy)).or_default().push(rollout);
             }
         }
@@ -82,6 +83,8 @@ impl Thread {
     ) -> Result<Session, Problem> {
         let mut session = Session::new(HARNESS, &self.live.thread, self.live.path());
         session.cwd.clone_from(&self.live.header.cwd);
+        session.version.clone_from(&self.live.header.version);
+        session.repository.clone_from(&self.live.header.repository);
         session.parent.clone_from(&self.live.header.parent);
         let steps = self.plan(catalogue);
         steps.iter().for_each(|step| step.note_problems(problems));

@@ -26,6 +26,7 @@ use super::home::Home;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::seams::{ByName, Seams};
 use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
@@ -77,6 +78,13 @@ impl Format for Copilot {
 
     fn expects(&self, file: &Source) -> bool {
         matches!(file.names_upward(), [LOG, _, "session-state", ".copilot", _])
+    }
+
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(|record| {
+            let data = record.get("data").filter(|_| record.is("type", START))?;
+            data.fields()?.text("sessionId").map(String::from)
+        })
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {

@@ -22,6 +22,7 @@ use self::header::{Header, Layout};
 use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::seams::{ByName, Seams};
 use crate::source::Source;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
@@ -69,6 +70,15 @@ impl Format for Fx {
             file.names_upward(),
             [EVENTS, _, "sessions", ".fx", _] | [LOG, _, _, "sessions", ".fx"]
         )
+    }
+
+    /// Every log counts its records from 1, and no two start at the same instant.
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(|record| {
+            let is_first = record.value("seq") == Some(1) && Layout::of(record).is_some();
+            let marks = ["id", "ts", "timestamp_ms"].iter().filter_map(|name| record.get(name));
+            is_first.then(|| marks.map(|mark| mark.get()).collect())
+        })
     }
 
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {

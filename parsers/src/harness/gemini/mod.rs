@@ -27,6 +27,7 @@ use crate::model::{SourceId, Stamp};
 use crate::problem::Problems;
 use crate::read::json::Fields;
 use crate::read::records;
+use crate::read::seams::{ByName, Seams};
 use crate::read::sign::Sign;
 use crate::source::Source;
 use crate::timeline::Timeline;
@@ -95,6 +96,10 @@ impl Format for Gemini {
     fn expects(&self, file: &Source) -> bool {
         let [name, "chats", _, "tmp", ".gemini"] = file.names_upward() else { return false };
         name.starts_with("session-") && name.ends_with(".jsonl")
+    }
+
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(header_id)
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {

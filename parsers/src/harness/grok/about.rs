@@ -21,6 +21,8 @@ const NEWEST_CHAT_FORMAT: u64 = 1;
 pub(super) struct About {
     pub id: String,
     pub cwd: Option<String>,
+    /// The user's home folder, if Grok's own has its default place in it.
+    pub home: Option<String>,
     pub model: Option<String>,
     pub subagent: bool,
     /// The session that it was forked from or started by.
@@ -55,6 +57,9 @@ impl About {
         Self {
             id: info.text("id").map(String::from).unwrap_or_default(),
             cwd: info.text("cwd").map(String::from),
+            home: summary.text("grok_home").and_then(|own| {
+                Some(own.strip_suffix(".grok")?.strip_suffix(['/', '\\'])?.to_owned())
+            }),
             model: summary.text("current_model_id").map(String::from),
             subagent: summary.text("session_kind").is_some_and(|kind| kind.starts_with("subagent")),
             parent: summary.text("parent_session_id").map(String::from),

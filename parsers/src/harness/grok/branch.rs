@@ -1,7 +1,7 @@
 //! How a branch starts and ends, and the boundaries that are known only once a stretch is over.
 
 use super::about::dispensable;
-use super::compaction::REPLAYED;
+use super::compaction::{REPLAYED, UNLOGGED};
 use super::context::{self, Part, Slot, Stretch};
 use super::item::{Fingerprint, Item, Snapshot};
 use super::replay::Replay;
@@ -78,19 +78,15 @@ impl Replay<'_> {
 
     /// Ends the live branch, whose context is the history if that is up to date.
     pub fn end(&mut self, history: Option<&Snapshot>) {
+        self.replay_unlogged();
         let unlogged = history.and_then(|history| Some((history, self.unlogged_summary(history)?)));
         if let Some((history, summary_at)) = unlogged {
             let logged = self.current.clone();
             self.close(&logged, None, REPLAYED);
             self.unlogged_compaction(history, summary_at);
         }
-        let only_checkpoints = self.session.boundaries.is_empty() && self.files.log.is_none();
-        if self.unmarked > 0
-            || unlogged.is_some() && self.files.log.is_some()
-            || only_checkpoints && self.files.has_checkpoints()
-        {
-            let cause = "a compaction is missing from updates.jsonl, so what it lost is unknown";
-            self.problems.push(Problem::incomplete(&self.files.source, cause));
+        if self.unmarked > 0 || unlogged.is_some() && self.files.log.is_some() {
+            self.problems.push(Problem::incomplete(&self.files.source, UNLOGGED));
         }
         let (live, fidelity) = match history.filter(|history| self.is_up_to_date(history)) {
             Some(history) => {

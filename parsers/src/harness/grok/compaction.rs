@@ -26,8 +26,22 @@ const NO_CHECKPOINT: Fidelity = Fidelity::Partial("the checkpoint cannot be read
 const ONLY_SEGMENT: Fidelity =
     Fidelity::Partial("the log has lost its start, and a segment leaves reasoning out");
 const ONLY_HISTORY: Fidelity = Fidelity::Partial("only the context after it is on disk");
+const UNLOGGED_SEGMENT: Fidelity =
+    Fidelity::Approximate("the log lacks it, and a segment leaves reasoning and pruning out");
+
+pub(super) const UNLOGGED: &str =
+    "a compaction is missing from updates.jsonl, so what it lost is unknown";
+
+/// Where the context before a compaction was read from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Basis {
+    Request,
+    Segment,
+    Log,
+}
 
 impl Replay<'_> {
+    /// The stamp is that of the line in the log, or of the checkpoint if the log has none.
     pub fn compact(&mut self, mark: &Mark, stamp: Stamp) {
         let unnamed = || format!("{}:{}", self.session.id, stamp.position);
         let key = mark.id.clone().or_else(|| mark.file.clone()).unwrap_or_else(unnamed);
@@ -36,7 +50,8 @@ impl Replay<'_> {
             return;
         }
         let time = mark.created_at.or(stamp.time());
-        let stamp = Stamp::new(self.log, stamp.position, time);
+        let (stamp, is_logged) =
+            (Stamp::new(stamp.source, stamp.position, time), stamp.source == self.log);
         let checkpoint = self.checkpoint(mark, stamp);
         let after = checkpoint.as_ref().map(|checkpoint| &checkpoint.history);
         let summary = after.and_then(Snapshot::summary);
@@ -54,16 +69,33 @@ impl Replay<'_> {
         let logged = match started {
             Some(_) => Trigger::Auto,
             // The line that announces an automatic one would have stood above this.
-            None if opens_log && self.current.start_missing => Trigger::Unknown,
+            None if !is_logged || opens_log && self.current.start_missing => Trigger::Unknown,
             None => Trigger::Manual,
         };
         boundary.trigger = stated.filter(|&own| own != Trigger::Unknown).unwrap_or(logged);
         boundary.inherited = self.about.inherits(time);
         boundary.tokens_before = started.flatten();
 
-        let before = self.before(request.as_ref(), segment.as_ref(), &mut boundary.fidelity);
+        let (mut before, basis) = self.before(request.as_ref(), segment.as_ref());
+        let fidelity = &mut boundary.fidelity;
+        fidelity.lower(match basis {
+            Basis::Segment if self.current.boundary.is_none() && self.current.start_missing => {
+                ONLY_SEGMENT
+            }
+            Basis::Segment if !is_logged => UNLOGGED_SEGMENT,
+            Basis::Request | Basis::Segment => Fidelity::Exact,
+            Basis::Log if is_logged => REPLAYED,
+            Basis::Log => ONLY_HISTORY,
+        });
+        if self.prunes {
+            self.prune_last_request(&mut before, fidelity);
+        }
         boundary.previous = self.close(&before, Some(&boundary), boundary.fidelity.clone());
-        boundary.before = Some(context::shown(&before.slots));
+        if is_logged || basis != Basis::Log {
+            boundary.before = Some(context::shown(&before.slots));
+        } else {
+            self.problems.push(Problem::incomplete(&self.files.source, UNLOGGED));
+        }
         if after.is_none() {
             boundary.fidelity.lower(NO_CHECKPOINT);
         }
@@ -122,29 +154,21 @@ impl Replay<'_> {
     }
 
     /// The context that was compacted, from the best source that has all of it.
-    fn before(
-        &mut self,
-        request: Option<&Request>,
-        segment: Option<&Source>,
-        fidelity: &mut Fidelity,
-    ) -> Stretch {
+    fn before(&mut self, request: Option<&Request>, segment: Option<&Source>) -> (Stretch, Basis) {
         request.inspect(|request| self.learn_from(&request.history));
         let whole = request.filter(|request| {
             request.succeeded
                 && (request.has_its_start(self.about.subagent) || !self.inherited.is_empty())
                 && self.current.has_its_calls_in(&request.history)
+                && !request.is_lossy()
         });
-        let mut before = if let Some(request) = whole {
-            reconcile::stretch(&mut self.session, &self.current, &request.history)
+        if let Some(request) = whole {
+            (reconcile::stretch(&mut self.session, &self.current, &request.history), Basis::Request)
         } else if let Some(mut segment) = segment.and_then(|s| segment::read(s, self.problems)) {
             self.learn_from(&segment);
-            if self.current.boundary.is_none() && self.current.start_missing {
-                fidelity.lower(ONLY_SEGMENT);
-            }
             segment::identify_calls(&mut segment, &self.current, &self.session.entries);
-            reconcile::stretch(&mut self.session, &self.current, &segment)
+            (reconcile::stretch(&mut self.session, &self.current, &segment), Basis::Segment)
         } else {
-            fidelity.lower(REPLAYED);
             let mut replayed = request.map_or_else(
                 || self.current.clone(),
                 |request| {
@@ -152,12 +176,8 @@ impl Replay<'_> {
                 },
             );
             self.clear_by_rule(&mut replayed);
-            replayed
-        };
-        if self.prunes {
-            self.prune_last_request(&mut before, fidelity);
+            (replayed, Basis::Log)
         }
-        before
     }
 
     fn prune_last_request(&mut self, before: &mut Stretch, fidelity: &mut Fidelity) {

@@ -13,6 +13,7 @@ use crate::problem::Problems;
 use crate::read::content::TextBlock;
 use crate::read::json::{self, Fields, Raw, Text, TextOr};
 use crate::read::records;
+use crate::read::sign::Sign;
 use crate::read::text::LineFinder;
 use crate::source::Source;
 
@@ -78,9 +79,13 @@ impl Snapshot {
     }
 
     /// Reads a file that has an item on each line.
-    pub fn of_lines(input: &Source, problems: &mut Problems) -> Result<Self, Problem> {
+    pub fn of_lines(
+        input: &Source,
+        signs: &[Sign],
+        problems: &mut Problems,
+    ) -> Result<Self, Problem> {
         let (mut snapshot, mut number) = (Self::empty(input), 0);
-        records::read(input, &[], problems, |record| {
+        records::read(input, signs, problems, |record| {
             snapshot.push(record.parse()?, number, record.line);
             number += 1;
             Ok(())

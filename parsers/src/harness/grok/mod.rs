@@ -11,6 +11,8 @@
 //!
 //! Grok also prunes old tool results without recording it. Each run of that between two
 //! compactions is one `prune` boundary, placed at the prompt that last lost something.
+//!
+//! A compaction that the log lacks is audited from its checkpoint, by [`unlogged`].
 
 mod about;
 mod branch;
@@ -26,6 +28,7 @@ mod request;
 mod segment;
 mod store;
 mod tool;
+mod unlogged;
 mod user_item;
 
 use std::collections::{BTreeSet, HashMap};
@@ -40,10 +43,16 @@ use self::store::Files;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::seams::{ByName, Seams};
+use crate::read::sign::Sign;
 use crate::source::Source;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("grok");
+
+/// What gives away the summary in a history.
+const SUMMARY_SIGNS: [Sign; 1] =
+    [Sign { name: "text", value: r#""This session is being continued"# }];
 
 pub(crate) struct Grok;
 
@@ -67,7 +76,9 @@ impl Format for Grok {
     fn passes_over(&self, path: &Source) -> bool {
         match path.names_upward() {
             ["auth.json" | "mcp_credentials.json", home, ..] => home.ends_with("grok"),
-            ["prompt_history.jsonl", _, "sessions", ..] => true,
+            ["prompt_history.jsonl", project, store, ..] => {
+                store == "sessions" || project.contains('%')
+            }
             [name, "sessions", ..] => name.starts_with("session_search.sqlite"),
             _ => false,
         }
@@ -75,6 +86,10 @@ impl Format for Grok {
 
     fn expects(&self, file: &Source) -> bool {
         matches!(file.names_upward(), [store::LOG | store::HISTORY, _, project, "sessions", _] if project.contains('%'))
+    }
+
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(log::session_id)
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
@@ -121,22 +136,26 @@ fn read(files: &Files, depth: Depth, problems: &mut Problems) -> Result<Session,
     let about = About::read(files, problems);
     let mut session = Session::new(HARNESS, &about.id, files.source.path());
     session.cwd.clone_from(&about.cwd);
+    session.home.clone_from(&about.home);
     if depth == Depth::Boundaries && !may_have_boundary(files, &about) {
         return Ok(session);
     }
     // The history is read first, so that in a live session it is never ahead of the log.
-    let history = match (&files.history, &files.log) {
-        (Some(input), Some(_)) => {
-            let history = Snapshot::of_lines(input, problems);
+    let history = match &files.history {
+        Some(input) if files.log.is_some() || files.has_checkpoints() => {
+            let history = Snapshot::of_lines(input, &[], problems);
             problems.note(history)
         }
-        (Some(input), None) => Some(Snapshot::of_lines(input, problems)?),
-        (None, _) => None,
+        Some(input) => Some(Snapshot::of_lines(input, &SUMMARY_SIGNS, problems)?),
+        None => None,
     };
     let mut of_sidecars = Problems::default();
     let mut replay = Replay::new(session, files, &about, history.as_ref(), &mut of_sidecars);
     if let Some(input) = &files.log {
-        log::read(input, problems, |line| replay.line(line))?;
+        match log::read(input, problems, |line| replay.line(line)) {
+            Err(problem) if files.has_checkpoints() => problems.push(problem),
+            read => read?,
+        }
     }
     let session = replay.finish(history.as_ref());
     problems.append(of_sidecars);

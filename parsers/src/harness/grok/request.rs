@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::about::{dispensable, known_version};
-use super::item::Snapshot;
+use super::item::{Body, Snapshot};
 use super::store::{Files, REQUESTS};
 use super::user_item::is_reminder;
 use crate::problem::Problems;
@@ -53,6 +53,13 @@ impl Request {
         let (version, request) = problems.note(read.map_err(dispensable))?;
         problems.note(known_version(input, version, NEWEST_SCHEMA));
         Some(request)
+    }
+
+    /// Whether Grok shortened it by naming the tools in place of their calls and results.
+    pub fn is_lossy(&self) -> bool {
+        let bodies = || self.history.items.iter().map(|item| &item.body);
+        bodies().any(|body| matches!(body, Body::Reply(text) if text.contains("[Called tools: ")))
+            && !bodies().any(|body| matches!(body, Body::Call { .. }))
     }
 
     /// Whether it starts where a context starts. One that was too large has lost its oldest items.

@@ -14,6 +14,9 @@ pub(super) const CHECKPOINTS: &str = "compaction_checkpoints";
 pub(super) const REQUESTS: &str = "compaction_requests";
 pub(super) const SEGMENTS: &str = "compaction";
 
+/// A member near the start of every checkpoint.
+const CHECKPOINT_KEY: &str = "\"compacted_history\"";
+
 const OWN_FOLDERS: [&str; 6] =
     [CHECKPOINTS, REQUESTS, SEGMENTS, "recap_requests", "subagents", "terminal"];
 const OWN_LINES: [&str; 5] =
@@ -103,7 +106,13 @@ pub(super) fn is_session(folder: &Source) -> bool {
         return true;
     }
     let holds = |name| folder.join(name).find().is_some_and(|f| Lines::of(&f).is_some());
-    (holds(LOG) || holds(HISTORY)) && (summary.is_some() || !may_hold_other_stores(folder))
+    let holds_checkpoint = || {
+        let is_checkpoint =
+            |file: &Source| file.start().is_ok_and(|own| own.contains(CHECKPOINT_KEY));
+        folder.join(CHECKPOINTS).list().iter().filter(|file| file.is_file()).any(is_checkpoint)
+    };
+    (holds(LOG) || holds(HISTORY) || holds_checkpoint())
+        && (summary.is_some() || !may_hold_other_stores(folder))
 }
 
 /// Nothing in a session's folder is searched, so a log that was saved into a folder of other

@@ -23,7 +23,8 @@ use crate::source::Source;
 use crate::{Depth, Problem, Session, Stamp, StoredSession};
 
 /// What gives away the record of a boundary.
-const SIGNS: [Sign; 1] = [Sign { name: "compaction", value: "{" }];
+const SIGNS: [Sign; 2] =
+    [Sign { name: "compaction", value: "{" }, Sign { name: "contextWindow", value: "{" }];
 
 type Parsed<T> = Result<T, json::Error>;
 
@@ -33,6 +34,12 @@ const STRUCT_DEPTH: usize = 3;
 pub(super) fn is_message(record: &Fields<'_>) -> bool {
     let is_object = |name| record.get(name).is_some_and(|raw| raw.get().starts_with('{'));
     record.has("id") && record.has("sequence") && (is_object("contextWindow") || is_object("chat"))
+}
+
+/// The id of a message that is the first of its session, which has no id of its own here.
+pub(super) fn first_id(record: &Fields<'_>) -> Option<String> {
+    let is_first = *record.get("sequence")?.unquoted() == *"1" && is_message(record);
+    record.text("id").filter(|_| is_first).map(String::from)
 }
 
 pub(super) fn session(input: Source) -> StoredSession {

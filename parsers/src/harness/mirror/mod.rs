@@ -21,6 +21,7 @@ use std::path::PathBuf;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::seams::{ByName, Seams};
 use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
@@ -59,6 +60,10 @@ impl Format for Mirror {
 
     fn expects(&self, file: &Source) -> bool {
         file.ends_with(".mirror/state.db")
+    }
+
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(journal::first_id)
     }
 
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {

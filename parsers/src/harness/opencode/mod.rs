@@ -1,4 +1,4 @@
-//! opencode, in its two generations and four stores.
+//! opencode, in its two generations and five stores.
 //!
 //! | Store | Generation | Module |
 //! |---|---|---|
@@ -6,6 +6,7 @@
 //! | `opencode.db`, tables `message` and `part` | 1.x | [`stores::database`] |
 //! | `storage/`, one JSON file for each record | 1.x, up to 1.1 | [`stores::files`] |
 //! | an export, one JSON document | either | [`stores::export`] |
+//! | the output of `opencode run` | 1.x | [`stores::stream`] |
 //!
 //! A store only hands over records in order. [`v1`] and [`v2`] know what marks a boundary in their
 //! generation and what survives it, and both write to a timeline. A session that 2.x
@@ -24,10 +25,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::stores::files::Storage;
-use self::stores::{database, export};
-use crate::format::{Format, Store};
+use self::stores::{database, export, stream};
+use crate::format::{Format, Store, Uncheckable};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::records;
+use crate::read::seams::{ByName, Seams};
 use crate::source::Source;
 use crate::{Environment, Harness, StoredSession};
 
@@ -48,7 +51,11 @@ impl Format for Opencode {
     }
 
     fn recognises_record(&self, record: &Fields<'_>) -> bool {
-        export::recognises(record)
+        export::session_id(record).is_some() || self.prints(record)
+    }
+
+    fn prints(&self, record: &Fields<'_>) -> bool {
+        stream::session_id(record).is_some()
     }
 
     fn recognises_start(&self, start: &str) -> bool {
@@ -83,13 +90,24 @@ impl Format for Opencode {
         stem == "opencode" || stem.starts_with("opencode-") && in_data_folder()
     }
 
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(|record| {
+            let exported = || Some(format!("export of {}", export::session_id(record)?));
+            stream::session_id(record).or_else(exported)
+        })
+    }
+
+    fn cannot_check(&self, file: &Source) -> Option<Uncheckable> {
+        streamed_session(file).and_then(|_| stream::cannot_check(file))
+    }
+
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession> {
-        let (mut sessions, mut folders, mut exports) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut sessions, mut folders, mut files) = (Vec::new(), Vec::new(), Vec::new());
         for store in stores {
             match store {
                 Store::Database(found) => sessions.extend(database::sessions(found, problems)),
                 Store::Folder(folder) => folders.push(Storage::new(folder)),
-                Store::File(input) => exports.push(input),
+                Store::File(input) => files.push(input),
             }
         }
         // Each newer store imported the older one under the same ids, and left it in place.
@@ -101,9 +119,21 @@ impl Format for Opencode {
             imported.extend(found.iter().map(|found| found.id.clone()));
             sessions.extend(found);
         }
-        sessions.par_extend(exports.into_par_iter().map(export::session));
+        sessions.par_extend(files.into_par_iter().map(|file| match streamed_session(&file) {
+            Some(id) => stream::session(file, id),
+            None => export::session(file),
+        }));
         sessions
     }
+}
+
+/// The id of the file's session, unless the file is an export.
+fn streamed_session(file: &Source) -> Option<String> {
+    let first = records::probe(file, |record| {
+        let streamed = stream::session_id(record);
+        (streamed.is_some() || record.has("messages")).then_some(streamed)
+    });
+    first.ok()??
 }
 
 fn is_data_folder(folder: &Source) -> bool {

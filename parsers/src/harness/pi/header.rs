@@ -35,7 +35,7 @@ impl Header {
         Self { id, cwd: None, version: None, forked: None }
     }
 
-    fn from_record(fields: &Fields<'_>) -> Option<Self> {
+    pub fn from_record(fields: &Fields<'_>) -> Option<Self> {
         let id = fields.text("id").filter(|_| fields.is("type", "session"))?;
         let parent = fields.get("parentSession").or(fields.get("branchedFrom"));
         Some(Self {

@@ -28,23 +28,15 @@ pub(super) fn tree(
     problems: &mut Problems,
 ) -> Result<Tree, Problem> {
     let source = session.add_file(input.path());
-    let mut loader = Loader {
-        session_id: &session.id,
-        writer: Writer::new(&mut session.entries, session.cwd.as_deref()),
-        tree: Tree::default(),
-        ids: FxHashMap::default(),
-        orphans: FxHashMap::default(),
-        models: FxHashMap::default(),
-        header: None,
-    };
+    let mut loader = Loader::new(session);
     records::read(input, &SIGNS, problems, |line| {
         let record: Record<'_> = line.parse()?;
         loader.add(&record, Stamp::new(source, line.line, record.time()))
     })?;
-    Ok(loader.tree)
+    Ok(loader.finish())
 }
 
-struct Loader<'a> {
+pub(super) struct Loader<'a> {
     session_id: &'a str,
     writer: Writer<'a>,
     tree: Tree,
@@ -56,8 +48,24 @@ struct Loader<'a> {
     header: Option<(String, NodeId)>,
 }
 
-impl Loader<'_> {
-    fn add(&mut self, record: &Record<'_>, stamp: Stamp) -> Result<(), json::Error> {
+impl<'a> Loader<'a> {
+    pub fn new(session: &'a mut Session) -> Self {
+        Self {
+            session_id: &session.id,
+            writer: Writer::new(&mut session.entries, session.cwd.as_deref()),
+            tree: Tree::default(),
+            ids: FxHashMap::default(),
+            orphans: FxHashMap::default(),
+            models: FxHashMap::default(),
+            header: None,
+        }
+    }
+
+    pub fn finish(self) -> Tree {
+        self.tree
+    }
+
+    pub fn add(&mut self, record: &Record<'_>, stamp: Stamp) -> Result<(), json::Error> {
         let id = self.tree.nodes.len();
         match &*record.kind {
             "session" => {

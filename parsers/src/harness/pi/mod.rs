@@ -6,7 +6,8 @@
 //! with the edits applied. *Before* is the context at a boundary's parent; *after* is the context
 //! just ahead of the next reply.
 //!
-//! Programs built on Pi write the same records with a few additions, which are read too.
+//! Programs built on Pi write the same records with a few additions, which are read too. So
+//! is the output of a headless run, by [`stream`].
 
 mod context;
 mod header;
@@ -15,6 +16,7 @@ mod message;
 mod record;
 mod replay;
 mod skills;
+mod stream;
 mod summary;
 mod tree;
 
@@ -26,6 +28,7 @@ use self::header::Header;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
+use crate::read::seams::{ByName, Seams};
 use crate::source::Source;
 use crate::timeline::Timeline;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
@@ -66,8 +69,12 @@ impl Format for Pi {
             Some("compaction") => ["firstKeptEntryId", "firstKeptEntryIndex", "retainedTail"]
                 .iter()
                 .any(|name| record.has(name)),
-            _ => false,
+            _ => stream::is_event(record),
         }
+    }
+
+    fn prints(&self, record: &Fields<'_>) -> bool {
+        stream::is_event(record)
     }
 
     fn passes_over(&self, path: &Source) -> bool {
@@ -84,12 +91,21 @@ impl Format for Pi {
             && sessions.is_some_and(|folder| folder.ends_with(".pi/agent/sessions"))
     }
 
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(|record| Some(Header::from_record(record)?.id))
+    }
+
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
         stores.into_par_iter().filter_map(Store::into_file).map(stored).collect()
     }
 }
 
 fn stored(input: Source) -> StoredSession {
+    if stream::recognises(&input) {
+        let (id, path) = (stream::header(&input).id, input.clone());
+        let read = move |_, problems: &mut _| Ok(vec![stream::read(&input, problems)?]);
+        return StoredSession::new(HARNESS, id, &path, read);
+    }
     // Whatever is wrong with the file is reported when it is read.
     let header = Header::read(&input).unwrap_or_else(|_| Header::missing(&input));
     let path = input.clone();

@@ -23,6 +23,7 @@ use crate::format::{Format, Store};
 use crate::problem::Problems;
 use crate::read::json::Fields;
 use crate::read::records;
+use crate::read::seams::{ByName, Seams};
 use crate::read::sign::Sign;
 use crate::read::text::is_uuid;
 use crate::source::Source;
@@ -74,6 +75,12 @@ impl Format for Qwen {
     fn expects(&self, file: &Source) -> bool {
         let [name, "chats", _, "projects", ".qwen"] = file.names_upward() else { return false };
         name.strip_suffix(".jsonl").is_some_and(is_uuid)
+    }
+
+    fn seams(&self) -> Box<dyn Seams> {
+        ByName::boxed(|record| {
+            record.text("sessionId").filter(|_| Qwen.recognises_record(record)).map(String::from)
+        })
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {

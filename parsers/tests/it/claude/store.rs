@@ -27,13 +27,14 @@ fn the_default_store_follows_the_configuration_folder() {
 }
 
 #[test]
-fn a_renamed_and_compressed_file_is_a_session_of_its_own_name() {
+fn a_renamed_and_compressed_file_has_the_id_in_its_rows() {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(compacted().text().as_bytes()).unwrap();
     let scratch = Scratch::new();
     let path = scratch.write("saved.txt.gz", gzip.finish().unwrap());
     let session = &read(&path, Depth::Boundaries).0[0];
-    assert_eq!((&*session.id, session.boundaries.len()), ("saved", 1));
+    assert_eq!((&*session.id, session.boundaries.len()), ("main", 1));
+    assert_eq!(session.alias.as_deref(), Some("saved"));
 }
 
 #[test]

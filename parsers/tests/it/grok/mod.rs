@@ -7,3 +7,4 @@ mod compactions;
 mod pruning;
 mod roles;
 mod stores;
+mod unlogged;

@@ -24,9 +24,13 @@ use crate::model::{Fidelity, SourceId, Stamp};
 use crate::problem::Problems;
 use crate::read::json::{self, Raw, Text};
 use crate::read::records::{self, Record};
+use crate::read::sign::Sign;
 use crate::read::time;
 use crate::source::Source;
 use crate::{Place, Problem, Session};
+
+/// What gives away a record of the state that `/compact` leaves.
+const SIGNS: [Sign; 1] = [Sign { name: "kind", value: r#""state_replacement_"# }];
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -111,7 +115,7 @@ pub(super) fn read_log(
         replacement: None,
         undecoded: Vec::new(),
     };
-    records::read(&header.log, &[], problems, |record| log.line(record))?;
+    records::read(&header.log, &SIGNS, problems, |record| log.line(record))?;
     log.sequence.report(problems);
     for line in log.undecoded {
         let cause = "a state replacement does not decode, so a /compact may be missed";

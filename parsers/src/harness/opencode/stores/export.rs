@@ -33,9 +33,10 @@ struct MessageWithParts<'a> {
     parts: Vec<Raw<'a>>,
 }
 
-pub(in crate::harness::opencode) fn recognises(record: &Fields<'_>) -> bool {
-    let id = || record.object("info")?.text("id");
-    record.has("messages") && id().is_some_and(|id| id.starts_with("ses_"))
+/// The id of the session, if the record is an export.
+pub(in crate::harness::opencode) fn session_id(record: &Fields<'_>) -> Option<String> {
+    let id = record.object("info")?.text("id")?;
+    (record.has("messages") && id.starts_with("ses_")).then(|| id.into())
 }
 
 pub(in crate::harness::opencode) fn recognises_start(start: &str) -> bool {

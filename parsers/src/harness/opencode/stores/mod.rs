@@ -4,3 +4,4 @@ pub(super) mod database;
 pub(super) mod export;
 pub(super) mod files;
 mod rows;
+pub(super) mod stream;

@@ -1,0 +1,75 @@
+//! Which session a file's records belong to.
+
+use rustc_hash::FxHashSet;
+
+use super::line::Id;
+use super::stream;
+use crate::read::json::Fields;
+use crate::read::seams::{Belonging, Seams};
+
+/// Old releases give a resumed session a new id and go on in the same chain, so a new id starts
+/// another session only where the chain breaks too.
+#[derive(Default)]
+pub(super) struct Identity {
+    /// The newest id.
+    session: Option<String>,
+    streamed: bool,
+    /// Whose the rows have been so far.
+    author: Option<Author>,
+    rows: FxHashSet<Id>,
+}
+
+enum Author {
+    Main,
+    /// A sub-agent, whose rows carry the id of its parent's session, and its own if it has one.
+    Agent(Option<String>),
+}
+
+impl Identity {
+    fn row(&mut self, row: &Fields<'_>, session: &str) -> Belonging {
+        let id = |name| Id::of(&row.text(name)?);
+        let known = |id: Option<Id>| id.is_some_and(|id| self.rows.contains(&id));
+        if self.session.as_deref().is_some_and(|own| own != session) || self.streamed {
+            // A fork repeats the rows of its parent under its own id.
+            let continues =
+                !known(id("uuid")) && known(id("parentUuid").or(id("logicalParentUuid")));
+            if !continues {
+                return Belonging::Another;
+            }
+        }
+        self.rows.extend(id("uuid"));
+        if self.session.as_deref() != Some(session) {
+            self.session = Some(session.to_owned());
+        }
+        if row.value("isSidechain") != Some(true) {
+            self.author = Some(Author::Main);
+        } else if self.author.is_none() {
+            self.author = Some(Author::Agent(row.text("agentId").map(String::from)));
+        }
+        Belonging::Same
+    }
+
+    fn event(&mut self, session: &str) -> Belonging {
+        if self.author.is_some() || self.session.get_or_insert_with(|| session.into()) != session {
+            return Belonging::Another;
+        }
+        self.streamed = true;
+        Belonging::Same
+    }
+}
+
+impl Seams for Identity {
+    fn meet(&mut self, record: &Fields<'_>) -> Belonging {
+        match record.text("sessionId").filter(|id| Id::of(id).is_some()) {
+            Some(id) if record.has("uuid") && record.has("parentUuid") => self.row(record, &id),
+            _ => stream::session_id(record).map_or(Belonging::Unclear, |id| self.event(&id)),
+        }
+    }
+
+    fn session(&self) -> Option<String> {
+        match &self.author {
+            Some(Author::Agent(agent)) => agent.as_ref().map(|agent| format!("agent-{agent}")),
+            Some(Author::Main) | None => self.session.clone(),
+        }
+    }
+}
