@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::fate::Fates;
 use super::files::Files;
 use super::{Damage, Scope};
+use crate::Detail;
 use crate::index::is_citing;
 use crate::report::{Aftermath, FailedCall, FailedOn, Fate, Quote};
 
@@ -15,14 +16,18 @@ const MESSAGE_CHARACTERS: usize = 240;
 pub(super) fn of(scope: &Scope<'_>, fates: &Fates, damage: &[Damage], files: &Files) -> Aftermath {
     let typed =
         scope.sequel.entries.iter().filter(|&&id| scope.session.entries[id].role == Role::User);
-    let quote = |&id| Quote {
+    let quote = |&id: &EntryId| Quote {
         text: scope.index.opening(id, MESSAGE_CHARACTERS),
         location: scope.index.locate(id),
+        order: id.index(),
     };
+    let wanted = if scope.settings.detail == Detail::Full { usize::MAX } else { NEXT_MESSAGES };
+    let mut messages = typed.take(wanted).map(quote);
     Aftermath {
         returned: returned(scope, fates),
         failed_calls: failed_calls(scope, damage, files),
-        next_messages: typed.take(NEXT_MESSAGES).map(quote).collect(),
+        next_messages: messages.by_ref().take(NEXT_MESSAGES).collect(),
+        later_messages: messages.collect(),
     }
 }
 
@@ -36,6 +41,7 @@ fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {
                 returned.push(Quote {
                     text: scope.index.spelling(symbol),
                     location: scope.index.locate(id),
+                    order: id.index(),
                 });
             }
         }
@@ -51,10 +57,12 @@ fn failed_calls(scope: &Scope<'_>, damage: &[Damage], files: &Files) -> Vec<Fail
     });
     let mut failures: Vec<_> =
         on_ids.filter(|&(id, ..)| scope.sequel.failed(scope.session, id)).chain(on_files).collect();
+    failures.retain(|&(id, ..)| !scope.sequel.refused(scope.session, id));
     failures.sort_by_key(|&(id, ..)| id);
     let failed_call = |(id, on, text): (EntryId, _, &String)| {
         let tool = scope.session.entries[id].call()?.tool.clone();
-        Some(FailedCall { tool, on, text: text.clone(), location: scope.index.locate(id) })
+        let (location, error) = (scope.index.locate(id), scope.sequel.error(scope.index, id));
+        Some(FailedCall { tool, on, text: text.clone(), location, error, order: id.index() })
     };
     failures.into_iter().filter_map(failed_call).collect()
 }

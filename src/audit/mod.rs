@@ -5,10 +5,15 @@
 //! damaged spellings in the summary (`damage`), the fates, the files, the skills and what followed.
 
 mod aftermath;
+mod cost;
+mod course;
 mod damage;
 mod decay;
 mod fate;
 mod files;
+mod leads;
+mod messages;
+mod misquotation;
 mod respelling;
 mod sequel;
 mod skills;
@@ -17,9 +22,13 @@ mod windows;
 
 use compaudit_parsers as parsers;
 
+pub(crate) use self::course::Course;
 pub(crate) use self::damage::{Damage, Form};
 pub(crate) use self::decay::{Cohort, decay};
 use self::fate::Fates;
+#[expect(unused_imports, reason = "the brief is about to use them")]
+pub(crate) use self::messages::{UserMessage, on_branch as messages_on_branch};
+pub(crate) use self::misquotation::Misquotation;
 use self::sequel::Sequel;
 pub(crate) use self::summary::SummaryText;
 use self::windows::{After, Before};
@@ -35,6 +44,8 @@ pub(crate) struct Evidence<'a> {
     pub boundary: report::Boundary,
     pub summary: Vec<SummaryText<'a>>,
     pub damage: Vec<Damage>,
+    pub misquotations: Vec<Misquotation>,
+    pub course: Course,
     /// What [`decay()`] needs of it; only with [`Detail::Full`].
     pub cohort: Option<Cohort>,
 }
@@ -72,6 +83,12 @@ pub(crate) fn evidence<'a>(
     let (known, full) = (boundary.before.is_some(), settings.detail == Detail::Full);
     let (fidelity, fidelity_reason) = Fidelity::of(&boundary.fidelity);
     let (generation, least_generation) = index.branches.generation(position);
+    let skills = skills::of(scope);
+    let file_counts = known.then(|| FileCounts::of(&files.listed));
+    let cost = file_counts.map(|files| cost::of(scope, files));
+    let survival_cited = known.then(|| fates.survival(scope, |live| live.cited));
+    let readable = survival_cited.as_ref().filter(|_| boundary.kind != parsers::Kind::Opaque);
+    let written = summary.iter().filter(|part| part.by_model);
     let report = report::Boundary {
         number: position + 1,
         time: boundary.stamp.time(),
@@ -85,7 +102,8 @@ pub(crate) fn evidence<'a>(
         tokens_before: boundary.tokens_before,
         tokens_after: boundary.tokens_after,
         survival: known.then(|| fates.survival(scope, |_| true)),
-        survival_cited: known.then(|| fates.survival(scope, |live| live.cited)),
+        findable: readable.map(|cited| cited.all().findable()),
+        survival_cited,
         carried_by: fates.carried_by(scope),
         survival_by_age: fates.by_age(scope),
         never_reached_summariser: fates.never_reached_summariser(scope),
@@ -93,8 +111,13 @@ pub(crate) fn evidence<'a>(
         pointer: boundary.pointer.as_deref().map(|pointer| index.mask(pointer)),
         identifiers: (settings.detail >= Detail::Identifiers).then(|| fates.list(scope)),
         findings: Vec::new(),
-        skills: skills::of(scope),
-        file_counts: known.then(|| FileCounts::of(&files.listed)),
+        summary_characters: (boundary.kind == parsers::Kind::Summary)
+            .then(|| written.map(|part| part.text.trim().chars().count()).sum()),
+        messages: messages::counts(scope),
+        cost,
+        leads: leads::of(scope, &damage.spellings, &files, &skills, cost),
+        skills,
+        file_counts,
         aftermath: aftermath::of(scope, &fates, &damage.spellings, &files),
         files: files.listed,
         decay: None,
@@ -111,5 +134,15 @@ pub(crate) fn evidence<'a>(
         },
     };
     let cohort = full.then(|| Cohort::new(scope, &fates));
-    Evidence { session, settings, boundary: report, summary, damage: damage.spellings, cohort }
+    let (misquotations, course) = (misquotation::find(scope, &summary), course::of(scope));
+    Evidence {
+        session,
+        settings,
+        boundary: report,
+        misquotations,
+        course,
+        summary,
+        damage: damage.spellings,
+        cohort,
+    }
 }

@@ -5,6 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::index::Index;
 
+const ERROR_CHARACTERS: usize = 160;
+
 /// What happened after a boundary. A prune does not end it, since the summary is still in force.
 pub(super) struct Sequel {
     /// The new entries of all branches, each once, the live branch first.
@@ -43,6 +45,32 @@ impl Sequel {
     pub fn failed(&self, session: &Session, call: EntryId) -> bool {
         self.outputs.get(&call).is_some_and(|&output| is_failure(session, output))
     }
+
+    /// Whether the user refused or interrupted the call.
+    pub fn refused(&self, session: &Session, call: EntryId) -> bool {
+        self.outputs.get(&call).is_some_and(|&output| session.entries[output].refused)
+    }
+
+    /// Whether the call failed by itself, and not because the user stopped it.
+    pub fn went_wrong(&self, session: &Session, call: EntryId) -> bool {
+        self.failed(session, call) && !self.refused(session, call)
+    }
+
+    /// The start of what the call returned, if it went wrong.
+    pub fn error(&self, index: &Index<'_>, call: EntryId) -> Option<String> {
+        let output = self.outputs.get(&call).filter(|_| self.went_wrong(index.session, call))?;
+        Some(error_text(index, &index.session.entries.text(*output))).filter(|own| !own.is_empty())
+    }
+
+    pub fn calls(&self, session: &Session) -> impl DoubleEndedIterator<Item = EntryId> {
+        self.entries.iter().copied().filter(|&id| session.entries[id].call().is_some())
+    }
+}
+
+/// The start of an error, masked and without the tags that a harness puts around it.
+pub(super) fn error_text(index: &Index<'_>, error: &str) -> String {
+    let error = error.replace("<tool_use_error>", "").replace("</tool_use_error>", "");
+    index.opening_of(&error, ERROR_CHARACTERS)
 }
 
 pub(super) fn is_failure(session: &Session, output: EntryId) -> bool {

@@ -1,6 +1,6 @@
 //! `compaudit scan`.
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
@@ -13,23 +13,29 @@ use crate::output::markdown;
 use crate::output::rows::{self, Encoding};
 use crate::output::scan::View;
 use crate::output::{self, json};
-use crate::report::GroupBy;
-use crate::scan::rank;
+use crate::report::{GroupBy, Order};
 
-/// Show what each compaction lost
+/// Say what compactions cost, what survived, and which to open first
+///
+/// On a terminal it prints that much. A pipe, --all and --sort also get a table of boundaries. A
+/// lead is something that followed a boundary and is worth a look; `compaudit explain` lists them.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
   compaudit scan ~/.grok/sessions
   compaudit scan --since 7d --project . --cited
+  compaudit scan --since 2026-11-01 --until 2026-11-30 --sort cost
   compaudit scan --by model --format markdown")]
 pub(super) struct Scan {
     /// How to write the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// List every boundary and error, not only the worst
+    /// List every boundary and error
     #[arg(long)]
     all: bool,
+    /// List the boundaries by rank, newest first, most read again first, or least kept first
+    #[arg(long, value_name = "ORDER", value_parser = one_of::<Order>(), conflicts_with = "by")]
+    sort: Option<Order>,
     /// Count only identifiers that the user, the assistant or a tool call wrote
     #[arg(long)]
     cited: bool,
@@ -85,15 +91,13 @@ impl Scan {
                 report.number_stores();
             }
         }
-        if self.cited {
-            rank(&mut report, true);
-        }
         if let Some(by) = self.by {
             report.group(by);
         }
-        let view = View { cited: self.cited, all: self.all, by: self.by };
+        let Self { cited, all, by, sort, .. } = self;
+        let view = View { cited, all, by, sort, on_screen: io::stdout().is_terminal() };
         let rows = |out: &mut dyn Write, encoding| {
-            rows::write(out, encoding, &report, &settings.extractor.classes(), self.by)
+            rows::write(out, encoding, &report, &settings.extractor.classes(), view)
         };
         match self.format {
             Format::Table if report.totals.sessions == 0 => {}

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compaudit_parsers::{Discovery, Environment, Harness, discover, read_text};
-use jiff::civil::DateTime;
+use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
@@ -30,6 +30,9 @@ pub(super) struct Sources {
     /// Only sessions active since a date (2026-11-30), a time, or this long ago (36h, 7d)
     #[arg(long, value_name = "WHEN", value_parser = since, help_heading = "Sessions")]
     since: Option<Timestamp>,
+    /// Only sessions that had begun by then; a date includes its whole day
+    #[arg(long, value_name = "WHEN", value_parser = until, help_heading = "Sessions")]
+    until: Option<Timestamp>,
     /// Only sessions whose working directory is in this folder, or has this name in it
     #[arg(long, value_name = "DIR", help_heading = "Sessions")]
     project: Option<PathBuf>,
@@ -69,7 +72,7 @@ impl Search {
         let narrowed = match self.found.sessions.len() {
             0 => String::new(),
             found => format!(
-                " ({} unreadable, or left out by --since or --project)",
+                " ({} unreadable, or left out by --since, --until or --project)",
                 words::count(found, "session")
             ),
         };
@@ -109,7 +112,7 @@ impl Sources {
             .project
             .clone()
             .map(|path| if here(&path) { path.canonicalize().unwrap_or(path) } else { path });
-        Selection { since: self.since, project }
+        Selection { since: self.since, until: self.until, project }
     }
 
     /// Runs some work over the sessions, with a progress bar that it advances for each.
@@ -170,4 +173,9 @@ fn since(text: &str) -> Result<Timestamp, &'static str> {
         .or_else(|_| civil())
         .or_else(|_| ago())
         .map_err(|_| "use a date (2026-11-30), a time (2026-11-30T09:00Z) or a span (36h, 7d)")
+}
+
+fn until(text: &str) -> Result<Timestamp, &'static str> {
+    let is_date = text.parse::<DateTime>().is_ok() && !text.contains(['T', 't', ' ']);
+    if is_date { since(&format!("{text}T{}", Time::MAX)) } else { since(text) }
 }

@@ -1,5 +1,7 @@
 //! The tree of a session's boundaries: a rewind starts a new branch.
 
+use std::ops::Range;
+
 use compaudit_parsers::{Boundary, Fidelity, Kind, Previous, Session};
 
 /// One node for each boundary, in the session's order.
@@ -67,8 +69,13 @@ impl Branches {
 
     /// Whether `earlier` is that boundary, or comes before it on its branch.
     pub(super) fn leads_to(&self, earlier: usize, position: usize) -> bool {
-        let Node { place, size, .. } = self.nodes[earlier];
-        (place..place + size).contains(&self.nodes[position].place)
+        self.subtree(earlier).contains(&self.nodes[position].place)
+    }
+
+    /// The places, in a depth-first walk, of a boundary and then of all that descend from it.
+    pub(super) fn subtree(&self, position: usize) -> Range<usize> {
+        let Node { place, size, .. } = self.nodes[position];
+        place..place + size
     }
 }
 

@@ -3,15 +3,20 @@
 //! An [`Index`] is built once and never changes, so boundaries can be audited in any order and on
 //! any thread. The tables that only some commands need are built on first use.
 
+mod attribution;
 mod branches;
 mod catalog;
 mod external;
 mod extraction;
+mod messages;
 mod order;
 pub(crate) mod paths;
 mod quoting;
+mod rereading;
 mod seen;
 mod skills;
+mod touched;
+mod wording;
 
 use std::ffi::OsStr;
 use std::sync::{Arc, OnceLock};
@@ -19,16 +24,20 @@ use std::sync::{Arc, OnceLock};
 use compaudit_parsers::{Boundary, Entry, EntryId, Problem, Role, Session, Severity, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::attribution::Misattributions;
 use self::branches::Branches;
 pub(crate) use self::branches::branch;
 pub(crate) use self::catalog::{Catalog, Family, SHORTEST_NEAR_MISS, Symbol, Visibility, folded};
 pub use self::external::{KnownIds, Repository};
 use self::extraction::Extraction;
 pub(crate) use self::extraction::Noted;
+use self::messages::UserMessages;
+pub(crate) use self::messages::WordingId;
 pub(crate) use self::order::Side;
 use self::paths::Paths;
 use self::seen::{FirstSeen, LastSeen};
 pub(crate) use self::skills::LoadedSkill;
+use self::touched::FirstTouched;
 use crate::Extractor;
 use crate::identifier::Names;
 use crate::identifier::credential::Secrets;
@@ -51,6 +60,10 @@ pub(crate) struct Index<'a> {
     line_feeds: OnceLock<FxHashMap<(EntryId, Symbol), u64>>,
     first_seen: OnceLock<FirstSeen>,
     last_seen: OnceLock<LastSeen>,
+    first_touched: OnceLock<FirstTouched>,
+    user_messages: OnceLock<UserMessages>,
+    misattributions: OnceLock<Misattributions>,
+    reread_rate: OnceLock<f64>,
     skills: OnceLock<Vec<Vec<LoadedSkill>>>,
 }
 
@@ -87,6 +100,10 @@ impl<'a> Index<'a> {
             line_feeds: OnceLock::new(),
             first_seen: OnceLock::new(),
             last_seen: OnceLock::new(),
+            first_touched: OnceLock::new(),
+            user_messages: OnceLock::new(),
+            misattributions: OnceLock::new(),
+            reread_rate: OnceLock::new(),
             skills: OnceLock::new(),
         }
     }

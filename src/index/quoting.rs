@@ -83,7 +83,11 @@ impl Index<'_> {
 
     /// The start of an entry's text, masked and ending in `…` if there is more.
     pub fn opening(&self, id: EntryId, characters: usize) -> String {
-        let text = self.session.entries.text(id);
+        self.opening_of(&self.session.entries.text(id), characters)
+    }
+
+    /// The same for any text of the session.
+    pub fn opening_of(&self, text: &str, characters: usize) -> String {
         let text = text.trim();
         // Mask more than is quoted: a credential that was cut first might not be recognised.
         let masked = self.mask(

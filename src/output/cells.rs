@@ -1,9 +1,10 @@
 //! What `scan`'s tables say, apart from how a terminal or Markdown draws it.
 
 use super::scan::{View, columns};
-use super::words::{self, ShortIds, count, grouped};
+use super::words::{self, ShortIds, grouped};
 use crate::report::{
-    Boundary, Counts, Fidelity, Finding, Group, GroupBy, Kind, Level, Session, Survival, Totals,
+    Boundary, Counts, Finding, Group, GroupBy, Kind, LeadKind, Level, Ratio, Session, Survival,
+    Totals,
 };
 
 /// A table whose cells may have several lines.
@@ -28,8 +29,8 @@ pub(super) enum Line {
     Level(Level, String),
     /// Text from a store or from the user, which is not yet inert.
     Foreign(String),
-    /// A harness, and a boundary's number with its mark.
-    Boundary(&'static str, String),
+    /// A harness, and a boundary's number.
+    Boundary(&'static str, usize),
 }
 
 fn two(first: String, second: String) -> Vec<Line> {
@@ -42,70 +43,59 @@ pub(super) fn boundaries(rows: &[(&Session, &Boundary)], ids: &ShortIds<'_>, vie
         title: "harness\nsession".into(),
         others: vec![
             "when\n(UTC)",
-            "trigger\ngen.",
-            ">tokens\n→ after",
+            "kind\ntokens",
             ">paths\nkept",
             ">URLs\nkept",
             ">ids\nkept",
-            ">files\nnamed",
-            "findings",
+            ">read\nagain",
+            "leads\nfindings",
         ],
         rows: rows.iter().map(|(session, boundary)| row(session, boundary, ids, view)).collect(),
     }
 }
 
 fn row(session: &Session, boundary: &Boundary, ids: &ShortIds<'_>, view: View) -> Vec<Vec<Line>> {
-    let marked = |number: usize, before: &str, after: &str| {
-        if number > 0 { format!("{before}{number}{after}") } else { String::new() }
+    let kind = match boundary.kind {
+        Kind::Opaque => "unreadable".into(),
+        kind => kind.to_string(),
     };
-    let inexact = if boundary.fidelity == Fidelity::Exact { "" } else { "*" };
-    let generation = match (boundary.kind, boundary.generation) {
-        (Kind::Summary, Some(generation)) => format!("gen {generation}"),
-        (Kind::Summary, None) => "gen ?".into(),
-        (kind, _) => kind.to_string(),
-    };
+    let [before, after] = [boundary.tokens_before, boundary.tokens_after].map(words::tokens);
     let mut cells = vec![
         vec![
-            Line::Boundary(session.harness, format!("{}{inexact}", boundary.number)),
+            Line::Boundary(session.harness, boundary.number),
             Line::Foreign(ids.of(&session.id).to_owned()),
         ],
         two(
             words::time(boundary.time, "%F"),
             boundary.time.map(|time| words::time(Some(time), "%R")).unwrap_or_default(),
         ),
-        two(boundary.trigger.to_string(), generation),
-        two(words::tokens(boundary.tokens_before), words::tokens(boundary.tokens_after)),
+        two(kind, format!("{before} → {after}")),
     ];
-    let kept = |counts: Option<Counts>| {
-        two(words::kept(counts), marked(counts.map_or(0, |c| c.respelled), "+", ""))
-    };
-    cells.extend(columns(view.survival(boundary)).map(kept));
-    cells.push(two(
-        words::named(boundary),
-        marked(boundary.file_counts.map_or(0, |files| files.reread), "", "↻"),
-    ));
-    let short = |(level, text): (Level, String)| {
-        Line::Level(level, text.replace("warnings", "warn.").replace("warning", "warn."))
-    };
-    cells.push(words::levels(boundary.finding_counts()).into_iter().take(2).map(short).collect());
+    cells.extend(columns(view.survival(boundary)).map(|counts| match counts {
+        Some(counts) if counts.unknown > 0 => two(counts.survival().to_string(), "or more".into()),
+        counts => vec![Line::Plain(words::kept(counts))],
+    }));
+    let again = words::tokens(boundary.cost.map(|cost| cost.reread_tokens));
+    cells.push(vec![Line::Plain(again)]);
+    let leads = boundary.lead_kinds().map(|kind| Line::Plain(short_name(kind).into()));
+    let levels = words::levels(boundary.finding_counts()).into_iter().take(2);
+    cells.push(leads.chain(levels.map(|(level, text)| Line::Level(level, text))).collect());
     cells
 }
 
-/// What the marks in those rows mean.
-pub(super) fn legend(rows: &[(&Session, &Boundary)]) -> String {
-    let mut legend =
-        String::from("Under each count: +N more are there respelled; N↻ files were read again.");
-    if rows.iter().any(|(_, boundary)| boundary.known_survival(false).is_none()) {
-        legend += " ? is unknown; N+ is at least N.";
+fn short_name(kind: LeadKind) -> &'static str {
+    match kind {
+        LeadKind::UsedDamagedId => "damaged id",
+        LeadKind::GuessedPath => "guessed path",
+        LeadKind::RefusedCall => "refused call",
+        LeadKind::BlindSkill => "blind skill",
+        LeadKind::FailedOnEvictedFile => "failed call",
+        LeadKind::CostlyReread => "costly reread",
     }
-    if rows.iter().any(|(_, boundary)| boundary.fidelity != Fidelity::Exact) {
-        legend += " * marks windows that are not exact.";
-    }
-    legend
 }
 
 pub(super) fn more_boundaries(more: usize) -> Option<String> {
-    (more > 0).then(|| format!("These are the worst; --all lists {} more.", grouped(more as u64)))
+    (more > 0).then(|| format!("--all lists {} more.", grouped(more as u64)))
 }
 
 /// A row for each group.
@@ -142,10 +132,36 @@ pub(super) fn groups(groups: &[Group], by: GroupBy, view: View) -> Sheet {
     }
 }
 
-/// The pooled survival, unless nothing was counted.
+/// The pooled survival by class, unless nothing was counted.
 pub(super) fn pooled(totals: &Totals, view: View) -> Option<Sheet> {
-    let sheet = survival(if view.cited { "cited" } else { "class" }, view.pooled(totals));
-    Some(sheet).filter(|sheet| !sheet.rows.is_empty())
+    const HEADINGS: [&str; 5] = [
+        ">in context\nbefore",
+        ">kept\nverbatim",
+        ">cited by user\nor agent",
+        ">of those, kept\nverbatim",
+        ">or findable in\nany spelling",
+    ];
+    let skipped = if view.cited { 2 } else { 0 };
+    let row = |(class, _): (&str, Counts)| {
+        let (all, cited) = (totals.survival.class(class), totals.survival_cited.class(class));
+        let number = |number: usize| grouped(number as u64);
+        let share = |own: Ratio| match own.of {
+            0 => "-".into(),
+            _ => format!("{} {:>4}", number(own.count), words::percent(own)),
+        };
+        let figures = [
+            number(all.before),
+            share(all.survival()),
+            number(cited.before),
+            share(cited.survival()),
+            share(cited.findable()),
+        ];
+        let figures = figures.into_iter().skip(skipped).map(Line::Plain);
+        [Line::Foreign(class.to_owned())].into_iter().chain(figures).map(|own| vec![own]).collect()
+    };
+    let rows: Vec<_> = view.pooled(totals).classes().into_iter().map(row).collect();
+    let others = HEADINGS[skipped..].to_vec();
+    (!rows.is_empty()).then(|| Sheet { title: "class".into(), others, rows })
 }
 
 /// Every fate, by class. Fates that nothing met are left out.
@@ -174,31 +190,6 @@ pub(super) fn survival(title: &str, survival: &Survival) -> Sheet {
         others: [">before", ">kept", ">"].into_iter().chain(fates).collect(),
         rows: survival.classes().into_iter().map(row).collect(),
     }
-}
-
-/// The sentences under the pooled survival.
-pub(super) fn totals(totals: &Totals, view: View) -> Vec<String> {
-    let files = totals.files;
-    let mut lines = Vec::from_iter(words::left_out(totals, view.cited));
-    if files.touched > 0 {
-        let (named, bare) = (files.named, files.named_without_contents);
-        let tokens = words::tokens(Some(files.reread_tokens));
-        let reread = format!("{} read again ({tokens} tokens)", files.reread);
-        lines.push(format!(
-            "Files: {named} of {} still named, {bare} of those without their contents; {reread}.",
-            files.touched
-        ));
-    }
-    if totals.skills.cases > 0 {
-        let (skills, blind) = (totals.skills, totals.skills.bhr.count);
-        lines.push(format!(
-            "Skills: evicted at {} of {}; used blind at {blind}.",
-            skills.evicted,
-            count(skills.cases, "crossing")
-        ));
-    }
-    lines.push(format!("Findings: {}.", words::findings(totals.findings)));
-    lines
 }
 
 /// The errors of those boundaries, in their order.

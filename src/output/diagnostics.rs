@@ -12,7 +12,7 @@ use super::style::{BAD, FAINT, GOOD, WIDTH, paint};
 use super::words::{self, count};
 use crate::gate::{Checked, Verdict};
 use crate::inert;
-use crate::report::{Boundary, Finding, Level, Location, Resolution, Session};
+use crate::report::{Boundary, Finding, Level, Location, Resolution, Session, Subject};
 
 /// How many candidates a diagnostic names.
 const CANDIDATES: usize = 4;
@@ -125,6 +125,9 @@ fn notes(finding: &Finding, quoting: Quoting) -> Vec<String> {
         _ => quoting.place(location),
     };
     let candidate = |(index, location)| {
+        if finding.rule.subject() == Subject::Quotation {
+            return format!("the assistant wrote it at {}", place(location));
+        }
         let unnamed = match finding.resolution {
             Some(Resolution::Ambiguous) => "one that fits",
             Some(_) => "the whole one",

@@ -11,6 +11,7 @@ pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
+pub(crate) mod overview;
 pub(crate) mod places;
 pub(crate) mod rows;
 pub(crate) mod sarif;

@@ -1,18 +1,19 @@
 //! `scan` as flat rows, for a query engine or a spreadsheet. JSON Lines and CSV share the columns.
 //!
-//! The columns follow from the extractor and never from what was found, and the user's own classes
-//! come last. A count that is unknown is null, so that a plain `sum` is right.
+//! The columns follow from the extractor and never from what was found. A new one goes at the end,
+//! since a script may count them. A count that is unknown is null, so that a plain `sum` is right.
 
 use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
 use super::json;
+use super::scan::View;
 use crate::identifier::Class;
 use crate::inert;
 use crate::report::{
-    Boundary, Counts, FileCounts, Group, GroupBy, LevelCounts, Report, Session, Survival, Totals,
-    Trigger, Versions,
+    Boundary, Cost, Counts, FileCounts, Group, GroupBy, LevelCounts, Messages, Ratio, Report,
+    Session, Survival, Totals, Trigger, Versions,
 };
 
 /// How rows are written.
@@ -28,18 +29,20 @@ pub(crate) fn write(
     encoding: Encoding,
     report: &Report,
     classes: &[&str],
-    by: Option<GroupBy>,
+    view: View,
 ) -> io::Result<()> {
     let mut classes = classes.to_vec();
     if let Some(own) = classes.get_mut(Class::BUILT_IN.len()..) {
         own.sort_unstable();
     }
-    match report.groups.as_deref().zip(by) {
+    match report.groups.as_deref().zip(view.by) {
         Some((groups, by)) => {
             group_columns(&report.versions, by, &classes).write(out, encoding, groups)
         }
         None => {
-            boundary_columns(&report.versions, &classes).write(out, encoding, report.boundaries())
+            let sorted = view.sort.map(|order| report.boundaries_in(order, view.cited));
+            let rows = sorted.unwrap_or_else(|| report.boundaries().collect());
+            boundary_columns(&report.versions, &classes).write(out, encoding, rows)
         }
     }
 }
@@ -72,6 +75,14 @@ fn boundary_columns<'a>(
         .files(|(_, b)| b.file_counts.filter(|_| b.is_checked()))
         .survival(classes, |(_, b), cited| b.known_survival(cited));
     columns
+        .add("version", |(s, _)| &s.version)
+        .add("summary_characters", |(_, b)| b.summary_characters)
+        .add("rank", |(_, b)| b.rank)
+        .add("leads", |(_, b)| {
+            b.lead_kinds().map(|own| own.to_string()).collect::<Vec<_>>().join(" ")
+        })
+        .answers(|(_, b)| (b.findable, b.messages, b.cost));
+    columns
 }
 
 fn group_columns<'a>(
@@ -102,6 +113,10 @@ fn group_columns<'a>(
         .survival(classes, |g, cited| {
             pooled(g).map(|totals| if cited { &totals.survival_cited } else { &totals.survival })
         });
+    columns.answers(|g| {
+        let cost = Some(g.totals.cost).filter(|cost| cost.calls > 0 || pooled(g).is_some());
+        (pooled(g).map(|own| own.findable), pooled(g).map(|own| own.messages), cost)
+    });
     columns
 }
 
@@ -109,6 +124,8 @@ fn group_columns<'a>(
 struct Columns<'a, Row>(Vec<(String, Take<'a, Row>)>);
 
 type Take<'a, Row> = Box<dyn Fn(Row) -> Value + 'a>;
+/// The findable share, the messages and the cost.
+type Answers = (Option<Ratio>, Option<Messages>, Option<Cost>);
 type Count = (&'static str, fn(Counts) -> usize);
 
 /// `unknown` is not among them, since a row with any has no counts.
@@ -148,6 +165,17 @@ impl<'a, Row: Copy + 'a> Columns<'a, Row> {
             .add("files_named_without_contents", move |row| Some(of(row)?.named_without_contents))
             .add("files_reread", move |row| Some(of(row)?.reread))
             .add("files_reread_tokens", move |row| Some(of(row)?.reread_tokens))
+    }
+
+    fn answers(&mut self, of: fn(Row) -> Answers) {
+        self.add("cited_findable", move |row| Some(of(row).0?.count))
+            .add("messages_window_before", move |row| Some(of(row).1?.window.before))
+            .add("messages_window_quoted", move |row| Some(of(row).1?.window.quoted))
+            .add("messages_earlier_before", move |row| Some(of(row).1?.earlier.before))
+            .add("messages_earlier_quoted", move |row| Some(of(row).1?.earlier.quoted))
+            .add("calls_after", move |row| Some(of(row).2?.calls))
+            .add("reread_tokens", move |row| Some(of(row).2?.reread_tokens))
+            .add("usual_reread_tokens", move |row| Some(of(row).2?.usual_reread_tokens));
     }
 
     fn survival(&mut self, classes: &[&'a str], of: fn(Row, bool) -> Option<&'a Survival>) {

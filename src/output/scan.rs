@@ -1,16 +1,22 @@
-//! `scan` in a terminal: a row for each boundary, the totals, the errors and what to run next.
+//! `scan` in a terminal: what the compactions came to, the few to open, and a table if one is wanted.
 
 use std::io::{self, Write};
 
 use super::cells::{self, Line, Sheet};
-use super::style::{FAINT, heading, of_level, paint, paragraph};
+use super::overview::{self, Reason};
+use super::places::{Places, below};
+use super::style::{
+    COMMAND, FAINT, HEADING, NO_BREAK, hanging, heading, of_level, paint, paragraph,
+};
 use super::table::Table;
 use super::words::{self, ShortIds, grouped};
 use crate::inert;
-use crate::report::{Boundary, Counts, GroupBy, Level, Report, Session, Survival, Totals};
+use crate::report::{Boundary, Counts, GroupBy, Level, Order, Report, Session, Survival, Totals};
 
 pub(super) const ROWS: usize = 15;
 pub(super) const ERRORS: usize = 10;
+/// How much of a command or a quotation a reason gives.
+const TEXT_CHARACTERS: usize = 70;
 
 /// How a scan is shown.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +26,9 @@ pub(crate) struct View {
     /// Cut no list short.
     pub all: bool,
     pub by: Option<GroupBy>,
+    pub sort: Option<Order>,
+    /// Whether a person is reading it as it is printed, and so needs no table.
+    pub on_screen: bool,
 }
 
 impl View {
@@ -58,41 +67,90 @@ pub(crate) fn write(
     view: View,
     searched: impl Fn(&str) -> String,
 ) -> io::Result<()> {
-    let rows = report.boundaries_by_rank();
+    let rows = report.boundaries_in(view.sort.unwrap_or_default(), view.cited);
+    if rows.is_empty() {
+        return writeln!(out, "{}.", words::coverage(&report.totals));
+    }
     let ids = ShortIds::new(&report.sessions);
-    match report.groups.as_deref().zip(view.by) {
-        _ if rows.is_empty() => return writeln!(out, "{}.", words::coverage(&report.totals)),
-        Some((groups, by)) => write_sheet(out, &cells::groups(groups, by, view), 0)?,
-        None => write_boundaries(out, &rows, &ids, view)?,
+    paragraph(out, 0, &paint(HEADING, overview::headline(report)))?;
+    write_answers(out, &report.totals, view)?;
+    write_to_open(out, report, &|session, boundary| {
+        let id = inert::line(inert::shell_word(ids.of(&session.id)));
+        format!("compaudit show {id} --boundary {}{}", boundary.number, searched(&session.source))
+    })?;
+    let groups = report.groups.as_deref().zip(view.by);
+    let has_table = view.all || view.sort.is_some() || !view.on_screen;
+    if let Some((groups, by)) = groups {
+        heading(out, format_args!("By {by}"))?;
+        write_sheet(out, &cells::groups(groups, by, view), 0)?;
+    } else if has_table {
+        let shown = view.cut(&rows, ROWS);
+        heading(out, format_args!("Boundaries by {}", view.sort.unwrap_or_default()))?;
+        write_sheet(out, &cells::boundaries(shown, &ids, view), 0)?;
+        cells::more_boundaries(rows.len() - shown.len())
+            .map_or(Ok(()), |more| writeln!(out, "{more}"))?;
     }
-    write_totals(out, report, view)?;
-    write_errors(out, &rows, &ids, view)?;
-    let (session, boundary) = rows[0];
-    let id = inert::line(inert::shell_word(ids.of(&session.id)));
-    let arguments = searched(&session.source);
-    writeln!(out, "\nNext: compaudit show {id} --boundary {}{arguments}", boundary.number)
+    if has_table {
+        write_errors(out, &rows, &ids, view)?;
+    }
+    writeln!(out)?;
+    let hint = if has_table { "" } else { " --all lists every boundary." };
+    paragraph(out, 0, &format!("{}{hint}", overview::tally(report)))?;
+    writeln!(out, "{}", paint(FAINT, words::versions(&report.versions)))
 }
 
-fn write_boundaries(
+fn write_answers(out: &mut dyn Write, totals: &Totals, view: View) -> io::Result<()> {
+    for (label, sentence) in overview::answers(totals) {
+        hanging(out, &format!("  {} ", paint(HEADING, format_args!("{label:8}"))), &sentence)?;
+    }
+    heading(out, "What survived")?;
+    match cells::pooled(totals, view) {
+        Some(sheet) => write_sheet(out, &sheet, 2)?,
+        None if totals.pooled() > 0 => writeln!(out, "  There was no path, URL or id to keep.")?,
+        None => {}
+    }
+    overview::not_counted(totals).map_or(Ok(()), |remark| paragraph(out, 2, &paint(FAINT, remark)))
+}
+
+fn write_to_open(
     out: &mut dyn Write,
-    rows: &[(&Session, &Boundary)],
-    ids: &ShortIds<'_>,
-    view: View,
+    report: &Report,
+    command: &dyn Fn(&Session, &Boundary) -> String,
 ) -> io::Result<()> {
-    let shown = view.cut(rows, ROWS);
-    write_sheet(out, &cells::boundaries(shown, ids, view), 0)?;
-    paragraph(out, 0, &paint(FAINT, cells::legend(shown)))?;
-    cells::more_boundaries(rows.len() - shown.len()).map_or(Ok(()), |more| writeln!(out, "{more}"))
+    let chosen = report.to_open();
+    if chosen.is_empty() {
+        heading(out, "Nothing stands out: no lead, error or warning")?;
+        let first = report.boundaries_by_rank().into_iter().next();
+        return first.map_or(Ok(()), |(s, b)| writeln!(out, "  {}", paint(COMMAND, command(s, b))));
+    }
+    let has_leads = chosen.iter().any(|(_, boundary)| !boundary.leads.is_empty());
+    let caveat = if has_leads { format!("  {}", overview::LEAD_CAVEAT) } else { String::new() };
+    writeln!(out, "\n{}{}", paint(HEADING, "Open first"), paint(FAINT, caveat))?;
+    for (number, (session, boundary)) in (1..).zip(chosen) {
+        let (places, cwd) = (Places::within(&session.source), session.cwd.as_deref());
+        let reasons = overview::reasons(boundary);
+        // The strongest lead, and the finding.
+        let told = reasons.iter().enumerate().filter(|(at, own)| *at == 0 || own.level.is_some());
+        for (place, own) in told {
+            let (marker, origin) = match place {
+                0 => (format!("  {number}. "), overview::origin(session, boundary) + ": "),
+                _ => (" ".repeat(5), String::new()),
+            };
+            let origin = paint(FAINT, inert::line(origin));
+            hanging(out, &marker, &format!("{origin}{}", reason(own, &places, cwd)))?;
+        }
+        writeln!(out, "     {}", paint(COMMAND, command(session, boundary)))?;
+    }
+    Ok(())
 }
 
-fn write_totals(out: &mut dyn Write, report: &Report, view: View) -> io::Result<()> {
-    heading(out, words::coverage(&report.totals))?;
-    if let Some(sheet) = cells::pooled(&report.totals, view) {
-        write_sheet(out, &sheet, 2)?;
-    }
-    let mut lines = cells::totals(&report.totals, view);
-    lines.push(paint(FAINT, words::versions(&report.versions)));
-    lines.iter().try_for_each(|line| paragraph(out, 2, line))
+/// A reason as a terminal shows it, with its place and what it is about.
+pub(super) fn reason(reason: &Reason<'_>, places: &Places<'_>, cwd: Option<&str>) -> String {
+    let level = reason.level.map(|level| paint(of_level(level), level) + ": ").unwrap_or_default();
+    let text = reason.text.map(|text| overview::shortened(below(cwd, text), TEXT_CHARACTERS));
+    let text = text.map(|text| format!(": {}", paint(HEADING, inert::line(text))));
+    let place = (places.of(reason.location) + &reason.and_more()).replace(' ', NO_BREAK);
+    format!("{level}{} ({place}){}", reason.sentence, text.unwrap_or_default())
 }
 
 /// A table of every fate, by class. Fates that nothing met are left out.

@@ -10,8 +10,12 @@ use crate::report::Level;
 /// The width that text is laid out for.
 pub(crate) const WIDTH: usize = 80;
 
+/// Stands for a space at which a paragraph is not to break.
+pub(crate) const NO_BREAK: &str = "\u{2007}";
+
 pub(crate) const HEADING: Style = Style::new().bold();
 pub(crate) const FAINT: Style = Style::new().dimmed();
+pub(crate) const COMMAND: Style = AnsiColor::Cyan.on_default();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
@@ -31,14 +35,19 @@ pub(crate) fn paint(style: Style, text: impl Display) -> String {
 
 /// Writes a paragraph within [`WIDTH`]. A long path or id is never broken, so that it can be pasted.
 pub(crate) fn paragraph(out: &mut dyn Write, indent: usize, text: &str) -> io::Result<()> {
-    let indent = " ".repeat(indent);
+    hanging(out, &" ".repeat(indent), text)
+}
+
+/// Writes a paragraph beside a label.
+pub(crate) fn hanging(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
+    let indent = " ".repeat(textwrap::core::display_width(label));
     let options = textwrap::Options::new(WIDTH)
-        .initial_indent(&indent)
+        .initial_indent(label)
         .subsequent_indent(&indent)
         .break_words(false)
         .word_separator(textwrap::WordSeparator::AsciiSpace)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    writeln!(out, "{}", textwrap::fill(text, options))
+    writeln!(out, "{}", textwrap::fill(text, options).replace(NO_BREAK, " "))
 }
 
 /// Writes a blank line and a heading.

@@ -70,14 +70,19 @@ pub(crate) fn findings(counts: LevelCounts) -> String {
     if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
 }
 
+/// "; 2 other files passed over", or nothing.
+pub(crate) fn passed_over(totals: &Totals) -> String {
+    match totals.files_passed_over {
+        0 => String::new(),
+        files => format!("; {} passed over", count(files, "other file")),
+    }
+}
+
 /// What a scan covered.
 pub(crate) fn coverage(totals: &Totals) -> String {
     let (boundaries, sessions) =
         (count(totals.boundaries, "boundary"), count(totals.sessions, "session"));
-    let passed_over = match totals.files_passed_over {
-        0 => String::new(),
-        files => format!("; {} passed over", count(files, "other file")),
-    };
+    let passed_over = passed_over(totals);
     match totals.boundaries {
         0 => format!("No boundary in {sessions}{passed_over}"),
         _ => format!(

@@ -113,6 +113,9 @@ pub struct Aftermath {
     pub failed_calls: Vec<FailedCall>,
     /// The start of each of the user's next three messages.
     pub next_messages: Vec<Quote>,
+    /// The same for the messages after those; only from `show` and `diff`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub later_messages: Vec<Quote>,
 }
 
 /// Some transcript text and its place.
@@ -123,6 +126,9 @@ pub struct Quote {
     pub text: String,
     /// Where it is.
     pub location: Location,
+    /// Rises with time within a session.
+    #[serde(skip)]
+    pub(crate) order: usize,
 }
 
 /// A tool call that failed on something that a boundary took.
@@ -137,6 +143,12 @@ pub struct FailedCall {
     pub text: String,
     /// The call.
     pub location: Location,
+    /// The start of its error.
+    #[serde(skip)]
+    pub error: Option<String>,
+    /// Rises with time within a session.
+    #[serde(skip)]
+    pub(crate) order: usize,
 }
 
 /// What a failed call was given.

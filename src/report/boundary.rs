@@ -9,8 +9,8 @@ use serde::Serialize;
 use strum::Display;
 
 use super::{
-    Aftermath, Carrier, Decay, File, FileCounts, Finding, IdentifierFate, LevelCounts, Location,
-    Ratio, Skill, Subject, Survival,
+    Aftermath, Carrier, Cost, Decay, File, FileCounts, Finding, IdentifierFate, Lead, LeadKind,
+    LevelCounts, Location, Messages, Ratio, Skill, Survival,
 };
 
 /// What one boundary lost. A value that the disk cannot tell is null.
@@ -74,9 +74,18 @@ pub struct Boundary {
     /// The summary, split where identifiers stand; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Vec<Segment>>,
+    /// The length of what the model wrote, if the summary can be read.
+    pub summary_characters: Option<usize>,
+    /// The cited identifiers that are kept or respelled, without the help of compaudit's brief.
+    pub findable: Option<Ratio>,
+    /// How many of the user's messages are still quoted; null for a prune, which takes none.
+    pub messages: Option<Messages>,
+    /// What was read again after it.
+    pub cost: Option<Cost>,
+    /// What followed that is worth a look, the strongest kind first.
+    pub leads: Vec<Lead>,
     /// 1 for the first boundary to look at in its report.
-    #[serde(skip)]
-    pub(crate) rank: usize,
+    pub rank: usize,
     #[serde(skip)]
     pub(crate) lineage: Lineage,
 }
@@ -115,12 +124,9 @@ impl Boundary {
         self.aftermath.failed_calls.iter().any(|failed| failed.location == *call)
     }
 
-    /// The worst damaged spelling that a later call passed, that call, and whether it failed.
-    pub(crate) fn misuse(&self) -> Option<(&str, &Location, bool)> {
-        let finding =
-            self.findings.iter().find(|f| f.used && f.rule.subject() == Subject::Spelling)?;
-        let call = finding.used_at.as_ref()?;
-        Some((finding.text.as_deref()?, call, self.failed_at(call)))
+    /// The kinds of its leads, the strongest first.
+    pub fn lead_kinds(&self) -> impl Iterator<Item = LeadKind> {
+        self.leads.chunk_by(|a, b| a.kind == b.kind).map(|same| same[0].kind)
     }
 
     /// How many findings it has of each level.

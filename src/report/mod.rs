@@ -2,9 +2,13 @@
 
 mod aftermath;
 mod boundary;
+mod cost;
 mod finding;
+mod followed;
 mod groups;
+mod lead;
 mod location;
+mod messages;
 mod order;
 mod redact;
 mod rule;
@@ -21,9 +25,14 @@ use serde::Serialize;
 pub use aftermath::{Aftermath, Contents, FailedCall, FailedOn, File, FileCounts, Quote, Reread};
 pub(crate) use boundary::Lineage;
 pub use boundary::{Boundary, Fidelity, Kind, Mark, Segment, Trigger};
+pub use cost::Cost;
 pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
+pub(crate) use followed::Followed;
 pub use groups::{Group, GroupBy, Spread};
+pub use lead::{Lead, LeadKind};
 pub use location::{Location, Problem, Severity};
+pub use messages::{Messages, Quoted};
+pub(crate) use order::Order;
 pub use rule::Rule;
 pub(crate) use rule::{Definition, Subject};
 pub(crate) use session::Snapshot;

@@ -3,11 +3,65 @@
 
 use std::cmp::Reverse;
 
-use super::{Boundary, Fate, File, Finding, IdentifierFate, Problem, Report, Session, Skill};
+use jiff::Timestamp;
+use strum::{Display, EnumString, VariantArray};
+
+use super::{
+    Boundary, Fate, File, Finding, IdentifierFate, Level, Problem, Report, Session, Skill,
+};
+
+/// How many boundaries are named as the first to open, and how many more may be for their errors.
+const TO_OPEN: usize = 3;
+
+/// What a list of boundaries is sorted by. Those of which it is unknown come last.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, VariantArray, PartialEq, Eq)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Order {
+    #[default]
+    Rank,
+    /// The newest first.
+    Time,
+    /// The most tokens read again first.
+    Cost,
+    /// The least share kept first.
+    Survival,
+}
 
 impl Report {
     pub(crate) fn boundaries_by_rank(&self) -> Vec<(&Session, &Boundary)> {
         sorted(self.boundaries(), |(_, boundary)| boundary.rank)
+    }
+
+    /// `cited` says which survival counts. Equal boundaries are in the order of rank.
+    pub(crate) fn boundaries_in(&self, order: Order, cited: bool) -> Vec<(&Session, &Boundary)> {
+        let ranked = self.boundaries_by_rank();
+        match order {
+            Order::Rank => ranked,
+            Order::Time => sorted(ranked, |(_, own)| Reverse(own.time)),
+            Order::Cost => sorted(ranked, |(_, own)| Reverse(own.cost.map(|c| c.reread_tokens))),
+            Order::Survival => sorted(ranked, |(_, own)| {
+                let counts = own.known_survival(cited).map(|survival| survival.all());
+                let share = counts.and_then(|own| (own.kept * 1_000_000).checked_div(own.before));
+                share.unwrap_or(usize::MAX)
+            }),
+        }
+    }
+
+    /// The few boundaries to open first, by rank. Each has a lead, an error or a warning, and leads
+    /// never crowd out every error.
+    pub(crate) fn to_open(&self) -> Vec<(&Session, &Boundary)> {
+        let mut first = self.boundaries_by_rank();
+        first.retain(|(_, boundary)| boundary.is_worth_opening());
+        let rest = first.split_off(first.len().min(TO_OPEN));
+        let with_errors = rest.into_iter().filter(|(_, own)| own.finding_counts().error > 0);
+        first.extend(with_errors.take(TO_OPEN));
+        first
+    }
+
+    /// The times of the first and the last boundary that have one.
+    pub(crate) fn period(&self) -> Option<[Timestamp; 2]> {
+        let times = || self.boundaries().filter_map(|(_, boundary)| boundary.time);
+        Some([times().min()?, times().max()?])
     }
 
     pub(crate) fn problems_by_severity(&self) -> Vec<&Problem> {
@@ -16,6 +70,10 @@ impl Report {
 }
 
 impl Boundary {
+    pub(crate) fn is_worth_opening(&self) -> bool {
+        !self.leads.is_empty() || self.findings.iter().any(|finding| finding.level > Level::Note)
+    }
+
     pub(crate) fn findings_by_level(&self) -> Vec<&Finding> {
         sorted(&self.findings, |finding| Reverse((finding.level, finding.used)))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Aftermath, Boundary, Location, Report};
+use super::{Aftermath, Boundary, Location, Report, Subject};
 
 impl Report {
     /// Leaves only what a public log may show: damaged spellings, skill names, counts and locations.
@@ -59,7 +59,13 @@ fn conceal(boundary: &mut Boundary) {
     boundary.files.clear();
     boundary.aftermath = Aftermath::default();
     boundary.skills.iter_mut().for_each(|skill| skill.path = None);
+    for lead in &mut boundary.leads {
+        (lead.tool, lead.text, lead.error) = (None, None, None);
+    }
     for finding in &mut boundary.findings {
+        if finding.rule.subject() == Subject::Quotation {
+            (finding.text, finding.excerpt) = (None, None);
+        }
         finding.candidates.clear();
         if let Some(excerpt) = &mut finding.excerpt {
             excerpt.before.clear();
@@ -81,6 +87,7 @@ impl Numbers {
 
 fn locations(boundary: &mut Boundary) -> Vec<&mut Location> {
     let mut all = vec![&mut boundary.location];
+    all.extend(boundary.leads.iter_mut().map(|lead| &mut lead.location));
     for finding in &mut boundary.findings {
         all.push(&mut finding.location);
         all.extend(finding.last_seen.iter_mut().chain(&mut finding.used_at));

@@ -24,6 +24,8 @@ pub(crate) enum Subject {
     Spelling,
     /// A skill, whose name is the finding's text.
     Skill,
+    /// Words of the conversation, which are the finding's text and are not for a public log.
+    Quotation,
     /// The compaction as a whole.
     Compaction,
 }

@@ -20,6 +20,8 @@ pub struct Session {
     pub cwd: Option<String>,
     /// The session that started it, if it is a sub-agent.
     pub parent: Option<String>,
+    /// The harness's release, if it is stored.
+    pub version: Option<String>,
     /// The files that it was read from; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<SourceFile>>,

@@ -115,6 +115,11 @@ impl Counts {
         } += 1;
     }
 
+    /// Kept or respelled, out of before.
+    pub fn findable(&self) -> super::Ratio {
+        super::Ratio::new(self.kept + self.respelled, self.before)
+    }
+
     /// Kept out of before.
     pub fn survival(&self) -> super::Ratio {
         super::Ratio::new(self.kept, self.before)

@@ -1,9 +1,14 @@
 //! Sums over many boundaries.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Boundary, FileCounts, Kind, LevelCounts, Session, SkillMeasures, Survival};
+use super::{
+    Boundary, Cost, FileCounts, Kind, LeadKind, LevelCounts, Messages, Ratio, Session,
+    SkillMeasures, Survival,
+};
 
 /// Sums over many boundaries. An identifier counts once for each boundary that it met.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -37,6 +42,14 @@ pub struct Totals {
     pub findings: LevelCounts,
     /// The measures over all skills.
     pub skills: SkillMeasures,
+    /// Pooled over the same boundaries as `survival`.
+    pub findable: Ratio,
+    /// Pooled over the same boundaries. A message counts once for each that came after it.
+    pub messages: Messages,
+    /// Summed over the boundaries whose cost is known, but for prunes.
+    pub cost: Cost,
+    /// How many boundaries have a lead of each kind.
+    pub leads: BTreeMap<LeadKind, usize>,
 }
 
 impl Totals {
@@ -62,9 +75,15 @@ impl Totals {
                 Some((all, cited)) => {
                     totals.survival += all;
                     totals.survival_cited += cited;
+                    totals.findable += boundary.findable.unwrap_or_default();
+                    totals.messages += boundary.messages.unwrap_or_default();
                     files.extend(&boundary.files);
                 }
                 None => totals.survival_unknown += usize::from(!prune),
+            }
+            totals.cost += boundary.cost.filter(|_| !prune).unwrap_or_default();
+            for kind in boundary.lead_kinds() {
+                *totals.leads.entry(kind).or_default() += 1;
             }
             boundary.skills.iter().for_each(|skill| totals.skills.count(skill));
         }

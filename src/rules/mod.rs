@@ -2,10 +2,14 @@
 
 mod altered_id;
 mod bare_prefix;
+mod compaction_loop;
 mod deep_compaction;
 mod empty_summary;
+mod failed_summary;
+mod futile_compaction;
 mod invented_id;
 mod low_survival;
+mod misattributed_quote;
 mod opaque_summary;
 mod skill_blind_use;
 mod skill_trap;
@@ -28,6 +32,10 @@ static RULES: &[(Rule, Find)] = &[
     (Rule(&altered_id::RULE), Find::InEvidence(altered_id::find)),
     (Rule(&invented_id::RULE), Find::InEvidence(invented_id::find)),
     (Rule(&empty_summary::RULE), Find::InEvidence(empty_summary::find)),
+    (Rule(&failed_summary::RULE), Find::InEvidence(failed_summary::find)),
+    (Rule(&futile_compaction::RULE), Find::InEvidence(futile_compaction::find)),
+    (Rule(&compaction_loop::RULE), Find::InEvidence(compaction_loop::find)),
+    (Rule(&misattributed_quote::RULE), Find::InEvidence(misattributed_quote::find)),
     (Rule(&opaque_summary::RULE), Find::InEvidence(opaque_summary::find)),
     (Rule(&deep_compaction::RULE), Find::InLineage(deep_compaction::find)),
     (Rule(&low_survival::RULE), Find::InEvidence(low_survival::find)),
@@ -77,6 +85,8 @@ struct Hit {
     /// Whether it says that something could not be checked.
     unknown: bool,
     candidates: Vec<(String, Location)>,
+    /// Where a quotation really comes from.
+    written_at: Option<Location>,
     used_at: Option<Location>,
     /// The place in the summary, if it is not about the boundary as a whole.
     place: Option<(Location, Excerpt)>,
@@ -166,7 +176,8 @@ fn findings_of(
 ) -> Vec<Finding> {
     let finding = |hit: Hit| {
         let level = hit.level(rule, settings)?;
-        let (candidates, last_seen) = hit.candidates.into_iter().unzip();
+        let (candidates, mut last_seen): (_, Vec<_>) = hit.candidates.into_iter().unzip();
+        last_seen.extend(hit.written_at);
         let (location, excerpt) = hit.place.unzip();
         Some(Finding {
             rule,

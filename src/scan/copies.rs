@@ -1,10 +1,10 @@
 //! Counts once a boundary that a fork, resume, migration or snapshot copied.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::snapshots;
-use crate::report::{Boundary, Finding, Outcome, Session};
+use crate::report::{Boundary, Finding, Lead, LeadKind, Outcome, Session};
 use crate::{Settings, rules};
 
 /// A boundary's session and its index there.
@@ -83,8 +83,16 @@ fn carry_generations(sessions: &mut [Session], originals: &[Vec<Position>], sett
     }
 }
 
-/// Adds what followed a copy to the original: the use of a damaged id, and the blind use of a skill.
+/// Adds what followed a copy to the original: its leads, the use of a damaged id, and the blind use
+/// of a skill.
 fn absorb(original: &mut Boundary, copy: Boundary, owner: (&str, &str)) {
+    let known: HashSet<_> = original.leads.iter().map(|own| (own.kind, own.text.clone())).collect();
+    // The cost stays the original's, so a lead that rests on the copy's would not agree with it.
+    let new = copy.leads.into_iter().filter(|lead| {
+        lead.kind != LeadKind::CostlyReread && !known.contains(&(lead.kind, lead.text.clone()))
+    });
+    original.leads.extend(new.map(|lead| Lead { order: usize::MAX, ..lead }));
+    original.leads.sort_by_key(|lead| lead.kind);
     original.lineage.aliases.extend(copy.lineage.aliases);
     for skill in copy.skills.into_iter().filter(|skill| skill.outcome == Outcome::Blind) {
         match original.skills.iter_mut().find(|own| own.name == skill.name) {

@@ -11,7 +11,7 @@ use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-pub(crate) use self::rank::rank;
+use self::rank::rank;
 use crate::report::{self, Report, Versions};
 use crate::{Detail, Settings};
 
@@ -21,26 +21,34 @@ use crate::{Detail, Settings};
 pub struct Selection {
     /// Only sessions that were active at or after this time.
     pub since: Option<Timestamp>,
+    /// Only sessions that had begun by this time.
+    pub until: Option<Timestamp>,
     /// Only sessions whose working directory is this folder or lies in it. A relative path also
     /// fits wherever its names stand together in the working directory.
     pub project: Option<PathBuf>,
 }
 
 impl Selection {
-    /// Whether the session is taken. One whose time is unknown passes `since`; one whose working
+    /// Whether the session is taken. One whose time is unknown passes `since` and `until`; one whose working
     /// directory is unknown is in no `project`.
     pub fn takes(&self, session: &parsers::Session) -> bool {
         let recent =
             self.since.is_none_or(|since| session.updated().is_none_or(|time| time >= since));
         let within =
             |project: &PathBuf| session.cwd.as_ref().is_some_and(|cwd| lies_in(cwd, project));
-        recent && self.project.as_ref().is_none_or(within)
+        let begun = self.until.is_none_or(|until| start(session).is_none_or(|time| time <= until));
+        recent && begun && self.project.as_ref().is_none_or(within)
     }
 
-    /// `since` needs each session's time, so then none may be skipped unparsed.
+    /// `since` and `until` need each session's time, so then none may be skipped unparsed.
     pub(crate) fn depth(&self) -> Depth {
-        if self.since.is_some() { Depth::Full } else { Depth::Boundaries }
+        if self.since.or(self.until).is_some() { Depth::Full } else { Depth::Boundaries }
     }
+}
+
+fn start(session: &parsers::Session) -> Option<Timestamp> {
+    let entries = session.entries.iter().map(|(_, entry)| entry.stamp);
+    entries.chain(session.boundaries.iter().map(|own| own.stamp)).filter_map(|own| own.time()).min()
 }
 
 /// Transcripts come from other systems, so both separators count everywhere.
@@ -120,6 +128,6 @@ fn merge(audits: Vec<Audited>, settings: &Settings, problems: &[parsers::Problem
     let mut sessions: Vec<_> = sessions.into_iter().flatten().collect();
     copies::remove(&mut sessions, settings);
     let mut report = Report::new(Versions::of(&settings.extractor), sessions, problems);
-    rank(&mut report, false);
+    rank(&mut report);
     report
 }

@@ -2,20 +2,21 @@
 
 use std::cmp::Reverse;
 
-use crate::report::{Kind, Level, Report, Survival};
+use crate::report::{Kind, Report};
 
-/// Gives each boundary its rank: by errors that a later call used, then all errors, warnings, and
-/// identifiers that are gone, or only the `cited` ones. A prune ranks below an equal compaction.
-pub(crate) fn rank(report: &mut Report, cited: bool) {
+/// Gives each boundary its rank: by its leads, the strongest first, then by errors and warnings, and
+/// then by the tokens read again. How many identifiers went plays no part, since one directory
+/// listing can hold thousands. Of two that are equal so far, a compaction comes before a prune, and
+/// the newer before the older.
+pub(super) fn rank(report: &mut Report) {
     let mut boundaries: Vec<_> =
         report.sessions.iter_mut().flat_map(|session| &mut session.boundaries).collect();
     boundaries.sort_by_cached_key(|boundary| {
-        let survival = if cited { &boundary.survival_cited } else { &boundary.survival };
-        let counts = survival.as_ref().map(Survival::all);
-        let gone = counts.map(|counts| counts.lost + counts.truncated + counts.altered);
-        let used = boundary.findings.iter().any(|f| f.used && f.level == Level::Error);
+        let leads: Vec<_> = boundary.lead_kinds().map(Reverse).collect();
         let findings = boundary.finding_counts();
-        Reverse((used, findings.error, findings.warning, boundary.kind != Kind::Prune, gone))
+        let cost = boundary.cost.map_or(0, |cost| cost.reread_tokens);
+        let is_compaction = boundary.kind != Kind::Prune;
+        Reverse((leads, findings.error, findings.warning, cost, is_compaction, boundary.time))
     });
     (1..).zip(boundaries).for_each(|(rank, boundary)| boundary.rank = rank);
 }

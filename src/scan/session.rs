@@ -41,6 +41,7 @@ pub(super) fn describe(session: &parsers::Session, full: bool) -> report::Sessio
         source: session.source.to_string_lossy().into_owned(),
         cwd: session.cwd.clone(),
         parent: session.parent.clone(),
+        version: session.version.clone(),
         files: full.then(|| source_files(session)),
         timeline: full.then(|| timeline(session)),
         boundaries: Vec::new(),

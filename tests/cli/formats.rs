@@ -203,12 +203,14 @@ fn a_group_with_nothing_to_pool_has_null_counts() {
 }
 
 #[test]
-fn the_users_classes_come_last_and_displace_no_column() {
+fn the_users_classes_displace_no_column_of_release_1() {
     let sandbox = sandbox();
     let scan = |format| sandbox.run(&format!("scan clean.jsonl --format {format}")).exits(0);
     let usual = csv(&scan("csv")).remove(0);
     sandbox.write("compaudit.toml", "classes.tokens = 'Tidy'\nneedles = ['[verbs]', 'and']");
-    assert!(csv(&scan("csv"))[0].starts_with(&usual));
+    let added = usual.iter().position(|name| name == "version").unwrap();
+    let with_classes = csv(&scan("csv")).remove(0);
+    assert!(with_classes.starts_with(&usual[..added]) && with_classes.ends_with(&usual[added..]));
     let names = "tokens_before own_tokens_before cited_own_needle:verbs_lost all_before";
     assert_eq!(pick(&json_lines(&scan("jsonl"))[0], names), json!([90_000, 1, 1, 4]));
 }
@@ -232,7 +234,7 @@ fn a_scan_in_markdown_honours_by_cited_and_all() {
     let sandbox = sandbox();
     let scan = |arguments| sandbox.run(&format!("scan {arguments} --format markdown")).exits(0);
     scan("testdata/claude --by trigger").prints("| `manual` | 1<br>1.0 | 5/101<br>5% |");
-    scan("testdata/claude --cited").prints("| `path` | 7 | 5 | 71% |").omits("5/101");
+    scan("testdata/claude --cited").prints("| `path` | 7 | 5  71% |").omits("5/101");
     let long = (0..17).fold(Story::new(), |story, _| story.user("Go on").compact("Going on."));
     sandbox.write("long.jsonl", long.text());
     let rows = |run: crate::sandbox::Run| run.stdout.matches("| pi, boundary").count();

@@ -51,7 +51,8 @@ fn many_boundaries_are_cut_to_the_worst_unless_all_are_asked_for() {
     let story = (0..40).fold(Story::new(), |story, _| story.user("More").compact("Fine."));
     let sandbox = story.user(ATOM).compact("atom:f6b7c841…").user("More").compact("Fine.").save();
     let table = sandbox.run("scan story.jsonl").prints("--all lists 27 more").stdout;
-    assert!(table.lines().nth(2).unwrap().starts_with("pi #41 "), "{table}");
+    let first = table.lines().find(|line| line.starts_with("pi #"));
+    assert!(first.unwrap().starts_with("pi #41 "), "{table}");
     assert_eq!(sandbox.run("scan story.jsonl --all").stdout.matches("\npi #").count(), 42);
 }
 
@@ -95,7 +96,7 @@ fn a_bad_path_is_named_and_the_rest_is_still_reported() {
     sandbox
         .run("scan a.jsonl missing notes.txt")
         .exits(2)
-        .prints("1 boundary in 1 of 1")
+        .prints("1 compaction in 1 session")
         .complains("missing: No such file")
         .complains("notes.txt: not a session store");
     sandbox.run("scan .").exits(0).prints("1 other file passed over");
@@ -113,10 +114,13 @@ fn sessions_are_narrowed_by_harness_time_and_project() {
     sandbox.write("s/new.jsonl", compacted("new"));
     assert_eq!(ids(&sandbox, "s --since 2026-11-01"), ["new"]);
     assert_eq!(ids(&sandbox, "s --since 36500d"), ["new", "old"]);
+    assert_eq!(ids(&sandbox, "s --until 2026-10-01"), ["old"]);
+    assert_eq!(ids(&sandbox, "s --since 2026-11-02 --until 2026-11-02"), ["new"]);
+    assert_eq!(ids(&sandbox, "s --until 2026-11-02T08:00Z"), ["old"]);
     assert_eq!(ids(&sandbox, "s --project /srv/shop"), ["old"]);
     assert_eq!(ids(&sandbox, "s --project app"), ["new"]);
     assert_eq!(ids(&sandbox, "s --harness grok,pi").len(), 2);
-    sandbox.run("scan s --project /srv/sho").exits(2).complains("--since or --project");
+    sandbox.run("scan s --project /srv/sho").exits(2).complains("--until or --project");
     sandbox.run("scan s --harness grok").exits(2);
     sandbox.run("scan s --since lately").exits(2).complains("use a date");
 }
@@ -129,7 +133,7 @@ fn paths_can_come_from_a_list_and_a_session_from_stdin() {
         .write("c.jsonl", compacted("c"))
         .write("list", "a b.jsonl\r\n\r\n");
     assert_eq!(ids(&sandbox, "--files-from list"), ["a"]);
-    sandbox.pipe("scan --files-from -", "a b.jsonl\0c.jsonl\0").exits(0).prints("2 boundaries");
+    sandbox.pipe("scan --files-from -", "a b.jsonl\0c.jsonl\0").exits(0).prints("2 compactions");
     sandbox.pipe("scan -", compacted("piped")).exits(0).prints("piped");
 }
 

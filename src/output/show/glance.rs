@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use super::Page;
 use crate::identifier::path::base_name;
 use crate::inert;
-use crate::output::scan::columns;
-use crate::output::style::{BAD, HEADING, of_level, paint, paragraph};
+use crate::output::overview;
+use crate::output::scan::{columns, reason};
+use crate::output::style::{BAD, HEADING, hanging, of_level, paint, paragraph};
 use crate::output::words::{self, count};
 use crate::report::{Kind, Outcome, State, Trigger};
 
@@ -24,7 +25,11 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
         (words::time(boundary.time, "%F %R UTC"), boundary.kind, boundary.trigger);
     let trigger = if trigger == Trigger::Unknown { String::new() } else { format!("{trigger} ") };
     writeln!(out, "\n{title} {time}: {trigger}{kind}{generation}, {before} → {after} tokens")?;
-    let sentences = [Some(outcome(page)), misuse(page), files(page), skills(page)];
+    for own in overview::reasons(boundary) {
+        let marker = paint(if own.level.is_some() { BAD } else { HEADING }, '▸');
+        hanging(out, &format!(" {marker} "), &reason(&own, &page.places, page.cwd))?;
+    }
+    let sentences = [Some(outcome(page)), messages(page), files(page), skills(page)];
     sentences.into_iter().flatten().try_for_each(|sentence| paragraph(out, 3, &sentence))
 }
 
@@ -43,7 +48,11 @@ pub(super) fn outcome(page: &Page<'_>) -> String {
         Some(_) if !page.boundary.is_checked() => {
             format!("The summary cannot be read; outside it remain {}", kept.join(", "))
         }
-        Some(_) => format!("Kept {}", kept.join(", ")),
+        Some(_) => {
+            let findable = page.boundary.findable.filter(|own| own.of > 0);
+            let findable = findable.map(|own| format!("; {own} cited ones are findable"));
+            format!("Kept {}{}", kept.join(", "), findable.unwrap_or_default())
+        }
     };
     let levels = words::levels(page.boundary.finding_counts());
     let found: Vec<_> =
@@ -51,11 +60,8 @@ pub(super) fn outcome(page: &Page<'_>) -> String {
     format!("{kept}; {}.", if found.is_empty() { "no findings".into() } else { found.join(", ") })
 }
 
-fn misuse(page: &Page<'_>) -> Option<String> {
-    let (text, call, failed) = page.boundary.misuse()?;
-    let ending = if failed { ", and the call failed" } else { "" };
-    let (text, place) = (paint(BAD, inert::line(text)), page.places.of(call));
-    Some(format!("The agent then passed {text} to a tool ({place}){ending}."))
+fn messages(page: &Page<'_>) -> Option<String> {
+    Some(format!("Messages: {}", overview::messages(page.boundary.messages?)?))
 }
 
 fn files(page: &Page<'_>) -> Option<String> {
@@ -67,7 +73,8 @@ fn files(page: &Page<'_>) -> Option<String> {
         format!("It went on without the contents of {gone}, {named} of them still named");
     if counts.reread > 0 {
         let tokens = words::tokens(Some(counts.reread_tokens));
-        let cost = format!("read {} again (about {tokens} tokens)", counts.reread);
+        let usual = words::tokens(page.boundary.cost.map(|cost| cost.usual_reread_tokens));
+        let cost = format!("read {} again ({tokens} tokens; {usual} is usual)", counts.reread);
         sentence += &format!(", and {}", paint(HEADING, cost));
         let reread = page.boundary.files.iter().filter(|file| file.had_to_be_reread());
         let names: Vec<_> =

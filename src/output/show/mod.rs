@@ -1,9 +1,10 @@
 //! `show` and `diff` in a terminal: the session at a glance, then each boundary in full.
 
-mod aftermath;
 mod chart;
+mod followed;
 mod glance;
 mod lists;
+mod loaded;
 mod survival;
 
 use std::io::{self, Write};
@@ -11,7 +12,8 @@ use std::io::{self, Write};
 pub(crate) use lists::{write_identifiers, write_summaries};
 
 use super::diagnostics;
-use super::places::Places;
+use super::overview::LEAD_CAVEAT;
+use super::places::{Places, below};
 use super::scan::View;
 use super::style::{FAINT, HEADING, WIDTH, heading, paint, paragraph};
 use super::words::{self, count};
@@ -44,8 +46,7 @@ impl<'a> Page<'a> {
 
     /// A path as someone in the working directory would write it.
     fn path(&self, path: &str) -> String {
-        let below = self.cwd.and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix(['/', '\\']));
-        inert::line(below.unwrap_or(path))
+        inert::line(below(self.cwd, path))
     }
 
     /// The first items of a ranked list, and the line that stands for the rest.
@@ -60,31 +61,33 @@ impl<'a> Page<'a> {
 pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Result<()> {
     let Some(session) = report.sessions.first() else { return Ok(()) };
     let place = session.cwd.as_deref().map(|cwd| format!(" in {cwd}")).unwrap_or_default();
-    let title = inert::line(format_args!("{} session {}", session.harness, session.id));
+    let version = session.version.as_deref().map(|own| format!(" {own}")).unwrap_or_default();
+    let title = inert::line(format_args!("{}{version} session {}", session.harness, session.id));
     paragraph(out, 0, &format!("{}{}", paint(HEADING, title), inert::line(place)))?;
     writeln!(out, "{}", paint(FAINT, inert::line(&session.source)))?;
     chart::write(out, session.timeline.as_deref().unwrap_or_default())?;
     if session.boundaries.is_empty() {
         writeln!(out, "\nNo boundary: nothing has been compacted.")?;
     }
-    let worst = |usual: usize| {
-        let mut chosen: Vec<_> = report
-            .boundaries_by_rank()
-            .into_iter()
-            .take(view.limit(usual))
-            .map(|(_, b)| b)
-            .collect();
-        chosen.sort_by_key(|boundary| boundary.number);
-        chosen.into_iter().map(|boundary| Page::new(session, boundary, view))
-    };
-    worst(AT_A_GLANCE).try_for_each(|page| glance::write(out, &page))?;
-    if session.boundaries.len() > view.limit(IN_FULL) {
-        let all = count(session.boundaries.len(), "boundary");
-        let worst =
-            format!("\nThe worst {IN_FULL} of {all} follow in full; see --boundary N or --all.");
-        paragraph(out, 0, &worst)?;
+    let ranked = report.boundaries_by_rank();
+    let page = |&(_, boundary): &(_, _)| Page::new(session, boundary, view);
+    let mut glances: Vec<_> = view.cut(&ranked, AT_A_GLANCE).iter().map(page).collect();
+    glances.sort_by_key(|page| page.boundary.number);
+    glances.iter().try_for_each(|page| glance::write(out, page))?;
+    let mut remarks = Vec::new();
+    if ranked.iter().any(|(_, boundary)| !boundary.leads.is_empty()) {
+        remarks.push(LEAD_CAVEAT.to_owned());
     }
-    for page in worst(IN_FULL) {
+    if ranked.len() > view.limit(IN_FULL) {
+        let all = count(ranked.len(), "boundary");
+        remarks.push(format!(
+            "The first {IN_FULL} of {all} by rank follow; see --boundary N or --all."
+        ));
+    }
+    if !remarks.is_empty() {
+        paragraph(out, 0, &format!("\n{}", paint(FAINT, remarks.join(" "))))?;
+    }
+    for page in view.cut(&ranked, IN_FULL).iter().map(page) {
         let title = format!("── Boundary {} ", page.boundary.number);
         heading(out, format_args!("{title:─<WIDTH$}"))?;
         write_in_full(out, &page)?;
@@ -99,7 +102,7 @@ pub(crate) fn write_comparison(out: &mut dyn Write, report: &Report, view: View)
         paragraph(out, 0, &glance::outcome(&page))?;
         survival::write(out, &page)?;
         write_findings(out, &page)?;
-        aftermath::write_files(out, &page)?;
+        loaded::write_files(out, &page)?;
     }
     write_versions(out, report)
 }
@@ -122,12 +125,12 @@ fn write_in_full(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
         boundary.fidelity
     );
     paragraph(out, 0, &facts)?;
+    followed::write(out, page)?;
+    write_findings(out, page)?;
     survival::write(out, page)?;
     survival::write_reasons(out, page)?;
-    write_findings(out, page)?;
-    aftermath::write_skills(out, page)?;
-    aftermath::write_files(out, page)?;
-    aftermath::write(out, page)?;
+    loaded::write_skills(out, page)?;
+    loaded::write_files(out, page)?;
     survival::write_decay(out, page)
 }
 

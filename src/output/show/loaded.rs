@@ -1,16 +1,15 @@
-//! A boundary's skills and files, and what followed it.
+//! A boundary's skills and files.
 
 use std::io::{self, Write};
 
 use super::Page;
 use crate::inert;
-use crate::output::style::{BAD, FAINT, heading, paint, paragraph};
+use crate::output::style::{BAD, heading, paint};
 use crate::output::table::Table;
 use crate::output::words;
-use crate::report::{FailedOn, Outcome};
+use crate::report::Outcome;
 
 const FILES: usize = 10;
-const EVENTS: usize = 5;
 
 pub(super) fn write_skills(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     if page.boundary.skills.is_empty() {
@@ -55,34 +54,4 @@ pub(super) fn write_files(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()
     }
     table.write(out, 2)?;
     rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
-}
-
-pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
-    let aftermath = &page.boundary.aftermath;
-    let failed = aftermath.failed_calls.iter().map(|call| {
-        let what =
-            if call.on == FailedOn::DamagedId { "the damaged id" } else { "the evicted file" };
-        let (tool, failed) = (inert::line(&call.tool), paint(BAD, "failed"));
-        (&call.location, format!("{tool} {failed} on {what} {}", page.path(&call.text)))
-    });
-    let returned = aftermath.returned.iter();
-    let returned =
-        returned.map(|id| (&id.location, format!("back in use: {}", page.path(&id.text))));
-    let said = aftermath.next_messages.iter();
-    let said = said.map(|own| (&own.location, format!("the user: “{}”", inert::line(&own.text))));
-    let lists: [Vec<_>; 3] = [failed.collect(), returned.collect(), said.collect()];
-    if lists.iter().all(Vec::is_empty) {
-        return Ok(());
-    }
-    heading(out, "What followed")?;
-    for list in &lists {
-        let (shown, rest) = page.cut(list, EVENTS);
-        for (location, what) in shown {
-            let place = paint(FAINT, format_args!("{}:", page.places.of(location)));
-            paragraph(out, 2, &format!("{place} {what}"))?;
-        }
-        rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))?;
-    }
-    let caveat = "This is what followed, not what was caused: agents also repeat themselves.";
-    paragraph(out, 2, &paint(FAINT, caveat))
 }

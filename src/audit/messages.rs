@@ -1,0 +1,67 @@
+//! Which of the user's messages the context after a boundary still quotes.
+
+use compaudit_parsers::{EntryId, Kind, Origin, Role, Window};
+use rustc_hash::FxHashSet;
+
+use super::Scope;
+use crate::index::{Index, WordingId, branch};
+use crate::report::{Messages, Quoted};
+
+/// Something that the user typed before a boundary.
+#[derive(Clone, Copy, Debug)]
+#[expect(dead_code, reason = "the brief is about to use it")]
+pub(crate) struct UserMessage {
+    pub entry: EntryId,
+    /// Whether it came since the last compaction, rather than earlier on the branch.
+    pub in_window: bool,
+    /// Whether the new summary, or a message that was kept, has its words.
+    pub quoted: bool,
+}
+
+/// Every message on a boundary's branch, oldest first. Those that a rewind undid are on no branch.
+#[expect(dead_code, reason = "the brief is about to use it")]
+pub(crate) fn on_branch(index: &Index<'_>, position: usize) -> Vec<UserMessage> {
+    let (all, quoted) = (index.user_messages(), quoted(index, position));
+    let last_compaction = all.last_compaction(position);
+    let mut messages = Vec::new();
+    for (own, _) in branch(index.session, Some(position)) {
+        messages.extend(all.new_at(own).iter().rev().map(|(entry, wording)| UserMessage {
+            entry: *entry,
+            in_window: Some(own) > last_compaction,
+            quoted: quoted.contains(wording),
+        }));
+    }
+    messages.reverse();
+    messages
+}
+
+/// Unknown if the history or the summary cannot be read. A prune takes no message.
+pub(super) fn counts(scope: &Scope<'_>) -> Option<Messages> {
+    let Scope { index, position, boundary, .. } = *scope;
+    if boundary.before.is_none() || !matches!(boundary.kind, Kind::Summary | Kind::Reset) {
+        return None;
+    }
+    let (all, quoted) = (index.user_messages(), quoted(index, position));
+    let up_to = |end| Quoted {
+        before: all.count(end),
+        quoted: quoted.iter().map(|&wording| all.count_of(index, wording, end)).sum(),
+    };
+    let (whole, earlier) = (up_to(Some(position)), up_to(all.last_compaction(position)));
+    let window =
+        Quoted { before: whole.before - earlier.before, quoted: whole.quoted - earlier.quoted };
+    Some(Messages { window, earlier })
+}
+
+fn quoted(index: &Index<'_>, position: usize) -> FxHashSet<WordingId> {
+    let (entries, boundary) = (&index.session.entries, &index.session.boundaries[position]);
+    let before = boundary.before.iter().flat_map(Window::iter);
+    let typed: FxHashSet<_> = before.filter(|&id| entries[id].role == Role::User).collect();
+    let may_quote = |id: &EntryId| match entries[*id].role {
+        Role::Summary | Role::Digest => true,
+        // The next prompt is the user's doing, and not the compaction's.
+        Role::User => entries[*id].origin != Origin::Original || typed.contains(id),
+        _ => false,
+    };
+    let texts = boundary.after.iter().filter(may_quote).map(|id| entries.text(id));
+    index.user_messages().quoted_in(texts)
+}

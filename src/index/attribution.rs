@@ -1,0 +1,212 @@
+//! The words that summaries put in the user's mouth, and who really wrote them.
+//!
+//! The session's text is gone through once, for the quotations of all its summaries.
+
+use std::ops::Range;
+
+use compaudit_parsers::{EntryId, Role};
+use rustc_hash::FxHashMap;
+
+use super::Index;
+use super::wording::{Phrase, coverage, is_unspaced, list_item, quotations, runs, words};
+
+const LEAST_WORDS: usize = 8;
+/// At least so much of a misattributed quotation is in the assistant's text,
+const PERCENT_ASSISTANT: usize = 80;
+/// and less than this in anyone else's.
+const PERCENT_OTHERS: usize = 50;
+
+/// A quotation that a summary gives as the user's, although only the assistant wrote it.
+#[derive(Clone)]
+pub(crate) struct Misattribution {
+    /// Its place in the summary's text.
+    pub span: Range<usize>,
+    /// Where the assistant wrote it.
+    pub written_at: EntryId,
+}
+
+/// By the entry of the summary.
+pub(super) type Misattributions = FxHashMap<EntryId, Vec<Misattribution>>;
+
+struct Quotation {
+    summary: EntryId,
+    span: Range<usize>,
+    runs: Vec<Phrase>,
+}
+
+/// The first entry that has each run of some quotations.
+struct FirstWritten(FxHashMap<Phrase, Option<EntryId>>);
+
+impl Index<'_> {
+    /// They prove nothing unless the whole history up to that summary is on disk.
+    pub fn misattributions(&self, summary: EntryId) -> &[Misattribution] {
+        self.misattributions.get_or_init(|| find(self)).get(&summary).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn find(index: &Index<'_>) -> Misattributions {
+    let (entries, mut suspects) = (&index.session.entries, Vec::new());
+    for (summary, _) in entries.iter().filter(|(_, entry)| entry.role == Role::Summary) {
+        let text = entries.text(summary);
+        for span in given_as_the_users(&text).filter(|span| is_long(&text[span.clone()])) {
+            let runs = runs(words(&text[span.clone()])).collect();
+            suspects.push(Quotation { summary, span, runs });
+        }
+    }
+    // Each step reads more text than the last, and most sessions have no suspect left for it.
+    let by_user = FirstWritten::new(index, &suspects, |role| *role == Role::User);
+    suspects.retain(|own| by_user.coverage(own) < PERCENT_OTHERS);
+    let by_assistant = FirstWritten::new(index, &suspects, |role| *role == Role::Assistant);
+    suspects.retain(|own| by_assistant.coverage(own) >= PERCENT_ASSISTANT);
+    // The user also speaks through commands, attached files and hooks.
+    let is_other =
+        |role: &Role| !matches!(role, Role::Assistant | Role::ToolCall(_) | Role::Summary);
+    let by_others = FirstWritten::new(index, &suspects, is_other);
+    suspects.retain(|own| by_others.coverage(own) < PERCENT_OTHERS);
+
+    let mut found = Misattributions::default();
+    for own in suspects {
+        let first_written = own.runs.iter().filter_map(|run| by_assistant.before(own.summary, run));
+        // Some of its runs may be common ones, which were written long before the whole.
+        let misattribution =
+            first_written.max().map(|written_at| Misattribution { span: own.span, written_at });
+        found.entry(own.summary).or_default().extend(misattribution);
+    }
+    found
+}
+
+impl FirstWritten {
+    fn new(index: &Index<'_>, quotations: &[Quotation], by: impl Fn(&Role) -> bool) -> Self {
+        let wanted = quotations.iter().flat_map(|own| &own.runs);
+        let mut first: FxHashMap<_, _> = wanted.map(|&run| (run, None)).collect();
+        let (entries, end) = (&index.session.entries, quotations.last().map(|own| own.summary));
+        let earlier = entries.iter().take_while(|&(id, _)| Some(id) < end);
+        for (id, _) in earlier.filter(|(_, entry)| by(&entry.role)) {
+            for run in runs(words(&entries.text(id))) {
+                first.get_mut(&run).map(|written| written.get_or_insert(id));
+            }
+        }
+        Self(first)
+    }
+
+    fn before(&self, end: EntryId, run: &Phrase) -> Option<EntryId> {
+        self.0.get(run).copied().flatten().filter(|&written| written < end)
+    }
+
+    fn coverage(&self, quotation: &Quotation) -> usize {
+        coverage(&quotation.runs, |run| self.before(quotation.summary, run).is_some())
+    }
+}
+
+/// Where each character counts as a word, it takes about two to say as much.
+fn is_long(quotation: &str) -> bool {
+    let unspaced = quotation.chars().filter(|&own| is_unspaced(own) && own.is_alphanumeric());
+    words(quotation).count() >= LEAST_WORDS + unspaced.count() / 2
+}
+
+/// The quotations that open an item of a list of the user's messages, or follow "the user said".
+fn given_as_the_users(summary: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    // The indentation of the heading of such a list, while the lines are under it.
+    let mut list = None;
+    for whole in summary.split_inclusive('\n') {
+        let (line, mut done) = (whole.trim_end(), 0);
+        let indent = line.len() - line.trim_start().len();
+        for span in quotations(line) {
+            let lead_in = line[done..span.start].to_lowercase();
+            let opens_item = done == 0 && list.is_some() && is_label(&lead_in);
+            if opens_item || says_the_user_said(&lead_in) {
+                found.push(start + span.start..start + span.end);
+            }
+            done = span.end;
+        }
+        if done == 0 && names_user_messages(line) {
+            list = Some(indent);
+        } else if done == 0 && is_heading(line) && list.is_some_and(|own| indent <= own) {
+            list = None;
+        }
+        start += whole.len();
+    }
+    found.into_iter()
+}
+
+fn is_heading(line: &str) -> bool {
+    line.trim_start().starts_with('#') || line.ends_with([':', '：', '*'])
+}
+
+fn names_user_messages(line: &str) -> bool {
+    const NAMES: [&str; 5] = [
+        "user messages",
+        "user's messages",
+        "messages from the user",
+        "用户消息",
+        "ユーザーメッセージ",
+    ];
+    line.len() < 80 && NAMES.iter().any(|name| line.to_lowercase().contains(name))
+}
+
+fn plain_words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|own: char| !own.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Nothing but a bullet, or a label such as `Second message:`.
+fn is_label(lead_in: &str) -> bool {
+    const LABELS: [&str; 12] = [
+        "final", "first", "initial", "last", "latest", "message", "next", "request", "second",
+        "then", "third", "user",
+    ];
+    plain_words(list_item(lead_in))
+        .all(|word| LABELS.contains(&word) || word.parse::<u32>().is_ok())
+}
+
+/// Whether the text ends as `The user then said:` does.
+fn says_the_user_said(lead_in: &str) -> bool {
+    const SPEECH: [&str; 22] = [
+        "added",
+        "also",
+        "answered",
+        "asked",
+        "confirmed",
+        "exact",
+        "explicitly",
+        "instructed",
+        "instruction",
+        "last",
+        "later",
+        "message",
+        "replied",
+        "request",
+        "requested",
+        "s",
+        "said",
+        "says",
+        "stated",
+        "then",
+        "words",
+        "wrote",
+    ];
+    const SPEAKERS: [&str; 5] = ["user", "human", "用户说", "用户要求", "ユーザー"];
+    let mut words = plain_words(lead_in).rev().skip_while(|word| SPEECH.contains(word));
+    words.next().is_some_and(|word| SPEAKERS.contains(&word))
+        // As in `I told the user:`.
+        && !words.take(2).any(|word| ["asked", "for", "showed", "to", "told"].contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_quotations_that_are_given_as_the_users_count() {
+        let summary = r#"The user then said: "a". I told the user: "no". The log says "no".
+6. **All user messages:**
+   - "b" (in reply to "no")
+   2. Second message: "c
+   - I proposed "no"
+7. Current work:
+   - "no"
+   User's exact words: “d”"#;
+        let found: Vec<_> = given_as_the_users(summary).map(|span| &summary[span]).collect();
+        assert_eq!(found, ["a", "b", "c", "d"]);
+    }
+}

@@ -1,0 +1,203 @@
+//! The user's messages on each branch, and which of them a new context still quotes.
+//!
+//! A message is quoted if 70 % of its first 60 words, or of its first line, lie in a run of four
+//! words that the context also has. One of under four words must equal a whole quotation, code span
+//! or line. A paraphrase is not recognised.
+//!
+//! A boundary looks up its own phrases here. It never goes through all the earlier messages.
+
+use std::cmp::Reverse;
+
+use compaudit_parsers::{EntryId, Kind, Origin, Role, Window};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Index;
+use super::wording::{self, Phrase, RUN, coverage, list_item, runs, words};
+
+const FIRST_WORDS: usize = 60;
+const PERCENT_QUOTED: usize = 70;
+
+/// The messages of all of a session's branches.
+#[derive(Default)]
+pub(crate) struct UserMessages {
+    /// One for each boundary.
+    nodes: Vec<Node>,
+    wordings: Vec<Wording>,
+    /// A context that has none of a wording's phrases here cannot quote it.
+    by_phrase: FxHashMap<Phrase, Vec<WordingId>>,
+}
+
+/// Names all the messages that start with the same words.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct WordingId(usize);
+
+struct Node {
+    /// The messages that no earlier boundary had met.
+    new: Vec<(EntryId, WordingId)>,
+    /// How many there are on the branch up to here.
+    total: usize,
+    /// The last boundary before this one that is no prune.
+    last_compaction: Option<usize>,
+}
+
+struct Wording {
+    opening: Opening,
+    /// Where the [`subtree`](super::Branches::subtree) of each boundary that met it starts and
+    /// ends. Both are sorted.
+    starts: Vec<usize>,
+    ends: Vec<usize>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Opening {
+    Short(Phrase),
+    /// The runs of its first words, and how many of them lie in its first line.
+    Long(Vec<Phrase>, usize),
+}
+
+impl Opening {
+    fn of(text: &str) -> Self {
+        let long: Vec<_> = runs(words(text).take(FIRST_WORDS)).collect();
+        if long.is_empty() {
+            return Self::Short(short_phrase(text));
+        }
+        let first_line = text.trim_start().lines().next().unwrap_or_default();
+        Self::Long(long, runs(words(first_line).take(FIRST_WORDS)).count())
+    }
+
+    fn is_quoted(&self, has: impl Fn(&Phrase) -> bool) -> bool {
+        match self {
+            Self::Short(phrase) => has(phrase),
+            Self::Long(runs, first_line) => [&runs[..], &runs[..*first_line]]
+                .iter()
+                .any(|runs| coverage(runs, &has) >= PERCENT_QUOTED),
+        }
+    }
+
+    fn phrases(&self) -> &[Phrase] {
+        match self {
+            Self::Short(phrase) => std::slice::from_ref(phrase),
+            Self::Long(runs, _) => runs,
+        }
+    }
+}
+
+/// A text with no word at all, such as `?`, stands for itself.
+fn short_phrase(text: &str) -> Phrase {
+    let mut own: Vec<_> = words(text).take(RUN + 1).collect();
+    if own.is_empty() {
+        own.extend(text.trim().chars().take(RUN + 1).map(u64::from));
+    }
+    wording::phrase(&own)
+}
+
+impl Index<'_> {
+    pub fn user_messages(&self) -> &UserMessages {
+        self.user_messages.get_or_init(|| UserMessages::new(self))
+    }
+}
+
+impl UserMessages {
+    fn new(index: &Index<'_>) -> Self {
+        let (session, mut messages) = (index.session, Self::default());
+        let mut ids = FxHashMap::default();
+        let mut in_windows = Vec::<FxHashSet<EntryId>>::new();
+        for (position, boundary) in session.boundaries.iter().enumerate() {
+            let previous = index.branches.previous(position);
+            let before = boundary.before.iter().flat_map(Window::iter);
+            let typed: Vec<_> =
+                before.filter(|&id| session.entries[id].role == Role::User).collect();
+            let is_new = |id: &&EntryId| previous.is_none_or(|own| !in_windows[own].contains(id));
+            let (subtree, mut new) = (index.branches.subtree(position), Vec::new());
+            for &id in typed.iter().filter(is_new) {
+                // A copy counts only where it is all that is left of an earlier history.
+                if session.entries[id].origin != Origin::Original && previous.is_some() {
+                    continue;
+                }
+                let opening = Opening::of(&session.entries.text(id));
+                let own = *ids.entry(opening).or_insert_with_key(|opening| {
+                    let opening = opening.clone();
+                    messages.wordings.push(Wording { opening, starts: vec![], ends: vec![] });
+                    WordingId(messages.wordings.len() - 1)
+                });
+                messages.wordings[own.0].starts.push(subtree.start);
+                messages.wordings[own.0].ends.push(subtree.end);
+                new.push((id, own));
+            }
+            in_windows.push(typed.into_iter().collect());
+            let last_compaction = previous.and_then(|own| match session.boundaries[own].kind {
+                Kind::Prune => messages.nodes[own].last_compaction,
+                _ => Some(own),
+            });
+            let total = messages.count(previous) + new.len();
+            messages.nodes.push(Node { new, total, last_compaction });
+        }
+        for wording in &mut messages.wordings {
+            wording.starts.sort_unstable();
+            wording.ends.sort_unstable();
+        }
+        Self { by_phrase: by_rare_phrases(&messages.wordings), ..messages }
+    }
+
+    /// The messages that this boundary is the first to meet, in order.
+    pub fn new_at(&self, position: usize) -> &[(EntryId, WordingId)] {
+        &self.nodes[position].new
+    }
+
+    /// The last boundary before this one on its branch that is no prune.
+    pub fn last_compaction(&self, position: usize) -> Option<usize> {
+        self.nodes[position].last_compaction
+    }
+
+    /// How many messages there are on the branch up to a boundary.
+    pub fn count(&self, position: Option<usize>) -> usize {
+        position.map_or(0, |position| self.nodes[position].total)
+    }
+
+    /// How many of them have that wording.
+    pub fn count_of(&self, index: &Index<'_>, id: WordingId, position: Option<usize>) -> usize {
+        let Some(position) = position else { return 0 };
+        let place = index.branches.subtree(position).start;
+        let passed = |places: &[usize]| places.partition_point(|&own| own <= place);
+        passed(&self.wordings[id.0].starts) - passed(&self.wordings[id.0].ends)
+    }
+
+    /// The wordings, of any branch, that some texts quote.
+    pub fn quoted_in(&self, texts: impl Iterator<Item = impl AsRef<str>>) -> FxHashSet<WordingId> {
+        let mut phrases = FxHashSet::default();
+        for text in texts {
+            phrases.extend(runs(words(text.as_ref())));
+            phrases.insert(short_phrase(text.as_ref()));
+            for line in text.as_ref().lines() {
+                let spans = wording::quotations(line).chain(wording::code_spans(line));
+                let wholes = spans.map(|span| &line[span]).chain([line, list_item(line)]);
+                phrases.extend(wholes.map(short_phrase));
+            }
+        }
+        let candidates = phrases.iter().filter_map(|phrase| self.by_phrase.get(phrase)).flatten();
+        let mut quoted: FxHashSet<_> = candidates.copied().collect();
+        quoted.retain(|id| self.wordings[id.0].opening.is_quoted(|own| phrases.contains(own)));
+        quoted
+    }
+}
+
+/// Leaves out as many of each wording's commonest phrases as cannot make it quoted by themselves.
+/// Otherwise every summary with "can you please fix" in it would look at every such message.
+fn by_rare_phrases(wordings: &[Wording]) -> FxHashMap<Phrase, Vec<WordingId>> {
+    let mut uses = FxHashMap::<Phrase, usize>::default();
+    for &phrase in wordings.iter().flat_map(|own| own.opening.phrases()) {
+        *uses.entry(phrase).or_default() += 1;
+    }
+    let mut by_phrase = FxHashMap::<_, Vec<_>>::default();
+    for (id, Wording { opening, .. }) in wordings.iter().enumerate() {
+        let rarity = |phrase: &Phrase| (Reverse(uses[phrase]), *phrase);
+        let mut phrases: Vec<_> = opening.phrases().iter().map(rarity).collect();
+        phrases.sort_unstable();
+        phrases.dedup();
+        let common = phrases.partition_point(|last| !opening.is_quoted(|own| rarity(own) <= *last));
+        for &(_, phrase) in &phrases[common..] {
+            by_phrase.entry(phrase).or_default().push(WordingId(id));
+        }
+    }
+    by_phrase
+}

@@ -1,0 +1,29 @@
+//! `misattributed-quote`: the summary quotes as the user's what only the assistant wrote.
+
+use super::{Definition, Evidence, Hit, Subject};
+use crate::audit::Misquotation;
+use crate::report::Level;
+
+pub(super) static RULE: Definition = Definition {
+    name: "misattributed-quote",
+    level: Level::Warning,
+    subject: Subject::Quotation,
+    title: "the summary quotes as the user's what only the assistant wrote",
+    explanation: "\
+The summary gives a quotation of eight or more words as the user's. Four fifths of it are in the \
+assistant's own text, and it is in no message, command or tool output. The agent will take it for \
+a request, or for consent, that nobody gave. The rule is silent unless the whole history is on disk.
+
+What to do: check what the agent did on the strength of those words, and tell it that they were \
+not yours.",
+};
+
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    let hit = |own: &Misquotation| Hit {
+        text: Some(own.text.clone()),
+        place: Some(own.place.clone()),
+        written_at: Some(own.written_at.clone()),
+        ..Hit::new(RULE.title)
+    };
+    evidence.misquotations.iter().map(hit).collect()
+}
