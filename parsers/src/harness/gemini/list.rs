@@ -55,8 +55,12 @@ impl List {
         }
     }
 
+    pub fn conversation(&self) -> impl Iterator<Item = &Message> {
+        self.messages.iter().filter(|message| message.is_conversation())
+    }
+
     pub fn has_conversation(&self) -> bool {
-        self.messages.iter().any(Message::is_conversation)
+        self.conversation().next().is_some()
     }
 
     pub fn into_messages(self) -> Vec<Message> {

@@ -75,7 +75,8 @@ impl Replay {
                 self.rewind(to);
             }
             Record::List(drafts) => {
-                self.settle();
+                let listed: FxHashSet<_> = drafts.iter().map(|draft| draft.id).collect();
+                self.take_restatements(|id| !listed.contains(&id));
                 self.rewrite(|_| drafts.into_iter().map(Slot::New).collect());
             }
             Record::Patch(patch) => self.patch(patch),
@@ -221,17 +222,22 @@ impl Replay {
         }
     }
 
-    fn patch(&mut self, Patch { updates, removed, order }: Patch) {
-        let removed: FxHashSet<_> = removed.into_iter().collect();
-        // A waiting message that the patch removes was in the old history, as were those above it.
-        let old = self.waiting.iter().rposition(|draft| removed.contains(&draft.id));
+    /// The waiting messages that belong to a rewrite which removes those ids. The rest are settled.
+    fn take_restatements(&mut self, is_removed: impl Fn(u64) -> bool) -> Vec<Draft> {
+        // A waiting message that is removed was in the old history, as were those above it.
+        let old = self.waiting.iter().rposition(|draft| is_removed(draft.id));
         let later = self.waiting.split_off(old.map_or(0, |last| last + 1));
         self.settle();
         self.waiting = later;
-        if !removed.iter().any(|&id| self.list.get(id).is_some_and(Message::is_conversation)) {
+        if !self.list.conversation().any(|message| is_removed(message.id)) {
             self.settle();
         }
-        let new = mem::take(&mut self.waiting).into_iter().map(Slot::New);
+        mem::take(&mut self.waiting)
+    }
+
+    fn patch(&mut self, Patch { updates, removed, order }: Patch) {
+        let removed: FxHashSet<_> = removed.into_iter().collect();
+        let new = self.take_restatements(|id| removed.contains(&id)).into_iter().map(Slot::New);
         let mut updates: FxHashMap<_, _> = updates.into_iter().map(|own| (own.id, own)).collect();
         let places: FxHashMap<_, _> = order.into_iter().zip(0_usize..).collect();
         self.rewrite(|old| {

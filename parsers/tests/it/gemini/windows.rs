@@ -138,6 +138,20 @@ fn masking_under_new_ids_is_a_prune_with_one_history_before_it() {
 }
 
 #[test]
+fn messages_that_are_appended_and_then_listed_restate_the_history() {
+    let cut = "Output too large. Showing first 2 characters: lo";
+    let old = Log::new().user("go").search("a", "long");
+    let log = [&[prompt("go")], &searched("a", cut)[..]]
+        .concat()
+        .into_iter()
+        .fold(old.clone(), Log::message);
+    let list = json!({"$set": {"messages": log.records[old.records.len()..]}});
+    let (before, after) = windows(&log.record(list).session(), 0);
+    assert_eq!(before, [CONTEXT, "go", "q: a", "long"]);
+    assert_eq!(after, ["go", "q: a", cut]);
+}
+
+#[test]
 fn a_patch_moves_messages_to_the_end_in_its_order() {
     let log = two_turns();
     let order = json!({"$patch": {"orderIds": [log.ids[1], log.ids[0]]}});
