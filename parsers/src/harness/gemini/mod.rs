@@ -22,7 +22,7 @@ use self::parts::{ACKNOWLEDGEMENT, Link};
 use self::record::{Draft, Record, Repeats};
 use self::replay::Replay;
 use super::home::Home;
-use crate::format::{Format, Store};
+use crate::format::{Format, Store, Uncheckable};
 use crate::model::{SourceId, Stamp};
 use crate::problem::Problems;
 use crate::read::json::Fields;
@@ -80,9 +80,19 @@ impl Format for Gemini {
     }
 
     fn recognises_record(&self, record: &Fields<'_>) -> bool {
-        // The older single object never shows a compression.
-        header_id(record).is_some() && !record.has("messages")
+        header_id(record).is_some()
             || record.is("type", "gemini") && record.has("id") && record.has("content")
+    }
+
+    fn cannot_check(&self, file: &Source) -> Option<Uncheckable> {
+        let is_one_object = records::find(file, |record| {
+            let first = Fields::parse(record.text)?;
+            Ok(Some(header_id(&first).is_some() && first.has("messages")))
+        });
+        is_one_object.ok()??.then_some(Uncheckable {
+            kind: "a Gemini CLI session in the older form of one JSON object",
+            advice: "it never shows a compression; newer releases keep a .jsonl log that does",
+        })
     }
 
     fn passes_over(&self, path: &Source) -> bool {

@@ -42,12 +42,13 @@ fn nothing_beside_the_chats_is_opened_and_a_resumes_empty_log_is_no_session() {
 }
 
 #[test]
-fn the_older_single_object_is_no_session() {
+fn the_older_single_object_is_named_as_one_that_cannot_be_checked() {
     let object = json!({"sessionId": "s1", "projectHash": "0a", "messages": [context()]});
     let scratch = Scratch::new();
     scratch.write("saved/full.jsonl", format!("{object:#}"));
     let found = discover(&[scratch.path("saved")], &Harness::all());
     assert!(found.sessions.is_empty() && found.problems.is_empty());
+    assert_eq!(found.unchecked.len(), 1);
 }
 
 #[test]
