@@ -62,7 +62,19 @@ impl Format for Claude {
     }
 
     fn default_stores(&self, environment: &Environment) -> Vec<PathBuf> {
-        vec![environment.path_or("CLAUDE_CONFIG_DIR", ".claude").join("projects")]
+        let home = environment.home();
+        let mut roots = vec![
+            environment.path_or("CLAUDE_CONFIG_DIR", ".claude"),
+            environment.path_or("XDG_CONFIG_HOME", ".config").join("claude"),
+            home.join("Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"),
+        ];
+        let application_data = [
+            home.join("Library/Application Support"),
+            environment.path_or("APPDATA", "AppData/Roaming"),
+            environment.path_or("XDG_CONFIG_HOME", ".config"),
+        ];
+        roots.extend(application_data.into_iter().flat_map(cowork_roots));
+        roots.into_iter().map(|root| root.join("projects")).collect()
     }
 
     fn recognises_record(&self, record: &Fields<'_>) -> bool {
@@ -139,4 +151,13 @@ impl Format for Claude {
         };
         stores.into_iter().filter_map(Store::into_file).map(session).collect()
     }
+}
+
+/// Cowork gives each of its sessions a folder like `~/.claude`, by account and organisation.
+fn cowork_roots(application_data: PathBuf) -> Vec<PathBuf> {
+    let accounts = Source::new(application_data.join("Claude/local-agent-mode-sessions")).list();
+    let sessions =
+        accounts.iter().flat_map(Source::list).flat_map(|organisation| organisation.list());
+    let local = sessions.filter(|folder| folder.name().starts_with("local_") && folder.is_dir());
+    local.map(|folder| folder.path().join(".claude")).collect()
 }

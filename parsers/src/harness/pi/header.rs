@@ -7,7 +7,7 @@ use crate::read::json::Fields;
 use crate::read::{records, time};
 use crate::source::Source;
 
-const NEWEST_VERSION: u64 = 3;
+const NEWEST_VERSION: u64 = 4;
 
 #[derive(Debug)]
 pub(super) struct Header {
@@ -36,13 +36,19 @@ impl Header {
     }
 
     pub fn from_record(fields: &Fields<'_>) -> Option<Self> {
-        let id = fields.text("id").filter(|_| fields.is("type", "session"))?;
-        let parent = fields.get("parentSession").or(fields.get("branchedFrom"));
+        let id =
+            fields.text("id").filter(|_| fields.is("type", "session") || is_version_4(fields))?;
+        let parents =
+            ["parentSession", "branchedFrom", "parentSessionId", "legacyParentSessionPath"];
+        let parent = parents.iter().find_map(|name| fields.get(name));
+        let version = fields.get("version").or(fields.get("v"));
+        let created = || time::millis(fields.value("createdAt")?);
         Some(Self {
             id: id.into(),
             cwd: fields.text("cwd").map(String::from),
-            version: Some(fields.get("version").map_or(1, |raw| raw.parse().unwrap_or(u64::MAX))),
-            forked: parent.and_then(|_| time::iso(&fields.text("timestamp")?)),
+            version: Some(version.map_or(1, |raw| raw.parse().unwrap_or(u64::MAX))),
+            forked: parent
+                .and_then(|_| created().or_else(|| time::iso(&fields.text("timestamp")?))),
         })
     }
 
@@ -60,4 +66,10 @@ impl Header {
     pub fn is_early(&self) -> bool {
         matches!(self.version, Some(..=2))
     }
+}
+
+/// Whether the record is a header in the form that came with version 4.
+pub(super) fn is_version_4(record: &Fields<'_>) -> bool {
+    let version = record.value::<u64>("version").or_else(|| record.value("v"));
+    record.is("kind", "header") && version >= Some(4) && record.has("id") && record.has("cwd")
 }

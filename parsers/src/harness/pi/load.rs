@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::header::Header;
 use super::message::Writer;
 use super::record::{self, Content, Record};
 use super::summary;
 use super::tree::{Compaction, Edit, Event, Gap, ModelId, Node, NodeId, PromptChange, Tail, Tree};
 use crate::problem::Problems;
-use crate::read::json::{self, Raw};
+use crate::read::json::{self, Fields, Raw};
 use crate::read::records;
 use crate::read::sign::Sign;
 use crate::read::text::digest;
@@ -24,16 +25,25 @@ const SIGNS: [Sign; 4] = [
 
 pub(super) fn tree(
     input: &Source,
+    header: &Header,
     session: &mut Session,
     problems: &mut Problems,
 ) -> Result<Tree, Problem> {
     let source = session.add_file(input.path());
     let mut loader = Loader::new(session);
     records::read(input, &SIGNS, problems, |line| {
+        if header.version >= Some(4) && is_bookkeeping(line.text)? {
+            return Ok(());
+        }
         let record: Record<'_> = line.parse()?;
         loader.add(&record, Stamp::new(source, line.line, record.time()))
     })?;
     Ok(loader.finish())
+}
+
+/// In version 4 a record is a *write*, and only one of kind `entry` is a node of the tree.
+fn is_bookkeeping(write: &str) -> Result<bool, json::Error> {
+    Ok(Fields::parse(write)?.text("kind").is_some_and(|kind| &*kind != "entry"))
 }
 
 pub(super) struct Loader<'a> {

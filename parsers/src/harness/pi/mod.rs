@@ -56,6 +56,9 @@ impl Format for Pi {
         stores.extend(chosen);
         stores.extend(stray_sessions(&agent));
         stores.push(environment.home().join(".omp/agent/sessions"));
+        stores.push(environment.path_or("XDG_DATA_HOME", ".local/share").join("omp/sessions"));
+        let profiles = Source::new(environment.home().join(".omp/profiles")).list();
+        stores.extend(profiles.iter().map(|profile| profile.path().join("agent/sessions")));
         stores
     }
 
@@ -69,6 +72,7 @@ impl Format for Pi {
             Some("compaction") => ["firstKeptEntryId", "firstKeptEntryIndex", "retainedTail"]
                 .iter()
                 .any(|name| record.has(name)),
+            None => header::is_version_4(record),
             _ => stream::is_event(record),
         }
     }
@@ -122,7 +126,7 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Session
     if depth == Depth::Boundaries && !input.may_contain(&MARKERS) {
         return Ok(session);
     }
-    let tree = load::tree(input, &mut session, problems)?;
+    let tree = load::tree(input, &header, &mut session, problems)?;
     let mut timeline = Timeline::new(session);
     replay::play(&mut timeline, &tree, &header);
     Ok(timeline.finish(problems))

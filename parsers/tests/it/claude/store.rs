@@ -22,8 +22,22 @@ fn the_default_store_follows_the_configuration_folder() {
         let environment = Environment::new("/home/dev", variables.iter().copied());
         Harness::named("claude").unwrap().default_stores(&environment)
     };
-    assert_eq!(stores(&[]), [Path::new("/home/dev/.claude/projects")]);
-    assert_eq!(stores(&[("CLAUDE_CONFIG_DIR", "/etc/cc")]), [Path::new("/etc/cc/projects")]);
+    assert_eq!(stores(&[])[0], Path::new("/home/dev/.claude/projects"));
+    assert_eq!(stores(&[("CLAUDE_CONFIG_DIR", "/etc/cc")])[0], Path::new("/etc/cc/projects"));
+}
+
+#[test]
+fn the_stores_of_the_programs_that_embed_it_are_searched_too() {
+    let scratch = Scratch::new();
+    let roots = [
+        ".config/claude",
+        "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig",
+        "Library/Application Support/Claude/local-agent-mode-sessions/a/b/local_1/.claude",
+    ];
+    let expected = roots.map(|root| scratch.path(&format!("{root}/projects")));
+    let environment = Environment::new(scratch.path(""), [("PATH", "")]);
+    let stores = Harness::named("claude").unwrap().default_stores(&environment);
+    assert_eq!(stores[1..], expected);
 }
 
 #[test]

@@ -111,11 +111,45 @@ fn a_record_of_the_wrong_shape_is_named_and_the_rest_is_read() {
 #[test]
 fn a_session_without_boundaries_is_not_parsed_but_a_newer_version_is_reported() {
     let mut log = Log::new().user(r#"Is "compaction" near?"#);
-    log.records[0]["version"] = json!(4);
+    log.records[0]["version"] = json!(5);
     let scratch = log.scratch();
     let (sessions, problems) = read(&scratch.path("log.jsonl"), Depth::Boundaries);
     assert!(sessions[0].entries.is_empty() && sessions[0].cwd.is_some());
     assert_eq!(problems[0].severity, Severity::Incomplete);
+}
+
+#[test]
+fn in_version_4_the_entries_are_among_other_writes_one_or_several_to_a_line() {
+    let entries = Log::new().user("one").reply("first").compact("sum", "2").records.split_off(1);
+    let [prompt, reply, compaction] = [0, 1, 2].map(|at| {
+        let mut entry = entries[at].clone();
+        (entry["kind"], entry["timestamp"]) = (json!("entry"), json!(1_794_000_000_000_u64));
+        entry
+    });
+    let tip = json!({"kind": "value", "namespace": "pi.branch.tip", "value": "2"});
+    let step = json!({"kind": "record", "type": "tool_started", "id": "r"});
+    for version in ["v", "version"] {
+        let header = json!({"kind": "header", version: 4, "id": "s4", "cwd": "/srv/app"});
+        let scratch = Scratch::new();
+        let lines = [header, prompt.clone(), json!([reply, tip]), compaction.clone(), step.clone()];
+        scratch.write_lines("log.jsonl", &lines);
+        let session = scratch.session();
+        assert_eq!((&*session.id, session.cwd.as_deref()), ("s4", Some("/srv/app")));
+        let (before, after) = windows(&session, 0);
+        assert_eq!([before, after], [["one", "first"], ["sum", "first"]]);
+        assert_eq!(session.head, Some(0));
+    }
+}
+
+#[test]
+fn oh_my_pis_profiles_and_data_folder_are_searched() {
+    let scratch = Scratch::new();
+    scratch.write(".omp/profiles/work/agent/config.yml", "");
+    let environment = Environment::new(scratch.path(""), [("XDG_DATA_HOME", "/data")]);
+    let stores = Harness::named("pi").unwrap().default_stores(&environment);
+    for store in [scratch.path(".omp/profiles/work/agent/sessions"), "/data/omp/sessions".into()] {
+        assert!(stores.contains(&store), "{stores:?}");
+    }
 }
 
 #[test]
