@@ -4,6 +4,7 @@ pub(crate) mod content;
 pub(crate) mod json;
 mod lines;
 pub(crate) mod records;
+pub(crate) mod repository;
 mod salvage;
 pub(crate) mod seams;
 pub(crate) mod sign;

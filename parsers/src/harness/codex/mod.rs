@@ -23,7 +23,6 @@ mod message;
 mod output;
 mod rebuild;
 mod replay;
-mod repository;
 mod rollout;
 mod script;
 mod seams;

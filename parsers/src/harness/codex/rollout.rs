@@ -6,12 +6,11 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::catalogue::root_of;
-use super::repository;
 use crate::Problem;
 use crate::problem::Problems;
 use crate::read::json::{Fields, Raw};
 use crate::read::text::is_uuid;
-use crate::read::{records, time};
+use crate::read::{records, repository, time};
 use crate::source::Source;
 
 /// One file of a thread.

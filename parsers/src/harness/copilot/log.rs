@@ -8,9 +8,9 @@ use super::replay::Replay;
 use super::{HARNESS, LOG};
 use crate::model::{Fidelity, Session};
 use crate::problem::Problems;
-use crate::read::records;
 use crate::read::sign::Sign;
 use crate::read::text::is_uuid;
+use crate::read::{records, repository};
 use crate::source::Source;
 use crate::{Depth, Place, Problem};
 
@@ -60,13 +60,17 @@ impl Header {
     fn of(file: &Source, event: &Event<'_>) -> Option<Self> {
         let id = (&*event.kind == START).then(|| event.string("sessionId"))??;
         let context = event.data.object("context").unwrap_or_default();
+        let host = context.text("repositoryHost");
+        let address = |name| format!("{}:{name}", host.as_deref().unwrap_or("github.com"));
         Some(Self {
             id,
             format: Some(event.data.value("version").unwrap_or(1)),
             release: event.string("copilotVersion"),
             model: event.string("selectedModel"),
             cwd: context.text("cwd").map(String::from),
-            repository: context.text("repository").map(String::from),
+            repository: context
+                .text("repository")
+                .and_then(|name| repository::key(&address(String::from(name)))),
             time: event.time(),
             has_plan: has_plan(file),
         })
@@ -99,27 +103,17 @@ pub(super) fn read(
     if depth == Depth::Boundaries && !file.may_contain(&MARKERS) {
         return Ok(vec![header.session(file, None)]);
     }
-    let (mut earlier, mut log) = (Vec::new(), Log::new(file, header.clone()));
+    let mut log = Log::new(file, header);
     records::read(file, &SIGNS, problems, |record| {
         let event: Event<'_> = record.parse()?;
-        event.check_type()?;
-        match Header::of(file, &event) {
-            // Another session begins only where logs were joined.
-            Some(next) if next.id != log.header.id && !log.seen.is_empty() => {
-                earlier.push(std::mem::replace(&mut log, Log::new(file, next)));
-            }
-            Some(_) => {}
-            None => log.add(&event, record.line),
-        }
-        Ok(())
+        event.check_type().map(|()| log.add(&event, record.line))
     })?;
-    let replays = earlier.into_iter().chain([log]).flat_map(|log| log.replays);
-    Ok(replays.map(|replay| replay.finish(problems)).collect())
+    Ok(log.replays.into_iter().map(|replay| replay.finish(problems)).collect())
 }
 
 struct Log<'a> {
     file: &'a Source,
-    header: Header,
+    header: &'a Header,
     /// The session's own, and then each sub-agent's.
     replays: Vec<Replay>,
     /// The place of each sub-agent, by its id and by the id of the call that started it.
@@ -129,8 +123,8 @@ struct Log<'a> {
 }
 
 impl<'a> Log<'a> {
-    fn new(file: &'a Source, header: Header) -> Self {
-        let mut main = Replay::new(header.session(file, None), &header);
+    fn new(file: &'a Source, header: &'a Header) -> Self {
+        let mut main = Replay::new(header.session(file, None), header);
         if header.format.is_none() {
             main.timeline.admit_lost_start();
             main.timeline.admit(Fidelity::Partial("the start of the log is missing"));

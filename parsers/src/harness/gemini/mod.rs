@@ -23,14 +23,13 @@ use self::record::{Draft, Record, Repeats};
 use self::replay::Replay;
 use super::home::Home;
 use crate::format::{Format, Store, Uncheckable};
-use crate::model::{SourceId, Stamp};
+use crate::model::SourceId;
 use crate::problem::Problems;
 use crate::read::json::Fields;
 use crate::read::records;
 use crate::read::seams::{ByName, Seams};
 use crate::read::sign::Sign;
 use crate::source::Source;
-use crate::timeline::Timeline;
 use crate::{Depth, Environment, Harness, Problem, Session, StoredSession};
 
 const HARNESS: Harness = Harness("gemini");
@@ -130,6 +129,7 @@ fn header_id(record: &Fields<'_>) -> Option<String> {
 struct Log {
     file: Source,
     id: String,
+    has_header: bool,
     is_subagent: bool,
 }
 
@@ -141,7 +141,7 @@ impl Log {
             Ok(Some((header_id(&first), first.is("kind", "subagent"))))
         });
         let (id, is_subagent) = header.ok().flatten().unwrap_or_default();
-        Self { id: id.unwrap_or_else(|| file.stem()), file, is_subagent }
+        Self { has_header: id.is_some(), id: id.unwrap_or_else(|| file.stem()), file, is_subagent }
     }
 
     fn has_conversation(&self) -> bool {
@@ -162,46 +162,35 @@ impl Log {
     fn stored(self) -> StoredSession {
         let (id, file, is_subagent) = (self.id.clone(), self.file.clone(), self.is_subagent);
         let mut stored = StoredSession::new(HARNESS, id, &file, move |depth, problems| {
-            self.read(depth, problems)
+            self.read(depth, problems).map(|session| vec![session])
         });
         stored.subagent = is_subagent;
         stored
     }
 
-    /// A file holds several sessions only if logs were joined.
-    fn read(&self, depth: Depth, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
+    fn read(&self, depth: Depth, problems: &mut Problems) -> Result<Session, Problem> {
+        let mut session = self.session();
         if depth == Depth::Boundaries && !self.file.may_contain(&MARKERS) {
-            return Ok(vec![self.session(&self.id)]);
+            return Ok(session);
         }
-        let (mut replays, mut id) = (Vec::<Replay>::new(), self.id.clone());
-        let mut repeats = Repeats::default();
+        let source = session.add_file(self.file.path());
+        let (mut replay, mut repeats) = (Replay::new(session, source), Repeats::default());
+        if !self.has_header {
+            replay.miss_start();
+        }
         records::read(&self.file, &SIGNS, problems, |line| {
-            let record = Record::parse(line, SourceId(0))?;
-            let starts = match &record {
-                Record::Header { id: named } => std::mem::replace(&mut id, named.clone()) != *named,
-                _ => false,
-            };
-            if starts || replays.is_empty() {
-                repeats = Repeats::default();
-                let mut session = self.session(&id);
-                let stamp = Stamp::new(session.add_file(self.file.path()), line.line, None);
-                let mut replay = Replay::new(Timeline::new(session), stamp);
-                if !matches!(record, Record::Header { .. }) {
-                    replay.miss_start();
-                }
-                replays.push(replay);
-            }
-            if let Some(replay) = replays.last_mut().filter(|_| !repeats.has(&record, line.text)) {
+            let record = Record::parse(line, source)?;
+            if !repeats.has(&record, line.text) {
                 replay.add(record, line.line);
             }
             Ok(())
         })?;
-        Ok(replays.into_iter().map(|replay| replay.finish(problems)).collect())
+        Ok(replay.finish(problems))
     }
 
     /// The log is `<project>/chats/<name>`, or for a sub-agent `<project>/chats/<parent>/<name>`.
-    fn session(&self, id: &str) -> Session {
-        let mut session = Session::new(HARNESS, id, self.file.path());
+    fn session(&self) -> Session {
+        let mut session = Session::new(HARNESS, &self.id, self.file.path());
         let whole = self.file.absolute().unwrap_or_else(|| self.file.clone());
         if let [_, parent, "chats", ..] = whole.names_upward() {
             session.parent = self.is_subagent.then(|| parent.to_owned());

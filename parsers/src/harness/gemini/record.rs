@@ -11,9 +11,6 @@ use crate::read::json::{self, Raw, Text};
 use crate::read::{records, time};
 
 pub(super) enum Record {
-    Header {
-        id: String,
-    },
     /// A message, which takes the place of any with its id.
     Message(Draft),
     /// The harness has begun a new chat in this session, to compress or to resume it.
@@ -66,7 +63,7 @@ impl Repeats {
     pub fn has(&mut self, record: &Record, text: &str) -> bool {
         let is_seen = !self.seen.insert(FxBuildHasher.hash_one(text));
         self.is_within = match record {
-            Record::Header { .. } | Record::Other => return false,
+            Record::Other => return false,
             // These have no id or time of their own, so the harness can write the same one again.
             Record::Restart => is_seen && self.is_within,
             Record::Patch(patch) if patch.removed.is_empty() => is_seen && self.is_within,
@@ -121,16 +118,15 @@ impl Record {
     pub fn parse(record: records::Record<'_>, source: SourceId) -> Result<Self, json::Error> {
         let stored: Stored<'_> = record.parse()?;
         let draft = |stored: &Stored<'_>| stored.draft(source, record.line);
-        Ok(match (&stored.set, &stored.patch, &stored.rewind_to, &stored.session_id) {
+        Ok(match (&stored.set, &stored.patch, &stored.rewind_to) {
             (Some(set), ..) => match &set.messages {
                 Some(list) => Self::List(list.iter().map(draft).collect::<Result<_, _>>()?),
                 None if set.session_id.is_some() => Self::Restart,
                 None => Self::Other,
             },
-            (_, Some(patch), ..) => Self::Patch(patch.patch()?),
-            (_, _, Some(id), _) => Self::Rewind { to: hash(&**id) },
+            (_, Some(patch), _) => Self::Patch(patch.patch()?),
+            (.., Some(id)) => Self::Rewind { to: hash(&**id) },
             _ if stored.id.is_some() && stored.kind.is_some() => Self::Message(draft(&stored)?),
-            (.., Some(id)) => Self::Header { id: id.to_string() },
             _ => Self::Other,
         })
     }

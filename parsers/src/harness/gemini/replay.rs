@@ -11,7 +11,7 @@ use super::list::{List, Message};
 use super::parts::{Link, Part, Piece, Speaker, Writer};
 use super::record::{Draft, Patch, Record};
 use super::rewrite::{Slot, find_summary};
-use crate::model::{EntryId, Fidelity, Kind, Origin, Session, Stamp, Trigger, Window};
+use crate::model::{EntryId, Fidelity, Kind, Origin, Session, SourceId, Stamp, Trigger, Window};
 use crate::problem::{Problems, Severity};
 use crate::read::text::between;
 use crate::timeline::{Point, Timeline};
@@ -37,9 +37,9 @@ pub(super) struct Replay {
 }
 
 impl Replay {
-    pub fn new(timeline: Timeline, stamp: Stamp) -> Self {
+    pub fn new(session: Session, source: SourceId) -> Self {
         Self {
-            writer: Writer::new(timeline),
+            writer: Writer::new(Timeline::new(session)),
             list: List::default(),
             waiting: Vec::new(),
             is_restarting: false,
@@ -47,7 +47,7 @@ impl Replay {
             shelved: Window::default(),
             responses: FxHashMap::default(),
             points: Vec::new(),
-            stamp,
+            stamp: Stamp::new(source, 0, None),
         }
     }
 
@@ -80,7 +80,7 @@ impl Replay {
                 self.rewrite(|_| drafts.into_iter().map(Slot::New).collect());
             }
             Record::Patch(patch) => self.patch(patch),
-            Record::Header { .. } | Record::Other => {}
+            Record::Other => {}
         }
     }
 

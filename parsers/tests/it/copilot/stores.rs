@@ -25,9 +25,9 @@ fn the_header_describes_the_session_and_the_configuration_is_not_opened() {
     for name in ["own/session-state/s1/events.jsonl", "own/config.json"] {
         scratch.write_lines(name, &compacted().events);
     }
-    let Session { id, cwd, repository, version, .. } = scratch.session();
-    let about = [Some(id), cwd, repository, version].map(Option::unwrap);
-    assert_eq!(about, ["s1", "/srv/app", "acme/app", "1.0.102"]);
+    let Session { id, cwd, version, .. } = scratch.session();
+    let about = [Some(id), cwd, version].map(Option::unwrap);
+    assert_eq!(about, ["s1", "/srv/app", "1.0.102"]);
 }
 
 #[test]
@@ -55,7 +55,9 @@ fn joined_logs_give_a_session_each_and_repeated_events_count_once() {
     let mut other = compacted();
     other.events[0]["data"]["sessionId"] = json!("s2");
     let events = [compacted().events, compacted().events, other.events].concat();
-    let sessions = Log { events }.scratch().sessions();
+    let scratch = Scratch::new();
+    scratch.write_lines("all.jsonl", &events);
+    let sessions = scratch.sessions();
     let counts: Vec<_> = sessions.iter().map(|s| (&*s.id, s.boundaries.len())).collect();
     assert_eq!(counts, [("s1", 1), ("s2", 1)]);
 }
@@ -65,4 +67,14 @@ fn a_newer_format_is_read_and_reported() {
     let log = Log::new().with("version", json!(2)).user("one").compact("sum");
     let (sessions, problems) = log.scratch().read();
     assert_eq!((sessions[0].boundaries.len(), problems[0].severity), (1, Severity::Incomplete));
+}
+
+#[test]
+fn a_repository_is_the_same_as_in_a_harness_that_stores_its_address() {
+    let git = json!({"repository_url": "git@github.com:acme/app.git"});
+    let header = json!({"id": "01a20000-0001-7000-8000-000000000000", "cwd": "/a", "git": git});
+    let scratch = compacted().scratch();
+    scratch.write_lines("codex.jsonl", &[json!({"type": "session_meta", "payload": header})]);
+    let [codex, copilot] = &scratch.sessions()[..] else { panic!() };
+    assert!(copilot.repository.is_some() && copilot.repository == codex.repository);
 }

@@ -1,9 +1,9 @@
 //! Names a repository by its remote's address.
 
-use crate::read::text::digest;
+use super::text::digest;
 
 /// The same for the SSH and the HTTPS address. It is a digest, since an address may hold a token.
-pub(super) fn key(address: &str) -> Option<String> {
+pub(crate) fn key(address: &str) -> Option<String> {
     let (host, path) = match address.split_once("://") {
         Some((_, rest)) => rest.split_once('/')?,
         None => address.split_once(':')?,
