@@ -36,7 +36,7 @@ fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {
     for &id in scope.sequel.entries.iter().filter(|&&id| is_citing(&scope.session.entries[id])) {
         for symbol in scope.index.mentions(id).iter().map(|noted| noted.symbol) {
             if fates.of(scope, symbol).is_some_and(|fate| fate > Fate::Respelled)
-                && seen.insert(symbol)
+                && seen.insert(scope.index.file(symbol))
             {
                 returned.push(Quote {
                     text: scope.index.spelling(symbol),

@@ -23,12 +23,13 @@ pub(crate) struct Cohort {
 
 impl Cohort {
     pub(super) fn new(scope: &Scope<'_>, fates: &Fates) -> Self {
-        let before = scope.before.live.iter().map(|live| live.symbol);
+        let before = scope.before.live.iter().map(|live| scope.index.file(live.symbol));
+        let new = scope.after.symbols().filter(|&symbol| scope.before.slot(symbol).is_none());
         let kept =
             fates.iter(scope).filter(|&(_, fate)| fate == Fate::Kept).map(|(live, _)| live.symbol);
         Self {
             before: scope.boundary.before.as_ref().map(|_| before.collect()),
-            after: scope.after.symbols().chain(kept).collect(),
+            after: new.chain(kept).map(|symbol| scope.index.file(symbol)).collect(),
             kind: scope.boundary.kind,
         }
     }

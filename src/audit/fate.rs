@@ -13,12 +13,18 @@ use crate::index::Symbol;
 use crate::report::{Carrier, Counts, Fate, IdentifierFate, Ratio, Survival};
 
 /// One fate for each of [`Before::live`](super::windows::Before::live), in its order.
-pub(super) struct Fates(Vec<Fate>);
+pub(super) struct Fates {
+    fates: Vec<Fate>,
+    /// What the compaction alone did to those that are kept only through compaudit's own text.
+    unaided: FxHashMap<Symbol, Fate>,
+}
 
 impl Fates {
     pub fn new(scope: &Scope<'_>, damage: &Found) -> Self {
         let absent = if scope.boundary.kind == Kind::Opaque { Fate::Unknown } else { Fate::Lost };
-        let plain = |live: &Live| scope.after.carriers(live.symbol).map_or(absent, |_| Fate::Kept);
+        let is_present = |symbol| scope.after.carriers(symbol).is_some();
+        let plain =
+            |live| if scope.before.spellings(live).any(is_present) { Fate::Kept } else { absent };
         let mut fates: Vec<_> = scope.before.live.iter().map(plain).collect();
         let mut improve = |symbol: Symbol, fate: Fate| {
             if let Some(slot) = scope.before.slot(symbol) {
@@ -30,25 +36,43 @@ impl Fates {
         for &(symbol, form) in &damage.originals {
             improve(symbol, if form == Form::Altered { Fate::Altered } else { Fate::Truncated });
         }
-        Self(fates)
+        let mut unaided = FxHashMap::default();
+        for (live, fate) in scope.before.live.iter().zip(&mut fates) {
+            if *fate > Fate::Respelled && supplied(scope, live).is_some() {
+                unaided.insert(live.symbol, std::mem::replace(fate, Fate::Kept));
+            }
+        }
+        Self { fates, unaided }
     }
 
     /// The identifier's fate, if it counts.
     pub fn of(&self, scope: &Scope<'_>, symbol: Symbol) -> Option<Fate> {
-        scope.before.slot(symbol).map(|slot| self.0[slot])
+        scope.before.slot(symbol).map(|slot| self.fates[slot])
+    }
+
+    /// The same, had compaudit said nothing.
+    pub fn unaided(&self, scope: &Scope<'_>, symbol: Symbol) -> Option<Fate> {
+        let slot = scope.before.slot(symbol)?;
+        Some(*self.unaided.get(&scope.before.live[slot].symbol).unwrap_or(&self.fates[slot]))
+    }
+
+    fn is_restored(&self, live: &Live) -> bool {
+        self.unaided.contains_key(&live.symbol)
     }
 
     pub fn iter<'a>(
         &'a self,
         scope: &Scope<'a>,
     ) -> impl Iterator<Item = (&'a Live, Fate)> + use<'a> {
-        scope.before.live.iter().zip(self.0.iter().copied())
+        scope.before.live.iter().zip(self.fates.iter().copied())
     }
 
     pub fn survival(&self, scope: &Scope<'_>, wanted: impl Fn(&Live) -> bool) -> Survival {
         let mut by_class = FxHashMap::<_, Counts>::default();
         for (live, fate) in self.iter(scope).filter(|(live, _)| wanted(live)) {
-            by_class.entry(scope.index.catalog.class(live.symbol)).or_default().count(fate);
+            let counts = by_class.entry(scope.index.catalog.class(live.symbol)).or_default();
+            counts.count(fate);
+            counts.restored += usize::from(self.is_restored(live));
         }
         let extractor = scope.index.extractor;
         let none = extractor.classes().into_iter().map(|name| (name, Counts::default()));
@@ -59,7 +83,7 @@ impl Fates {
 
     pub fn carried_by(&self, scope: &Scope<'_>) -> BTreeMap<Carrier, usize> {
         let mut counts = BTreeMap::new();
-        for carrier in self.iter(scope).flat_map(|(live, fate)| carriers(scope, live, fate)) {
+        for carrier in self.iter(scope).flat_map(|(live, fate)| self.carriers(scope, live, fate)) {
             *counts.entry(carrier).or_default() += 1;
         }
         counts
@@ -87,19 +111,44 @@ impl Fates {
         let identifier = |(live, fate): (&Live, Fate)| IdentifierFate {
             class: scope.index.class_name(live.symbol).to_owned(),
             text: scope.index.spelling(live.symbol),
+            spellings: scope
+                .before
+                .spellings(live)
+                .skip(1)
+                .map(|own| scope.index.spelling(own))
+                .collect(),
             cited: live.cited,
             fate,
-            carried_by: carriers(scope, live, fate).collect(),
+            restored: self.is_restored(live),
+            carried_by: self.carriers(scope, live, fate).collect(),
             reached_summariser: scope.boundary.summariser_limit.map(|_| live.reached_summariser),
-            last_seen: scope.index.locate_mention(live.last_entry, live.symbol),
+            last_seen: scope.index.locate_mention(live.last.0, live.last.1),
         };
         order.into_iter().map(identifier).collect()
     }
+
+    fn carriers(
+        &self,
+        scope: &Scope<'_>,
+        live: &Live,
+        fate: Fate,
+    ) -> impl Iterator<Item = Carrier> + use<> {
+        let present = scope.before.spellings(live).filter_map(|own| scope.after.carriers(own));
+        let restored = || supplied(scope, live).filter(|_| self.is_restored(live));
+        // The extractor skips an id that touches an ellipsis. If such an id is whole, it is kept,
+        // and the summary is what carries it.
+        let trailing_off = (fate == Fate::Kept).then_some(Carriers::SUMMARY);
+        present
+            .reduce(Carriers::union)
+            .or_else(restored)
+            .or(trailing_off)
+            .unwrap_or_default()
+            .iter()
+    }
 }
 
-fn carriers(scope: &Scope<'_>, live: &Live, fate: Fate) -> impl Iterator<Item = Carrier> + use<> {
-    // The extractor skips an id that touches an ellipsis. If such an id is whole, it is kept, and
-    // the summary is what carries it.
-    let trailing_off = (fate == Fate::Kept).then_some(Carriers::SUMMARY);
-    scope.after.carriers(live.symbol).or(trailing_off).unwrap_or_default().iter()
+/// Where compaudit's own text has the identifier. Any spelling counts, since a brief shortens paths.
+fn supplied(scope: &Scope<'_>, live: &Live) -> Option<Carriers> {
+    let spellings = scope.index.spellings(live.symbol);
+    spellings.filter_map(|own| scope.after.supplied(own)).reduce(Carriers::union)
 }

@@ -1,6 +1,6 @@
 //! The files that the agent had read or edited: their names, their contents, and later reads.
 
-use compaudit_parsers::{Action, EntryId, Kind, Origin, Role, Session};
+use compaudit_parsers::{Action, EntryId, Kind, Origin, Role, Session, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
@@ -34,6 +34,8 @@ struct Touched<'a> {
     held_whole: bool,
     /// Whether the harness cut one of those entries.
     shortened: bool,
+    /// Whether the harness may have put it back without a record.
+    maybe_put_back: bool,
     reread: Option<Reread>,
 }
 
@@ -50,6 +52,35 @@ fn touches(session: &Session, id: EntryId) -> impl Iterator<Item = (&str, Touch)
     attached.into_iter().chain(called)
 }
 
+/// The entries of the window before, less the calls that failed.
+fn succeeded(scope: &Scope<'_>) -> Vec<(usize, EntryId)> {
+    let (session, window) = (scope.session, || scope.boundary.before.iter().flat_map(Window::iter));
+    let failures = window().filter(|&id| is_failure(session, id));
+    let failed: FxHashSet<_> = failures.filter_map(|id| session.entries[id].answers()).collect();
+    window().enumerate().filter(|(_, id)| !failed.contains(id)).collect()
+}
+
+fn is_shell(session: &Session, id: EntryId) -> bool {
+    session.entries[id].call().is_some_and(|call| matches!(call.action, Action::Shell { .. }))
+}
+
+/// The keys of the files that the harness may have put back without a record. It picks those that
+/// its own file tools touched last: it does not know what a shell command read.
+pub(super) fn maybe_put_back(scope: &Scope<'_>) -> FxHashSet<String> {
+    let (most, mut files) = (scope.boundary.unrecorded_files, FxHashSet::default());
+    if most == 0 {
+        return files;
+    }
+    let newest_first = succeeded(scope).into_iter().rev().map(|(_, id)| id);
+    let by_tools = newest_first.filter(|&id| !is_shell(scope.session, id));
+    for (path, _) in by_tools.flat_map(|id| touches(scope.session, id)) {
+        if files.insert(scope.index.paths.key(path)) && files.len() == most {
+            break;
+        }
+    }
+    files
+}
+
 pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
     let mut files = touched_before(scope, fates);
     note_contents(scope, &mut files);
@@ -61,7 +92,11 @@ pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
         path: scope.index.mask(touched.spelling),
         reads: touched.reads,
         edits: touched.edits,
-        name: if touched.held > 0 { Fate::Kept } else { touched.name.unwrap_or(absent) },
+        name: match touched.name.unwrap_or(absent) {
+            _ if touched.held > 0 => Fate::Kept,
+            Fate::Lost if touched.maybe_put_back => Fate::Unknown,
+            name => name,
+        },
         contents: touched.contents(scope),
         last_touched: scope.index.locate(touched.last),
         reread: touched.reread,
@@ -73,6 +108,7 @@ impl Touched<'_> {
     fn contents(&self, scope: &Scope<'_>) -> Contents {
         match self.held {
             0 if scope.boundary.kind == Kind::Opaque => Contents::Unknown,
+            0 if self.maybe_put_back => Contents::Unknown,
             0 => Contents::Gone,
             held if self.held_whole || held >= self.reads + self.edits && !self.shortened => {
                 Contents::Kept
@@ -86,14 +122,12 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
     let (session, index) = (scope.session, scope.index);
     let mut files = FxHashMap::default();
     let Some(window) = &scope.boundary.before else { return files };
-    let failures = window.iter().filter(|&id| is_failure(session, id));
-    let failed: FxHashSet<_> = failures.filter_map(|id| session.entries[id].answers()).collect();
-    let length = window.len() as f64;
-    for (place, id) in window.iter().enumerate().filter(|(_, id)| !failed.contains(id)) {
+    let (length, put_back) = (window.len() as f64, maybe_put_back(scope));
+    for (place, id) in succeeded(scope) {
         for (spelling, touch) in
             touches(session, id).filter(|(path, _)| !index.extractor.ignores(path))
         {
-            let file = files.entry(index.paths.whole(spelling)).or_insert(Touched {
+            let file = files.entry(index.paths.key(spelling)).or_insert_with_key(|key| Touched {
                 spelling,
                 name: None,
                 last: id,
@@ -103,10 +137,13 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
                 held: 0,
                 held_whole: false,
                 shortened: false,
+                maybe_put_back: put_back.contains(key),
                 reread: None,
             });
-            let fate =
-                index.catalog.get(Class::Path, spelling).and_then(|symbol| fates.of(scope, symbol));
+            let fate = index
+                .catalog
+                .get(Class::Path, spelling)
+                .and_then(|symbol| fates.unaided(scope, symbol));
             file.name = file.name.into_iter().chain(fate).min();
             (file.spelling, file.last) = (spelling, id);
             *if touch == Touch::Read { &mut file.reads } else { &mut file.edits } += 1;
@@ -128,7 +165,7 @@ fn note_contents(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) 
             (None, _) => (id, Touch::Edit),
         };
         for (path, _) in touches(session, asked).filter(|&(_, touch)| touch == carries) {
-            if let Some(file) = files.get_mut(&scope.index.paths.whole(path)) {
+            if let Some(file) = files.get_mut(&scope.index.paths.key(path)) {
                 file.held += 1;
                 file.held_whole |= carries == Touch::Read && !entry.cut;
                 file.shortened |= entry.cut && entry.origin != Origin::Original;
@@ -146,13 +183,11 @@ fn note_rereads(
     for &id in scope.sequel.entries.iter().filter(|&&id| session.entries[id].call().is_some()) {
         let read = touches(session, id).count().max(1) as u64;
         for (path, touch) in touches(session, id) {
-            let Some(file) = files.get_mut(&scope.index.paths.whole(path)) else { continue };
+            let Some(file) = files.get_mut(&scope.index.paths.key(path)) else { continue };
             if scope.sequel.failed(session, id) {
                 // A shell command may fail for reasons that have nothing to do with the file.
-                let by_shell = session.entries[id]
-                    .call()
-                    .is_some_and(|call| matches!(call.action, Action::Shell { .. }));
-                if file.reread.is_none() && file.contents(scope) != Contents::Kept && !by_shell {
+                let is_gone = file.contents(scope) != Contents::Kept && !file.maybe_put_back;
+                if file.reread.is_none() && is_gone && !is_shell(session, id) {
                     failures.push((id, scope.index.mask(path)));
                 }
             } else if touch == Touch::Read {

@@ -154,11 +154,11 @@ fn says_missing(line: &str) -> bool {
 /// Whether the user wrote the path between the boundary and the call.
 fn user_gave(scope: &Scope<'_>, path: &str, call: EntryId) -> bool {
     let Scope { session, index, .. } = scope;
-    let whole = index.paths.whole(path);
+    let whole = index.paths.key(path);
     let since = scope.sequel.entries.iter().take_while(|&&id| id != call);
     let typed = since.filter(|&&id| session.entries[id].role == Role::User);
     let mut mentions = typed.flat_map(|&id| index.mentions(id));
-    mentions.any(|noted| index.paths.whole(index.catalog.text(noted.symbol)) == whole)
+    mentions.any(|noted| index.paths.key(index.catalog.text(noted.symbol)) == whole)
 }
 
 /// What tells a call from others of its tool: its command, its file, or else how it starts.

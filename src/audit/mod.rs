@@ -14,6 +14,7 @@ mod files;
 mod leads;
 mod messages;
 mod misquotation;
+mod repair;
 mod respelling;
 mod sequel;
 mod skills;
@@ -29,6 +30,7 @@ use self::fate::Fates;
 #[expect(unused_imports, reason = "the brief is about to use them")]
 pub(crate) use self::messages::{UserMessage, on_branch as messages_on_branch};
 pub(crate) use self::misquotation::Misquotation;
+use self::repair::Told;
 use self::sequel::Sequel;
 pub(crate) use self::summary::SummaryText;
 use self::windows::{After, Before};
@@ -76,14 +78,15 @@ pub(crate) fn evidence<'a>(
     let scope = &Scope { session, settings, index, position, boundary, before, after, sequel };
 
     let summary = summary::of(index, after);
-    let damage = damage::find(scope, &summary);
+    let told = Told::new(scope);
+    let damage = damage::find(scope, &summary, &told);
     let fates = Fates::new(scope, &damage);
     let files = files::of(scope, &fates);
 
     let (known, full) = (boundary.before.is_some(), settings.detail == Detail::Full);
     let (fidelity, fidelity_reason) = Fidelity::of(&boundary.fidelity);
     let (generation, least_generation) = index.branches.generation(position);
-    let skills = skills::of(scope);
+    let skills = skills::of(scope, &told);
     let file_counts = known.then(|| FileCounts::of(&files.listed));
     let cost = file_counts.map(|files| cost::of(scope, files));
     let survival_cited = known.then(|| fates.survival(scope, |live| live.cited));

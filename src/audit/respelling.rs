@@ -26,10 +26,10 @@ fn present<'a>(scope: &Scope<'a>, class: Class) -> impl Iterator<Item = &'a str>
     symbols.filter(move |&symbol| catalog.class(symbol) == class).map(|symbol| catalog.body(symbol))
 }
 
-/// The identifiers of a class before it, with their bodies.
+/// The identifiers of a class before it in each of their spellings, with their bodies.
 fn live<'a>(scope: &Scope<'a>, class: Class) -> impl Iterator<Item = (&'a str, Symbol)> + use<'a> {
-    let catalog = &scope.index.catalog;
-    let symbols = scope.before.live.iter().map(|live| live.symbol);
+    let (catalog, before) = (&scope.index.catalog, scope.before);
+    let symbols = before.live.iter().flat_map(|live| before.spellings(live));
     symbols
         .filter(move |&symbol| catalog.class(symbol) == class)
         .map(|symbol| (catalog.body(symbol), symbol))
@@ -42,7 +42,7 @@ struct Candidate {
     whole: String,
 }
 
-/// A path relative to the working directory or to `~`, or a unique tail of one under the former.
+/// A path relative to the working directory or the home folder, or a unique tail of one under the former.
 fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
     let paths = &scope.index.paths;
     // A name matters only if some path that has it is not there as it was written.
@@ -52,11 +52,11 @@ fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
     let spellings = present(scope, Class::Path).filter(|path| gone.contains(base_name(path)));
     let spellings: Vec<_> = spellings.collect();
     let names: FxHashSet<_> = spellings.iter().map(|path| base_name(path)).collect();
-    let wholes: FxHashSet<_> = spellings.iter().map(|path| paths.whole(path)).collect();
-    let as_tail = |path: &str| ["/", tidy(path).trim_start_matches('/')].concat();
+    let wholes: FxHashSet<_> = spellings.iter().map(|path| paths.key(path)).collect();
+    let as_tail = |path: &str| paths.folded(["/", tidy(path).trim_start_matches('/')].concat());
     let named = live(scope, Class::Path).filter(|(path, _)| names.contains(base_name(path)));
     let mut candidates: Vec<_> = named
-        .map(|(path, symbol)| Candidate { symbol, tail: as_tail(path), whole: paths.whole(path) })
+        .map(|(path, symbol)| Candidate { symbol, tail: as_tail(path), whole: paths.key(path) })
         .collect();
     candidates
         .iter()

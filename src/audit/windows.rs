@@ -10,9 +10,11 @@ use crate::report::Carrier;
 /// An identifier that counts in the window before a boundary.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Live {
+    /// Its first spelling in the window.
     pub symbol: Symbol,
     pub cited: bool,
-    pub last_entry: EntryId,
+    /// Its last mention, and the spelling there.
+    pub last: (EntryId, Symbol),
     /// How many bytes of the window precede its last mention.
     pub last_offset: usize,
     /// Whether the summariser was shown a mention. Some see only the start of each tool result.
@@ -26,7 +28,10 @@ pub(super) struct Before {
     pub live: Vec<Live>,
     /// The length of the window's counted text.
     pub bytes: usize,
+    /// The place in `live` of every spelling that the session has for these identifiers.
     slots: FxHashMap<Symbol, usize>,
+    /// The window's other spellings of a file, by its first.
+    others: FxHashMap<Symbol, Vec<Symbol>>,
     entries: FxHashSet<EntryId>,
 }
 
@@ -44,31 +49,43 @@ impl Before {
             for noted in index.counted(id) {
                 let mention = Live {
                     symbol: noted.symbol,
-                    cited: is_citing(entry),
-                    last_entry: id,
+                    cited: is_citing(entry) && noted.is_outside_own_text(),
+                    last: (id, noted.symbol),
                     last_offset: before.bytes + noted.offset(),
                     reached_summariser: noted.offset() < shown,
                 };
-                before.add(mention);
+                before.add(index, mention);
             }
             before.bytes += entry.bytes();
         }
         before
     }
 
-    fn add(&mut self, mut mention: Live) {
-        let slot = *self.slots.entry(mention.symbol).or_insert(self.live.len());
-        match self.live.get_mut(slot) {
-            Some(live) => {
-                mention.cited |= live.cited;
-                mention.reached_summariser |= live.reached_summariser;
-                *live = mention;
-            }
-            None => self.live.push(mention),
+    fn add(&mut self, index: &Index<'_>, mention: Live) {
+        let Some(&slot) = self.slots.get(&mention.symbol) else {
+            self.slots.extend(index.spellings(mention.symbol).map(|own| (own, self.live.len())));
+            return self.live.push(mention);
+        };
+        let live = &mut self.live[slot];
+        if mention.symbol != live.symbol {
+            let others = self.others.entry(live.symbol).or_default();
+            others.extend((!others.contains(&mention.symbol)).then_some(mention.symbol));
         }
+        *live = Live {
+            symbol: live.symbol,
+            cited: live.cited || mention.cited,
+            reached_summariser: live.reached_summariser || mention.reached_summariser,
+            ..mention
+        };
     }
 
-    /// The identifier's place in `live`, if it counts.
+    /// Each way in which the window spells the identifier, in the order of first mention.
+    pub fn spellings(&self, live: &Live) -> impl Iterator<Item = Symbol> + use<'_> {
+        let others = self.others.get(&live.symbol).into_iter().flatten();
+        [live.symbol].into_iter().chain(others.copied())
+    }
+
+    /// The identifier's place in `live`, if it counts in any spelling.
     pub fn slot(&self, symbol: Symbol) -> Option<usize> {
         self.slots.get(&symbol).copied()
     }
@@ -100,17 +117,25 @@ impl Carriers {
         Self(self.0 | 1 << carrier as u8)
     }
 
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Carrier> {
         Carrier::VARIANTS.iter().copied().filter(move |&carrier| self.with(carrier) == self)
     }
 }
 
-/// The window of the first request after a boundary.
+/// The window of the first request after a boundary. What only compaudit's own text has is kept
+/// apart, so that the compaction is judged without it.
 pub(super) struct After {
     pub entries: Vec<(EntryId, Carrier)>,
     /// Each identifier that is present, with the last entry that has it.
     present: FxHashMap<Symbol, (Carriers, EntryId)>,
-    /// Those that are also outside the summary. Boilerplate does not count: it may quote the summary.
+    /// Each identifier in compaudit's own text.
+    supplied: FxHashMap<Symbol, Carriers>,
+    /// The present ones that are also outside the summary. Boilerplate does not count: it may quote
+    /// the summary.
     attested: FxHashSet<Symbol>,
 }
 
@@ -120,16 +145,22 @@ impl After {
             boundary.after.iter().map(|id| (id, carrier(index, before, id))).collect();
         let carriers: FxHashMap<_, _> = entries.iter().copied().collect();
         let mut present = FxHashMap::<_, (Carriers, _)>::default();
-        for (symbol, id) in index.present_after(boundary) {
-            let held = present.entry(symbol).or_insert((Carriers::default(), id));
-            *held = (held.0.with(carriers[&id]), id);
+        let mut supplied = FxHashMap::<_, Carriers>::default();
+        for (noted, id) in index.present_after(boundary) {
+            if noted.is_outside_own_text() {
+                let held = present.entry(noted.symbol).or_insert((Carriers::default(), id));
+                *held = (held.0.with(carriers[&id]), id);
+            } else {
+                let held = supplied.entry(noted.symbol).or_default();
+                *held = held.with(carriers[&id]);
+            }
         }
         let attesting = entries.iter().filter(|&&(id, carrier)| {
             carrier != Carrier::Summary && index.session.entries[id].role != Role::Boilerplate
         });
-        let attested =
-            attesting.flat_map(|&(id, _)| index.mentions(id)).map(|noted| noted.symbol).collect();
-        Self { entries, present, attested }
+        let mentions = attesting.flat_map(|&(id, _)| index.mentions(id));
+        let attested = mentions.filter(|own| own.is_outside_own_text()).map(|own| own.symbol);
+        Self { attested: attested.collect(), entries, present, supplied }
     }
 
     /// Whether the identifier is present in something other than the summary.
@@ -140,6 +171,11 @@ impl After {
     /// Where the identifier is, if it is present.
     pub fn carriers(&self, symbol: Symbol) -> Option<Carriers> {
         self.present.get(&symbol).map(|&(carriers, _)| carriers)
+    }
+
+    /// Where compaudit's own text has the identifier, if it does.
+    pub fn supplied(&self, symbol: Symbol) -> Option<Carriers> {
+        self.supplied.get(&symbol).copied()
     }
 
     pub fn last_seen(&self, symbol: Symbol) -> Option<EntryId> {

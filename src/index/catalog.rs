@@ -15,6 +15,9 @@ use crate::identifier::{Class, Mention, Names, Standing, opaque};
 /// Shorter bodies come within two characters of each other by chance.
 pub(crate) const SHORTEST_NEAR_MISS: usize = 12;
 
+/// How many identifiers a look-up goes through one by one.
+const FEW: usize = 256;
+
 /// A distinct identifier in one [`Catalog`]. Symbols rise in the order of first mention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Symbol(u32);
@@ -63,6 +66,8 @@ pub(crate) struct Catalog {
     /// For each family, from each side.
     orders: [[OnceLock<Order>; 2]; 2],
     by_middle: OnceLock<Vec<(u32, Symbol)>>,
+    /// The paths and URLs that have each folder, by its name in lower case.
+    by_folder: OnceLock<FxHashMap<String, Vec<Symbol>>>,
 }
 
 /// Hex digits mean the same in either case.
@@ -122,7 +127,7 @@ impl Catalog {
             if key != mention.text {
                 self.spellings.insert(symbol, mention.text.as_ref().into());
             }
-            (self.orders, self.by_middle) = Default::default();
+            (self.orders, self.by_middle, self.by_folder) = Default::default();
             symbol
         });
         if mention.standing == Standing::Secret {
@@ -228,6 +233,18 @@ impl Catalog {
         range.iter().copied().filter(fits)
     }
 
+    /// Paths and URLs among which are all those that end so and have each of the folders.
+    pub fn places_with<'a>(&self, end: &str, folders: impl Iterator<Item = &'a str>) -> &[Symbol] {
+        let having = |folder: &str| {
+            let all = self.by_folder.get_or_init(|| self.grouped_by_folder());
+            all.get(&folder.to_ascii_lowercase()).map_or(&[][..], Vec::as_slice)
+        };
+        folders.fold(self.ending(Family::Place, end), |fewest, folder| match fewest.len() {
+            0..=FEW => fewest,
+            _ => std::cmp::min_by_key(fewest, having(folder), |places| places.len()),
+        })
+    }
+
     /// The opaque identifiers that differ from `body` by at most two substituted characters, or only
     /// after its first eight random ones. Some may be given twice.
     pub fn near<'a>(&'a self, body: &'a str) -> impl Iterator<Item = Symbol> + 'a {
@@ -240,9 +257,10 @@ impl Catalog {
             .iter()
             .take_while(move |(hash, _)| *hash == wanted)
             .map(|(_, symbol)| symbol);
-        let sharing =
-            self.starting(Family::Opaque, start).iter().chain(self.ending(Family::Opaque, end));
-        let substituted = sharing.chain(same_middle).filter(move |&&symbol| {
+        // A part that a great many ids share says nothing of which one was meant.
+        let sharing = [self.starting(Family::Opaque, start), self.ending(Family::Opaque, end)];
+        let sharing = sharing.into_iter().flat_map(|range| range.iter().take(FEW));
+        let substituted = sharing.chain(same_middle.take(FEW)).filter(move |&&symbol| {
             let known = self.body(symbol);
             known.len() == body.len()
                 && known.bytes().zip(body.bytes()).filter(|(a, b)| a != b).count() <= 2
@@ -275,6 +293,17 @@ impl Catalog {
 
     fn members(&self, family: Family) -> impl Iterator<Item = Symbol> {
         self.symbols().filter(move |symbol| self.stored[symbol.index()].family == Some(family))
+    }
+
+    fn grouped_by_folder(&self) -> FxHashMap<String, Vec<Symbol>> {
+        let mut groups = FxHashMap::<_, Vec<_>>::default();
+        for symbol in self.members(Family::Place) {
+            for folder in self.key(symbol).rsplit(['/', '\\']).skip(1) {
+                let group = groups.entry(folder.to_ascii_lowercase()).or_default();
+                group.extend((group.last() != Some(&symbol)).then_some(symbol));
+            }
+        }
+        groups
     }
 
     fn sorted_by_middle(&self) -> Vec<(u32, Symbol)> {

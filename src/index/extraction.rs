@@ -1,36 +1,61 @@
 //! Runs the extractor over a session's entries.
 
-use compaudit_parsers::{Action, Entry, Session};
-use rustc_hash::FxHashSet;
+use compaudit_parsers::{Action, Entry, EntryId, Session};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{Catalog, Symbol};
+use super::own_text::OwnText;
+use super::tasks::TaskIds;
 use crate::Extractor;
 use crate::identifier::credential::{Labelled, Secrets};
-use crate::identifier::{Class, Names, Standing, scan};
+use crate::identifier::{Class, Mention, Names, Standing, scan};
 
 /// An entry's first mention of an identifier.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Noted {
     pub symbol: Symbol,
-    /// The offset in bytes, times two, plus one if the mention counts.
+    /// The offset in bytes, above some flags that sum up all of the entry's mentions.
     packed: u32,
 }
 
 impl Noted {
-    fn new(symbol: Symbol, offset: usize, counted: bool) -> Self {
+    const COUNTED: u32 = 1;
+    const IN_OWN_TEXT: u32 = 2;
+    const OUTSIDE_OWN_TEXT: u32 = 4;
+    const FLAGS: u32 = 3;
+
+    pub(super) fn new(symbol: Symbol, offset: usize, standing: Standing, own: &OwnText) -> Self {
+        let counted = standing == Standing::Counted && !own.is_closing(offset);
+        let place = if own.has(offset) { Self::IN_OWN_TEXT } else { Self::OUTSIDE_OWN_TEXT };
+        let offset = offset.min((u32::MAX >> Self::FLAGS) as usize) as u32;
         Self {
             symbol,
-            packed: (offset.min(u32::MAX as usize / 2) as u32) << 1 | u32::from(counted),
+            packed: offset << Self::FLAGS | place | if counted { Self::COUNTED } else { 0 },
         }
     }
 
+    /// Takes in a later mention in the same entry.
+    fn add(&mut self, later: Self) {
+        self.packed |= later.packed & ((1 << Self::FLAGS) - 1);
+    }
+
     pub fn offset(self) -> usize {
-        (self.packed >> 1) as usize
+        (self.packed >> Self::FLAGS) as usize
     }
 
     /// Whether it is an identifier in its own right, and not only present inside another.
     pub fn is_counted(self) -> bool {
-        self.packed & 1 == 1
+        self.packed & Self::COUNTED != 0
+    }
+
+    /// Whether a part of the entry that compaudit wrote mentions it.
+    pub fn is_in_own_text(self) -> bool {
+        self.packed & Self::IN_OWN_TEXT != 0
+    }
+
+    /// Whether any other part does.
+    pub fn is_outside_own_text(self) -> bool {
+        self.packed & Self::OUTSIDE_OWN_TEXT != 0
     }
 }
 
@@ -44,6 +69,9 @@ pub(super) struct Extraction {
     pub ends: Vec<u32>,
     /// Path arguments that the extractor would not find in prose, such as those with spaces.
     pub irregular: FxHashSet<Symbol>,
+    /// Only for the entries that have any.
+    pub own: FxHashMap<EntryId, OwnText>,
+    tasks: TaskIds,
     /// Where each symbol was last put in `noted`, to tell when an entry repeats it.
     places: Vec<usize>,
     /// The path arguments that have been tested for `irregular`.
@@ -53,35 +81,49 @@ pub(super) struct Extraction {
 impl Extraction {
     /// `wanted` says for each entry how to extract it, or that only its credentials matter.
     pub fn of(session: &Session, extractor: &Extractor, wanted: &[Option<Names>]) -> Self {
-        let mut extraction = Self { ends: Vec::with_capacity(wanted.len()), ..Self::default() };
+        let mut extraction = Self {
+            ends: Vec::with_capacity(wanted.len()),
+            tasks: TaskIds::of(session),
+            ..Self::default()
+        };
         for ((id, entry), &names) in session.entries.iter().zip(wanted) {
             let text = session.entries.text(id);
+            let own = OwnText::of(session, id, &text);
             match names {
-                Some(names) => extraction.add(entry, &text, names, extractor),
+                Some(names) => extraction.add(entry, &text, &own, names, extractor),
                 None => extraction.secrets.learn(Labelled::of(&text)),
             }
+            extraction.own.extend((!own.is_empty()).then_some((id, own)));
             extraction.ends.push(u32::try_from(extraction.noted.len()).unwrap_or(u32::MAX));
         }
         extraction.catalog.hide(&extraction.secrets, extractor);
         extraction
     }
 
-    fn add(&mut self, entry: &Entry, text: &str, names: Names, extractor: &Extractor) {
-        let Self { catalog, secrets, noted, irregular, places, tested, .. } = self;
+    fn add(
+        &mut self,
+        entry: &Entry,
+        text: &str,
+        own: &OwnText,
+        names: Names,
+        extractor: &Extractor,
+    ) {
+        let Self { catalog, secrets, noted, irregular, tasks, places, tested, .. } = self;
         let (first, arguments) = (noted.len(), path_arguments(entry));
-        let labelled = extractor.mentions(text, &arguments, names, &mut |mention| {
+        let mut note = |mention: Mention<'_>| {
             let symbol = catalog.intern(&mention, extractor);
-            let counted = mention.standing == Standing::Counted;
+            let new = Noted::new(symbol, mention.span.start, mention.standing, own);
             places.resize(catalog.len(), usize::MAX);
             let place = &mut places[symbol.index()];
             if (first..noted.len()).contains(place) {
-                noted[*place].packed |= u32::from(counted);
+                noted[*place].add(new);
             } else {
                 *place = noted.len();
-                noted.push(Noted::new(symbol, mention.span.start, counted));
+                noted.push(new);
             }
-        });
-        secrets.learn(labelled);
+        };
+        secrets.learn(extractor.mentions(text, &arguments, names, &mut note));
+        tasks.mentions(text).for_each(note);
         for path in arguments {
             let symbol = catalog.get(Class::Path, path);
             let Some(symbol) = symbol.filter(|&symbol| tested.insert(symbol)) else { continue };

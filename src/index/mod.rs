@@ -10,11 +10,15 @@ mod external;
 mod extraction;
 mod messages;
 mod order;
+mod own_text;
 pub(crate) mod paths;
 mod quoting;
 mod rereading;
 mod seen;
+mod skill_ids;
 mod skills;
+mod spellings;
+mod tasks;
 mod touched;
 mod wording;
 
@@ -34,14 +38,19 @@ pub(crate) use self::extraction::Noted;
 use self::messages::UserMessages;
 pub(crate) use self::messages::WordingId;
 pub(crate) use self::order::Side;
+pub(crate) use self::own_text::ADVICE;
+use self::own_text::OwnText;
 use self::paths::Paths;
 use self::seen::{FirstSeen, LastSeen};
+use self::skill_ids::SkillIds;
+pub(crate) use self::skill_ids::{SkillId, without_line_number};
 pub(crate) use self::skills::LoadedSkill;
+use self::spellings::Spellings;
 use self::touched::FirstTouched;
 use crate::Extractor;
-use crate::identifier::Names;
 use crate::identifier::credential::Secrets;
 use crate::identifier::phrase::Phrases;
+use crate::identifier::{Names, Standing};
 
 /// The identifiers of a session's entries, extracted once.
 pub(crate) struct Index<'a> {
@@ -54,6 +63,7 @@ pub(crate) struct Index<'a> {
     noted: Vec<Noted>,
     ends: Vec<u32>,
     irregular: FxHashSet<Symbol>,
+    own: FxHashMap<EntryId, OwnText>,
     /// One copy of each file's name, for all locations in it to share.
     file_names: FxHashMap<&'a OsStr, Arc<str>>,
     /// In plain texts, how many line feeds precede each mention.
@@ -64,6 +74,8 @@ pub(crate) struct Index<'a> {
     user_messages: OnceLock<UserMessages>,
     misattributions: OnceLock<Misattributions>,
     reread_rate: OnceLock<f64>,
+    spellings: OnceLock<Spellings>,
+    skill_ids: OnceLock<SkillIds>,
     skills: OnceLock<Vec<Vec<LoadedSkill>>>,
 }
 
@@ -83,19 +95,20 @@ pub(crate) enum Extent {
 
 impl<'a> Index<'a> {
     pub fn new(session: &'a Session, extractor: &'a Extractor, extent: Extent) -> Self {
-        let Extraction { catalog, secrets, noted, ends, irregular, .. } =
+        let Extraction { catalog, secrets, noted, ends, irregular, own, .. } =
             Extraction::of(session, extractor, &wanted(session, extent));
         let named = |path: &'a std::path::Path| (path.as_os_str(), path.to_string_lossy().into());
         Self {
             session,
             extractor,
             catalog,
-            paths: Paths::new(session.cwd.as_deref()),
+            paths: Paths::of(session),
             branches: Branches::new(session),
             secrets,
             noted,
             ends,
             irregular,
+            own,
             file_names: session.files().into_iter().map(named).collect(),
             line_feeds: OnceLock::new(),
             first_seen: OnceLock::new(),
@@ -104,6 +117,8 @@ impl<'a> Index<'a> {
             user_messages: OnceLock::new(),
             misattributions: OnceLock::new(),
             reread_rate: OnceLock::new(),
+            spellings: OnceLock::new(),
+            skill_ids: OnceLock::new(),
             skills: OnceLock::new(),
         }
     }
@@ -122,23 +137,29 @@ impl<'a> Index<'a> {
 
     /// Each identifier that is present after a boundary with an entry that has it, in the window's
     /// order. Irregular paths of the window before are searched for as phrases.
-    pub fn present_after(&self, boundary: &Boundary) -> Vec<(Symbol, EntryId)> {
+    pub fn present_after(&self, boundary: &Boundary) -> Vec<(Noted, EntryId)> {
         let before = boundary.before.iter().filter(|_| !self.irregular.is_empty());
         let counted = before.flat_map(Window::iter).flat_map(|id| self.counted(id));
         let (symbols, mut met) = (counted.map(|noted| noted.symbol), FxHashSet::default());
         let irregular: Vec<_> =
             symbols.filter(|own| self.irregular.contains(own) && met.insert(*own)).collect();
         let phrases = Phrases::new(irregular.iter().map(|&symbol| self.catalog.text(symbol)));
-        let mut present = Vec::new();
+        let (mut present, none) = (Vec::new(), OwnText::default());
         for id in boundary.after.iter() {
-            present.extend(self.mentions(id).iter().map(|noted| (noted.symbol, id)));
+            present.extend(self.mentions(id).iter().map(|&noted| (noted, id)));
             if !phrases.is_empty() {
                 let text = self.session.entries.text(id);
                 let whole = phrases.find(&text).filter(|(_, span)| {
                     !text[..span.start].ends_with(['/', '\\'])
                         && !text[span.end..].starts_with(['/', '\\'])
                 });
-                present.extend(whole.map(|(found, _)| (irregular[found], id)));
+                let own = self.own.get(&id).unwrap_or(&none);
+                for (found, span) in whole {
+                    present.push((
+                        Noted::new(irregular[found], span.start, Standing::Present, own),
+                        id,
+                    ));
+                }
             }
         }
         present

@@ -41,10 +41,10 @@ fn second_half(index: &Index<'_>, window: &Window, returned: &[usize]) -> (usize
     let mut touched = FxHashSet::default();
     for (_, call) in first {
         let edited = call.paths.iter().filter(|_| call.action == Action::Edit).map(String::as_str);
-        touched.extend(call.files_read().chain(edited).map(|path| index.paths.whole(path)));
+        touched.extend(call.files_read().chain(edited).map(|path| index.paths.key(path)));
     }
     let read_again = second.iter().filter_map(|(id, call)| {
-        let again = call.files_read().filter(|path| touched.contains(&index.paths.whole(path)));
+        let again = call.files_read().filter(|path| touched.contains(&index.paths.key(path)));
         (returned[id.index()] * again.count()).checked_div(call.files_read().count())
     });
     (second.len(), read_again.sum())

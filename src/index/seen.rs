@@ -111,7 +111,7 @@ impl LastSeen {
                 mentions.for_each(|noted| note(Moment::before(position), (noted.symbol, id)));
             }
             let after = index.present_after(boundary).into_iter().rev();
-            after.for_each(|mention| note(Moment::after(position), mention));
+            after.for_each(|(noted, id)| note(Moment::after(position), (noted.symbol, id)));
         }
         changes.sort_unstable();
         Self(changes)

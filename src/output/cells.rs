@@ -73,6 +73,13 @@ fn row(session: &Session, boundary: &Boundary, ids: &ShortIds<'_>, view: View) -
     ];
     cells.extend(columns(view.survival(boundary)).map(|counts| match counts {
         Some(counts) if counts.unknown > 0 => two(counts.survival().to_string(), "or more".into()),
+        Some(counts) if counts.restored > 0 => {
+            let help = [format!("{} by", grouped(counts.restored as u64)), "brief".into()];
+            [Line::Plain(words::kept(Some(counts)))]
+                .into_iter()
+                .chain(help.map(Line::Faint))
+                .collect()
+        }
         counts => vec![Line::Plain(words::kept(counts))],
     }));
     let again = words::tokens(boundary.cost.map(|cost| cost.reread_tokens));
@@ -167,7 +174,8 @@ pub(super) fn pooled(totals: &Totals, view: View) -> Option<Sheet> {
 /// Every fate, by class. Fates that nothing met are left out.
 pub(super) fn survival(title: &str, survival: &Survival) -> Sheet {
     type Column = (&'static str, fn(Counts) -> usize);
-    let fates: [Column; 5] = [
+    let fates: [Column; 6] = [
+        (">of those, by brief", |counts| counts.restored),
         (">respelled", |counts| counts.respelled),
         (">truncated", |counts| counts.truncated),
         (">altered", |counts| counts.altered),

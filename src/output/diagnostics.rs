@@ -142,6 +142,7 @@ fn notes(finding: &Finding, quoting: Quoting) -> Vec<String> {
     if finding.last_seen.len() > CANDIDATES {
         notes.push("more fit than are listed here".into());
     }
+    notes.extend(finding.repaired.then(|| "compaudit's brief corrected it before any use".into()));
     let used_at = finding.used_at.as_ref().map(place);
     notes.extend(used_at.map(|call| format!("a later tool call used it at {call}")));
     notes

@@ -3,7 +3,8 @@
 use super::words::{self, count, grouped};
 use crate::identifier::path::base_name;
 use crate::report::{
-    Boundary, Cost, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session, Totals,
+    Boundary, Cost, Counts, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session,
+    Totals,
 };
 
 /// Said once on a page that has leads.
@@ -28,7 +29,8 @@ pub(crate) fn headline(report: &Report) -> String {
     format!("{} in {sessions}{when}", kinds.join(" and "))
 }
 
-/// A label and a sentence for each of the cost, the user's messages and the skills that is known.
+/// A label and a sentence for each of the cost, the user's messages, the skills and the hook's
+/// help that is known.
 pub(crate) fn answers(totals: &Totals) -> Vec<(&'static str, String)> {
     let skills = (totals.skills.evicted > 0).then(|| {
         let (evicted, loaded) = (totals.skills.evicted, count(totals.skills.cases, "loaded skill"));
@@ -38,9 +40,20 @@ pub(crate) fn answers(totals: &Totals) -> Vec<(&'static str, String)> {
         };
         format!("{evicted} of {loaded} dropped{blind}.")
     });
-    let all =
-        [("Cost", cost(totals.cost)), ("Messages", messages(totals.messages)), ("Skills", skills)];
+    let all = [
+        ("Cost", cost(totals.cost)),
+        ("Messages", messages(totals.messages)),
+        ("Skills", skills),
+        ("Hook", restored(totals.survival.all())),
+    ];
     all.into_iter().filter_map(|(label, sentence)| Some((label, sentence?))).collect()
+}
+
+/// What compaudit's own brief adds to the kept identifiers, if anything.
+pub(crate) fn restored(counts: Counts) -> Option<String> {
+    let (restored, kept) = (grouped(counts.restored as u64), count(counts.kept, "kept identifier"));
+    (counts.restored > 0)
+        .then(|| format!("compaudit's brief alone holds {restored} of the {kept}."))
 }
 
 /// Nothing where no call followed.

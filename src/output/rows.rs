@@ -82,6 +82,7 @@ fn boundary_columns<'a>(
             b.lead_kinds().map(|own| own.to_string()).collect::<Vec<_>>().join(" ")
         })
         .answers(|(_, b)| (b.findable, b.messages, b.cost));
+    columns.add("restored", |(_, b)| b.known_survival(false).map(|own| own.all().restored));
     columns
 }
 
@@ -117,6 +118,7 @@ fn group_columns<'a>(
         let cost = Some(g.totals.cost).filter(|cost| cost.calls > 0 || pooled(g).is_some());
         (pooled(g).map(|own| own.findable), pooled(g).map(|own| own.messages), cost)
     });
+    columns.add("restored", |g| pooled(g).map(|totals| totals.survival.all().restored));
     columns
 }
 

@@ -103,6 +103,7 @@ fn result(session: &Session, boundary: &Boundary, finding: &Finding, nth: usize)
             ("boundary", json!(boundary.number)),
             ("resolution", json!(finding.resolution)),
             ("used", json!(finding.used)),
+            ("repaired", json!(finding.repaired)),
         ]))
         .build()
 }

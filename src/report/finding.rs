@@ -100,6 +100,8 @@ pub struct Finding {
     pub used: bool,
     /// The first such call.
     pub used_at: Option<Location>,
+    /// Whether compaudit's own brief corrected it before any call used it.
+    pub repaired: bool,
     /// The record that holds it.
     pub location: Location,
     /// Where it stands in the summary.

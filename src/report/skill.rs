@@ -64,10 +64,20 @@ pub struct Skill {
     pub redundant_tokens: u64,
     /// The calls that used it after the boundary.
     pub uses: Vec<SkillUse>,
+    /// Whether compaudit's own text named it before any use.
+    #[serde(skip)]
+    pub(crate) reminded: bool,
+}
+
+impl Skill {
+    /// The key of the plugin that a skill's name starts with, if it has one.
+    pub(crate) fn plugin_of(name: &str) -> Option<String> {
+        name.rsplit_once(':').map(|(plugin, _)| skill_key(plugin))
+    }
 }
 
 /// The key that all spellings of a skill's name share. Harnesses swap `_` and `-`, and put a
-/// plugin's name in front.
+/// plugin's name in front. Two skills may have one key.
 pub(crate) fn skill_key(name: &str) -> String {
     name.rsplit(':').next().unwrap_or(name).to_ascii_lowercase().replace('_', "-")
 }
@@ -98,7 +108,7 @@ pub enum State {
     Partial,
     /// Not at all.
     Evicted,
-    /// This format does not store what the harness puts back.
+    /// The harness may have put it back without a record.
     Unknown,
 }
 
@@ -118,7 +128,8 @@ pub enum Outcome {
     RedundantReload,
     /// Kept, and used with no reload.
     Retained,
-    /// Used or read, but the disk cannot tell whether the instructions that it needed were there.
+    /// Used or read, but the disk cannot tell whether the instructions that it needed were there,
+    /// or which of several skills a call belonged to.
     Unknown,
     /// Neither used nor read.
     Unused,

@@ -1,6 +1,6 @@
 //! The report of `compaudit skills`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -85,10 +85,15 @@ impl SkillsReport {
 
     pub fn new(report: Report, by: SkillsBy) -> Self {
         let (mut cases, mut groups) = (Vec::new(), BTreeMap::<_, SkillMeasures>::new());
-        let mut spellings = BTreeMap::new();
+        let (shared, mut spellings) = (shared_keys(&report), BTreeMap::new());
         for (session, boundary) in report.boundaries() {
             for skill in &boundary.skills {
                 let name = match by {
+                    SkillsBy::Skill if shared.contains(&skill_key(&skill.name)) => {
+                        let path =
+                            skill.path.as_ref().filter(|_| Skill::plugin_of(&skill.name).is_none());
+                        Some(path.unwrap_or(&skill.name).clone())
+                    }
                     SkillsBy::Skill => {
                         let first = spellings.entry(skill_key(&skill.name)).or_insert(&skill.name);
                         Some(first.to_string())
@@ -112,4 +117,22 @@ impl SkillsReport {
         let (sessions, boundaries) = (totals.sessions, totals.boundaries);
         Self { versions, sessions, boundaries, totals: totals.skills, by, groups, cases, problems }
     }
+}
+
+/// The keys that stand for several skills: two at one boundary, or those of two plugins. Such
+/// skills are pooled by their full names, or else by their paths.
+fn shared_keys(report: &Report) -> BTreeSet<String> {
+    let (mut shared, mut plugins) = (BTreeSet::new(), BTreeMap::new());
+    for (_, boundary) in report.boundaries() {
+        let mut here = BTreeSet::new();
+        for Skill { name, .. } in &boundary.skills {
+            let key = skill_key(name);
+            let of_another_plugin = Skill::plugin_of(name)
+                .is_some_and(|own| *plugins.entry(key.clone()).or_insert(own.clone()) != own);
+            if !here.insert(key.clone()) || of_another_plugin {
+                shared.insert(key);
+            }
+        }
+    }
+    shared
 }

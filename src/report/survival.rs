@@ -28,7 +28,7 @@ use super::Location;
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Fate {
-    /// The same spelling is there, whole.
+    /// A spelling from before is there, whole.
     Kept,
     /// Another spelling is there that can only mean it.
     Respelled,
@@ -70,10 +70,14 @@ pub struct IdentifierFate {
     pub class: String,
     /// Its spelling, as first written.
     pub text: String,
+    /// The other ways in which the context before wrote the same file.
+    pub spellings: Vec<String>,
     /// Whether the user, the assistant or a tool call wrote it.
     pub cited: bool,
     /// What became of it.
     pub fate: Fate,
+    /// Whether it is kept only through compaudit's own brief.
+    pub restored: bool,
     /// Where it is after the boundary, if it is kept.
     pub carried_by: Vec<Carrier>,
     /// Whether the summariser was shown it, where the harness cuts the summariser's input.
@@ -100,6 +104,8 @@ pub struct Counts {
     pub unknown: usize,
     /// Gone.
     pub lost: usize,
+    /// How many of the kept are there only through compaudit's own brief.
+    pub restored: usize,
 }
 
 impl Counts {
@@ -115,9 +121,19 @@ impl Counts {
         } += 1;
     }
 
-    /// Kept or respelled, out of before.
+    /// The counts had there been no brief. What it restored is then lost.
+    pub(crate) fn unaided(self) -> Self {
+        Self {
+            kept: self.kept - self.restored,
+            lost: self.lost + self.restored,
+            restored: 0,
+            ..self
+        }
+    }
+
+    /// Kept or respelled without the brief's help, out of before.
     pub fn findable(&self) -> super::Ratio {
-        super::Ratio::new(self.kept + self.respelled, self.before)
+        super::Ratio::new(self.unaided().kept + self.respelled, self.before)
     }
 
     /// Kept out of before.
@@ -135,6 +151,7 @@ impl AddAssign for Counts {
         self.altered += other.altered;
         self.unknown += other.unknown;
         self.lost += other.lost;
+        self.restored += other.restored;
     }
 }
 

@@ -22,6 +22,6 @@ pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
     let mut hits = Hit::of_damage(evidence, Form::BarePrefix, |damage| {
         format!("only the start of an id is given, and {}", completion(damage))
     });
-    hits.retain(|hit| !hit.resolved);
+    hits.retain(|hit| !hit.resolved || hit.failed);
     hits
 }

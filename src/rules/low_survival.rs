@@ -11,6 +11,7 @@ pub(super) static RULE: Definition = Definition {
     explanation: "\
 With --min-survival CLASS=PERCENT, each summary or reset must keep that share of the class whole. \
 The rule is silent unless a minimum is set, and where there was nothing of the class to keep. \
+What only compaudit's own brief restored does not count. \
 Where survival is unknown it is only a note, unless --fail-on-unknown is given.
 
 What to do: real summaries keep few paths and URLs, so set a minimum on a class of your own or on \
@@ -20,7 +21,7 @@ a group of needles that must survive, rather than on everything that a tool prin
 pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
     let boundary = &evidence.boundary;
     let hit = |(class, &least): (&String, &f64)| {
-        let counts = boundary.survival.as_ref().map(|survival| survival.class(class));
+        let counts = boundary.survival.as_ref().map(|survival| survival.class(class).unaided());
         let hit = match counts {
             Some(counts) if counts.survival().percent()? >= least => return None,
             Some(counts) if boundary.is_checked() => Hit::new(format!(

@@ -82,6 +82,9 @@ struct Hit {
     text: Option<String>,
     resolution: Option<Resolution>,
     resolved: bool,
+    repaired: bool,
+    /// Whether a call passed the damaged spelling and failed.
+    failed: bool,
     /// Whether it says that something could not be checked.
     unknown: bool,
     candidates: Vec<(String, Location)>,
@@ -107,6 +110,8 @@ impl Hit {
             text: Some(damage.spelling.clone()),
             resolution: damage.resolution,
             resolved: damage.resolved,
+            repaired: damage.repaired,
+            failed: damage.failed,
             candidates: damage.candidates.clone(),
             used_at: damage.used_at.clone(),
             place: Some(damage.place.clone()),
@@ -121,20 +126,29 @@ impl Hit {
             return Some(Level::Error);
         }
         let level = settings.levels.of(rule, self.level.unwrap_or(rule.level()))?;
-        let is_harmless = self.resolved || self.unknown && rule.level() == Level::Error;
-        Some(if is_harmless { Level::Note } else { level })
+        // The brief makes a cut id whole for the agent, but a false one still shows a bad summary.
+        let is_completed = self.resolved || self.repaired && self.resolution.is_some();
+        Some(match is_completed {
+            true if self.failed => level.min(Level::Warning),
+            true => Level::Note,
+            false if self.unknown && rule.level() == Level::Error => Level::Note,
+            false => level,
+        })
     }
 }
 
 /// How a message about a cut identifier ends.
-fn completion(damage: &Damage) -> &'static str {
-    match damage.resolution {
+fn completion(damage: &Damage) -> String {
+    let whole = match damage.resolution {
         Some(Resolution::Context) => "the whole one is in the new context",
         Some(Resolution::External) => "exactly one known id fits",
+        Some(Resolution::Transcript) if damage.repaired => "compaudit gave the whole one back",
         Some(Resolution::Transcript) => "only the transcript has the whole one",
         Some(Resolution::Ambiguous) => "several whole ones fit",
         _ => "nothing known fits",
-    }
+    };
+    let in_vain = damage.failed && (damage.resolved || damage.repaired);
+    [whole, if in_vain { ", yet a call passed the cut form and failed" } else { "" }].concat()
 }
 
 /// The findings of every rule that is on, worst first.
@@ -190,6 +204,7 @@ fn findings_of(
             last_seen,
             used: hit.used_at.is_some(),
             used_at: hit.used_at,
+            repaired: hit.repaired,
             location: location.unwrap_or_else(|| boundary.location.clone()),
             excerpt,
         })

@@ -1,7 +1,13 @@
 //! `skill-trap`: the summary names an evicted skill and does not say to read it again.
 
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Definition, Evidence, Hit, Subject};
-use crate::identifier::phrase;
+use crate::audit::SummaryText;
+use crate::identifier::phrase::Phrases;
+use crate::index::ADVICE;
 use crate::report::{Level, Outcome, Skill, State, skill_key};
 
 pub(super) static RULE: Definition = Definition {
@@ -17,60 +23,112 @@ What to do: tell the summariser to say that skills are unloaded, or tell the age
 `compaudit hook install` does both where the harness allows it.",
 };
 
-/// Ways of saying that instructions are gone or must be read.
-const REMINDERS: [&str; 8] = [
-    "evicted",
-    "no longer loaded",
-    "re-invoke",
-    "re-load",
-    "re-read",
-    "reload",
-    "reread",
-    "unloaded",
-];
+/// Words which say that instructions are gone.
+const GONE: [&str; 2] = ["evicted", "unloaded"];
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let evicted = evidence.boundary.skills.iter().filter(|skill| skill.state == State::Evicted);
-    evicted.filter_map(|skill| trap(evidence, skill)).collect()
+/// What an agent does to get instructions, in the forms that a reminder takes.
+const FETCHING: [&str; 8] =
+    ["invoke", "invoked", "invoking", "load", "loaded", "loading", "read", "reading"];
+
+/// What turns a reminder into its opposite, when it stands right before it.
+const DENIALS: [&[&str]; 6] =
+    [&["already"], &["don't"], &["never"], &["not"], &["no", "need", "to"], &["not", "need", "to"]];
+
+/// A place where the summary names a skill.
+struct Naming<'a> {
+    part: &'a SummaryText<'a>,
+    span: Range<usize>,
+    /// The plugin whose name stands in front.
+    plugin: Option<String>,
+    reminds: bool,
 }
 
-fn trap(evidence: &Evidence<'_>, skill: &Skill) -> Option<Hit> {
-    let name = skill_key(&skill.name);
-    let mut first = None;
-    for part in evidence.summary.iter().filter(|part| part.by_model) {
-        let (text, mut offset) = (part.text.to_ascii_lowercase().replace('_', "-"), 0);
-        for line in text.split_inclusive('\n') {
-            let named = naming(line, &name);
-            if (named.is_some() || line.contains("skill")) && reminds(line) {
-                return None;
-            }
-            first = first.or(named.map(|at| (part, offset + at..offset + at + name.len())));
-            offset += line.len();
-        }
-    }
-    let (part, span) = first?;
+pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    let skills = evidence.boundary.skills.iter();
+    let mut evicted: Vec<_> = skills.filter(|skill| skill.state == State::Evicted).collect();
+    // Of two skills with one name, the one that was used blind is reported.
+    evicted.sort_by_key(|skill| skill.outcome != Outcome::Blind);
+    let mut met = FxHashSet::default();
+    evicted.retain(|skill| met.insert(&skill.name));
+    let Some(namings) = namings(evidence, &evicted) else { return Vec::new() };
+    let of_skill = |skill: &Skill| trap(skill, namings.get(&skill_key(&skill.name))?);
+    evicted.into_iter().filter_map(of_skill).collect()
+}
+
+fn trap(skill: &Skill, namings: &[Naming<'_>]) -> Option<Hit> {
+    let plugin = Skill::plugin_of(&skill.name);
+    let is_own =
+        |own: &&Naming<'_>| plugin.is_none() || own.plugin.is_none() || own.plugin == plugin;
+    let mut namings = namings.iter().filter(is_own);
+    let first = namings.clone().next().filter(|_| !namings.any(|naming| naming.reminds))?;
     let blind = skill.outcome == Outcome::Blind;
     Some(Hit {
         level: blind.then_some(Level::Warning),
         text: Some(skill.name.clone()),
         used_at: skill.uses.first().filter(|_| blind).map(|call| call.location.clone()),
-        place: Some(part.place(span)),
+        repaired: skill.reminded,
+        place: Some(first.part.place(first.span.clone())),
         ..Hit::new(RULE.title)
     })
 }
 
-/// Where a line names the skill. A name that is one plain word, such as `review`, counts only as a
-/// command or on a line about skills.
-fn naming(line: &str, name: &str) -> Option<usize> {
-    let as_command = |at: usize| {
-        let before = line[..at].strip_suffix(['/', '$']);
-        before.is_some_and(|before| !before.ends_with(char::is_alphanumeric))
-    };
-    let distinct = name.contains('-') || line.contains("skill");
-    phrase::occurrences(line, name).find(|&at| distinct || as_command(at))
+/// Where the summary names each skill, by its key. `None` if it reminds the agent of skills at large.
+fn namings<'a>(
+    evidence: &'a Evidence<'a>,
+    skills: &[&Skill],
+) -> Option<FxHashMap<String, Vec<Naming<'a>>>> {
+    let keys: FxHashSet<_> = skills.iter().map(|skill| skill_key(&skill.name)).collect();
+    let keys = Vec::from_iter(keys);
+    let (phrases, mut namings) = (Phrases::new(&keys), FxHashMap::<_, Vec<_>>::default());
+    let advice = ADVICE.to_ascii_lowercase();
+    for part in evidence.summary.iter().filter(|part| part.by_model && !keys.is_empty()) {
+        let (text, mut end) = (part.text.to_ascii_lowercase().replace('_', "-"), 0);
+        for line in text.split_inclusive('\n') {
+            let start = end;
+            end += line.len();
+            // A summariser that echoes the hook's advice has not followed it.
+            let (about_skills, reminds) =
+                (line.contains("skill"), reminds(line) && !line.contains(&advice));
+            if about_skills && reminds {
+                return None;
+            }
+            for (key, span) in phrases.find(line) {
+                // One plain word, such as `review`, needs a command's sign or a line about skills.
+                let before = &line[..span.start];
+                if about_skills || keys[key].contains('-') || ends_with_command_sign(before) {
+                    let (span, plugin) = (start + span.start..start + span.end, plugin_in(before));
+                    let naming = Naming { part, span, plugin, reminds };
+                    namings.entry(keys[key].clone()).or_default().push(naming);
+                }
+            }
+        }
+    }
+    Some(namings)
 }
 
+fn ends_with_command_sign(text: &str) -> bool {
+    text.strip_suffix(['/', '$']).is_some_and(|before| !before.ends_with(char::is_alphanumeric))
+}
+
+/// The `lid` of a text that ends in `lid:`.
+fn plugin_in(before: &str) -> Option<String> {
+    let name = before.strip_suffix(':')?.rsplit(|c: char| !c.is_alphanumeric() && c != '-').next();
+    name.filter(|name| !matches!(*name, "" | "skill")).map(str::to_owned)
+}
+
+/// Whether a line says, in whole words, that instructions are gone or must be read again.
 fn reminds(line: &str) -> bool {
-    let again = line.contains("again") && (line.contains("read") || line.contains("load"));
-    again || REMINDERS.iter().any(|reminder| line.contains(reminder))
+    line.split(';').flat_map(|part| part.split(". ")).any(|clause| {
+        let words = clause.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '\'');
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let last_again = words.iter().rposition(|&word| word == "again");
+        words.iter().enumerate().any(|(at, &word)| {
+            let repeated = word.strip_prefix("re-").or_else(|| word.strip_prefix("re"));
+            let is_gone = GONE.contains(&word) && !words[..at].ends_with(&["not"])
+                || words[..=at].ends_with(&["no", "longer", "loaded"]);
+            let asks = repeated.is_some_and(|verb| FETCHING.contains(&verb))
+                || FETCHING.contains(&word) && last_again > Some(at);
+            is_gone || asks && !DENIALS.iter().any(|denial| words[..at].ends_with(denial))
+        })
+    })
 }

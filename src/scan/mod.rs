@@ -5,13 +5,14 @@ mod rank;
 mod session;
 mod snapshots;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use self::rank::rank;
+use crate::index::paths::Paths;
 use crate::report::{self, Report, Versions};
 use crate::{Detail, Settings};
 
@@ -34,8 +35,7 @@ impl Selection {
     pub fn takes(&self, session: &parsers::Session) -> bool {
         let recent =
             self.since.is_none_or(|since| session.updated().is_none_or(|time| time >= since));
-        let within =
-            |project: &PathBuf| session.cwd.as_ref().is_some_and(|cwd| lies_in(cwd, project));
+        let within = |project: &PathBuf| Paths::of(session).works_in(&project.to_string_lossy());
         let begun = self.until.is_none_or(|until| start(session).is_none_or(|time| time <= until));
         recent && begun && self.project.as_ref().is_none_or(within)
     }
@@ -49,14 +49,6 @@ impl Selection {
 fn start(session: &parsers::Session) -> Option<Timestamp> {
     let entries = session.entries.iter().map(|(_, entry)| entry.stamp);
     entries.chain(session.boundaries.iter().map(|own| own.stamp)).filter_map(|own| own.time()).min()
-}
-
-/// Transcripts come from other systems, so both separators count everywhere.
-fn lies_in(cwd: &str, project: &Path) -> bool {
-    let enclosed = |path: &str| format!("/{}/", path.replace('\\', "/").trim_matches('/'));
-    let (cwd, project) = (enclosed(cwd), project.to_string_lossy());
-    let wanted = enclosed(&project).replace("//", "/");
-    if project.starts_with(['/', '\\']) { cwd.starts_with(&wanted) } else { cwd.contains(&wanted) }
 }
 
 /// Audits the sessions that a search found, on rayon's current thread pool. The report is the same

@@ -47,14 +47,15 @@ pub(super) fn of(
     index: &Index<'_>,
     boundaries: &[report::Boundary],
 ) -> Vec<Event> {
-    let (entries, text) = (&index.session.entries, index.spelling(symbol));
+    let (entries, file) = (&index.session.entries, index.file(symbol));
+    let texts: Vec<_> = index.spellings(symbol).map(|own| index.spelling(own)).collect();
     let (mut events, mut gone) = (Vec::new(), false);
     // Uses of a damaged form wait here until the walk reaches their call.
     let mut awaited = Vec::<Event>::new();
     for point in points {
         match *point {
             Point::Boundary(position) => {
-                let fate = at_boundary(&text, &boundaries[position], &mut events, &mut awaited);
+                let fate = at_boundary(&texts, &boundaries[position], &mut events, &mut awaited);
                 gone = fate.map_or(gone, |fate| fate > Fate::Respelled);
             }
             Point::Entry(id) => {
@@ -64,7 +65,7 @@ pub(super) fn of(
                     let due = awaited.extract_if(.., |event| event.location == here);
                     events.extend(due.map(|event| Event { time, ..event }));
                 }
-                if !mentioned(index, id).any(|own| own == symbol) {
+                if !mentioned(index, id).any(|own| index.file(own) == file) {
                     continue;
                 }
                 let role = role_name(&entry.role);
@@ -86,7 +87,7 @@ pub(super) fn of(
 
 /// Adds the identifier's fate and its damaged forms, and returns the fate.
 fn at_boundary(
-    text: &str,
+    texts: &[String],
     boundary: &report::Boundary,
     events: &mut Vec<Event>,
     awaited: &mut Vec<Event>,
@@ -96,9 +97,13 @@ fn at_boundary(
         time: boundary.time,
         location: location.clone(),
     };
+    let met = boundary
+        .identifiers
+        .iter()
+        .flatten()
+        .find(|own| texts.contains(&own.text) && own.class != "needle");
     let met =
-        boundary.identifiers.iter().flatten().find(|own| own.text == text && own.class != "needle");
-    let met = met.or_else(|| boundary.identifiers.iter().flatten().find(|own| own.text == text));
+        met.or_else(|| boundary.identifiers.iter().flatten().find(|own| texts.contains(&own.text)));
     events.extend(met.map(|met| {
         let (fate, carried_by, reached_summariser) =
             (met.fate, met.carried_by.clone(), met.reached_summariser);
@@ -107,7 +112,8 @@ fn at_boundary(
             &boundary.location,
         )
     }));
-    let is_about = |finding: &&Finding| finding.candidates.iter().any(|whole| whole == text);
+    let is_about =
+        |finding: &&Finding| finding.candidates.iter().any(|whole| texts.contains(whole));
     for finding in boundary.findings.iter().filter(is_about) {
         let spelling = finding.text.clone().unwrap_or_default();
         events.push(event(EventKind::Damaged { text: spelling.clone() }, &finding.location));

@@ -87,6 +87,9 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
         let original = known.iter().copied().find(|&symbol| index.catalog.text(symbol) == whole);
         symbols.extend(original.filter(|symbol| !symbols.contains(symbol)));
     }
+    // One file is followed once, in whatever spelling it turns up.
+    let mut files = FxHashSet::default();
+    symbols.retain(|&symbol| files.insert(index.file(symbol)));
     let traced = |symbol| Traced {
         text: index.spelling(symbol),
         class: index.class_name(symbol).to_owned(),

@@ -116,6 +116,69 @@ fn a_skill_file_that_the_agent_is_writing_is_not_a_loaded_skill() {
 }
 
 #[test]
+fn only_whole_words_that_ask_for_a_reload_excuse_a_trap() {
+    for said in [
+        "is already loaded; run it against prod",
+        "is preloaded",
+        "is loaded. Try again",
+        "applies, so no need to read it again",
+        "applies: do not reload it",
+    ] {
+        let story = loaded().compact(&format!("safe-deploy {said}."));
+        assert_eq!(told(story), "evicted unused, note skill-trap", "{said}");
+    }
+    for said in
+        ["must be re-read", "is no longer loaded", "is gone: do not use it until you load it again"]
+    {
+        assert_eq!(
+            told(loaded().compact(&format!("safe-deploy {said}."))),
+            "evicted unused",
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn skills_with_one_folder_name_are_two_unless_their_text_is_the_same() {
+    let other = "/opt/kit/safe_deploy/SKILL.md";
+    let both = || loaded().read(other, "Run `rollctl --slow`.").compact("Ok.");
+    assert_eq!(
+        told(both().read(other, "Run `rollctl --slow`.").shell("shipctl up", "")),
+        "evicted blind, evicted reloaded, warning skill-blind-use"
+    );
+    both().save().run("skills story.jsonl").prints(FILE).prints(other);
+    assert_eq!(
+        told(loaded().compact("Ok.").read(other, BODY).shell("shipctl up", "")),
+        "evicted reloaded"
+    );
+}
+
+#[test]
+fn skills_of_two_plugins_are_two() {
+    let load = |story: Story, name: &str, body: &str| {
+        story.user(&format!(
+            "<skill name=\"{name}\" location=\"/kit/{name}/SKILL.md\">\n{body}\n</skill>"
+        ))
+    };
+    let story = load(load(Story::new(), "web:ship", BODY), "db:ship", "Run `rollctl --slow`.");
+    assert_eq!(
+        told(story.compact("Used the db:ship skill.").shell("shipctl up", "")),
+        "evicted blind, evicted unused, warning skill-blind-use, note skill-trap"
+    );
+}
+
+#[test]
+fn a_call_that_fits_several_skills_is_the_closest_one_s_or_else_unknown() {
+    let both =
+        || loaded().read("skills/undo/SKILL.md", "Run `shipctl back --fast`.").compact("Ok.");
+    assert_eq!(told(both().shell("shipctl status", "")), "evicted unknown, evicted unknown");
+    assert_eq!(
+        told(both().shell("shipctl back", "")),
+        "evicted unused, evicted blind, warning skill-blind-use"
+    );
+}
+
+#[test]
 fn the_measures_come_with_their_counts() {
     let story = loaded()
         .compact("Use `shipctl --ring=canary`.")

@@ -27,6 +27,11 @@ impl Story {
         Self { records: vec![header], leaf: None, tail: None }
     }
 
+    pub fn working_in(mut self, cwd: &str) -> Self {
+        self.records[0]["cwd"] = cwd.into();
+        self
+    }
+
     fn id(&self, line: usize) -> String {
         format!("{}-{line}", self.records[0]["id"].as_str().unwrap())
     }

@@ -33,10 +33,11 @@ fn a_window_is_a_message_list_with_each_result_after_its_call() {
 #[test]
 fn diff_on_the_two_windows_counts_as_the_session_does() {
     let sandbox = Sandbox::with_testdata();
-    let report = sandbox.run("scan testdata --format json").exits(0).json();
-    let kept = |boundary: &Value| {
+    let report = sandbox.run("scan testdata --format json --identifiers").exits(0).json();
+    let kept = |boundary: &Value, with_paths: bool| {
         let classes = ["survival", "survival_cited"].map(|own| boundary[own].as_object().unwrap());
-        let classes = classes.into_iter().flatten();
+        let classes =
+            classes.into_iter().flatten().filter(|(name, _)| with_paths || *name != "path");
         Vec::from_iter(
             classes.map(|(name, own)| format!("{name} {}/{}", own["kept"], own["before"])),
         )
@@ -51,7 +52,11 @@ fn diff_on_the_two_windows_counts_as_the_session_does() {
                 sandbox.write(&format!("{side}.json"), sandbox.run(&export).exits(0).stdout);
             }
             let diff = sandbox.run("diff before.json after.json --format json").exits(0).json();
-            assert_eq!(kept(&diff["sessions"][0]["boundaries"][0]), kept(boundary), "{id}");
+            // A message list has no working directory by which to join the spellings of a file.
+            let mut identifiers = boundary["identifiers"].as_array().unwrap().iter();
+            let with_paths = identifiers.all(|own| own["spellings"] == json!([]));
+            let compared = &diff["sessions"][0]["boundaries"][0];
+            assert_eq!(kept(compared, with_paths), kept(boundary, with_paths), "{id}");
         }
     }
 }

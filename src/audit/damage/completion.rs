@@ -12,13 +12,16 @@ use crate::report::{Location, Resolution};
 /// How many candidates a finding lists.
 const LISTED: usize = 20;
 
+/// A spelling that fits more things than this is not what is left of any one of them.
+const MOST_ORIGINALS: usize = 2;
+
 /// What a damaged spelling may stand for.
 #[derive(Default)]
 pub(super) struct Completion {
     /// For a cut spelling, whether it can be completed.
     pub resolution: Option<Resolution>,
     pub candidates: Vec<(String, Location)>,
-    /// Every spelling in the session that fits.
+    /// Every spelling in the session that fits, unless too many things do.
     pub symbols: Vec<Symbol>,
     /// Whether all that it fits is ignored.
     pub ignored: bool,
@@ -32,9 +35,12 @@ impl Completion {
         let symbols = fits.iter().filter_map(|fit| {
             if let Home::Session(symbol) = fit.home { Some(symbol) } else { None }
         });
-        let symbols = symbols.collect();
+        let mut symbols: Vec<_> = symbols.collect();
         let (unwanted, things): (Vec<_>, Vec<_>) =
             distinct(fits).into_iter().partition(|thing| thing.visibility == Visibility::Ignored);
+        if things.len() > MOST_ORIGINALS {
+            symbols.clear();
+        }
         let is_secret = |thing: &Thing<'_>| thing.visibility == Visibility::Secret;
         let from = |source| things.iter().filter(move |thing| thing.sources.contains(&source));
         let (resolution, candidates): (_, Vec<_>) = match things.len() {

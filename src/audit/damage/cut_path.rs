@@ -5,8 +5,7 @@ use std::ops::Range;
 use super::ellipsis::{self, run_after, run_before};
 use super::knowledge::Knowledge;
 use super::{AtEllipsis, Form, Sighting};
-
-const SEPARATORS: [char; 2] = ['/', '\\'];
+use crate::index::paths::{SEPARATORS, under_home};
 
 pub(super) fn judge<'a>(
     knowledge: &'a Knowledge<'a>,
@@ -21,7 +20,7 @@ pub(super) fn judge<'a>(
     };
     let (head, tail) = (&spelling[..first.start], &spelling[last.end..]);
     let named = |part: &str| part.contains(char::is_alphanumeric);
-    let tail = if named(tail) { tail.trim_end_matches('/') } else { "" };
+    let tail = if named(tail) { tail.trim_end_matches(SEPARATORS) } else { "" };
     let under_here = tail.is_empty() && (head.ends_with(SEPARATORS) || !named(head));
     let path_like =
         head.contains(SEPARATORS) || tail.contains(SEPARATORS) || head.starts_with("arn:");
@@ -52,13 +51,18 @@ fn extent(text: &str, ellipsis: Range<usize>) -> Range<usize> {
     let scheme = wide
         .find("://")
         .map(|at| wide[..at].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len());
-    let drive = wide.find(":\\").filter(|&at| at == 1).map(|_| 0);
     let (left, right) = match scheme.or(wide.find("arn:")) {
         Some(start) => (&wide[start..], run_after(text, ellipsis.end, in_url)),
-        None if drive.is_some() => (wide, run_after(text, ellipsis.end, in_path)),
-        None => (run_before(text, ellipsis.start, in_path), run_after(text, ellipsis.end, in_path)),
+        None => (with_root(text, ellipsis.start, in_path), run_after(text, ellipsis.end, in_path)),
     };
     let right =
         if right.ends_with("...") { right } else { right.trim_end_matches(['.', ':', '?']) };
     ellipsis.start - left.len()..ellipsis.end + right.len()
+}
+
+/// The path's characters before `end`, and the drive or the home folder's name in front of them.
+fn with_root(text: &str, end: usize, in_path: impl Fn(char) -> bool + Copy) -> &str {
+    let wide = run_before(text, end, |c| in_path(c) || ":${}".contains(c));
+    let has_drive = matches!(wide.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+    if has_drive || under_home(wide).is_some() { wide } else { run_before(text, end, in_path) }
 }

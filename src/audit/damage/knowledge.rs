@@ -3,10 +3,10 @@
 use std::vec::IntoIter;
 
 use super::completion::{Completion, Fit, Home, Source};
+use super::elision::Elision;
 use crate::audit::Scope;
 use crate::identifier::Class;
 use crate::identifier::opaque::is_hex;
-use crate::index::paths::is_rooted;
 use crate::index::{Catalog, Family, Symbol, Visibility, folded};
 
 /// How many fits are looked at. A spelling with more is ambiguous whatever they are.
@@ -77,8 +77,10 @@ impl<'a> Knowledge<'a> {
             (Class::Url, spelling),
             (Class::Record, spelling),
             (Class::Path, &whole),
+            (Class::Path, &whole.replace('/', "\\")),
         ];
         let known = forms.into_iter().filter_map(|(class, text)| catalog.get(class, text));
+        let known = known.flat_map(|symbol| self.0.index.spellings(symbol));
         known.filter(|&symbol| self.source(symbol).is_some()).collect()
     }
 
@@ -97,10 +99,11 @@ impl<'a> Knowledge<'a> {
     /// The whole paths and URLs that start and end so.
     pub fn complete_place(&self, head: &str, tail: &str) -> Completion {
         let rooted = |fit: Fit<'a>| match fit.class {
-            Class::Path => Fit { identity: self.0.index.paths.whole(&fit.text).into(), ..fit },
+            Class::Path => Fit { identity: self.0.index.paths.key(&fit.text).into(), ..fit },
             _ => fit,
         };
-        let fits = self.gather(|catalog| self.elided(catalog, head, tail));
+        let elision = Elision::new(&self.0.index.paths, head, tail);
+        let fits = self.gather(|catalog| elision.fits(catalog, CONSIDERED));
         Completion::of(self.0, fits.map(rooted).collect())
     }
 
@@ -134,25 +137,6 @@ impl<'a> Knowledge<'a> {
                 home: Home::Repository(repository.location()),
             })
         })
-    }
-
-    /// The paths and URLs that an elided one may stand for, however they were spelled.
-    fn elided(&self, catalog: &Catalog, head: &str, tail: &str) -> Vec<Symbol> {
-        let paths = &self.0.index.paths;
-        let rooted = paths.whole(head) + if head.ends_with(['/', '\\']) { "/" } else { "" };
-        if tail.is_empty() {
-            let starting = |head| catalog.fitting(Family::Place, head, "");
-            return starting(head).chain(starting(&rooted)).take(CONSIDERED).collect();
-        }
-        let starts = |&symbol: &Symbol| {
-            let text = catalog.text(symbol);
-            let start = text.get(..text.len() - tail.len()).unwrap_or_default();
-            let inner = || !is_rooted(head) && start.contains(&format!("/{head}"));
-            start.starts_with(head)
-                || catalog.class(symbol) == Class::Path
-                    && (inner() || paths.whole(text).starts_with(&rooted))
-        };
-        catalog.fitting(Family::Place, "", tail).filter(starts).take(CONSIDERED).collect()
     }
 
     /// What `search` finds in the session as far as it is known here, and in the other catalogues.

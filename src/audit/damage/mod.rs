@@ -4,6 +4,7 @@ mod bare_prefix;
 mod completion;
 mod cut_id;
 mod cut_path;
+mod elision;
 mod ellipsis;
 mod knowledge;
 mod unseen;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use self::completion::Completion;
 use self::knowledge::Knowledge;
+use super::repair::Told;
 use super::{Scope, SummaryText};
 use crate::identifier::credential::MASK;
 use crate::identifier::ellipsis::unified;
@@ -43,14 +45,33 @@ pub(crate) struct Damage {
     /// Its first place.
     pub place: (Location, Excerpt),
     pub resolution: Option<Resolution>,
-    /// Whether a reader of the new context could complete it.
+    /// Whether a reader of the new context could complete it without compaudit's help.
     pub resolved: bool,
     /// The whole identifiers that fit, and where each was last seen.
     pub candidates: Vec<(String, Location)>,
     pub used_at: Option<Location>,
+    /// Whether a call that passed it failed.
+    pub failed: bool,
+    /// Whether compaudit's own text corrected it before any call passed it.
+    pub repaired: bool,
+    /// The session's identifiers that it stands for.
+    originals: Vec<Symbol>,
     pub(super) spans: Vec<(EntryId, Range<usize>)>,
     /// The later tool calls that passed it.
     pub(super) calls: Vec<EntryId>,
+}
+
+impl Damage {
+    /// A cut form is mended by the one whole form that fits; a false id by being called one.
+    fn is_repaired(&self, scope: &Scope<'_>, told: &Told) -> bool {
+        let first_use = self.calls.iter().min().copied();
+        let given = |&symbol: &Symbol| told.gave(scope.index.file(symbol), first_use);
+        match (self.form, &self.candidates[..]) {
+            (Form::Altered | Form::Invented, _) => told.quoted(&self.spelling, first_use),
+            (_, [(whole, _)]) => told.quoted(whole, first_use) || self.originals.iter().any(given),
+            _ => false,
+        }
+    }
 }
 
 /// All that a summary does to identifiers besides keeping them.
@@ -78,7 +99,7 @@ enum AtEllipsis {
     Harmless,
 }
 
-pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
+pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>], told: &Told) -> Found {
     let knowledge = Knowledge::new(scope);
     let (mut found, mut slots) = (Found::default(), FxHashMap::<String, usize>::default());
     for part in summary {
@@ -120,6 +141,9 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
                     resolved: labelled || completion.resolution.is_some_and(accepted),
                     candidates: completion.candidates.into_iter().map(masked).collect(),
                     used_at: None,
+                    failed: false,
+                    repaired: false,
+                    originals: completion.symbols,
                     spans: Vec::new(),
                     calls: Vec::new(),
                 });
@@ -128,6 +152,9 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Found {
         }
     }
     usage::note(scope, &mut found.spellings);
+    for damage in &mut found.spellings {
+        damage.repaired = damage.is_repaired(scope, told);
+    }
     found
 }
 

@@ -33,6 +33,7 @@ pub(super) fn note(scope: &Scope<'_>, damage: &mut [Damage]) {
                 && damage.calls.last() != Some(&id)
             {
                 damage.used_at.get_or_insert_with(|| scope.index.locate(id));
+                damage.failed |= scope.sequel.failed(scope.session, id);
                 damage.calls.push(id);
             }
         }

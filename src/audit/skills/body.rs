@@ -1,10 +1,11 @@
 //! What a skill's instructions say exactly, and which tools and programs they govern.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use compaudit_parsers::{Action, ToolCall, commands};
+use compaudit_parsers::commands;
 
 use crate::identifier::path::base_name;
+use crate::index::without_line_number;
 
 const SHELL_LANGUAGES: [&str; 6] = ["bash", "console", "powershell", "sh", "shell", "zsh"];
 
@@ -44,9 +45,10 @@ const PROHIBITIONS: [&str; 4] = ["never use ", "do not use ", "don't use ", "avo
 pub(super) struct Body {
     /// Code spans, flags with their values, and forbidden names.
     pub needles: BTreeSet<String>,
-    programs: BTreeSet<String>,
+    /// Each program that it shows as a command, with the arguments that it is shown with.
+    pub programs: BTreeMap<String, BTreeSet<String>>,
     /// Words that are spelled as tools are: `mcp__db__query`, `deploy_service`.
-    tools: BTreeSet<String>,
+    pub tools: BTreeSet<String>,
 }
 
 impl Body {
@@ -60,7 +62,7 @@ impl Body {
                     block = Some(SHELL_LANGUAGES.contains(&language.trim()).then(String::new))
                 }
                 (Some(_), Some(script)) => {
-                    body.programs.extend(programs(&script.take().unwrap_or_default()));
+                    body.script(&script.take().unwrap_or_default());
                     block = None;
                 }
                 (None, Some(Some(script))) => {
@@ -83,7 +85,7 @@ impl Body {
             let has_flag =
                 span.split_whitespace().skip(1).any(|word| word.starts_with('-') && word.len() > 1);
             if has_flag || span.split_whitespace().take(3).any(is_script) {
-                self.programs.extend(programs(span));
+                self.script(span);
             }
         }
         let lower = line.to_ascii_lowercase();
@@ -96,28 +98,17 @@ impl Body {
         }
     }
 
-    /// Whether the call uses a tool that the body names or runs a program that it shows.
-    pub fn is_used_by(&self, call: &ToolCall, text: impl FnOnce() -> String) -> bool {
-        match &call.action {
-            Action::Shell { command } if !self.programs.is_empty() => {
-                let text = text();
-                programs(text.get(command.clone()).unwrap_or_default())
-                    .any(|program| self.programs.contains(&program))
-            }
-            Action::Other if !EVERYDAY_TOOLS.contains(&call.tool.as_str()) => {
-                let short = call.tool.rsplit("__").next().unwrap_or_default();
-                self.tools.contains(&call.tool) || self.tools.contains(short)
-            }
-            _ => false,
+    fn script(&mut self, script: &str) {
+        for (program, arguments) in programs(script) {
+            self.programs.entry(program).or_default().extend(arguments);
         }
     }
 }
 
-/// Tools that read files put `12→`, `12: ` or `12` and a tab before each line.
-fn without_line_number(line: &str) -> &str {
-    let rest = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
-    let numbered = rest.len() < line.trim_start().len();
-    rest.strip_prefix(['→', '\t', ':', '|']).filter(|_| numbered).unwrap_or(line)
+/// The names by which a body may call a tool: in full, and without its server's.
+pub(super) fn tool_names(tool: &str) -> impl Iterator<Item = &str> {
+    let names = [tool, tool.rsplit("__").next().unwrap_or_default()];
+    names.into_iter().filter(move |_| !EVERYDAY_TOOLS.contains(&tool))
 }
 
 fn is_script(word: &str) -> bool {
@@ -147,8 +138,8 @@ fn flags(line: &str) -> impl Iterator<Item = String> {
     words.filter(|word| word.starts_with("--")).filter(has_value).map(str::to_owned)
 }
 
-/// The programs of note that a script runs, by their base names.
-fn programs(script: &str) -> impl Iterator<Item = String> + use<> {
+/// The programs of note that a script runs, by their base names, and their arguments.
+pub(super) fn programs(script: &str) -> impl Iterator<Item = (String, Vec<String>)> + use<> {
     commands(script).into_iter().filter_map(|words| {
         let mut words = words.iter().map(String::as_str);
         let mut program = base_name(words.next()?);
@@ -159,7 +150,7 @@ fn programs(script: &str) -> impl Iterator<Item = String> + use<> {
         let named = program.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && !program.contains([' ', ':']);
         (named && !EVERYDAY.split(' ').any(|everyday| everyday == program))
-            .then(|| program.to_owned())
+            .then(|| (program.to_owned(), words.map(str::to_owned).collect()))
     })
 }
 
@@ -193,7 +184,7 @@ mod tests {
             TEXT.lines().enumerate().map(|(n, line)| format!("  {n}→{line}\n")).collect();
         for text in [TEXT, &numbered] {
             assert_eq!(
-                Vec::from_iter(Body::new(text).programs),
+                Vec::from_iter(Body::new(text).programs.into_keys()),
                 ["check.py", "migrate-db", "shipctl"]
             );
         }

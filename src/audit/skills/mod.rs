@@ -1,82 +1,129 @@
 //! What a boundary left of each loaded skill, and what the agent then did about it.
 
+mod acts;
 mod body;
 mod outcome;
 
 use compaudit_parsers::{EntryId, Kind, Loader, Origin, Role};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::body::Body;
-use super::Scope;
+use super::repair::Told;
+use super::{Scope, files};
 use crate::SkillNeedles;
 use crate::identifier::phrase::Phrases;
-use crate::index::LoadedSkill;
+use crate::index::{LoadedSkill, SkillId};
 use crate::report::{Ratio, Skill, State, skill_key};
+
+/// A skill that had been loaded, whether or not this boundary lists it.
+struct Candidate<'a> {
+    loaded: &'a LoadedSkill,
+    state: State,
+    body: Body,
+    configured: Option<&'a SkillNeedles>,
+}
 
 /// A skill that is evicted and not read again is also evicted at the later boundaries of its
 /// branch. A prune lists only the skills that it takes itself.
-pub(super) fn of(scope: &Scope<'_>) -> Vec<Skill> {
-    let audited = scope.index.skills(scope.position).iter().filter_map(|loaded| {
-        let state = state(scope, loaded);
-        let is_taken = loaded.in_window && state != State::Kept;
-        (scope.boundary.kind != Kind::Prune || is_taken).then(|| audit(scope, loaded, state))
-    });
-    audited.collect()
+pub(super) fn of(scope: &Scope<'_>, told: &Told) -> Vec<Skill> {
+    let Scope { index, boundary, .. } = scope;
+    let loaded = index.skills(scope.position);
+    if loaded.is_empty() {
+        return Vec::new();
+    }
+    let is_listed = |loaded: &LoadedSkill, state| {
+        boundary.kind != Kind::Prune || loaded.in_window && state != State::Kept
+    };
+    let states = loaded.iter().zip(states(scope, loaded));
+    if !states.clone().any(|(loaded, state)| is_listed(loaded, state)) {
+        return Vec::new();
+    }
+    let skills: Vec<_> = states.map(|(own, state)| Candidate::new(scope, own, state)).collect();
+    let present = surviving_needles(scope, &skills);
+    let audit = |(skill, acts): (&Candidate<'_>, _)| {
+        let Candidate { loaded, state, configured, .. } = *skill;
+        let followed = outcome::of(scope, acts, state, configured);
+        let knowable =
+            state != State::Unknown && (boundary.kind != Kind::Opaque || state == State::Kept);
+        let surviving = skill.needles().filter(|needle| present.contains(needle));
+        Skill {
+            name: loaded.about.name.clone(),
+            path: loaded.about.path.as_deref().map(|path| index.mask(path)),
+            state,
+            outcome: followed.outcome,
+            needles: knowable.then(|| Ratio::new(surviving.count(), skill.needles().count())),
+            loaded_at: index.locate(loaded.entry),
+            reloaded_at: followed.reload.map(|id| index.locate(id)),
+            redundant_tokens: followed.redundant_tokens,
+            uses: followed.uses,
+            reminded: told.quoted(&loaded.about.name, followed.first_use),
+        }
+    };
+    let followed = skills.iter().zip(acts::of_each(scope, &skills));
+    followed.filter(|(skill, _)| is_listed(skill.loaded, skill.state)).map(audit).collect()
 }
 
-/// Whether the entry carries the skill's body.
-fn carries(scope: &Scope<'_>, id: EntryId, key: &str) -> bool {
-    matches!(&scope.session.entries[id].role, Role::SkillBody(about) if skill_key(&about.name) == key)
+impl<'a> Candidate<'a> {
+    fn new(scope: &Scope<'a>, loaded: &'a LoadedSkill, state: State) -> Self {
+        let (key, plugin) = (skill_key(&loaded.about.name), Skill::plugin_of(&loaded.about.name));
+        let fits = |name: &str| {
+            let other_plugin =
+                Skill::plugin_of(name).zip(plugin.as_ref()).is_some_and(|(a, b)| a != *b);
+            skill_key(name) == key && !other_plugin
+        };
+        let configured = scope.settings.skills.iter().find(|(name, _)| fits(name));
+        let body = Body::new(&scope.session.entries.text(loaded.entry));
+        Self { loaded, state, body, configured: configured.map(|(_, needles)| needles) }
+    }
+
+    fn needles(&self) -> impl Iterator<Item = &str> {
+        let configured =
+            self.configured.into_iter().flat_map(|own| own.required.iter().chain(&own.forbidden));
+        let found = self.body.needles.iter().filter(|_| self.configured.is_none());
+        configured.chain(found).map(String::as_str)
+    }
 }
 
-/// Whether an entry of after is a load by the first prompt, rather than something that survived.
-fn is_reload(scope: &Scope<'_>, id: EntryId) -> bool {
-    let entry = &scope.session.entries[id];
-    matches!(entry.role, Role::SkillBody(_))
-        && entry.origin == Origin::Original
-        && !scope.before.has_entry(id)
+/// The entries of after, less the loads by the first prompt: those did not survive.
+fn survivors(scope: &Scope<'_>) -> impl Iterator<Item = EntryId> {
+    let is_reload = |id| {
+        let entry = &scope.session.entries[id];
+        matches!(entry.role, Role::SkillBody(_))
+            && entry.origin == Origin::Original
+            && !scope.before.has_entry(id)
+    };
+    scope.after.entries.iter().map(|&(id, _)| id).filter(move |&id| !is_reload(id))
 }
 
-fn state(scope: &Scope<'_>, loaded: &LoadedSkill) -> State {
-    let after = scope.after.entries.iter().map(|&(id, _)| id);
-    let survivors = after.filter(|&id| carries(scope, id, &loaded.key) && !is_reload(scope, id));
-    match survivors.map(|id| scope.session.entries[id].cut).min() {
+fn states(scope: &Scope<'_>, skills: &[LoadedSkill]) -> Vec<State> {
+    let mut is_cut = FxHashMap::<SkillId, bool>::default();
+    for id in survivors(scope) {
+        if let Some(skill) = scope.index.skill_of(id) {
+            *is_cut.entry(skill).or_insert(true) &= scope.session.entries[id].cut;
+        }
+    }
+    let files = files::maybe_put_back(scope);
+    let maybe_put_back = |LoadedSkill { about, .. }: &LoadedSkill| {
+        scope.boundary.unrecorded_reinjection && about.loader == Loader::Harness
+            || about.path.as_ref().is_some_and(|path| files.contains(&scope.index.paths.key(path)))
+    };
+    let state = |skill: &LoadedSkill| match is_cut.get(&skill.id) {
         Some(false) => State::Kept,
         Some(true) => State::Partial,
-        None if scope.boundary.unrecorded_reinjection && loaded.about.loader == Loader::Harness => {
-            State::Unknown
-        }
+        None if maybe_put_back(skill) => State::Unknown,
         None => State::Evicted,
-    }
-}
-
-fn audit(scope: &Scope<'_>, loaded: &LoadedSkill, state: State) -> Skill {
-    let configured = scope.settings.skills.iter().find(|(name, _)| skill_key(name) == loaded.key);
-    let configured = configured.map(|(_, needles)| needles);
-    let body = Body::new(&scope.session.entries.text(loaded.entry));
-    let followed = outcome::of(scope, &loaded.key, &body, state, configured);
-    let knowable =
-        state != State::Unknown && (scope.boundary.kind != Kind::Opaque || state == State::Kept);
-    Skill {
-        name: loaded.about.name.clone(),
-        path: loaded.about.path.as_deref().map(|path| scope.index.mask(path)),
-        state,
-        outcome: followed.outcome,
-        needles: knowable.then(|| surviving_needles(scope, &body, configured)),
-        loaded_at: scope.index.locate(loaded.entry),
-        reloaded_at: followed.reload.map(|id| scope.index.locate(id)),
-        redundant_tokens: followed.redundant_tokens,
-        uses: followed.uses,
-    }
-}
-
-fn surviving_needles(scope: &Scope<'_>, body: &Body, configured: Option<&SkillNeedles>) -> Ratio {
-    let needles: Vec<_> = match configured {
-        Some(SkillNeedles { required, forbidden }) => required.iter().chain(forbidden).collect(),
-        None => body.needles.iter().collect(),
     };
-    let (phrases, mut found) = (Phrases::new(&needles), vec![false; needles.len()]);
-    for &(id, _) in scope.after.entries.iter().filter(|&&(id, _)| !is_reload(scope, id)) {
-        phrases.find(&scope.session.entries.text(id)).for_each(|(needle, _)| found[needle] = true);
+    skills.iter().map(state).collect()
+}
+
+/// Those of the skills' needles that are in the new context.
+fn surviving_needles<'a>(scope: &Scope<'_>, skills: &'a [Candidate<'_>]) -> FxHashSet<&'a str> {
+    let distinct: FxHashSet<_> = skills.iter().flat_map(Candidate::needles).collect();
+    let needles = Vec::from_iter(distinct);
+    let (phrases, mut found) = (Phrases::new(&needles), FxHashSet::default());
+    for id in survivors(scope).filter(|_| !phrases.is_empty()) {
+        let text = scope.index.without_own_text(id);
+        found.extend(phrases.find(&text).map(|(needle, _)| needles[needle]));
     }
-    Ratio::new(found.iter().filter(|&&found| found).count(), needles.len())
+    found
 }

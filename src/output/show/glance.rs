@@ -48,10 +48,17 @@ pub(super) fn outcome(page: &Page<'_>) -> String {
         Some(_) if !page.boundary.is_checked() => {
             format!("The summary cannot be read; outside it remain {}", kept.join(", "))
         }
-        Some(_) => {
+        Some(survival) => {
             let findable = page.boundary.findable.filter(|own| own.of > 0);
             let findable = findable.map(|own| format!("; {own} cited ones are findable"));
-            format!("Kept {}{}", kept.join(", "), findable.unwrap_or_default())
+            let restored = Some(survival.all().restored).filter(|&restored| restored > 0);
+            let restored = restored.map(|own| format!(" ({own} only through compaudit's brief)"));
+            format!(
+                "Kept {}{}{}",
+                kept.join(", "),
+                restored.unwrap_or_default(),
+                findable.unwrap_or_default()
+            )
         }
     };
     let levels = words::levels(page.boundary.finding_counts());

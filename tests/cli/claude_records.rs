@@ -1,0 +1,68 @@
+//! What only a Claude Code store can show: ids of running work, and files put back unrecorded.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+/// The boundary of a session that stores no attachments. A call is its tool, input and output.
+fn boundary(calls: &[(&str, Value, &str)], summary: &str) -> Value {
+    let said = |role: &str, content: Value| json!({"type": role, "message": {"role": role, "content": content}});
+    let mut rows = vec![said("user", json!("Go"))];
+    for (n, (tool, input, output)) in calls.iter().enumerate() {
+        let id = format!("call{n}");
+        rows.push(said(
+            "assistant",
+            json!([{"type": "tool_use", "id": id, "name": tool, "input": input}]),
+        ));
+        rows.push(said(
+            "user",
+            json!([{"type": "tool_result", "tool_use_id": id, "content": output}]),
+        ));
+    }
+    let last = format!("row{}", rows.len() - 1);
+    rows.push(json!({"type": "system", "subtype": "compact_boundary", "logicalParentUuid": last}));
+    rows.push(json!({"type": "user", "isCompactSummary": true, "message": {"role": "user", "content": summary}}));
+    let line = |(n, mut row): (usize, Value)| {
+        let parent = n.checked_sub(1).filter(|_| row["type"] != "system");
+        row["parentUuid"] = parent.map(|parent| format!("row{parent}")).into();
+        (row["uuid"], row["sessionId"]) = (format!("row{n}").into(), "old".into());
+        (row["cwd"], row["version"]) = ("/app".into(), "2.1.20".into());
+        format!("{row}\n")
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("old.jsonl", rows.into_iter().enumerate().map(line).collect::<String>());
+    let mut report = sandbox.run("scan old.jsonl --format json --identifiers").exits(0).json();
+    report["sessions"][0]["boundaries"][0].take()
+}
+
+fn in_background(id: &str, summary: &str) -> Value {
+    let input = json!({"command": "make", "run_in_background": true});
+    boundary(&[("Bash", input, &format!("Command running in background with ID: {id}"))], summary)
+}
+
+#[test]
+fn the_id_of_a_task_counts_and_completes_its_cut_form() {
+    assert_eq!(in_background("bq4n8tw2k", "Wait for bq4n8tw2k.")["identifiers"][0]["fate"], "kept");
+    let cut = in_background("bq4n8tw2k", "Wait for bq4n8t…");
+    assert_eq!(cut["findings"][0]["candidates"], json!(["bq4n8tw2k"]));
+}
+
+#[test]
+fn a_task_id_that_is_a_number_or_a_word_does_not_count() {
+    for id in ["7", "482130", "builder"] {
+        assert_eq!(in_background(id, "Ok.")["identifiers"], json!([]), "{id}");
+    }
+}
+
+#[test]
+fn the_last_five_files_of_the_file_tools_may_have_been_put_back() {
+    let read = |name| ("Read", json!({"file_path": format!("/app/{name}")}), "text");
+    let mut calls =
+        Vec::from(["b.rs", "a.rs", "b.rs", "c.rs", "d.rs", "e.rs", "x/SKILL.md"].map(read));
+    calls.push(("Bash", json!({"command": "cat /app/g.rs"}), "text"));
+    let boundary = boundary(&calls, "Ok.");
+    let files = boundary["files"].as_array().unwrap();
+    let gone: Vec<_> = files.iter().filter(|own| own["contents"] != "unknown").collect();
+    assert_eq!(Vec::from_iter(gone.iter().map(|own| &own["path"])), ["/app/g.rs", "/app/a.rs"]);
+    assert_eq!(boundary["skills"][0]["state"], "unknown");
+}
