@@ -31,6 +31,7 @@ pub(crate) struct Keys {
     needles: Vec<String>,
     pub needle_files: Vec<PathBuf>,
     ignore: Vec<Spanned<String>>,
+    exclude: Vec<Spanned<String>>,
     pub known_ids: Vec<PathBuf>,
     pub repo: Option<PathBuf>,
     accept_recoverable: bool,
@@ -99,6 +100,11 @@ impl Config {
             }
             let added = settings.extractor.ignore(pattern.get_ref());
             added.map_err(|error| self.error(pattern.span(), error))?;
+        }
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        for glob in &keys.exclude {
+            let added = settings.exclusions.add(glob.get_ref(), folder);
+            added.map_err(|cause| self.error(glob.span(), cause))?;
         }
         settings.extractor.add_needles(&keys.needles.join("\n"));
         for (name, choice) in &keys.rules {

@@ -41,6 +41,7 @@ mod audit;
 pub mod cli;
 mod config;
 mod digest;
+mod exclude;
 mod export;
 mod gate;
 mod hook;

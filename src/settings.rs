@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::exclude::Exclusions;
 use crate::report::{Level, Rule};
 use crate::{Extractor, KnownIds, Repository};
 
@@ -29,6 +30,8 @@ pub struct Settings {
     pub skills: BTreeMap<String, SkillNeedles>,
     /// How much the report holds.
     pub detail: Detail,
+    /// The paths that the configuration leaves out of a search.
+    pub(crate) exclusions: Exclusions,
 }
 
 /// The levels that the user has chosen for some rules.

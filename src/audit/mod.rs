@@ -130,6 +130,7 @@ pub(crate) fn evidence<'a>(
             key: boundary.key.clone(),
             keyed_by_content: boundary.keyed_by_content,
             inherited: boundary.inherited,
+            earlier: boundary.earlier,
             wording: summary::wording(&summary),
             aliases: Vec::from_iter(session.alias.clone()),
             previous: index.branches.previous(position),

@@ -24,7 +24,8 @@ use crate::{Rule, Settings};
 #[command(after_help = "\
 Examples:
   compaudit check transcripts/ --repo . --baseline compaudit-baseline.json
-  compaudit check transcripts/ --format sarif > compaudit.sarif
+  compaudit check artifact.zip --format sarif > compaudit.sarif
+  compaudit check --commits origin/main..HEAD
   git log -1 --format=%B | compaudit check --text - --repo .
 
 Exit status: 0 passed; 1 a finding is at or above --fail-on; 2 something could not be read.")]
@@ -67,7 +68,7 @@ struct GateFlags {
     /// Fail when a boundary keeps less of a class, as in needle=100
     #[arg(long, value_name = "CLASS=PERCENT", value_parser = minimum, help_heading = "Gate")]
     min_survival: Vec<(String, f64)>,
-    /// Fail when a boundary could not be checked
+    /// Fail when a boundary or a conversation could not be checked
     #[arg(long, help_heading = "Gate")]
     fail_on_unknown: bool,
     /// Pass when the paths hold no session
@@ -121,6 +122,12 @@ impl Check {
             accept(&report, &mut policy, path, console)?;
         }
         let mut checked = policy.judge(report);
+        // With no session, the error that says so has named them.
+        if !checked.report.lacks_sessions() {
+            for file in &checked.report.unchecked_files {
+                console.labelled(checked.gate.unchecked_level, &inert::line(file));
+            }
+        }
         if self.counts_only {
             checked.report.keep_counts_only();
             if matches!(self.format, Format::Text | Format::Markdown) {
@@ -147,8 +154,11 @@ impl Check {
     ) -> Result<Report> {
         let mut problems = Vec::new();
         if self.sources.are_named() {
-            let (search, selection) = (self.sources.search()?, self.sources.selection());
-            if search.found.sessions.is_empty() && search.found.problems.is_empty() && !allow_empty
+            let (search, selection) = (self.sources.search(&settings)?, self.sources.selection());
+            if search.found.sessions.is_empty()
+                && search.found.problems.is_empty()
+                && !allow_empty
+                && !search.may_be_empty
             {
                 return Err(anyhow!(search.nothing_found()));
             }
@@ -209,6 +219,7 @@ impl GateFlags {
             .filter(|_| self.write_baseline.is_none());
         Ok(Policy {
             fail_on: self.fail_on.or(config.keys.fail_on).unwrap_or(Level::Error),
+            fail_on_unknown: settings.fail_on_unknown,
             allow_empty: self.allow_empty || config.keys.allow_empty,
             baseline: baseline.map(|path| Baseline::read(path)).transpose()?.unwrap_or_default(),
         })

@@ -59,7 +59,7 @@ impl Console {
         let _ = writeln!(AutoStream::new(io::stderr().lock(), self.0), "{message}");
     }
 
-    fn labelled(&self, level: Level, message: &str) {
+    pub fn labelled(&self, level: Level, message: &str) {
         self.remark(format_args!("{}: {message}", paint(of_level(level), level)));
     }
 

@@ -1,8 +1,11 @@
 //! `compaudit export`.
 
+use std::path::PathBuf;
+
 use anyhow::{Context as _, Result};
 use clap::{Args, ValueEnum};
 
+use super::options::open_repository;
 use super::session::SessionArg;
 use super::{Context, Status};
 use crate::index::{Extent, Index, if_text_was_read};
@@ -28,6 +31,9 @@ pub(super) struct Export {
     window: Option<Side>,
     #[command(flatten)]
     session: SessionArg,
+    /// The git repository that --git and --commits read
+    #[arg(long, value_name = "DIR", help_heading = "Sessions")]
+    repo: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -41,7 +47,8 @@ enum Side {
 impl Export {
     pub fn run(self, context: &Context) -> Result<Status> {
         let (console, extractor) = (&context.console, Extractor::default());
-        let opened = self.session.open(console)?;
+        let repository = self.repo.as_deref().map(open_repository).transpose()?;
+        let opened = self.session.open(repository.as_ref(), console)?;
         let session = &opened.session;
         if let Some((number, side)) = self.boundary.zip(self.window) {
             let boundary = &session.boundaries[opened.boundary(number)?];

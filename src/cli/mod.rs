@@ -9,6 +9,7 @@ mod export;
 mod hook;
 mod listing;
 mod options;
+mod places;
 mod recover;
 mod scan;
 mod schema;
@@ -95,13 +96,13 @@ enum Status {
 
 impl Status {
     fn of(report: &Report) -> Self {
-        Self::after(report.totals.sessions, &report.problems)
+        Self::after(report.lacks_sessions(), &report.problems)
     }
 
-    /// After reading that many sessions with those problems.
-    fn after(sessions: usize, problems: &[Problem]) -> Self {
+    /// After a reading with those problems.
+    fn after(lacks_sessions: bool, problems: &[Problem]) -> Self {
         let unreadable = problems.iter().any(|problem| problem.severity == Severity::Unreadable);
-        if unreadable || sessions == 0 { Self::Trouble } else { Self::Done }
+        if unreadable || lacks_sessions { Self::Trouble } else { Self::Done }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The flags that change an audit, and how they and the configuration become settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
@@ -21,7 +21,8 @@ pub(super) struct Options {
     /// Let a cut id resolve if it fits one id in this text, such as a progress file
     #[arg(long, value_name = "FILE")]
     known_ids: Vec<PathBuf>,
-    /// Let a cut hash resolve if it fits one object of this git repository
+    /// Let a cut hash resolve if it fits one object of this git repository, which is also the one
+    /// that --git and --commits read
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
     /// Let a cut id resolve if it fits one id earlier in the transcript
@@ -41,13 +42,15 @@ impl Options {
         for path in config.keys.known_ids.iter().chain(&self.known_ids) {
             settings.known_ids.add_text(path, &read_text(path)?, &settings.extractor);
         }
-        if let Some(folder) = self.repo.as_ref().or(config.keys.repo.as_ref()) {
-            settings.repository =
-                Some(Repository::open(folder).with_context(|| folder.display().to_string())?);
-        }
+        let repo = self.repo.as_deref().or(config.keys.repo.as_deref());
+        settings.repository = repo.map(open_repository).transpose()?;
         settings.accept_recoverable |= self.accept_recoverable;
         Ok(settings)
     }
+}
+
+pub(super) fn open_repository(folder: &Path) -> Result<Repository> {
+    Repository::open(folder).with_context(|| folder.display().to_string())
 }
 
 /// The formats of a command that has only these two.

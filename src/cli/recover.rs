@@ -66,8 +66,9 @@ pub(super) struct Document<'a> {
 impl Recover {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
-        let recovery = Recovery::new(self.options.settings(&context.config()?)?);
-        let opened = self.session.open(console)?;
+        let settings = self.options.settings(&context.config()?)?;
+        let opened = self.session.open(settings.repository.as_ref(), console)?;
+        let recovery = Recovery::new(settings);
         let session = &opened.session;
         let position = match self.boundary {
             Some(number) => Some(opened.boundary(number.get())?),

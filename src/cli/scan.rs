@@ -103,7 +103,11 @@ impl Scan {
             Format::Table if report.totals.sessions == 0 => {}
             Format::Table => console.print(|out| {
                 output::scan::write(out, &report, view, |source| {
-                    if self.counts_only { String::new() } else { self.sources.as_arguments(source) }
+                    if self.counts_only {
+                        String::new()
+                    } else {
+                        self.sources.as_arguments(source, &settings)
+                    }
                 })
             })?,
             Format::Html => console.emit(|out| output::html::write(out, &report, view))?,

@@ -11,9 +11,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Status;
 use super::console::Console;
-use super::sources::{Harnesses, Search};
+use super::places::{Places, Search};
+use crate::exclude::Exclusions;
 use crate::report::Problem;
-use crate::{inert, suggest};
+use crate::{Repository, inert, suggest};
 
 const LATEST: &str = "latest";
 
@@ -31,7 +32,7 @@ pub(super) struct SessionArg {
     #[arg(long = "in", value_name = "PATH", help_heading = "Sessions")]
     within: Vec<PathBuf>,
     #[command(flatten)]
-    harnesses: Harnesses,
+    places: Places,
 }
 
 /// A session that has been read whole, and what was wrong with it, which has been printed.
@@ -42,7 +43,7 @@ pub(super) struct Opened {
 
 impl Opened {
     pub fn status(&self) -> Status {
-        Status::after(1, &self.problems)
+        Status::after(false, &self.problems)
     }
 
     /// The index of the boundary with that number.
@@ -58,7 +59,7 @@ impl Opened {
 }
 
 impl SessionArg {
-    pub fn open(&self, console: &Console) -> Result<Opened> {
+    pub fn open(&self, repository: Option<&Repository>, console: &Console) -> Result<Opened> {
         let name = self.session.to_string_lossy();
         let is_path =
             name == "-" || name.contains(['/', '\\']) || name != LATEST && self.session.exists();
@@ -67,7 +68,7 @@ impl SessionArg {
         } else {
             Some(self.within.clone()).filter(|paths| !paths.is_empty())
         };
-        let search = self.harnesses.search(named);
+        let search = self.places.search(named, repository, &Exclusions::default())?;
         let chosen = match () {
             () if search.found.sessions.is_empty() => Err(anyhow!(search.nothing_found())),
             () if is_path => only(&search, &self.session),
@@ -87,7 +88,10 @@ impl SessionArg {
                 .ok_or_else(|| anyhow!("the session could not be read"))
         });
         console.problems(&problems);
-        Ok(Opened { session: session?, problems })
+        let mut session = session?;
+        // A range of commits only picks the session, which is then taken whole.
+        session.boundaries.iter_mut().for_each(|boundary| boundary.earlier = false);
+        Ok(Opened { session, problems })
     }
 }
 
@@ -155,7 +159,11 @@ fn latest(all: &[StoredSession]) -> Vec<&StoredSession> {
     let mut recent: Vec<_> = all.iter().collect();
     recent.sort_by_key(|stored| (stored.subagent, Reverse(stored.modified)));
     let subagents_only = recent.first().is_some_and(|stored| stored.subagent);
-    recent.into_iter().filter(|stored| stored.subagent == subagents_only).take(FEW).collect()
+    recent.retain(|stored| stored.subagent == subagents_only);
+    // Git keeps no file times, so any session there may be the newest.
+    let is_candidate =
+        |(place, stored): &(usize, &StoredSession)| *place < FEW || stored.modified.is_none();
+    recent.into_iter().enumerate().filter(is_candidate).map(|(_, stored)| stored).collect()
 }
 
 fn by_id<'a>(all: &'a [StoredSession], name: &str) -> Result<Vec<&'a StoredSession>> {

@@ -50,7 +50,7 @@ impl Show {
         let mut settings = self.options.settings(&context.config()?)?;
         settings.detail = Detail::Full;
         self.listing.check(&settings)?;
-        let opened = self.session.open(console)?;
+        let opened = self.session.open(settings.repository.as_ref(), console)?;
         self.boundary.map(|number| opened.boundary(number)).transpose()?;
         let mut report = audit_one(&opened.session, &settings)?;
         report.problems = opened.problems;

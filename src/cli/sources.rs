@@ -1,32 +1,35 @@
 //! Which stores a command reads.
 
-use std::path::{Component, PathBuf};
+use std::borrow::Borrow;
+use std::path::{Component, Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use compaudit_parsers::{Discovery, Environment, Harness, discover, read_text};
+use compaudit_parsers::{Discovery, read_text};
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 use super::console::Console;
+use super::places::{Places, Search};
 use crate::inert;
-use crate::output::words;
 use crate::report::Report;
 use crate::{Selection, Settings};
 
 #[derive(Debug, Args)]
 pub(super) struct Sources {
-    /// Files, session folders, stores or any folder above them; - is stdin [default: every
-    /// harness's own store]
+    /// Files, session folders, stores, any folder above them, or a zip or tar; - is stdin
+    /// [default: every harness's own store]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also read the paths in this file, one a line or NUL-separated; - is stdin
     #[arg(long, value_name = "FILE", help_heading = "Sessions")]
     files_from: Option<PathBuf>,
+    /// Leave out the files and folders that fit this glob
+    #[arg(long, value_name = "GLOB", help_heading = "Sessions")]
+    exclude: Vec<String>,
     #[command(flatten)]
-    harnesses: Harnesses,
+    places: Places,
     /// Only sessions active since a date (2026-11-30), a time, or this long ago (36h, 7d)
     #[arg(long, value_name = "WHEN", value_parser = since, help_heading = "Sessions")]
     since: Option<Timestamp>,
@@ -38,61 +41,13 @@ pub(super) struct Sources {
     project: Option<PathBuf>,
 }
 
-#[derive(Debug, Args)]
-pub(super) struct Harnesses {
-    /// Only these harnesses
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = harness(), help_heading = "Sessions")]
-    harness: Vec<Harness>,
-}
-
-/// The sessions that were found, and where they were looked for.
-pub(super) struct Search {
-    pub found: Discovery,
-    looked_in: Vec<PathBuf>,
-}
-
-impl Harnesses {
-    /// Searches those paths, or the default stores if none is named.
-    pub fn search(&self, named: Option<Vec<PathBuf>>) -> Search {
-        let harnesses = if self.harness.is_empty() { Harness::all() } else { self.harness.clone() };
-        if let Some(paths) = named {
-            return Search { found: discover(&paths, &harnesses), looked_in: paths };
-        }
-        let environment = Environment::current();
-        let looked_in: Vec<_> =
-            harnesses.iter().flat_map(|harness| harness.default_stores(&environment)).collect();
-        let existing: Vec<_> = looked_in.iter().filter(|path| path.exists()).collect();
-        Search { found: discover(&existing, &harnesses), looked_in }
-    }
-}
-
-impl Search {
-    /// Says that there was no session, and where none was.
-    pub fn nothing_found(&self) -> String {
-        let narrowed = match self.found.sessions.len() {
-            0 => String::new(),
-            found => format!(
-                " ({} unreadable, or left out by --since, --until or --project)",
-                words::count(found, "session")
-            ),
-        };
-        let places: String = self
-            .looked_in
-            .iter()
-            .take(20)
-            .map(|path| format!("\n  {}", inert::line(path.display())))
-            .collect();
-        format!("no session found{narrowed}; looked in:{places}")
-    }
-}
-
 impl Sources {
-    /// Whether the user named any path.
+    /// Whether the user named any path or revision.
     pub fn are_named(&self) -> bool {
-        !self.paths.is_empty() || self.files_from.is_some()
+        !self.paths.is_empty() || self.files_from.is_some() || self.places.reads_git()
     }
 
-    pub fn search(&self) -> Result<Search> {
+    pub fn search(&self, settings: &Settings) -> Result<Search> {
         let mut paths = self.paths.clone();
         if let Some(list) = &self.files_from {
             let list = read_text(list)?;
@@ -100,7 +55,12 @@ impl Sources {
             let names = names.map(|name| name.trim_end_matches('\r'));
             paths.extend(names.filter(|name| !name.is_empty()).map(PathBuf::from));
         }
-        Ok(self.harnesses.search(self.are_named().then_some(paths)))
+        let mut exclusions = settings.exclusions.clone();
+        for glob in &self.exclude {
+            exclusions.add(glob, Path::new(".")).map_err(|cause| anyhow!("--exclude: {cause}"))?;
+        }
+        let paths = self.are_named().then_some(paths);
+        self.places.search(paths, settings.repository.as_ref(), &exclusions)
     }
 
     pub fn selection(&self) -> Selection {
@@ -116,15 +76,16 @@ impl Sources {
     }
 
     /// Runs some work over the sessions, with a progress bar that it advances for each.
-    pub fn work<T>(
+    pub fn work<S: Borrow<Settings>, T>(
         &self,
+        settings: S,
         console: &Console,
-        work: impl FnOnce(&Discovery, &Selection, &(dyn Fn() + Sync)) -> T,
+        work: impl FnOnce(&Discovery, S, &Selection, &(dyn Fn() + Sync)) -> T,
     ) -> Result<(T, Search)> {
         console.with_progress(|bar| {
-            let search = self.search()?;
+            let search = self.search(settings.borrow())?;
             bar.set_length(search.found.sessions.len() as u64);
-            Ok((work(&search.found, &self.selection(), &|| bar.inc(1)), search))
+            Ok((work(&search.found, settings, &self.selection(), &|| bar.inc(1)), search))
         })
     }
 
@@ -135,30 +96,39 @@ impl Sources {
         allow_empty: bool,
         console: &Console,
     ) -> Result<Report> {
-        let (report, search) = self.work(console, |found, selection, done| {
-            crate::scan(found, settings, selection, done)
-        })?;
+        let (mut report, search) =
+            self.work(settings, console, |found, settings, selection, done| {
+                crate::scan(found, settings, selection, done)
+            })?;
+        report.may_be_empty = allow_empty || search.may_be_empty;
         console.problems(&report.problems);
-        if report.totals.sessions == 0 && !allow_empty {
+        if report.lacks_sessions() {
             console.error(search.nothing_found());
+        }
+        let is_whole = report.problems.is_empty() && report.unchecked_files.is_empty();
+        if let Some(range) =
+            self.places.commits().filter(|_| report.totals.boundaries == 0 && is_whole)
+        {
+            console.remark(format_args!("{} brought no boundary", inert::line(range)));
         }
         Ok(report)
     }
 
     /// The arguments with which another command finds a session of these sources again.
-    pub fn as_arguments(&self, session_source: &str) -> String {
-        let path = match &self.paths[..] {
-            [] if self.files_from.is_none() => return String::new(),
-            [only] if self.files_from.is_none() => only.to_string_lossy(),
-            _ => session_source.into(),
-        };
-        format!(" --in {}", inert::line(inert::shell_word(&path)))
+    pub fn as_arguments(&self, session_source: &str, settings: &Settings) -> String {
+        let flag =
+            |name, value: &str| format!(" --{name} {}", inert::line(inert::shell_word(value)));
+        if self.places.is_in_git(session_source) {
+            let folder = settings.repository.as_ref().map(|repository| repository.0.folder());
+            let folder = folder.map(|folder| flag("repo", &folder.to_string_lossy()));
+            return flag("git", session_source) + &folder.unwrap_or_default();
+        }
+        match &self.paths[..] {
+            [] if self.files_from.is_none() => String::new(),
+            [only] if self.files_from.is_none() => flag("in", &only.to_string_lossy()),
+            _ => flag("in", session_source),
+        }
     }
-}
-
-fn harness() -> impl TypedValueParser<Value = Harness> {
-    let names = Harness::all().into_iter().map(Harness::name);
-    PossibleValuesParser::new(names).try_map(|name| Harness::named(&name).ok_or("not a harness"))
 }
 
 /// A date or time with no offset is in UTC, as every time in a report is.

@@ -37,11 +37,13 @@ impl Trace {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
         let settings = self.options.settings(&context.config()?)?;
-        let (trace, search) = self.sources.work(console, |found, selection, done| {
-            crate::trace(&self.text, found, settings, selection, done)
-        })?;
+        let (trace, search) =
+            self.sources.work(settings, console, |found, settings, selection, done| {
+                crate::trace(&self.text, found, settings, selection, done)
+            })?;
         console.problems(&trace.problems);
-        if trace.sessions == 0 {
+        let lacks_sessions = trace.sessions == 0 && !search.may_be_empty;
+        if lacks_sessions {
             console.error(search.nothing_found());
         }
         match self.format {
@@ -50,6 +52,6 @@ impl Trace {
             TextOrJson::Json => console.emit(|out| json::document(out, &trace))?,
         }
         let fit = if trace.matches.is_empty() { Status::Failed } else { Status::Done };
-        Ok(fit.max(Status::after(trace.sessions, &trace.problems)))
+        Ok(fit.max(Status::after(lacks_sessions, &trace.problems)))
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Checked;
-use crate::report::{Boundary, Level, Location, Problem, Session, Severity};
+use crate::report::{Boundary, Level, Location, Problem, Session, Severity, UncheckedFile};
 
 /// One thing that a check did not see.
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +11,8 @@ pub(crate) enum Gap<'a> {
     /// There was no session, and `--allow-empty` was not given.
     NoSession,
     Problem(&'a Problem),
+    /// With the level that the gate gives it.
+    File(&'a UncheckedFile, Level),
     Unchecked(&'a Session, &'a Boundary),
 }
 
@@ -20,6 +22,8 @@ impl Checked {
         let problems = self.report.problems.iter().map(Gap::Problem);
         let mut gaps: Vec<_> =
             self.gate.no_session.then_some(Gap::NoSession).into_iter().chain(problems).collect();
+        let files = self.report.unchecked_files.iter();
+        gaps.extend(files.map(|file| Gap::File(file, self.gate.unchecked_level)));
         gaps.sort_by_key(|gap| Reverse(gap.level()));
         gaps
     }
@@ -42,15 +46,17 @@ impl<'a> Gap<'a> {
                 Severity::Incomplete => "incomplete-store",
                 Severity::Unreadable => "unreadable-store",
             },
+            Self::File(..) => "unchecked-file",
             Self::Unchecked(..) => "unchecked-boundary",
         }
     }
 
-    /// An error is what makes the check incomplete.
+    /// An error keeps the check from passing.
     pub fn level(self) -> Level {
         match self {
             Self::Problem(Problem { severity: Severity::Damaged, .. }) => Level::Warning,
             Self::NoSession | Self::Problem(_) => Level::Error,
+            Self::File(_, level) => level,
             Self::Unchecked(..) => Level::Note,
         }
     }
@@ -59,6 +65,7 @@ impl<'a> Gap<'a> {
         match self {
             Self::NoSession => None,
             Self::Problem(problem) => Some(&problem.location),
+            Self::File(file, _) => Some(&file.location),
             Self::Unchecked(_, boundary) => Some(&boundary.location),
         }
     }

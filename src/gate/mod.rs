@@ -4,6 +4,7 @@ mod baseline;
 mod gaps;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use strum::Display;
 pub(crate) use baseline::Baseline;
 pub(crate) use gaps::Gap;
 
-use crate::report::{Boundary, Finding, Kind, Level, Report, Session};
+use crate::report::{Boundary, Finding, Kind, Level, Problem, Report, Session};
 
 /// A report with the gate's decision on it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -45,15 +46,20 @@ pub(crate) struct Gate {
     pub checked: usize,
     /// Of those, the summaries or texts. The rest are prunes and resets, which have no text to read.
     pub summaries: usize,
-    /// Boundaries that could not be checked.
+    /// Boundaries that could not be checked, and the conversations in `unchecked_files`.
     pub unchecked: usize,
     /// Stores, or parts of them, that could not be read.
     pub unread: usize,
+    /// The files that those are in.
+    pub files_unread: usize,
     /// Findings that the baseline holds.
     pub baselined: usize,
     /// Whether it is incomplete only because there was no session.
     #[serde(skip)]
     no_session: bool,
+    /// The level of a conversation that cannot be checked.
+    #[serde(skip)]
+    pub unchecked_level: Level,
 }
 
 /// What a check comes to.
@@ -63,7 +69,7 @@ pub(crate) struct Gate {
 pub(crate) enum Verdict {
     /// Exit 0.
     Passed,
-    /// Exit 1: a finding is at or above `fail_on`.
+    /// Exit 1: a finding is at or above `fail_on`, or `--fail-on-unknown` met an unchecked file.
     Failed,
     /// Exit 2: something could not be read, or there was nothing to read.
     Incomplete,
@@ -73,6 +79,7 @@ pub(crate) enum Verdict {
 #[derive(Debug)]
 pub(crate) struct Policy {
     pub fail_on: Level,
+    pub fail_on_unknown: bool,
     pub allow_empty: bool,
     pub baseline: Baseline,
 }
@@ -80,36 +87,41 @@ pub(crate) struct Policy {
 impl Policy {
     /// Whether the report leaves out something that should have been read.
     pub fn finds_incomplete(&self, report: &Report) -> bool {
-        unread(report) > 0 || self.lacks_sessions(report)
-    }
-
-    fn lacks_sessions(&self, report: &Report) -> bool {
-        report.totals.sessions == 0 && !self.allow_empty
+        unread(report).next().is_some() || report.lacks_sessions()
     }
 
     pub fn judge(&self, mut report: Report) -> Checked {
-        let (found, unread) = (report.findings().count(), unread(&report));
+        let found = report.findings().count();
         let accepted = self.baseline.accepted(&report);
         report.retain_findings(|finding| !accepted.contains(&finding.fingerprint));
         let verdict = if self.finds_incomplete(&report) {
             Verdict::Incomplete
-        } else if report.findings().any(|(.., finding)| finding.level >= self.fail_on) {
+        } else if report.findings().any(|(.., finding)| finding.level >= self.fail_on)
+            || self.fail_on_unknown && !report.unchecked_files.is_empty()
+        {
             Verdict::Failed
         } else {
             Verdict::Passed
         };
-        let (unchecked, baselined) = (report.totals.unchecked, found - report.findings().count());
-        let checked = report.totals.boundaries - unchecked;
-        let summaries = report.boundaries().filter(|(_, own)| own.kind == Kind::Summary).count();
-        let (fail_on, no_session) = (self.fail_on, unread == 0 && self.lacks_sessions(&report));
-        let gate =
-            Gate { verdict, fail_on, checked, summaries, unchecked, unread, baselined, no_session };
+        let files: HashSet<_> = unread(&report).map(|problem| &problem.location.source).collect();
+        let gate = Gate {
+            verdict,
+            fail_on: self.fail_on,
+            checked: report.totals.boundaries - report.totals.unchecked,
+            summaries: report.boundaries().filter(|(_, own)| own.kind == Kind::Summary).count(),
+            unchecked: report.totals.unchecked + report.unchecked_files.len(),
+            unread: unread(&report).count(),
+            files_unread: files.len(),
+            baselined: found - report.findings().count(),
+            no_session: files.is_empty() && report.lacks_sessions(),
+            unchecked_level: if self.fail_on_unknown { Level::Error } else { Level::Note },
+        };
         Checked { report, gate }
     }
 }
 
-fn unread(report: &Report) -> usize {
-    report.problems.iter().filter(|problem| Gap::Problem(problem).level() == Level::Error).count()
+fn unread(report: &Report) -> impl Iterator<Item = &Problem> {
+    report.problems.iter().filter(|problem| Gap::Problem(problem).level() == Level::Error)
 }
 
 impl Gate {

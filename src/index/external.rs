@@ -1,10 +1,9 @@
 //! Whole ids from outside a session, which a cut id may stand for: in texts, or in a repository.
 
 use std::io;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
-use compaudit_parsers::Session;
+use compaudit_parsers::{Git, Place, Session};
 
 use super::catalog::{Catalog, Symbol};
 use crate::Extractor;
@@ -55,37 +54,20 @@ impl KnownIds {
 
 /// A git repository, asked through the `git` program. Nothing is fetched or written.
 #[derive(Clone, Debug)]
-pub struct Repository(PathBuf);
+pub struct Repository(pub(crate) Git);
 
 impl Repository {
     /// The repository that holds that folder.
     pub fn open(folder: &Path) -> io::Result<Self> {
-        let repository = Self(folder.to_owned());
-        repository.rev_parse("--git-dir").map(|_| repository)
+        Git::open(folder).map(Self)
     }
 
     /// The objects whose name starts with those hex digits.
     pub(crate) fn objects(&self, head: &str) -> Vec<String> {
-        let names = self.rev_parse(&format!("--disambiguate={head}")).unwrap_or_default();
-        names.lines().map(str::to_owned).collect()
+        self.0.objects_starting(head)
     }
 
     pub(crate) fn location(&self) -> Location {
-        Location { source: self.0.to_string_lossy().into(), line: None, table: None, row: None }
-    }
-
-    fn rev_parse(&self, argument: &str) -> io::Result<String> {
-        let mut git = Command::new("git");
-        git.arg("-C").arg(&self.0).args(["rev-parse", argument]);
-        // A git hook is given GIT_DIR, which would override the folder that the user named.
-        git.env_remove("GIT_DIR").env("GIT_NO_LAZY_FETCH", "1").stdin(Stdio::null());
-        let output =
-            git.output().map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
-        if !output.status.success() {
-            return Err(io::Error::other(
-                String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-            ));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        Location::new(self.0.folder().to_string_lossy().into(), Place::File)
     }
 }

@@ -70,12 +70,19 @@ pub(crate) fn findings(counts: LevelCounts) -> String {
     if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
 }
 
-/// "; 2 other files passed over", or nothing.
+/// "; 2 other files passed over" and the kinds of conversation that were not checked, or nothing.
 pub(crate) fn passed_over(totals: &Totals) -> String {
-    match totals.files_passed_over {
+    let mut passed_over = match totals.files_passed_over {
         0 => String::new(),
         files => format!("; {} passed over", count(files, "other file")),
+    };
+    if !totals.files_unchecked.is_empty() {
+        let kinds = totals.files_unchecked.iter();
+        let kinds: Vec<_> =
+            kinds.map(|(kind, &files)| format!("{kind} ({})", count(files, "file"))).collect();
+        passed_over += &format!("; not checked: {}", kinds.join(", "));
     }
+    passed_over
 }
 
 /// What a scan covered.
@@ -126,6 +133,7 @@ pub(crate) fn cause(gap: Gap<'_>) -> String {
     match gap {
         Gap::NoSession => "no session was found, so nothing was checked".into(),
         Gap::Problem(problem) => problem.message.clone(),
+        Gap::File(file, _) => file.cause(),
         Gap::Unchecked(session, boundary) => format!(
             "{} could not be checked: its summary cannot be read",
             origin(session, boundary).unwrap_or_default()
@@ -138,13 +146,19 @@ pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
     let (outcome, texts) = (gate.verdict, report.sessions.iter().any(is_text));
     let if_any = |number: usize, text: String| if number > 0 { text } else { String::new() };
     let baselined = if_any(gate.baselined, format!(", {} in the baseline", gate.baselined));
-    let unread = if_any(gate.unread, format!(", {} not read", count(gate.unread, "source")));
-    let (found, unchecked) = (findings(report.totals.findings), gate.unchecked);
+    let unread =
+        if_any(gate.files_unread, format!("; {} not read", count(gate.files_unread, "file")));
+    let found = findings(report.totals.findings);
     let mut checked = count(gate.summaries, if texts { "text" } else { "summary" });
     let resets = gate.checked - gate.summaries - report.totals.prunes;
     for (number, kind) in [(report.totals.prunes, "prune"), (resets, "reset")] {
         checked += &if_any(number, format!(" and {}", count(number, kind)));
     }
+    let unchecked = match (report.totals.unchecked, report.unchecked_files.len()) {
+        (boundaries, 0) => boundaries.to_string(),
+        (0, files) => count(files, "conversation"),
+        (boundaries, files) => format!("{boundaries} and {}", count(files, "conversation")),
+    };
     format!(
         "{outcome}: {found}{baselined}; {checked} checked, {unchecked} could not be checked{unread}"
     )

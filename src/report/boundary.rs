@@ -96,6 +96,8 @@ pub(crate) struct Lineage {
     pub key: String,
     pub keyed_by_content: bool,
     pub inherited: bool,
+    /// Whether it happened before the commits that were asked about.
+    pub earlier: bool,
     /// A hash of its summary, if it has one.
     pub wording: Option<u64>,
     /// The file names that it and its copies were found under, where those are not the session's

@@ -111,3 +111,35 @@ impl fmt::Display for Problem {
         write!(f, "{}: {}", self.location, self.message)
     }
 }
+
+/// A conversation that cannot show a compaction, or whose harness is not supported.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UncheckedFile {
+    /// The file.
+    #[serde(flatten)]
+    pub location: Location,
+    /// What it is.
+    pub kind: &'static str,
+    /// Why it cannot be checked, and what to keep instead.
+    pub advice: &'static str,
+}
+
+impl UncheckedFile {
+    pub(crate) fn cause(&self) -> String {
+        format!("{} was not checked: {}", self.kind, self.advice)
+    }
+}
+
+impl From<&parsers::Unchecked> for UncheckedFile {
+    fn from(file: &parsers::Unchecked) -> Self {
+        let location = Location::new(file.source.to_string_lossy().into(), parsers::Place::File);
+        Self { location, kind: file.kind, advice: file.advice }
+    }
+}
+
+impl fmt::Display for UncheckedFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.location, self.cause())
+    }
+}

@@ -30,7 +30,7 @@ pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
 pub(crate) use followed::Followed;
 pub use groups::{Group, GroupBy, Spread};
 pub use lead::{Lead, LeadKind};
-pub use location::{Location, Problem, Severity};
+pub use location::{Location, Problem, Severity, UncheckedFile};
 pub use messages::{Messages, Quoted};
 pub(crate) use order::Order;
 pub use rule::Rule;
@@ -82,6 +82,11 @@ pub struct Report {
     pub sessions: Vec<Session>,
     /// What could not be read.
     pub problems: Vec<Problem>,
+    /// The conversations that cannot show a compaction, or whose harness is not supported.
+    pub unchecked_files: Vec<UncheckedFile>,
+    /// Whether it is no fault if there was no session.
+    #[serde(skip)]
+    pub(crate) may_be_empty: bool,
 }
 
 impl Report {
@@ -95,7 +100,21 @@ impl Report {
         sessions.retain(|session| !session.boundaries.is_empty());
         problems.sort();
         problems.dedup();
-        Self { versions, totals, groups: None, sessions, problems }
+        let unchecked_files = Vec::new();
+        Self {
+            versions,
+            totals,
+            groups: None,
+            sessions,
+            problems,
+            unchecked_files,
+            may_be_empty: false,
+        }
+    }
+
+    /// Whether there was no session, though there should have been.
+    pub(crate) fn lacks_sessions(&self) -> bool {
+        self.totals.sessions == 0 && !self.may_be_empty
     }
 
     /// Every boundary, with its session.

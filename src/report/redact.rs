@@ -41,6 +41,9 @@ impl Report {
                 location.source = numbers.of(&location.source);
             }
         }
+        for file in &mut self.unchecked_files {
+            file.location.source = numbers.of(&file.location.source);
+        }
         for problem in &mut self.problems {
             let number = numbers.of(&problem.location.source);
             problem.message = problem.message.replace(&*problem.location.source, &number);

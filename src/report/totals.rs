@@ -18,8 +18,10 @@ pub struct Totals {
     pub sessions: usize,
     /// Those with a boundary.
     pub sessions_with_boundaries: usize,
-    /// Files that were met in a folder and are no store.
+    /// Files that were met in a folder and are no store, or were excluded.
     pub files_passed_over: usize,
+    /// Conversations that cannot be checked, by kind.
+    pub files_unchecked: BTreeMap<&'static str, usize>,
     /// Boundaries of every kind.
     pub boundaries: usize,
     /// Those that could not be checked, because their summary cannot be read.

@@ -78,6 +78,10 @@ pub fn scan(
     });
     let mut report = merge(audits.collect(), settings, &found.problems);
     report.totals.files_passed_over = found.passed_over;
+    for file in &found.unchecked {
+        *report.totals.files_unchecked.entry(file.kind).or_default() += 1;
+        report.unchecked_files.push(file.into());
+    }
     report
 }
 
@@ -119,6 +123,9 @@ fn merge(audits: Vec<Audited>, settings: &Settings, problems: &[parsers::Problem
         problems.iter().cloned().chain(own.into_iter().flatten()).map(Into::into).collect();
     let mut sessions: Vec<_> = sessions.into_iter().flatten().collect();
     copies::remove(&mut sessions, settings);
+    for session in &mut sessions {
+        session.boundaries.retain(|boundary| !boundary.lineage.earlier);
+    }
     let mut report = Report::new(Versions::of(&settings.extractor), sessions, problems);
     rank(&mut report);
     report

@@ -33,7 +33,7 @@ fn every_format_has_the_same_status_and_ends_with_the_verdict() {
         (
             "story.jsonl gone.jsonl",
             2,
-            "incomplete: 1 error; 1 summary checked, 0 could not be checked, 1 source not read",
+            "incomplete: 1 error; 1 summary checked, 0 could not be checked; 1 file not read",
         ),
     ];
     let sandbox = sandbox();

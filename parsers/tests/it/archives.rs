@@ -116,6 +116,7 @@ fn a_location_names_the_archive_and_the_member_and_can_be_opened() {
     scratch.write("run.zip", zip(&[member("inner.tar", tar(&members))]));
     let source = scratch.sessions().remove(1).source;
     assert!(source.to_str().unwrap().ends_with("run.zip!/inner.tar!/logs/a.jsonl"), "{source:?}");
+    assert_eq!(contents(source.ancestors().nth(2).unwrap()).len(), 2);
     assert_eq!(contents(&source), [("a".into(), vec![], String::new())]);
 }
 

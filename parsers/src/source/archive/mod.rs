@@ -51,6 +51,8 @@ impl Source {
     /// `run.zip!/logs/a.jsonl`.
     pub fn locate(&self) -> Self {
         let text = self.inner_path().to_str().filter(|_| !self.exists()).unwrap_or_default();
+        // The path of an archive's top folder may have lost its last slash.
+        let text = if text.ends_with('!') { format!("{text}/") } else { text.to_owned() };
         let member = text.rfind(SEPARATOR).and_then(|at| {
             let archive = self.at(&text[..at]).locate();
             (archive.is_file() && archive.content() == Ok(Content::Archive)).then_some(())?;
