@@ -1,23 +1,25 @@
 //! How much a session's agent reads again when nothing has been taken from it.
 
 use compaudit_parsers::{Action, Kind, Role, Session, Window};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::Index;
 
 impl Index<'_> {
     /// The tokens that an ordinary call of this session spends on reading a file again.
     ///
-    /// It is measured as the cost of a boundary is, but at a point where nothing happened: the
-    /// middle call of each window that a compaction ended.
+    /// It is measured as the cost of a boundary is, but where nothing happened: between any two
+    /// calls of a window that a compaction ended, averaged over all such points.
     pub fn usual_reread_rate(&self) -> f64 {
         *self.reread_rate.get_or_init(|| {
             let returned = bytes_returned(self.session);
             let compactions = self.session.boundaries.iter().filter(|own| own.kind != Kind::Prune);
             let windows = compactions.flat_map(|own| &own.before);
-            let halves = windows.map(|window| second_half(self, window, &returned));
-            let (calls, bytes) = halves.fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
-            bytes as f64 / 4.0 / calls.max(1) as f64
+            let rates = windows.map(|window| rate_within(self, window, &returned));
+            let (calls, bytes) = rates.fold((0.0, 0.0), |sum, (calls, bytes_a_call)| {
+                (sum.0 + calls, sum.1 + calls * bytes_a_call)
+            });
+            bytes / 4.0 / f64::max(calls, 1.0)
         })
     }
 }
@@ -33,19 +35,25 @@ fn bytes_returned(session: &Session) -> Vec<usize> {
     returned
 }
 
-/// The calls in the second half of a window, and the bytes that they read of the first half's files.
-fn second_half(index: &Index<'_>, window: &Window, returned: &[usize]) -> (usize, usize) {
+/// How many calls a window has, and the bytes that each reads again.
+///
+/// A read counts once for every point that parts it from its file's first touch, and a call once
+/// for every point before it.
+fn rate_within(index: &Index<'_>, window: &Window, returned: &[usize]) -> (f64, f64) {
     let entries = &index.session.entries;
-    let calls: Vec<_> = window.iter().filter_map(|id| Some((id, entries[id].call()?))).collect();
-    let (first, second) = calls.split_at(calls.len() / 2);
-    let mut touched = FxHashSet::default();
-    for (_, call) in first {
-        let edited = call.paths.iter().filter(|_| call.action == Action::Edit).map(String::as_str);
-        touched.extend(call.files_read().chain(edited).map(|path| index.paths.key(path)));
+    let calls = window.iter().filter_map(|id| Some((id, entries[id].call()?)));
+    let (mut first_touched, mut count) = (FxHashMap::default(), 0.0);
+    let (mut bytes, mut calls_after) = (0.0, 0.0);
+    for (id, call) in calls {
+        let mut since_first_touch =
+            |path: &str| count - *first_touched.entry(index.paths.key(path)).or_insert(count);
+        let each = returned[id.index()] as f64 / call.files_read().count().max(1) as f64;
+        bytes += call.files_read().map(|path| each * since_first_touch(path)).sum::<f64>();
+        for path in call.paths.iter().filter(|_| call.action == Action::Edit) {
+            since_first_touch(path);
+        }
+        calls_after += count;
+        count += 1.0;
     }
-    let read_again = second.iter().filter_map(|(id, call)| {
-        let again = call.files_read().filter(|path| touched.contains(&index.paths.key(path)));
-        (returned[id.index()] * again.count()).checked_div(call.files_read().count())
-    });
-    (second.len(), read_again.sum())
+    (count, bytes / f64::max(calls_after, 1.0))
 }

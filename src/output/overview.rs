@@ -64,8 +64,7 @@ pub(crate) fn cost(cost: Cost) -> Option<String> {
         (0, _) => None,
         (_, 0) => Some("No dropped file was read again.".into()),
         _ => Some(format!(
-            "{again} tokens went on reading dropped files again; the usual rate of re-reading \
-             would give {usual}."
+            "{again} tokens of dropped files were read again, where {usual} is usual."
         )),
     }
 }
@@ -86,8 +85,8 @@ pub(crate) fn messages(Messages { window, earlier }: Messages) -> Option<String>
 
 /// What the pooled survival leaves out, if anything.
 pub(crate) fn not_counted(totals: &Totals) -> Option<String> {
-    let unknown = format!("{} whose summary or history cannot be read", totals.survival_unknown);
-    let prunes = format!("{} of old tool output", count(totals.prunes, "prune"));
+    let unknown = format!("{} that cannot be read", totals.survival_unknown);
+    let prunes = format!("{} (only tool output cleared)", count(totals.prunes, "prune"));
     let apart = [(totals.survival_unknown, unknown), (totals.prunes, prunes)];
     let apart: Vec<_> = apart.into_iter().filter(|own| own.0 > 0).map(|own| own.1).collect();
     (!apart.is_empty()).then(|| format!("Not counted: {}.", apart.join("; ")))
@@ -136,7 +135,7 @@ pub(crate) fn lead(lead: &Lead, boundary: &Boundary) -> String {
         (LeadKind::CostlyReread, Some(cost)) => {
             let [again, usual] =
                 [cost.reread_tokens, cost.usual_reread_tokens].map(|own| words::tokens(Some(own)));
-            format!("the agent read {again} tokens again, where {usual} is usual")
+            format!("the agent read {again} tokens again, where {usual} is usual; the largest file")
         }
         (kind, _) => kind.title().to_owned(),
     }

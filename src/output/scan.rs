@@ -94,9 +94,9 @@ pub(crate) fn write(
         write_errors(out, &rows, &ids, view)?;
     }
     writeln!(out)?;
-    let hint = if has_table { "" } else { " --all lists every boundary." };
-    paragraph(out, 0, &format!("{}{hint}", overview::tally(report)))?;
-    writeln!(out, "{}", paint(FAINT, words::versions(&report.versions)))
+    paragraph(out, 0, &overview::tally(report))?;
+    let hint = if has_table { "" } else { "--all lists every boundary.  " };
+    writeln!(out, "{hint}{}", paint(FAINT, words::versions(&report.versions)))
 }
 
 fn write_answers(out: &mut dyn Write, totals: &Totals, view: View) -> io::Result<()> {

@@ -144,7 +144,6 @@ pub struct FailedCall {
     /// The call.
     pub location: Location,
     /// The start of its error.
-    #[serde(skip)]
     pub error: Option<String>,
     /// Rises with time within a session.
     #[serde(skip)]

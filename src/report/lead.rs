@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::{Display, VariantArray};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::Location;
 
@@ -31,6 +31,7 @@ pub struct Lead {
     Copy,
     Debug,
     Display,
+    IntoStaticStr,
     VariantArray,
     PartialEq,
     Eq,
@@ -59,6 +60,39 @@ pub enum LeadKind {
 }
 
 impl LeadKind {
+    /// When it is given, and what to look for.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::UsedDamagedId => {
+                "A call before the next compaction passed an id or path as the summary had cut or \
+                 altered it. A short form that the agent could complete counts only if the call \
+                 failed. Check what the call acted on; `compaudit trace` completes the id."
+            }
+            Self::GuessedPath => {
+                "One of the first 10 calls failed on a path that does not exist, that no earlier \
+                 call had touched and that the user had not just given. Check whether the summary \
+                 kept only the file's bare name, or dropped the file that was being worked on."
+            }
+            Self::RefusedCall => {
+                "The user refused or interrupted one of the first 10 calls. Check whether the \
+                 summary made up a task, or dropped an instruction that the call went against."
+            }
+            Self::BlindSkill => {
+                "A skill's instructions left the context, and the agent used its tools without \
+                 loading it again. Check that call against the skill."
+            }
+            Self::FailedOnEvictedFile => {
+                "A tool failed on a file whose contents had gone and had not been read again. \
+                 Check whether the agent was editing from memory."
+            }
+            Self::CostlyReread => {
+                "The agent read 12,000 tokens or more of dropped files again, and at least three \
+                 times what the session's usual rate of re-reading would give. Check whether the \
+                 compaction came in the middle of work on those files."
+            }
+        }
+    }
+
     /// What happened, in a few words.
     pub fn title(self) -> &'static str {
         match self {

@@ -74,10 +74,8 @@ fn what_followed_has_its_locations() {
         json!([{"text": "Go on with password=[masked]", "location": at(6)}])
     );
     assert_eq!(aftermath["returned"], json!([{"text": "BILL-42", "location": at(11)}]));
-    let on_id =
-        json!({"tool": "bash", "on": "damaged-id", "text": "atom:f6b7c841…", "location": at(7)});
-    let on_file =
-        json!({"tool": "edit", "on": "evicted-file", "text": "src/a.rs", "location": at(9)});
+    let on_id = json!({"tool": "bash", "on": "damaged-id", "text": "atom:f6b7c841…", "location": at(7), "error": "not found"});
+    let on_file = json!({"tool": "edit", "on": "evicted-file", "text": "src/a.rs", "location": at(9), "error": "no match"});
     assert_eq!(aftermath["failed_calls"], json!([on_id, on_file]));
 }
 

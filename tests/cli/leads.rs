@@ -89,7 +89,7 @@ fn reading_again_is_costly_only_beyond_the_sessions_usual_rate() {
     );
     assert_eq!(kinds(&thrifty), ["costly-reread"]);
     let forgetful = read_each(read_each(Story::new(), [0, 1, 0, 1]).compact("Fine."), [0, 1, 0, 1]);
-    assert_eq!(cost(&forgetful)["usual_reread_tokens"], 20_000);
+    assert_eq!(cost(&forgetful)["usual_reread_tokens"], 13_333);
     assert!(kinds(&forgetful).is_empty());
 }
 
@@ -152,4 +152,12 @@ fn show_tells_what_followed_in_order_above_the_tables_and_says_what_it_cut() {
         ["First", "src/drawer.rs", "ENOENT", "Second", "Survival"].map(|own| page.find(own));
     assert!(places[0].is_some() && places.is_sorted(), "{page}");
     sandbox.run("show story.jsonl --all").prints("Fourth").omits("of 4 user");
+}
+
+#[test]
+fn a_lead_is_explained_by_its_name() {
+    let sandbox = Sandbox::new();
+    sandbox.run("explain").prints("costly-reread (lead)");
+    sandbox.run("explain guessed-path").exits(0).prints("first 10 calls");
+    sandbox.run("explain guesed-path").exits(2).complains("did you mean `guessed-path`?");
 }

@@ -34,10 +34,13 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     heading(out, "What followed")?;
     let places: Vec<_> = events.iter().map(|event| page.places.of(event.location())).collect();
     let width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
+    let mut last_error = None;
     for (event, place) in events.into_iter().zip(places) {
         let label = format!("  {}  ", paint(FAINT, format_args!("{place:width$}")));
         hanging(out, &label, &sentence(event, page))?;
-        if let Some(error) = event.error() {
+        // One call may be several leads.
+        let error = event.error().map(|error| (error, event.location()));
+        if let Some((error, _)) = error.filter(|&own| last_error.replace(own) != Some(own)) {
             hanging(out, &format!("  {:width$}  → ", ""), &inert::line(error))?;
         }
     }

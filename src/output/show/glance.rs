@@ -9,7 +9,7 @@ use crate::output::overview;
 use crate::output::scan::{columns, reason};
 use crate::output::style::{BAD, HEADING, hanging, of_level, paint, paragraph};
 use crate::output::words::{self, count};
-use crate::report::{Kind, Outcome, State, Trigger};
+use crate::report::{Kind, Outcome, Ratio, State, Trigger};
 
 const NAMED: usize = 3;
 
@@ -23,25 +23,27 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let title = paint(HEADING, format_args!("#{}", boundary.number));
     let (time, kind, trigger) =
         (words::time(boundary.time, "%F %R UTC"), boundary.kind, boundary.trigger);
+    let kind = if kind == Kind::Opaque { "summary (unreadable)".into() } else { kind.to_string() };
     let trigger = if trigger == Trigger::Unknown { String::new() } else { format!("{trigger} ") };
-    writeln!(out, "\n{title} {time}: {trigger}{kind}{generation}, {before} → {after} tokens")?;
+    let facts = format!("{time}: {trigger}{kind}{generation}, {before} → {after} tokens");
+    writeln!(out)?;
+    hanging(out, &format!("{title} "), &facts)?;
     for own in overview::reasons(boundary) {
         let marker = paint(if own.level.is_some() { BAD } else { HEADING }, '▸');
         hanging(out, &format!(" {marker} "), &reason(&own, &page.places, page.cwd))?;
     }
-    let sentences = [Some(outcome(page)), messages(page), files(page), skills(page)];
+    let sentences =
+        [Some(outcome(page)), files(page), findable(page), messages(page), skills(page)];
     sentences.into_iter().flatten().try_for_each(|sentence| paragraph(out, 3, &sentence))
 }
 
 /// What was kept, and what the rules found.
 pub(super) fn outcome(page: &Page<'_>) -> String {
     let counts = columns(page.boundary.survival.as_ref());
-    let had = counts
-        .into_iter()
-        .zip(["paths", "URLs", "ids"])
-        .filter(|(counts, _)| counts.is_some_and(|c| c.before > 0));
+    let classes = counts.into_iter().flatten().zip(["paths", "URLs", "ids"]);
+    let had = classes.filter(|(counts, _)| counts.before > 0);
     let kept: Vec<_> =
-        had.map(|(counts, class)| format!("{} {class}", words::kept(counts))).collect();
+        had.map(|(counts, class)| format!("{} {class}", counts.survival())).collect();
     let kept = match &page.boundary.survival {
         None => "What it kept is unknown: the history is not on disk".into(),
         Some(_) if kept.is_empty() => "There was no path, URL or id to keep".into(),
@@ -49,22 +51,22 @@ pub(super) fn outcome(page: &Page<'_>) -> String {
             format!("The summary cannot be read; outside it remain {}", kept.join(", "))
         }
         Some(survival) => {
-            let findable = page.boundary.findable.filter(|own| own.of > 0);
-            let findable = findable.map(|own| format!("; {own} cited ones are findable"));
             let restored = Some(survival.all().restored).filter(|&restored| restored > 0);
             let restored = restored.map(|own| format!(" ({own} only through compaudit's brief)"));
-            format!(
-                "Kept {}{}{}",
-                kept.join(", "),
-                restored.unwrap_or_default(),
-                findable.unwrap_or_default()
-            )
+            format!("Kept {}{}", kept.join(", "), restored.unwrap_or_default())
         }
     };
     let levels = words::levels(page.boundary.finding_counts());
     let found: Vec<_> =
         levels.into_iter().map(|(level, text)| paint(of_level(level), text)).collect();
     format!("{kept}; {}.", if found.is_empty() { "no findings".into() } else { found.join(", ") })
+}
+
+fn findable(page: &Page<'_>) -> Option<String> {
+    let Ratio { count, of } = page.boundary.findable.filter(|own| own.count < own.of)?;
+    Some(format!(
+        "Identifiers that the user or the agent cited: {count} of {of} can still be found."
+    ))
 }
 
 fn messages(page: &Page<'_>) -> Option<String> {
