@@ -39,6 +39,7 @@ mod atomic;
 mod audit;
 #[doc(hidden)]
 pub mod cli;
+pub mod compare;
 mod config;
 mod digest;
 mod exclude;

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use compaudit_parsers::messages;
+use compaudit_parsers::{Session, messages};
 
 use super::listing::Listing;
 use super::options::{Options, TextOrJson};
 use super::{Context, Status};
-use crate::Detail;
+use crate::compare::Sample;
 use crate::output::{json, show};
+use crate::{Detail, inert};
 
 /// Audit any two texts or message lists as the two sides of a compaction
 ///
@@ -41,7 +42,8 @@ impl Diff {
         let mut settings = self.options.settings(&context.config()?)?;
         settings.detail = Detail::Full;
         self.listing.check(&settings)?;
-        let mut report = crate::audit(&[messages::compare(&self.before, &self.after)], &settings);
+        let readings = [messages::compare(&self.before, &self.after)];
+        let mut report = crate::audit(&readings, &settings);
         console.problems(&report.problems);
         self.listing.narrow(&mut report, matches!(self.format, TextOrJson::Text));
         match self.format {
@@ -49,6 +51,18 @@ impl Diff {
             TextOrJson::Text => self.listing.print(&report, console, show::write_comparison)?,
             TextOrJson::Json => console.emit(|out| json::document(out, &report))?,
         }
+        if readings[0].sessions.iter().any(starts_with_a_report) {
+            let [a, b] = [&self.before, &self.after]
+                .map(|path| inert::line(inert::shell_word(&path.to_string_lossy())));
+            console.remark(format_args!(
+                "diff read a saved report as plain text. To compare two reports: compaudit compare {a} {b}"
+            ));
+        }
         Ok(Status::of(&report))
     }
+}
+
+fn starts_with_a_report(session: &Session) -> bool {
+    let first = session.entries.iter().next();
+    first.is_some_and(|(id, _)| Sample::from_json(&session.entries.text(id)).is_ok())
 }

@@ -1,12 +1,14 @@
 //! The `compaudit` command: one file for each subcommand, and a few for what they share.
 
 mod check;
+mod compare;
 mod completions;
 mod console;
 mod diff;
 mod explain;
 mod export;
 mod hook;
+mod invocation;
 mod listing;
 mod options;
 mod places;
@@ -74,6 +76,7 @@ enum Command {
     Show(show::Show),
     Trace(trace::Trace),
     Diff(diff::Diff),
+    Compare(compare::Compare),
     Skills(skills::Skills),
     Recover(recover::Recover),
     Hook(hook::Hook),
@@ -166,6 +169,7 @@ impl Command {
             Self::Show(command) => command.run(context),
             Self::Trace(command) => command.run(context),
             Self::Diff(command) => command.run(context),
+            Self::Compare(command) => command.run(context),
             Self::Skills(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Schema(command) => command.run(context),

@@ -33,12 +33,22 @@ pub(super) struct Search {
     pub found: Discovery,
     /// Whether it is to be expected that there are none.
     pub may_be_empty: bool,
-    looked_in: Vec<PathBuf>,
+    pub looked_in: Vec<PathBuf>,
 }
 
 impl Places {
     pub fn reads_git(&self) -> bool {
         !self.git.is_empty() || self.commits.is_some()
+    }
+
+    pub fn trees(&self) -> &[String] {
+        &self.git
+    }
+
+    /// The same, but for that git tree or none in place of all that were named.
+    pub fn with_tree(&self, tree: Option<&str>) -> Self {
+        let git = Vec::from_iter(tree.map(String::from));
+        Self { git, commits: self.commits.clone(), harness: self.harness.clone() }
     }
 
     pub fn commits(&self) -> Option<&str> {

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
+use super::invocation::Invocation;
 use super::options::{Options, one_of};
 use super::sources::Sources;
 use super::{Context, Status};
@@ -12,8 +13,9 @@ use crate::Detail;
 use crate::output::markdown;
 use crate::output::rows::{self, Encoding};
 use crate::output::scan::View;
-use crate::output::{self, json};
-use crate::report::{GroupBy, Order};
+use crate::output::{self, html, json};
+use crate::report::{GroupBy, Order, Session};
+use crate::scan::add_detail;
 
 /// Say what compactions cost, what survived, and which to open first
 ///
@@ -39,7 +41,7 @@ pub(super) struct Scan {
     /// Count only identifiers that the user, the assistant or a tool call wrote
     #[arg(long)]
     cited: bool,
-    /// Pool the boundaries by a property, to compare them
+    /// Pool the boundaries by a property; source is each PATH, or each entry of the only one
     #[arg(long, value_name = "PROPERTY", value_parser = one_of::<GroupBy>())]
     by: Option<GroupBy>,
     /// With --format json, list each identifier and its fate
@@ -77,25 +79,38 @@ impl Scan {
         if self.counts_only && self.by == Some(GroupBy::Project) {
             bail!("--by project prints working directories, which --counts-only leaves out");
         }
+        let for_people = matches!(self.format, Format::Table | Format::Markdown | Format::Html);
+        if self.counts_only && for_people && self.by == Some(GroupBy::Source) {
+            bail!("--by source prints paths, which --counts-only leaves out of this format");
+        }
         let console = &context.console;
+        let Self { cited, all, by, sort, .. } = self;
+        let view = View { cited, all, by, sort, on_screen: io::stdout().is_terminal() };
         let mut settings = self.options.settings(&context.config()?)?;
         settings.detail = match self.format {
-            Format::Html => Detail::Full,
+            Format::Html if all => Detail::Full,
+            Format::Html => Detail::Counts,
             _ if self.identifiers => Detail::Identifiers,
             _ => Detail::Counts,
         };
-        let mut report = self.sources.audit(&settings, false, console)?;
+        let (mut report, search) = self.sources.search_and_audit(&settings, false, console)?;
+        if self.format == Format::Html && !all {
+            settings.detail = Detail::Full;
+            let ranks = html::detailed(&report, view).iter().map(|(_, own)| own.rank).collect();
+            let problems = add_detail(&mut report, &ranks, &search.found, &settings);
+            console.problems(&problems);
+            report.problems.extend(problems);
+        }
         if self.counts_only {
             report.keep_counts_only();
-            if matches!(self.format, Format::Table | Format::Markdown | Format::Html) {
+            if for_people {
                 report.number_stores();
             }
         }
-        if let Some(by) = self.by {
-            report.group(by);
+        if let Some(by) = by {
+            let paths = search.looked_in.iter().map(|path| path.to_string_lossy().into_owned());
+            report.group_within(by, &Vec::from_iter(paths));
         }
-        let Self { cited, all, by, sort, .. } = self;
-        let view = View { cited, all, by, sort, on_screen: io::stdout().is_terminal() };
         let rows = |out: &mut dyn Write, encoding| {
             rows::write(out, encoding, &report, &settings.extractor.classes(), view)
         };
@@ -110,7 +125,13 @@ impl Scan {
                     }
                 })
             })?,
-            Format::Html => console.emit(|out| output::html::write(out, &report, view))?,
+            Format::Html => {
+                let typed = Invocation::current();
+                let show = |session: &Session, id: &str| {
+                    typed.show(id, &self.sources.as_arguments(&session.source, &settings))
+                };
+                console.emit(|out| html::write(out, &report, &typed.request(view, &show)))?;
+            }
             Format::Json => console.emit(|out| json::document(out, &report))?,
             Format::Jsonl => console.emit(|out| rows(out, Encoding::JsonLines))?,
             Format::Csv => console.emit(|out| rows(out, Encoding::Csv))?,

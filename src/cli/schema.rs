@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 
 use super::{Context, Status};
 use crate::output::json;
-use crate::{export, gate, report};
+use crate::{compare, export, gate, report};
 
 /// Print the JSON Schema of a command's output
 #[derive(Debug, Args)]
@@ -27,6 +27,8 @@ enum Output {
     Check,
     /// That of trace
     Trace,
+    /// That of compare
+    Compare,
     /// That of skills
     Skills,
     /// That of recover
@@ -42,6 +44,7 @@ impl Schema {
             Output::Report => generator.into_root_schema_for::<report::Report>(),
             Output::Check => generator.into_root_schema_for::<gate::Checked>(),
             Output::Trace => generator.into_root_schema_for::<report::Trace>(),
+            Output::Compare => generator.into_root_schema_for::<compare::Comparison>(),
             Output::Skills => generator.into_root_schema_for::<report::SkillsReport>(),
             Output::Recover => {
                 generator.into_root_schema_for::<Option<super::recover::Document<'_>>>()

@@ -59,6 +59,15 @@ impl Opened {
 }
 
 impl SessionArg {
+    /// SESSION as it was typed, or the session's id if that was `latest`, which moves on.
+    pub fn lasting_name(&self, id: &str) -> String {
+        if self.session == Path::new(LATEST) {
+            id.into()
+        } else {
+            self.session.display().to_string()
+        }
+    }
+
     pub fn open(&self, repository: Option<&Repository>, console: &Console) -> Result<Opened> {
         let name = self.session.to_string_lossy();
         let is_path =

@@ -3,12 +3,14 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
+use super::invocation::Invocation;
 use super::listing::Listing;
 use super::options::Options;
 use super::session::SessionArg;
 use super::{Context, Status};
 use crate::Detail;
 use crate::output::{html, json, show};
+use crate::report::Session;
 use crate::scan::audit_one;
 
 /// Tell what happened in one session
@@ -60,7 +62,14 @@ impl Show {
         self.listing.narrow(&mut report, !matches!(self.format, Format::Json));
         match self.format {
             Format::Text => self.listing.print(&report, console, show::write)?,
-            Format::Html => console.emit(|out| html::write(out, &report, self.listing.view()))?,
+            Format::Html => {
+                let typed = Invocation::current();
+                let show = |session: &Session, _: &str| {
+                    typed.show(&self.session.lasting_name(&session.id), &typed.finding())
+                };
+                let request = typed.request(self.listing.view(), &show);
+                console.emit(|out| html::write(out, &report, &request))?;
+            }
             Format::Json => console.emit(|out| json::document(out, &report))?,
         }
         Ok(Status::of(&report))

@@ -96,6 +96,16 @@ impl Sources {
         allow_empty: bool,
         console: &Console,
     ) -> Result<Report> {
+        Ok(self.search_and_audit(settings, allow_empty, console)?.0)
+    }
+
+    /// The same, with the search that the report was made from.
+    pub fn search_and_audit(
+        &self,
+        settings: &Settings,
+        allow_empty: bool,
+        console: &Console,
+    ) -> Result<(Report, Search)> {
         let (mut report, search) =
             self.work(settings, console, |found, settings, selection, done| {
                 crate::scan(found, settings, selection, done)
@@ -111,7 +121,7 @@ impl Sources {
         {
             console.remark(format_args!("{} brought no boundary", inert::line(range)));
         }
-        Ok(report)
+        Ok((report, search))
     }
 
     /// The arguments with which another command finds a session of these sources again.

@@ -3,16 +3,15 @@
 use super::scan::{View, columns};
 use super::words::{self, ShortIds, grouped};
 use crate::report::{
-    Boundary, Counts, Finding, Group, GroupBy, Kind, LeadKind, Level, Ratio, Session, Survival,
-    Totals,
+    Boundary, Counts, Finding, Kind, LeadKind, Level, Ratio, Session, Survival, Totals,
 };
 
 /// A table whose cells may have several lines.
 pub(super) struct Sheet {
     /// The heading of the first column, which may name what the table is by.
-    title: String,
+    pub title: String,
     /// The other headings. One that starts with `>` is aligned to the right.
-    others: Vec<&'static str>,
+    pub others: Vec<&'static str>,
     pub rows: Vec<Vec<Vec<Line>>>,
 }
 
@@ -33,7 +32,7 @@ pub(super) enum Line {
     Boundary(&'static str, usize),
 }
 
-fn two(first: String, second: String) -> Vec<Line> {
+pub(super) fn two(first: String, second: String) -> Vec<Line> {
     vec![Line::Plain(first), Line::Faint(second)]
 }
 
@@ -90,7 +89,7 @@ fn row(session: &Session, boundary: &Boundary, ids: &ShortIds<'_>, view: View) -
     cells
 }
 
-fn short_name(kind: LeadKind) -> &'static str {
+pub(super) fn short_name(kind: LeadKind) -> &'static str {
     match kind {
         LeadKind::UsedDamagedId => "damaged id",
         LeadKind::GuessedPath => "guessed path",
@@ -103,40 +102,6 @@ fn short_name(kind: LeadKind) -> &'static str {
 
 pub(super) fn more_boundaries(more: usize) -> Option<String> {
     (more > 0).then(|| format!("--all lists {} more.", grouped(more as u64)))
-}
-
-/// A row for each group.
-pub(super) fn groups(groups: &[Group], by: GroupBy, view: View) -> Sheet {
-    let row = |group: &Group| {
-        let survival = Some(view.pooled(&group.totals)).filter(|_| group.totals.pooled() > 0);
-        let kept = |counts: Option<Counts>| {
-            let percent = counts.map(|counts| words::percent(counts.survival()));
-            two(words::kept(counts), percent.unwrap_or_default())
-        };
-        let auto = group.auto_tokens.map_or(vec![Line::Plain("-".into())], |spread| {
-            let [min, median, max] =
-                [spread.min, spread.median, spread.max].map(|count| words::tokens(Some(count)));
-            two(median, format!("{min}-{max}"))
-        });
-        let name = group.name.clone().map_or(Line::Plain("unknown".into()), Line::Foreign);
-        let boundaries = two(
-            grouped(group.totals.boundaries as u64),
-            format!("{:.1}", group.boundaries_per_session),
-        );
-        let counts = columns(survival).map(kept);
-        [vec![name], boundaries].into_iter().chain(counts).chain([auto]).collect()
-    };
-    Sheet {
-        title: by.to_string(),
-        others: vec![
-            ">boundaries\nper session",
-            ">paths\nkept",
-            ">URLs\nkept",
-            ">ids\nkept",
-            ">auto fired at\n(range)",
-        ],
-        rows: groups.iter().map(row).collect(),
-    }
 }
 
 /// The pooled survival by class, unless nothing was counted.

@@ -5,8 +5,10 @@
 
 mod cells;
 mod checkout;
+pub(crate) mod compare;
 pub(crate) mod diagnostics;
 pub(crate) mod github;
+mod groups;
 pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod junit;

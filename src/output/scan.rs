@@ -82,7 +82,7 @@ pub(crate) fn write(
     let has_table = view.all || view.sort.is_some() || !view.on_screen;
     if let Some((groups, by)) = groups {
         heading(out, format_args!("By {by}"))?;
-        write_sheet(out, &cells::groups(groups, by, view), 0)?;
+        write_sheet(out, &super::groups::sheet(groups, by, view), 0)?;
     } else if has_table {
         let shown = view.cut(&rows, ROWS);
         heading(out, format_args!("Boundaries by {}", view.sort.unwrap_or_default()))?;

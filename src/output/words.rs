@@ -99,19 +99,6 @@ pub(crate) fn coverage(totals: &Totals) -> String {
     }
 }
 
-/// What the pooled survival leaves out, if anything.
-pub(crate) fn left_out(totals: &Totals, cited: bool) -> Option<String> {
-    let pruned = if cited { &totals.prune_survival_cited } else { &totals.prune_survival }.all();
-    let unknown =
-        format!("{} whose survival is unknown", count(totals.survival_unknown, "boundary"));
-    let prunes =
-        format!("{}, which kept {}", count(totals.prunes, "prune"), share(pruned.survival()));
-    let parts = [(totals.survival_unknown, unknown), (totals.prunes, prunes)];
-    let parts: Vec<_> =
-        parts.into_iter().filter(|&(number, _)| number > 0).map(|(_, text)| text).collect();
-    (!parts.is_empty()).then(|| format!("Left out: {}.", parts.join("; ")))
-}
-
 /// "compaudit 0.1.0, extractor 1-e3b0".
 pub(crate) fn versions(versions: &Versions) -> String {
     format!("compaudit {}, extractor {}", versions.tool_version, versions.extractor)
@@ -188,14 +175,6 @@ impl<'a> ShortIds<'a> {
         let length = neighbours.map(|other| shared(other) + 1).fold(Self::LEAST, usize::max);
         &id[..id.ceil_char_boundary(length)]
     }
-}
-
-/// Files still named out of files touched, like [`kept`].
-pub(crate) fn named(boundary: &Boundary) -> String {
-    kept(boundary.file_counts.map(|files| {
-        let unknown = if boundary.is_checked() { 0 } else { files.touched - files.named };
-        Counts { before: files.touched, kept: files.named, unknown, ..Counts::default() }
-    }))
 }
 
 /// What a resolution means to a reader, in a few words.

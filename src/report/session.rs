@@ -30,6 +30,12 @@ pub struct Session {
     pub timeline: Option<Vec<Request>>,
     /// Its boundaries, less those that are counted in another session.
     pub boundaries: Vec<Boundary>,
+    /// What its store calls the repository; the same for all its worktrees.
+    #[serde(skip)]
+    pub(crate) repository: Option<String>,
+    /// The place of its store among those that the scan was given.
+    #[serde(skip)]
+    pub(crate) stored: usize,
     #[serde(skip)]
     pub(crate) snapshot: Snapshot,
 }

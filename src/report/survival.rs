@@ -170,12 +170,15 @@ impl Survival {
 
     /// The classes that had an identifier: paths, URLs, ids, then the user's own by name.
     pub fn classes(&self) -> Vec<(&str, Counts)> {
-        let rank =
-            |name: &str| ["path", "url"].iter().chain(&Self::IDS).position(|own| *own == name);
         let mut classes: Vec<_> = self.0.iter().map(|(name, counts)| (&**name, *counts)).collect();
         classes.retain(|(_, counts)| counts.before > 0);
-        classes.sort_by_key(|(name, _)| rank(name).unwrap_or(usize::MAX));
+        classes.sort_by_key(|(name, _)| Self::place_of(name));
         classes
+    }
+
+    /// Where a class stands in a table. The user's own share the last place.
+    pub(crate) fn place_of(class: &str) -> usize {
+        ["path", "url"].iter().chain(&Self::IDS).take_while(|own| **own != class).count()
     }
 
     /// UUIDs, hashes, records and tickets together.

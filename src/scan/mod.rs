@@ -1,6 +1,7 @@
 //! Audits many sessions in parallel, and puts their reports together.
 
 mod copies;
+mod detail;
 mod rank;
 mod session;
 mod snapshots;
@@ -11,6 +12,7 @@ use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+pub(crate) use self::detail::add_detail;
 use self::rank::rank;
 use crate::index::paths::Paths;
 use crate::report::{self, Report, Versions};
@@ -59,7 +61,7 @@ pub fn scan(
     selection: &Selection,
     done: impl Fn() + Sync,
 ) -> Report {
-    let audits = found.sessions.par_iter().with_max_len(1).map(|stored| {
+    let audits = found.sessions.par_iter().enumerate().with_max_len(1).map(|(place, stored)| {
         let mut reading = stored.read(selection.depth());
         if !reading.sessions.is_empty() {
             reading.sessions.retain(|session| selection.takes(session));
@@ -72,7 +74,8 @@ pub fn scan(
             // Only a full report has a timeline, and a long session's is tens of megabytes.
             reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());
         }
-        let audited = audit_reading(&reading, settings);
+        let mut audited = audit_reading(&reading, settings);
+        audited.0.iter_mut().for_each(|session| session.stored = place);
         done();
         audited
     });

@@ -45,6 +45,8 @@ pub(super) fn describe(session: &parsers::Session, full: bool) -> report::Sessio
         files: full.then(|| source_files(session)),
         timeline: full.then(|| timeline(session)),
         boundaries: Vec::new(),
+        repository: session.repository.clone(),
+        stored: 0,
         snapshot: Snapshot {
             streamed: session.capture != parsers::Capture::Store,
             length: session.entries.len(),

@@ -81,7 +81,7 @@ test("the identifiers can be reached and filtered by keyboard alone", async () =
   };
 
   for (let tabs = 0; !(await page.locator(".identifiers > summary:focus").count()); tabs++) {
-    assert.ok(tabs < 30, "Tab never reached the list");
+    assert.ok(tabs < 40, "Tab never reached the list");
     await keyboard.press("Tab");
   }
   await keyboard.press("Enter");
@@ -107,6 +107,32 @@ test("the identifiers can be reached and filtered by keyboard alone", async () =
   assert.deepEqual({ requests, errors }, { requests: [], errors: [] });
 });
 
+test("the filter finds a cut id as it is pasted", async () => {
+  const { page } = await open(join(TESTDATA, "claude"));
+  await page.locator(".identifiers > summary").press("Enter");
+  for (const pasted of ["atom:f6b7c841…", "`f6b7c841...`", "f6b7c841….", "f6b7…4f01", "…e7c3b24f01"]) {
+    await page.getByRole("searchbox").fill(pasted);
+    const found = await page.locator(".identifiers tbody tr:visible code").allTextContents();
+    assert.deepEqual(found, ["atom:f6b7c841329064dd9c3a99e7c3b24f01"], pasted);
+  }
+});
+
+test("the first screen says what to open, and its link leads to the section and on to the row", async () => {
+  const { page } = await open(TESTDATA, { viewport: { width: 1280, height: 800 } });
+  /** @param {string} selector */
+  const isOnScreen = async (selector) => {
+    const box = await page.locator(selector).first().boundingBox();
+    return box !== null && box.y >= 0 && box.y + box.height <= 800;
+  };
+  assert.ok((await isOnScreen("#first ol")) && (await isOnScreen("#answers table")));
+
+  await page.locator("#first a").first().click();
+  assert.match(await page.locator(":target > h3").innerText(), /^Boundary #1 of claude 60f3625b/);
+  await page.locator(":target").getByRole("link", { name: "Its row" }).click();
+  assert.match(await page.locator("tr:target").innerText(), /^claude 60f3625b #1/);
+  assert.ok(await isOnScreen("tr:target"));
+});
+
 test("hostile text stays text and nothing is requested, even without the policy", async () => {
   const store = hostileStore();
   const { page, requests, errors } = await open(store, { bypassCSP: true });
@@ -124,8 +150,8 @@ test("hostile text stays text and nothing is requested, even without the policy"
 test("the policy admits the report's style and refuses any other", async () => {
   const { page } = await open(join(TESTDATA, "claude"));
   const display = await page.evaluate(() => {
-    document.head.appendChild(document.createElement("style")).textContent = ".cards { display: none }";
-    return getComputedStyle(document.querySelector(".cards")).display;
+    document.head.appendChild(document.createElement("style")).textContent = ".opening { display: none }";
+    return getComputedStyle(document.querySelector(".opening")).display;
   });
   assert.equal(display, "grid");
 });
@@ -137,9 +163,17 @@ test("without JavaScript the whole list is there and the filter is not offered",
   assert.equal(await page.getByRole("searchbox").count(), 0);
 });
 
-test("a narrow screen does not scroll sideways", async () => {
+test("a narrow screen does not scroll sideways, and a table that does says so", async () => {
   const { page } = await open(TESTDATA, { viewport: { width: 360, height: 740 } });
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  await page.locator("#overview .scrolls").waitFor();
+  const unmarked = await page.locator(":not(.scrolls) > .scroll:visible").evaluateAll((all) =>
+    all.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.ariaLabel),
+  );
+  assert.deepEqual(unmarked, []);
+
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await page.locator(".scrolls").first().waitFor({ state: "detached" });
 });
 
 test("print is dark on light and cuts no summary short, even from the dark scheme", async () => {

@@ -111,6 +111,17 @@ fn every_command_that_takes_paths_reads_git_and_names_places_as_git_does() {
 }
 
 #[test]
+fn a_git_tree_can_be_a_side_of_a_comparison() {
+    let repo = Repo::new();
+    repo.commit(&[("runs/a.jsonl", &session("a", &["One"]))], "First");
+    repo.commit(&[("runs/b.jsonl", &session("b", &["Two"]))], "Second");
+    let trees = repo.0.run("compare --git HEAD~1:runs --git HEAD:runs").exits(0);
+    trees.prints("A HEAD~1:runs: 1 compaction in").prints("B HEAD:runs: 2 compactions in");
+    repo.0.run("compare runs --git HEAD~1").exits(0).prints("B HEAD~1: 1 compaction in");
+    repo.0.run("compare runs").exits(2).complains("name two sides");
+}
+
+#[test]
 fn the_variables_of_a_git_hook_do_not_change_the_repository() {
     let (repo, other) = (Repo::new(), Repo::new());
     repo.commit(&[("a.jsonl", &session("a", &[CUT]))], "work");

@@ -105,14 +105,13 @@ fn markup_and_active_characters_are_inert_wherever_they_stand() {
 }
 
 #[test]
-fn a_file_that_is_named_without_its_contents_is_at_the_top() {
+fn a_file_that_was_read_again_is_in_the_cost_and_in_its_table() {
     let contents = "x".repeat(4000);
     let story = Story::new().read("src/a.rs", &contents).compact("Editing src/a.rs.");
     scan(&story.user("Go on").read("src/a.rs", &contents), "")
-        .says("Files in name only 1 of 1")
-        .says("Files read again 1 at about 1.0k tokens")
-        .says("src/a.rs kept gone 1×, 1.0k tokens, line 6")
-        .says("Go on (line 5)");
+        .says("Cost 1.0k tokens of dropped files were read again")
+        .says("src/a.rs kept gone 1 time, 1.0k tokens, line 6")
+        .says("line 5 the user: Go on");
 }
 
 #[test]
@@ -143,9 +142,9 @@ fn a_session_without_token_counts_has_no_timeline() {
 #[test]
 fn an_opaque_boundary_has_no_rate() {
     let page = Page::of(&Sandbox::with_testdata(), "scan testdata/codex");
-    page.says("whose survival is unknown").says("could not be checked");
+    page.says("whose summary or history cannot be read");
     let sections = page.all(r"(?s)<article(.*?)</article>").into_iter().map(Page);
-    let opaque: Vec<_> = sections.filter(|page| page.text().contains("What opaque")).collect();
+    let opaque: Vec<_> = sections.filter(|page| page.text().contains("What unreadable")).collect();
     assert_eq!(opaque.len(), 1);
     opaque[0].says("unknown, not lost").lacks(" 0%").lacks("Kept by age");
 }
@@ -170,7 +169,7 @@ fn only_the_worst_boundaries_have_a_section_unless_all_are_asked_for() {
 
     let page = scan(&story, "");
     assert_eq!(page.sections().len(), 20);
-    assert_eq!(page.all(r##"<a href="#(s1-[^"]*)"##)[0], "s1-b105");
+    assert_eq!(page.all(r##"<a href="#(s1-b[^"]*)"##)[0], "s1-b105");
     page.says("and 85 more have none").says("Left out: 5 more boundaries.");
 
     assert_eq!(scan(&story, "--all").lacks("Left out").sections().len(), 105);
@@ -195,7 +194,7 @@ fn groups_and_problems_are_listed() {
     let text = Story::new().user("src/a.rs src/b.rs").compact("src/a.rs").text();
     sandbox.write("story.jsonl", text.replacen('\n', "\nnot a record\n", 1));
     let page = Page::of(&sandbox, "scan story.jsonl --by harness");
-    page.says("By harness").says("pi 1 1.0 1/2 50%");
+    page.says("By harness").says("pi 1 1.0 1/2 50% 1/2 50%");
     page.says("see 1 problem").says("damaged story.jsonl:2");
 }
 
@@ -211,11 +210,77 @@ fn show_narrows_the_page_to_a_boundary_and_a_fate() {
     let page = Page::of(&sandbox, "show story.jsonl --boundary 2 --fate lost");
     assert_eq!(page.sections(), ["s1-b2"]);
     assert_eq!(page.all(r#"data-fate="(\w+)""#), ["lost"]);
-    page.says("Compaction audit: pi story").says("List 1 identifier of 2");
+    page.says("Compaction audit: pi story").says("List 1 identifier of 2, as the page is narrowed");
+    page.says("This page is narrowed by --boundary 2, --fate lost.")
+        .says("1 compaction in 1 session");
+    Page::of(&sandbox, "show story.jsonl").lacks("narrowed");
 }
 
 #[test]
 fn show_draws_the_timeline_of_a_session_that_was_never_compacted() {
     let sandbox = Story::new().user("Hello").assistant("Hi").save();
     Page::of(&sandbox, "show story.jsonl").says("No boundary").says("the peak is 1,200");
+}
+
+#[test]
+fn the_page_opens_with_the_words_of_the_terminal() {
+    let sandbox = Sandbox::with_testdata();
+    let page = Page::of(&sandbox, "scan testdata");
+    let opening = Page(page.all(r#"(?s)^(.*?)<section class="session""#).remove(0));
+    opening.says(sandbox.run("scan testdata").stdout.lines().next().unwrap());
+    opening.says("The agent passed a damaged id to a tool (line 53): atom:f6b7c841…");
+    opening.says("tokens of dropped files were read again").says("not proof");
+    assert_eq!(page.text().matches("not proof").count(), 1);
+}
+
+#[test]
+fn what_followed_is_in_the_order_of_time_with_each_error() {
+    let page = Page::of(&Sandbox::with_testdata(), "scan testdata/claude");
+    let followed = Page(page.all(r#"(?s)<dl class="followed">(.*?)</dl>"#).remove(0));
+    assert_eq!(followed.all(r"line (\d+)"), ["51", "53", "53", "61"]);
+    assert_eq!(followed.text().matches("no such record").count(), 1);
+}
+
+#[test]
+fn a_section_names_its_session_and_has_a_row_to_go_back_to_in_any_order() {
+    let first = Story::new().user("Go on").compact("It is f6b7c841…");
+    let story = (0..110).fold(first, |story, _| story.user("Go on").compact("Fine"));
+    let page = scan(&story, "--sort time");
+    page.says("Boundaries by time").says("Boundary #1 of pi story");
+    let rows = page.all(r#"<tr id="([^"]*)-row""#);
+    assert_eq!(rows[0], "s1-b111");
+    assert_eq!(page.all(r##"href="#([^"]*)-row""##), page.sections());
+    assert!(page.sections().iter().all(|section| rows.contains(section)));
+}
+
+#[test]
+fn every_command_on_a_page_runs_as_printed() {
+    let sandbox = Sandbox::with_testdata();
+    let long = (0..25).fold(Story::new(), |story, _| story.user("Go on").compact("Fine"));
+    sandbox.write("testdata/long.jsonl", long.text()).write("phrases.txt", "flood board");
+    for (arguments, commands) in [
+        ("scan testdata --since 2020-01-01 --needles phrases.txt", 4),
+        ("show latest --in testdata/pi --boundary 2", 2),
+        ("show testdata/claude --class path", 2),
+    ] {
+        let page = Page::of(&sandbox, arguments);
+        let printed = page.says("This page is narrowed by --").all("<code[^>]*>compaudit ([^<]*)");
+        assert!(printed.len() >= commands, "{printed:?}");
+        for command in printed {
+            sandbox.run(&command).exits(0);
+            assert_eq!(command.contains("--needles"), arguments.contains("--needles"), "{command}");
+        }
+    }
+}
+
+#[test]
+fn the_detail_that_is_added_afterwards_is_that_of_a_full_audit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jsonl", Story::with_id("a").user("Hello").text());
+    for (id, path) in [("b", "src/b.rs"), ("c", "src/c.rs")] {
+        let story = Story::with_id(id).user(path).assistant("Yes").compact(path).user("Go on");
+        sandbox.write(&format!("{id}.jsonl"), story.compact("Nothing").text());
+    }
+    let main = |flags| Page::of(&sandbox, &format!("scan . {flags}")).all("(?s)<main>(.*)</main>");
+    assert_eq!(main(""), main("--all"));
 }

@@ -57,6 +57,9 @@ fn the_commands_in_the_readme_run() {
         (std::fs::read_to_string(root().join("README.md")).unwrap(), Sandbox::with_testdata());
     crate::sandbox::copy(&sandbox.path("testdata/claude"), &sandbox.path(".claude"));
     crate::sandbox::copy(&sandbox.path("testdata/pi"), &sandbox.path("transcripts"));
+    for side in ["before", "after"] {
+        crate::sandbox::copy(&sandbox.path("testdata/pi"), &sandbox.path(side));
+    }
     sandbox.write("before.json", "src/a.rs").write("after.json", "Done.");
     let first = readme.split("cargo run -- ").nth(1).unwrap().split('#').next().unwrap();
     let report = sandbox.run(&format!("{first} --all")).exits(0).stdout;
@@ -91,7 +94,7 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
 
 #[test]
 fn the_published_schemas_are_those_of_the_types() {
-    for name in ["report", "check", "trace", "skills", "recover", "export"] {
+    for name in ["report", "check", "trace", "compare", "skills", "recover", "export"] {
         let schema = Sandbox::new().run(&format!("schema {name}")).exits(0).stdout;
         assert_current(&root().join(format!("docs/schema/{name}.json")), &schema);
     }

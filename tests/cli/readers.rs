@@ -19,12 +19,24 @@ static SARIF: LazyLock<(Schemas, SchemaIndex)> = LazyLock::new(|| {
     let path =
         Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src/schema.json");
     let schema = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    compile(schema)
+});
+
+fn compile(schema: Value) -> (Schemas, SchemaIndex) {
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
     compiler.enable_format_assertions();
-    compiler.add_resource("urn:schema:sarif", schema).unwrap();
-    let index = compiler.compile("urn:schema:sarif", &mut schemas).unwrap();
+    compiler.add_resource("urn:schema:own", schema).unwrap();
+    let index = compiler.compile("urn:schema:own", &mut schemas).unwrap();
     (schemas, index)
-});
+}
+
+#[track_caller]
+pub fn assert_fits(schema: &Value, document: &Value) {
+    let (schemas, index) = compile(schema.clone());
+    if let Err(error) = schemas.validate(document, index) {
+        panic!("{error:#}");
+    }
+}
 
 /// The one run of a SARIF log, which must be valid.
 #[track_caller]

@@ -2,18 +2,21 @@
 
 use serde::Serialize;
 
+use super::followed::{self, Event};
 use super::list::List;
 use super::survival::Table;
 use crate::output::scan::View;
-use crate::output::words;
+use crate::output::{overview, words};
 use crate::report::{
-    Boundary, Carrier, FailedCall, Fidelity, File, FileCounts, Finding, IdentifierFate, Kind,
-    Level, Location, Quote, Ratio, Segment, Skill, Trigger,
+    Boundary, Carrier, Fidelity, File, FileCounts, Finding, IdentifierFate, Kind, Level, Location,
+    Ratio, Segment, Skill, Trigger,
 };
 
 const IDENTIFIERS: usize = 1000;
 /// The limit of each other list.
 const ITEMS: usize = 20;
+/// The limit of each kind of thing that followed.
+const EVENTS: usize = 5;
 
 /// What both a boundary's row in the overview and its section say.
 #[derive(Serialize)]
@@ -27,8 +30,6 @@ pub(super) struct Heading {
     tokens_before: Option<u64>,
     tokens_after: Option<u64>,
     levels: Vec<(Level, String)>,
-    named: String,
-    file_counts: Option<FileCounts>,
 }
 
 impl Heading {
@@ -43,8 +44,6 @@ impl Heading {
             tokens_before: boundary.tokens_before,
             tokens_after: boundary.tokens_after,
             levels: words::levels(boundary.finding_counts()),
-            named: words::named(boundary),
-            file_counts: boundary.file_counts,
         }
     }
 }
@@ -65,9 +64,12 @@ pub(super) struct BoundarySection<'a> {
     pointer: Option<&'a str>,
     findings: List<&'a Finding>,
     files: List<&'a File>,
-    failed_calls: List<&'a FailedCall>,
-    returned: List<&'a Quote>,
-    next_messages: &'a [Quote],
+    file_counts: Option<FileCounts>,
+    cost: Option<String>,
+    messages: Option<String>,
+    findable: Option<Ratio>,
+    restored: Option<String>,
+    events: List<Event<'a>>,
     skills: List<&'a Skill>,
     summary: Option<&'a [Segment]>,
     identifiers: Option<List<&'a IdentifierFate>>,
@@ -76,7 +78,7 @@ pub(super) struct BoundarySection<'a> {
 impl<'a> BoundarySection<'a> {
     pub fn new(boundary: &'a Boundary, view: View) -> Self {
         let survival = boundary.survival.as_ref().zip(boundary.survival_cited.as_ref());
-        let (identifiers, aftermath) = (boundary.identifiers_damaged_first(), &boundary.aftermath);
+        let identifiers = boundary.identifiers_damaged_first();
         let limit = view.limit(ITEMS);
         Self {
             heading: Heading::new(boundary),
@@ -91,9 +93,12 @@ impl<'a> BoundarySection<'a> {
             pointer: boundary.pointer.as_deref(),
             findings: List::cut(boundary.findings_by_level(), limit),
             files: List::cut(boundary.files_reread_first(), limit),
-            failed_calls: List::cut(aftermath.failed_calls.iter(), limit),
-            returned: List::cut(aftermath.returned.iter(), limit),
-            next_messages: &aftermath.next_messages,
+            file_counts: boundary.file_counts,
+            cost: boundary.cost.and_then(overview::cost),
+            messages: boundary.messages.and_then(overview::messages),
+            findable: boundary.findable,
+            restored: boundary.survival.as_ref().and_then(|own| overview::restored(own.all())),
+            events: followed::events(boundary, view.limit(EVENTS)),
             skills: List::cut(boundary.skills_by_outcome(), limit),
             summary: boundary.summary.as_deref(),
             identifiers: identifiers.map(|all| List::cut(all, view.limit(IDENTIFIERS))),

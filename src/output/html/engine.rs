@@ -9,15 +9,16 @@ use crate::inert;
 use crate::output::words;
 use crate::report::Ratio;
 
-const TEMPLATES: [(&str, &str); 9] = [
+const TEMPLATES: [(&str, &str); 10] = [
     ("page.html", include_str!("templates/page.html")),
     ("parts.html", include_str!("templates/parts.html")),
-    ("totals.html", include_str!("templates/totals.html")),
+    ("opening.html", include_str!("templates/opening.html")),
     ("overview.html", include_str!("templates/overview.html")),
     ("session.html", include_str!("templates/session.html")),
     ("boundary.html", include_str!("templates/boundary.html")),
     ("findings.html", include_str!("templates/findings.html")),
-    ("aftermath.html", include_str!("templates/aftermath.html")),
+    ("followed.html", include_str!("templates/followed.html")),
+    ("files.html", include_str!("templates/files.html")),
     ("identifiers.html", include_str!("templates/identifiers.html")),
 ];
 
@@ -32,14 +33,17 @@ pub(super) fn render(context: Value) -> Result<String, Error> {
     engine.add_filter("grouped", words::grouped);
     engine.add_filter("tokens", words::tokens);
     engine.add_filter("counted", |number: usize, noun: &str| words::count(number, noun));
-    engine.add_filter("share", |ratio: &Value| -> Result<String, Error> {
-        let part = |name| ratio.get_attr(name).and_then(usize::try_from);
-        Ok(words::share(Ratio::new(part("count")?, part("of")?)))
-    });
+    engine.add_filter("share", |own: &Value| ratio(own).map(words::share));
+    engine.add_filter("percent", |own: &Value| ratio(own).map(words::percent));
     for (name, source) in TEMPLATES {
         engine.add_template(name, source)?;
     }
     engine.get_template("page.html")?.render(context)
+}
+
+fn ratio(value: &Value) -> Result<Ratio, Error> {
+    let part = |name| value.get_attr(name).and_then(usize::try_from);
+    Ok(Ratio::new(part("count")?, part("of")?))
 }
 
 /// Makes text safe in an element or a quoted attribute, and spells out what could hide in it or

@@ -8,6 +8,7 @@ mod boundary;
 mod chart;
 mod decay;
 mod engine;
+mod followed;
 mod list;
 mod overview;
 mod page;
@@ -21,15 +22,37 @@ use minijinja::{Value, context};
 use sha2::{Digest, Sha256};
 
 use super::scan::View;
-use crate::report::Report;
+use crate::report::{Boundary, Report, Session};
 
-/// Writes the page. It leaves out the parts that the report lacks, so audit with
-/// [`Detail::Full`](crate::Detail::Full).
-pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Result<()> {
+/// How many boundaries have a section of their own, besides those that are to be opened first.
+const DETAILED: usize = 20;
+
+/// How the page was asked for.
+pub(crate) struct Request<'a> {
+    pub view: View,
+    /// The command line, unless it cannot be shown or run again.
+    pub command: Option<String>,
+    /// Those of its flags that leave something out, as they were typed.
+    pub narrowing: Vec<String>,
+    /// The `show` command that finds a session again, given the session and its short id.
+    pub show: &'a dyn Fn(&Session, &str) -> Option<String>,
+}
+
+/// The boundaries that have a section, by rank. Only these need [`Detail::Full`](crate::Detail::Full).
+pub(crate) fn detailed(report: &Report, view: View) -> Vec<(&Session, &Boundary)> {
+    let mut first = report.boundaries_by_rank();
+    first.truncate(view.limit(DETAILED));
+    let last = first.last().map_or(0, |(_, boundary)| boundary.rank);
+    first.extend(report.to_open().into_iter().filter(|(_, boundary)| boundary.rank > last));
+    first
+}
+
+/// Writes the page. It leaves out the parts that the report lacks.
+pub(crate) fn write(out: &mut dyn Write, report: &Report, request: &Request<'_>) -> io::Result<()> {
     let context = context! {
-        page => Value::from(Serde(page::Page::new(report, view))),
+        page => Value::from(Serde(page::Page::new(report, request))),
         style => inline(include_str!("report.css")),
-        script => inline(include_str!("filter.js")),
+        script => inline(include_str!("report.js")),
     };
     let html = engine::render(context).map_err(io::Error::other)?;
     writeln!(out, "{html}")

@@ -9,7 +9,6 @@ use crate::report::{Counts, Fate, Ratio, Survival};
 #[derive(Serialize)]
 pub(super) struct Kept {
     counts: Option<Counts>,
-    fraction: String,
     percent: Option<String>,
 }
 
@@ -17,7 +16,7 @@ impl Kept {
     pub fn new(counts: Option<Counts>) -> Self {
         let known = counts.filter(|counts| counts.before > 0 && counts.unknown == 0);
         let percent = known.map(|counts| words::percent(counts.survival()));
-        Self { counts, fraction: words::kept(counts), percent }
+        Self { counts, percent }
     }
 }
 

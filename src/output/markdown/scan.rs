@@ -21,7 +21,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
         write_to_open(out, report, &ids)?;
         if let Some((groups, by)) = report.groups.as_deref().zip(view.by) {
             writeln!(out, "### By {by}\n")?;
-            super::sheet(out, &cells::groups(groups, by, view))?;
+            super::sheet(out, &crate::output::groups::sheet(groups, by, view))?;
         } else {
             let shown = view.cut(&rows, ROWS);
             writeln!(out, "### Boundaries by {}\n", view.sort.unwrap_or_default())?;

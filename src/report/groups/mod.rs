@@ -1,11 +1,16 @@
 //! Boundaries pooled by one of their properties, for comparison.
 
+mod project;
+mod source;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, EnumString, VariantArray};
 
+use self::project::Projects;
+use self::source::Places;
 use super::{Boundary, Kind, Report, Session, Totals, Trigger};
 
 /// A property that boundaries can be pooled by.
@@ -17,12 +22,16 @@ pub enum GroupBy {
     Harness,
     /// The model in use.
     Model,
-    /// The working directory.
+    /// The working directory, with a repository's worktrees together where the records allow.
     Project,
     /// Manual, automatic or unknown.
     Trigger,
     /// The generation.
     Generation,
+    /// The harness's release.
+    Version,
+    /// Where the session was found; see [`Report::group_within`].
+    Source,
 }
 
 /// The boundaries that share a value.
@@ -33,6 +42,8 @@ pub struct Group {
     pub name: Option<String>,
     /// Boundaries for each session that has one in this group.
     pub boundaries_per_session: f64,
+    /// The same without the prunes, of which one session may have hundreds.
+    pub compactions_per_session: f64,
     /// The sizes at which automatic compactions fired, where the harness records them.
     pub auto_tokens: Option<Spread>,
     /// The sums.
@@ -56,29 +67,43 @@ pub struct Spread {
 impl Report {
     /// Fills in [`groups`](Self::groups), in the order of their names with the unknown last.
     pub fn group(&mut self, by: GroupBy) {
+        self.group_within(by, &[]);
+    }
+
+    /// The same, where [`GroupBy::Source`] makes a group of each of the paths that were scanned, or
+    /// of each entry of the only one. A session under none of them is grouped by its own `source`.
+    pub fn group_within(&mut self, by: GroupBy, paths: &[String]) {
+        let (projects, places) = (Projects::new(&self.sessions), Places::new(paths));
         let mut members = BTreeMap::<_, (BTreeSet<_>, Vec<_>)>::new();
         for (session, boundary) in self.boundaries() {
-            let name = by.name(session, boundary);
-            let number = boundary.generation.filter(|_| by == GroupBy::Generation);
-            let (sessions, boundaries) = members.entry((name.is_none(), number, name)).or_default();
+            let name = match by {
+                GroupBy::Project => projects.name(session),
+                GroupBy::Source => Some(places.name(&session.source).to_owned()),
+                _ => by.name(session, boundary),
+            };
+            let numbers = name.as_deref().filter(|_| by.is_numbered()).map(numbers);
+            let (sessions, boundaries) =
+                members.entry((name.is_none(), numbers, name)).or_default();
             sessions.insert((&session.source, &session.id));
             boundaries.push(boundary);
         }
-        let groups = members.into_iter().map(|((.., name), (sessions, boundaries))| Group {
-            name,
-            boundaries_per_session: boundaries.len() as f64 / sessions.len() as f64,
-            auto_tokens: auto_tokens(&boundaries),
-            totals: Totals {
-                sessions: sessions.len(),
-                sessions_with_boundaries: sessions.len(),
-                ..Totals::pooling(&boundaries)
-            },
+        let groups = members.into_iter().map(|((.., name), (sessions, boundaries))| {
+            let (sessions, pooled) = (sessions.len(), Totals::pooling(&boundaries));
+            Group {
+                name,
+                boundaries_per_session: pooled.boundaries as f64 / sessions as f64,
+                compactions_per_session: (pooled.boundaries - pooled.prunes) as f64
+                    / sessions as f64,
+                auto_tokens: auto_tokens(&boundaries),
+                totals: Totals { sessions, sessions_with_boundaries: sessions, ..pooled },
+            }
         });
         self.groups = Some(groups.collect());
     }
 }
 
 impl GroupBy {
+    /// The boundary's own value, whatever else its report holds.
     pub(crate) fn name(self, session: &Session, boundary: &Boundary) -> Option<String> {
         match self {
             Self::Harness => Some(session.harness.to_owned()),
@@ -88,8 +113,19 @@ impl GroupBy {
                 (boundary.trigger != Trigger::Unknown).then(|| boundary.trigger.to_string())
             }
             Self::Generation => boundary.generation.map(|generation| generation.to_string()),
+            Self::Version => session.version.clone(),
+            Self::Source => Some(session.source.clone()),
         }
     }
+
+    fn is_numbered(self) -> bool {
+        matches!(self, Self::Generation | Self::Version)
+    }
+}
+
+/// The numbers in a name, by which 2.1.9 comes before 2.1.10.
+fn numbers(name: &str) -> Vec<u64> {
+    name.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
 fn auto_tokens(boundaries: &[&Boundary]) -> Option<Spread> {

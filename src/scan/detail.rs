@@ -1,0 +1,57 @@
+//! Adds full detail to a few boundaries of a report, by auditing their sessions again.
+//!
+//! Which boundaries come first is known only when all have been audited, and every session's
+//! identifiers and summaries together would not fit in memory.
+
+use std::collections::BTreeSet;
+
+use compaudit_parsers::{Depth, Discovery};
+use rayon::prelude::*;
+
+use super::session;
+use crate::Settings;
+use crate::report::{Problem, Report, Session};
+
+/// Gives the boundaries with those ranks, and their sessions, what `settings.detail` adds. `found` is
+/// the search that the report was made from. Returns what went wrong.
+pub(crate) fn add_detail(
+    report: &mut Report,
+    ranks: &BTreeSet<usize>,
+    found: &Discovery,
+    settings: &Settings,
+) -> Vec<Problem> {
+    let wanted =
+        |session: &&mut Session| session.boundaries.iter().any(|b| ranks.contains(&b.rank));
+    let sessions = report.sessions.par_iter_mut().filter(wanted);
+    sessions.filter_map(|session| add_to(session, ranks, found, settings).err()).collect()
+}
+
+fn add_to(
+    counted: &mut Session,
+    ranks: &BTreeSet<usize>,
+    found: &Discovery,
+    settings: &Settings,
+) -> Result<(), Problem> {
+    let changed = || {
+        let cause = "the store changed during the scan, so the page lacks some of its detail";
+        compaudit_parsers::Problem::new(
+            compaudit_parsers::Severity::Damaged,
+            &counted.source,
+            cause,
+        )
+    };
+    let reading = found.sessions[counted.stored].read(Depth::Boundaries);
+    let again = reading.sessions.iter().find(|own| own.id == counted.id).ok_or_else(changed)?;
+    let mut full = session::audit(again, settings)?;
+    for boundary in counted.boundaries.iter_mut().filter(|own| ranks.contains(&own.rank)) {
+        let same = full.boundaries.get_mut(boundary.number - 1);
+        let same =
+            same.filter(|own| own.lineage.key == boundary.lineage.key).ok_or_else(changed)?;
+        boundary.identifiers = same.identifiers.take();
+        boundary.summary = same.summary.take();
+        boundary.decay = same.decay.take();
+        boundary.aftermath.later_messages = std::mem::take(&mut same.aftermath.later_messages);
+    }
+    (counted.files, counted.timeline) = (full.files, full.timeline);
+    Ok(())
+}
