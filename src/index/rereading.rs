@@ -8,8 +8,9 @@ use super::Index;
 impl Index<'_> {
     /// The tokens that an ordinary call of this session spends on reading a file again.
     ///
-    /// It is measured as the cost of a boundary is, but where nothing happened: between any two
-    /// calls of a window that a compaction ended, averaged over all such points.
+    /// It is measured as the cost of a boundary is, but where nothing happened: between two calls
+    /// in the later half of a window that a compaction ended, averaged over all such points. An
+    /// earlier point would have too few files behind it to compare with a boundary.
     pub fn usual_reread_rate(&self) -> f64 {
         *self.reread_rate.get_or_init(|| {
             let returned = bytes_returned(self.session);
@@ -41,19 +42,19 @@ fn bytes_returned(session: &Session) -> Vec<usize> {
 /// for every point before it.
 fn rate_within(index: &Index<'_>, window: &Window, returned: &[usize]) -> (f64, f64) {
     let entries = &index.session.entries;
-    let calls = window.iter().filter_map(|id| Some((id, entries[id].call()?)));
-    let (mut first_touched, mut count) = (FxHashMap::default(), 0.0);
+    let calls: Vec<_> = window.iter().filter_map(|id| Some((id, entries[id].call()?))).collect();
+    let mut first_touched = FxHashMap::default();
     let (mut bytes, mut calls_after) = (0.0, 0.0);
-    for (id, call) in calls {
+    for (place, (id, call)) in calls.iter().enumerate() {
+        let points = (place + 1).saturating_sub(calls.len().div_ceil(2)) as f64;
         let mut since_first_touch =
-            |path: &str| count - *first_touched.entry(index.paths.key(path)).or_insert(count);
+            |path: &str| points - *first_touched.entry(index.paths.key(path)).or_insert(points);
         let each = returned[id.index()] as f64 / call.files_read().count().max(1) as f64;
         bytes += call.files_read().map(|path| each * since_first_touch(path)).sum::<f64>();
         for path in call.paths.iter().filter(|_| call.action == Action::Edit) {
             since_first_touch(path);
         }
-        calls_after += count;
-        count += 1.0;
+        calls_after += points;
     }
-    (count, bytes / f64::max(calls_after, 1.0))
+    (calls.len() as f64, bytes / f64::max(calls_after, 1.0))
 }

@@ -3,7 +3,7 @@
 use super::words::{self, count, grouped};
 use crate::identifier::path::base_name;
 use crate::report::{
-    Boundary, Cost, Counts, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session,
+    Boundary, Cost, Finding, Subject, Counts, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session,
     Totals,
 };
 
@@ -115,7 +115,12 @@ pub(crate) fn reasons(boundary: &Boundary) -> Vec<Reason<'_>> {
         location: &same[0].location,
         level: None,
     });
-    let worst = boundary.findings_by_level().into_iter().find(|own| own.level > Level::Note);
+    // A warning about a skill that was used says no more than its lead.
+    let is_told = |own: &Finding| {
+        own.level == Level::Warning && own.used && own.rule.subject() == Subject::Skill
+    };
+    let mut findings = boundary.findings_by_level().into_iter();
+    let worst = findings.find(|own| own.level > Level::Note && !is_told(own));
     let finding = worst.map(|worst| {
         let same = boundary.findings.iter().filter(|own| own.level == worst.level).count();
         Reason {

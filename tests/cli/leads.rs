@@ -89,7 +89,7 @@ fn reading_again_is_costly_only_beyond_the_sessions_usual_rate() {
     );
     assert_eq!(kinds(&thrifty), ["costly-reread"]);
     let forgetful = read_each(read_each(Story::new(), [0, 1, 0, 1]).compact("Fine."), [0, 1, 0, 1]);
-    assert_eq!(cost(&forgetful)["usual_reread_tokens"], 13_333);
+    assert_eq!(cost(&forgetful)["usual_reread_tokens"], 20_000);
     assert!(kinds(&forgetful).is_empty());
 }
 
