@@ -11,6 +11,7 @@ pub(crate) mod opaque;
 pub(crate) mod path;
 pub(crate) mod phrase;
 pub(crate) mod plain;
+mod root;
 mod scan;
 mod sieve;
 mod spaced;

@@ -7,7 +7,7 @@ use super::credential::Labelled;
 use super::plain::Plain;
 use super::sieve::Sieve;
 use super::word::{Kinds, Shape, Word};
-use super::{Class, Mention, Standing, credential, opaque, path, spaced, ticket, url};
+use super::{Class, Mention, Standing, credential, opaque, path, root, spaced, ticket, url};
 
 /// Whether bare file names such as `pool.go` are reported. They only serve to recognise a path
 /// after a boundary, and stopping at every dot halves the speed.
@@ -70,12 +70,12 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
                 self.container(Class::Path, path, text, true);
                 return path.end;
             }
-            if let Some((path, text)) = path::under_home(word) {
+            if let Some((path, text)) = root::under_home(word) {
                 let (class, standing, text) = (Class::Path, Standing::Present, Cow::Owned(text));
                 (self.found)(Mention { class, standing, span: path.span(), text });
             }
         }
-        if shape.has(Kinds::BACKSLASH) && !path::is_windows(word) {
+        if shape.has(Kinds::BACKSLASH) && !root::is_windows(word) {
             return self.between_escapes(word);
         }
         self.unescaped(word, shape)

@@ -1,6 +1,7 @@
 //! Paths with spaces in them, told from commands and sentences that start with a path.
 
-use super::path::{SOURCE_FOLDERS, base_name, has_drive, is_file_name};
+use super::path::{SOURCE_FOLDERS, base_name, is_file_name};
+use super::root::has_drive;
 use super::word::{Word, is_word_char};
 
 /// Windows allows no longer path by default.

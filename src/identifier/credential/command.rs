@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::value::{self, QUOTES};
-use super::{Spans, header, line};
+use super::{Spans, extent, header, line};
 
 /// How an option takes its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,8 +50,8 @@ pub(super) fn option(text: &str, at: usize, spans: &mut Spans) -> usize {
         }
         let near = line::after(text, start);
         let (start, word) = match near.chars().next().filter(|c| QUOTES.contains(c)) {
-            Some(mark) => (start + 1, value::quoted(&near[1..], mark)),
-            None => (start, value::bare(near)),
+            Some(mark) => (start + 1, extent::quoted(&near[1..], mark)),
+            None => (start, extent::bare(near)),
         };
         let (skipped, secret) = match word.split_once(':') {
             // Some APIs take the key as the user's name.

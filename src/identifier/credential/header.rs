@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::shape::looks_random;
 use super::value::{self, QUOTES};
 use super::words::Words;
-use super::{Spans, line};
+use super::{Spans, extent, line};
 
 /// After one of these, even a plain word is the credential.
 const SCHEMES: Words = Words::new("apikey api-key basic bearer bot key negotiate ntlm oauth token");
@@ -16,9 +16,9 @@ const ATTRIBUTES: Words = Words::new("domain expires max-age path priority sames
 /// All that follows the scheme, whichever that is, or the whole value if it has none.
 pub(super) fn authorization(text: &str, start: usize) -> Option<Range<usize>> {
     let start = line::skip(text, start, "\"'`");
-    let first = value::bare(line::after(text, start));
+    let first = extent::bare(line::after(text, start));
     let next = line::skip(text, start + first.len(), " \t\"'");
-    let second = value::bare(line::after(text, next));
+    let second = extent::bare(line::after(text, next));
     let is_scheme = text[start + first.len()..].starts_with([' ', '\t'])
         && first.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         && !looks_random(first);
@@ -45,7 +45,7 @@ pub(super) fn authorization(text: &str, start: usize) -> Option<Range<usize>> {
         false => looks_random(word) || word.len() >= 6 && word.contains(char::is_numeric),
     };
     (fits && !is_code && !value::is_stand_in(word))
-        .then(|| start..start + value::bare(&text[start..]).len())
+        .then(|| start..start + extent::bare(&text[start..]).len())
 }
 
 /// Adds the value of each cookie in a list, and says whether there is a list.
@@ -60,7 +60,7 @@ pub(super) fn cookies(text: &str, start: usize, spans: &mut Spans) -> bool {
             let rest = &text[at + 1..];
             let inner =
                 rest.strip_prefix('"').filter(|rest| rest.starts_with(char::is_alphanumeric));
-            let value = inner.map_or_else(|| cookie(rest), |inner| value::quoted(inner, '"'));
+            let value = inner.map_or_else(|| cookie(rest), |inner| extent::quoted(inner, '"'));
             let quotes = usize::from(inner.is_some());
             let start = at + 1 + quotes;
             at = text.ceil_char_boundary(start + value.len() + quotes);

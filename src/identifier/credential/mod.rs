@@ -8,6 +8,7 @@ mod assignment;
 mod block;
 mod command;
 mod connection;
+mod extent;
 mod header;
 mod label;
 mod line;

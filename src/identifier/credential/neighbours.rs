@@ -6,7 +6,7 @@ use super::assignment::{Site, last_name};
 use super::label::{self, Label};
 use super::value::{self, QUOTES, Tie};
 use super::words::Words;
-use super::{Spans, line};
+use super::{Spans, extent, line};
 
 /// Keys whose value is a name, in records such as `{"name": "API_KEY", "value": "…"}`.
 const NAME_KEYS: Words = Words::new("id key name parameterkey parametername type");
@@ -86,7 +86,7 @@ impl Site<'_> {
         let is_plural = self.name.ends_with(['s', 'S']) && self.label == Label::Doubtful;
         for (number, next) in lines.enumerate() {
             let content = line::after(self.text, next.span.start).trim_end();
-            let word = value::bare(content.trim_start_matches(QUOTES));
+            let word = extent::bare(content.trim_start_matches(QUOTES));
             let after = content.trim_start_matches(QUOTES)[word.len()..].trim_start_matches(QUOTES);
             let is_key = after.trim_start().starts_with([':', '='])
                 || word.trim_end_matches('=').contains('=') && self.label != Label::Cookie;

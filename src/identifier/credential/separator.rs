@@ -1,6 +1,7 @@
 //! What stands between a label and its value on one line, and how firmly it ties them.
 
 use super::assignment::{Site, last_name};
+use super::extent;
 use super::label::Label;
 use super::line;
 use super::value::{self, QUOTES, Tie};
@@ -84,7 +85,7 @@ impl Site<'_> {
         // Help text follows an option with its type or a sentence.
         let is_help = || rest.contains("  ") || self.text[self.end..].starts_with("  ");
         let tie = match link {
-            None if is_option && value::is_sentence_word(value::bare(rest)) => return None,
+            None if is_option && value::is_sentence_word(extent::bare(rest)) => return None,
             None if is_option && !is_help() || is_keyword => Tie::Literal,
             _ if is_quoted && self.label == Label::Password && !self.is_quoted() => Tie::Inline,
             Some(_) if self.label == Label::Password && is_stated(rest) => Tie::Inline,
@@ -95,7 +96,7 @@ impl Site<'_> {
 
     /// `name=value` with no blanks is a setting, unless it is a call's argument.
     fn tie_of_equals(&self, rest: &str) -> Tie {
-        let after_value = &rest[1 + value::bare(&rest[1..]).len()..];
+        let after_value = &rest[1 + extent::bare(&rest[1..]).len()..];
         let is_argument =
             after_value.starts_with(", ") || after_value.starts_with(')') || after_value == ",";
         if self.lead.trim_end().ends_with(';') && self.lead.contains('=') {
@@ -156,7 +157,7 @@ fn clause(rest: &str) -> Option<usize> {
 /// Whether `is …` ends in one word that is no participle or adjective, as `is swordfish` does.
 fn is_stated(rest: &str) -> bool {
     let word = rest.strip_prefix("is").unwrap_or_default().trim_start_matches([':', ' ']);
-    let word = value::bare(word.trim_start_matches(['`', '*']));
+    let word = extent::bare(word.trim_start_matches(['`', '*']));
     let endings = ["ed", "ing", "ly", "ble", "al", "ive", "ent", "ure", "ong", "ort"];
     word.len() >= 6 && !endings.iter().any(|ending| word.ends_with(ending))
 }
