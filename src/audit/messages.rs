@@ -7,32 +7,12 @@ use super::Scope;
 use crate::index::{Index, WordingId, branch};
 use crate::report::{Messages, Quoted};
 
-/// Something that the user typed before a boundary.
-#[derive(Clone, Copy, Debug)]
-#[expect(dead_code, reason = "the brief is about to use it")]
-pub(crate) struct UserMessage {
-    pub entry: EntryId,
-    /// Whether it came since the last compaction, rather than earlier on the branch.
-    pub in_window: bool,
-    /// Whether the new summary, or a message that was kept, has its words.
-    pub quoted: bool,
-}
-
-/// Every message on a boundary's branch, oldest first. Those that a rewind undid are on no branch.
-#[expect(dead_code, reason = "the brief is about to use it")]
-pub(crate) fn on_branch(index: &Index<'_>, position: usize) -> Vec<UserMessage> {
+/// The messages on a boundary's branch whose words neither its summary nor a kept message has.
+/// Those that a rewind undid are on no branch.
+pub(crate) fn not_quoted(index: &Index<'_>, position: usize) -> FxHashSet<EntryId> {
     let (all, quoted) = (index.user_messages(), quoted(index, position));
-    let last_compaction = all.last_compaction(position);
-    let mut messages = Vec::new();
-    for (own, _) in branch(index.session, Some(position)) {
-        messages.extend(all.new_at(own).iter().rev().map(|(entry, wording)| UserMessage {
-            entry: *entry,
-            in_window: Some(own) > last_compaction,
-            quoted: quoted.contains(wording),
-        }));
-    }
-    messages.reverse();
-    messages
+    let messages = branch(index.session, Some(position)).flat_map(|(own, _)| all.new_at(own));
+    messages.filter(|(_, wording)| !quoted.contains(wording)).map(|&(entry, _)| entry).collect()
 }
 
 /// Unknown if the history or the summary cannot be read. A prune takes no message.

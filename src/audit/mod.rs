@@ -8,6 +8,7 @@ mod aftermath;
 mod cost;
 mod course;
 mod damage;
+mod damaged_ids;
 mod decay;
 mod fate;
 mod files;
@@ -20,20 +21,22 @@ mod sequel;
 mod skills;
 mod summary;
 mod windows;
+mod work;
 
 use compaudit_parsers as parsers;
 
 pub(crate) use self::course::Course;
 pub(crate) use self::damage::{Damage, Form};
+pub(crate) use self::damaged_ids::DamagedIds;
 pub(crate) use self::decay::{Cohort, decay};
 use self::fate::Fates;
-#[expect(unused_imports, reason = "the brief is about to use them")]
-pub(crate) use self::messages::{UserMessage, on_branch as messages_on_branch};
+pub(crate) use self::messages::not_quoted;
 pub(crate) use self::misquotation::Misquotation;
 use self::repair::Told;
 use self::sequel::Sequel;
 pub(crate) use self::summary::SummaryText;
 use self::windows::{After, Before};
+pub(crate) use self::work::OpenWork;
 use crate::index::Index;
 use crate::report::{self, Fidelity, FileCounts, Lineage};
 use crate::{Detail, Settings};

@@ -14,7 +14,6 @@ use super::{Context, Status, read_config};
 use crate::hook::install::{self, Change, Program, Setup};
 use crate::hook::{self, adapters};
 use crate::inert;
-use crate::recovery::DEFAULT_BUDGET;
 
 /// Give the recovery brief from inside a harness, after each compaction
 ///
@@ -35,9 +34,9 @@ pub(super) struct Hook {
     /// The harness that is calling [default: told from the payload]
     #[arg(value_parser = PossibleValuesParser::new(adapters::ALL.map(|adapter| adapter.name())))]
     harness: Option<String>,
-    /// The most characters that the brief may have, up to 10000
-    #[arg(long, value_name = "CHARS", default_value_t = DEFAULT_BUDGET)]
-    budget: usize,
+    /// Fill up to so many characters, 10000 at most [default: only what is useful]
+    #[arg(long, value_name = "CHARS")]
+    budget: Option<usize>,
 }
 
 #[derive(Debug, Subcommand)]

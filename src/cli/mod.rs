@@ -12,6 +12,7 @@ mod invocation;
 mod listing;
 mod options;
 mod places;
+mod recall;
 mod recover;
 mod scan;
 mod schema;
@@ -79,6 +80,7 @@ enum Command {
     Compare(compare::Compare),
     Skills(skills::Skills),
     Recover(recover::Recover),
+    Recall(recall::Recall),
     Hook(hook::Hook),
     Export(export::Export),
     Explain(explain::Explain),
@@ -165,6 +167,7 @@ impl Command {
             Self::Scan(command) => command.run(context),
             Self::Check(command) => command.run(context),
             Self::Recover(command) => command.run(context),
+            Self::Recall(command) => command.run(context),
             Self::Hook(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Trace(command) => command.run(context),

@@ -14,12 +14,13 @@ use super::{Context, Status};
 use crate::inert;
 use crate::output::json;
 use crate::private;
-use crate::recovery::{self, Brief, DEFAULT_BUDGET, Recovery};
+use crate::recovery::{self, Brief, Recovery};
 
 /// Print what an agent must be told to carry on after a compaction
 ///
 /// Most urgent first: the skills to read again, the whole form of each damaged id, the files whose
-/// contents are gone, the user's dropped messages, open work, and lost identifiers.
+/// contents are gone, the approved plan, the user's messages that the summary does not quote, open
+/// work, and lost identifiers. `compaudit recall` finds the rest.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
@@ -30,9 +31,9 @@ pub(super) struct Recover {
     /// Which boundary, from 1 [default: the latest compaction]
     #[arg(long, value_name = "N")]
     boundary: Option<NonZeroUsize>,
-    /// The most characters that the brief may have
-    #[arg(long, value_name = "CHARS", default_value_t = DEFAULT_BUDGET)]
-    budget: usize,
+    /// Fill up to so many characters [default: only what is useful, in at most 8000]
+    #[arg(long, value_name = "CHARS")]
+    budget: Option<usize>,
     /// Also write every live identifier and skill to this file; needs no boundary
     #[arg(long, value_name = "FILE")]
     ledger: Option<PathBuf>,
@@ -86,7 +87,7 @@ impl Recover {
             let id = inert::line(&session.id);
             console.remark(format_args!("Session {id} has no boundary, so nothing was lost."));
         }
-        let brief = brief.map(|brief| brief.within(self.budget)).transpose()?;
+        let brief = brief.map(|brief| brief.for_budget(self.budget)).transpose()?;
         console.emit(|out| match self.format {
             Format::Text => brief.iter().try_for_each(|brief| write!(out, "{brief}")),
             Format::Json => {

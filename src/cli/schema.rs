@@ -33,6 +33,8 @@ enum Output {
     Skills,
     /// That of recover
     Recover,
+    /// That of recall
+    Recall,
     /// One line of export
     Export,
 }
@@ -49,6 +51,7 @@ impl Schema {
             Output::Recover => {
                 generator.into_root_schema_for::<Option<super::recover::Document<'_>>>()
             }
+            Output::Recall => generator.into_root_schema_for::<super::recall::Document<'_>>(),
             Output::Export => generator.into_root_schema_for::<export::Line>(),
         };
         context.console.emit(|out| json::document(out, &schema))?;

@@ -35,7 +35,8 @@ const WORK_WAIT: Duration = Duration::from_secs(25);
 pub(crate) struct Hook {
     /// The harness, if the command line names it.
     pub adapter: Option<&'static dyn Adapter>,
-    pub budget: usize,
+    /// With none, the brief is the short one.
+    pub budget: Option<usize>,
     /// Called only when there is work to do.
     pub settings: Box<dyn Fn() -> Result<Settings> + Send>,
 }

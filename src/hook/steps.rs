@@ -10,7 +10,7 @@ use super::adapters::Adapter;
 use super::state::{Due, Locked, State};
 use super::{Hook, Payload};
 use crate::private;
-use crate::recovery::{self, Recovery, text};
+use crate::recovery::{self, DEFAULT_BUDGET, Recovery, text};
 use crate::report::skill_key;
 
 /// The most that any harness lets a hook add without cutting it or moving it to a file.
@@ -85,8 +85,8 @@ impl Call<'_> {
         Ok(Recovery::new((self.hook.settings)()?))
     }
 
-    fn budget(&self) -> usize {
-        self.hook.budget.min(LONGEST_REPLY)
+    fn budget(&self) -> Option<usize> {
+        self.hook.budget.map(|budget| budget.min(LONGEST_REPLY))
     }
 
     fn write_ledger(&self, state: &Locked<'_>) -> Result<()> {
@@ -109,7 +109,7 @@ impl Call<'_> {
         }
         let mut skills = self.recovery()?.try_ledger(&session)?.skills;
         skills.retain(|skill| skill.loader == Loader::File);
-        while text::length(&text::warning(&skills)) > self.budget() {
+        while text::length(&text::warning(&skills)) > self.budget().unwrap_or(DEFAULT_BUDGET) {
             if skills.pop().is_none() {
                 return Ok(None);
             }
@@ -134,7 +134,10 @@ impl Call<'_> {
         brief.skills.items.retain(|skill| !due.warned.contains(&skill_key(&skill.name)));
         let ledger = Some(state.ledger()).filter(|path| path.exists());
         brief.ledger = ledger.map(|path| path.to_string_lossy().into_owned());
-        let brief = brief.within(self.budget())?;
+        let mut brief = brief.for_budget(self.budget())?;
+        if self.adapter.counts_bytes() {
+            brief = brief.within_bytes(LONGEST_REPLY)?;
+        }
         state.settle(&session.boundaries[position])?;
         state.clear_due()?;
         Ok((!brief.is_empty()).then(|| brief.to_string()))

@@ -8,7 +8,8 @@ use compaudit_parsers::{EntryId, Role};
 use rustc_hash::FxHashMap;
 
 use super::Index;
-use super::wording::{Phrase, coverage, is_unspaced, list_item, quotations, runs, words};
+use super::wording::{Phrase, coverage, list_item, quotations, runs, words};
+use crate::excerpt::is_unspaced;
 
 const LEAST_WORDS: usize = 8;
 /// At least so much of a misattributed quotation is in the assistant's text,

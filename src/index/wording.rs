@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
+use crate::excerpt::is_unspaced;
+
 /// How many words in a row two texts must share for it to count.
 pub(super) const RUN: usize = 4;
 
@@ -27,20 +29,6 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = u64> {
         }
         Some(word.finish())
     })
-}
-
-/// Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han.
-pub(super) fn is_unspaced(character: char) -> bool {
-    matches!(
-        character,
-        '\u{e00}'..='\u{109f}'
-            | '\u{1780}'..='\u{17ff}'
-            | '\u{3005}'..='\u{312f}'
-            | '\u{3400}'..='\u{9fff}'
-            | '\u{f900}'..='\u{faff}'
-            | '\u{ff66}'..='\u{ff9f}'
-            | '\u{20000}'..='\u{3ffff}'
-    )
 }
 
 pub(super) fn phrase(words: &[u64]) -> Phrase {

@@ -3,8 +3,8 @@
 use super::words::{self, count, grouped};
 use crate::identifier::path::base_name;
 use crate::report::{
-    Boundary, Cost, Finding, Subject, Counts, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session,
-    Totals,
+    Boundary, Cost, Counts, Finding, Lead, LeadKind, Level, Location, Messages, Ratio, Report,
+    Session, Subject, Totals,
 };
 
 /// Said once on a page that has leads.

@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::report::{Contents, Kind, Location, State};
+use crate::report::{Contents, Kind, Location, State, Work};
 
 /// What an agent needs after a boundary, most urgent first. It displays as the agent should read it.
 ///
-/// Credentials are masked, and nothing but identifiers comes from tool output.
+/// Credentials are masked. Nothing comes from tool output but identifiers and a plan that the user
+/// approved.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Brief {
@@ -34,7 +35,9 @@ pub struct Brief {
     pub corrections: Section<Correction>,
     /// The files whose contents are gone, the most used first.
     pub files: Section<LostFile>,
-    /// The user's dropped messages, oldest first.
+    /// The plan that the user approved last, unless the new context has it.
+    pub plan: Option<Message>,
+    /// The user's messages on the branch that the new context does not quote, oldest first.
     pub messages: Section<Message>,
     /// What was unfinished.
     pub open_work: Section<Work>,
@@ -42,6 +45,17 @@ pub struct Brief {
     pub identifiers: Section<String>,
     /// The budget that holds everything; null if nothing was left out.
     pub whole_length: Option<usize>,
+    /// The working directory. The text gives paths from there.
+    #[serde(skip)]
+    pub(super) cwd: Option<String>,
+    /// The identifiers that a short brief may have, the most wanted first.
+    #[serde(skip)]
+    pub(super) useful: Vec<String>,
+    #[serde(skip)]
+    pub(super) plan_left_out: bool,
+    /// Whether the text ends by naming `recall`, as it does in all but the smallest budgets.
+    #[serde(skip)]
+    pub(super) names_recall: bool,
 }
 
 impl Brief {
@@ -51,9 +65,19 @@ impl Brief {
             && self.skills.items.is_empty()
             && self.corrections.items.is_empty()
             && self.files.items.is_empty()
+            && self.plan.is_none()
             && self.messages.items.is_empty()
             && self.open_work.items.is_empty()
             && self.identifiers.items.is_empty()
+    }
+
+    /// Whether an item, or a part of one, has been taken out.
+    pub(super) fn has_left_out(&self) -> bool {
+        let Self { skills, corrections, files, messages, open_work, identifiers, .. } = self;
+        let sections = [skills.left_out, corrections.left_out, files.left_out, messages.left_out];
+        let cut = self.plan.iter().chain(&messages.items).map(|own| own.characters_left_out);
+        let mut counts = cut.chain(sections).chain([open_work.left_out, identifiers.left_out]);
+        self.plan_left_out || counts.any(|count| count > 0)
     }
 }
 
@@ -109,40 +133,32 @@ pub struct LostFile {
     pub edited: bool,
     /// Gone, partial or unknown.
     pub contents: Contents,
+    /// Whether it is a build's output, a dependency's or the system's.
+    #[serde(skip)]
+    pub(super) is_machinery: bool,
 }
 
-/// Something that the user typed.
+/// Something that the user typed or approved.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Message {
     /// Its words.
     pub text: String,
-    /// How many characters the budget took from its end.
+    /// What the agent had asked, if the message is an answer that says little by itself.
+    pub question: Option<String>,
+    /// How many characters were taken from its end, and from what was pasted into it.
     pub characters_left_out: usize,
     /// Where it is.
     pub location: Location,
+    #[serde(skip)]
+    pub(super) genre: Genre,
 }
 
-/// Something that the records show to be unfinished.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Work {
-    /// An open item of the to-do list.
-    Todo {
-        /// Its wording.
-        text: String,
-    },
-    /// A background command or sub-agent whose end is not recorded.
-    Task {
-        /// The id by which the agent can ask about it.
-        id: Option<String>,
-        /// The start of the call that began it.
-        call: String,
-    },
-    /// The last command that failed and did not succeed later.
-    FailedCommand {
-        /// The start of the command. Its output is not given.
-        command: String,
-    },
+/// What sort of text a [`Message`] is, which decides how it is cut and how much it is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Genre {
+    Prompt,
+    /// Such as `yes` or `1-2`.
+    BareReply,
+    Plan,
 }

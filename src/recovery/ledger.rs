@@ -10,7 +10,8 @@ use compaudit_parsers::{Loader, Role, Session, Window};
 use rustc_hash::FxHashSet;
 
 use super::losses;
-use crate::Extractor;
+use crate::Settings;
+use crate::audit::DamagedIds;
 use crate::index::{Extent, Index, branch};
 use crate::inert;
 use crate::report::skill_key;
@@ -42,13 +43,14 @@ pub struct LedgerSkill {
 }
 
 impl Ledger {
-    pub(super) fn of(session: &Session, extractor: &Extractor) -> Self {
+    pub(super) fn of(session: &Session, settings: &Settings) -> Self {
         // Earlier entries are read too, since one of them may be what shows a token to be a secret.
-        let index = Index::new(session, extractor, Extent::Entries);
+        let index = Index::new(session, &settings.extractor, Extent::Both);
+        let damaged = DamagedIds::on_branch(&index, session.head, settings);
         let (mut identifiers, mut seen) = (BTreeMap::<_, Vec<_>>::new(), FxHashSet::default());
         for noted in session.live.iter().flat_map(|id| index.counted(id)) {
             let symbol = noted.symbol;
-            if seen.insert(symbol) {
+            if seen.insert(symbol) && !damaged.is_in(index.catalog.text(symbol)) {
                 let class = index.class_name(symbol).to_owned();
                 identifiers.entry(class).or_default().push(index.spelling(symbol));
             }

@@ -2,9 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Correction, LostFile, UnloadedSkill};
+use super::{Correction, LostFile, UnloadedSkill, Work, short, text};
+use crate::audit::{DamagedIds, SummaryText};
 use crate::index::Index;
-use crate::report::{Boundary, Contents, Fate, Finding, Outcome, Resolution, State, Subject};
+use crate::report::{
+    Boundary, Contents, Fate, Finding, IdentifierFate, Outcome, Resolution, State, Subject,
+};
 
 pub(super) fn skills(boundary: &Boundary, index: &Index<'_>) -> Vec<UnloadedSkill> {
     let unloaded = boundary.skills.iter().filter(|skill| skill.state != State::Kept);
@@ -19,8 +22,7 @@ pub(super) fn skills(boundary: &Boundary, index: &Index<'_>) -> Vec<UnloadedSkil
 
 /// The path relative to the working directory, if it lies there.
 pub(super) fn from_cwd<'a>(path: &'a str, index: &Index<'_>) -> &'a str {
-    let inside = index.session.cwd.as_deref().and_then(|cwd| path.strip_prefix(cwd));
-    inside.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(path)
+    text::from_cwd(path, index.session.cwd.as_deref())
 }
 
 /// Worst first, as the findings are.
@@ -40,6 +42,41 @@ pub(super) fn corrections(findings: &[Finding]) -> Vec<Correction> {
     corrections.collect()
 }
 
+/// Corrects what an earlier summary damaged and this one copied. To the audit such an id is known,
+/// since the window before had it.
+pub(super) fn correct_copied(
+    corrections: &mut Vec<Correction>,
+    summary: &[SummaryText<'_>],
+    damaged: &DamagedIds,
+) {
+    let stem = |text: &str| text.trim_end_matches(['.', '…']).to_owned();
+    let mut corrected: FxHashSet<_> = corrections.iter().map(|own| stem(&own.text)).collect();
+    for (_, own) in summary.iter().flat_map(|part| damaged.find(&part.text)) {
+        if corrected.insert(stem(&own.damage.spelling)) {
+            corrections.push(Correction {
+                text: own.damage.spelling.clone(),
+                whole: own.whole().map(str::to_owned),
+                candidates: own.damage.candidates.iter().map(|(whole, _)| whole.clone()).collect(),
+            });
+        }
+    }
+    for own in corrections {
+        own.candidates.retain(|candidate| !damaged.is_in(candidate));
+        own.whole.take_if(|whole| damaged.is_in(whole));
+    }
+}
+
+/// A command that failed on a damaged id is not worth running again.
+pub(super) fn open_work(mut work: Vec<Work>, damaged: &DamagedIds) -> Vec<Work> {
+    work.retain(|own| !matches!(own, Work::FailedCommand { command } if damaged.is_in(command)));
+    for own in &mut work {
+        if let Work::Todo { text } | Work::Task { call: text, .. } = own {
+            *text = damaged.explain(text, None);
+        }
+    }
+    work
+}
+
 pub(super) fn files(
     boundary: &Boundary,
     index: &Index<'_>,
@@ -54,26 +91,36 @@ pub(super) fn files(
             path: file.path.clone(),
             edited: file.edits > 0,
             contents: file.contents,
+            is_machinery: short::is_machinery(&file.path, index),
         })
         .collect()
 }
 
-pub(super) fn identifiers(
-    boundary: &Boundary,
-    skills: &[UnloadedSkill],
-    corrections: &[Correction],
-    files: &[LostFile],
-) -> Vec<String> {
+/// The names that the first sections of a brief give.
+pub(super) fn named<'a>(
+    boundary: &'a Boundary,
+    skills: &'a [UnloadedSkill],
+    corrections: &'a [Correction],
+    files: &'a [LostFile],
+) -> Vec<&'a str> {
     let skill_paths = skills.iter().filter_map(|skill| skill.path.as_deref());
     let as_loaded = boundary.skills.iter().filter_map(|skill| skill.path.as_deref());
-    let mut named: FxHashSet<_> = (skill_paths.chain(as_loaded))
-        .chain(
-            corrections.iter().flat_map(|own| own.whole.as_deref().into_iter().chain([&*own.text])),
-        )
-        .chain(files.iter().map(|file| &*file.path))
-        .collect();
+    let corrected =
+        corrections.iter().flat_map(|own| own.whole.as_deref().into_iter().chain([&*own.text]));
+    (skill_paths.chain(as_loaded).chain(corrected))
+        .chain(files.iter().map(|own| &*own.path))
+        .collect()
+}
+
+/// The lost identifiers that are real and not `named`, most recently seen first.
+pub(super) fn identifiers<'a>(
+    boundary: &'a Boundary,
+    named: &[&'a str],
+    damaged: &DamagedIds,
+) -> Vec<&'a IdentifierFate> {
+    let mut named: FxHashSet<_> = named.iter().copied().collect();
     let all = boundary.identifiers.iter().flatten();
     all.filter(|id| !matches!(id.fate, Fate::Kept | Fate::Respelled) && named.insert(&id.text))
-        .map(|id| id.text.clone())
+        .filter(|id| !damaged.is_in(&id.text))
         .collect()
 }

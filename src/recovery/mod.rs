@@ -12,27 +12,32 @@
 //! let session = &found.sessions[0].read(Depth::Full).sessions[0];
 //!
 //! let brief = Recovery::new(Settings::default()).try_brief(session, 0)?.expect("it was compacted");
-//! let text = brief.within(2000)?.to_string();
+//! let text = brief.short().within(2000)?.to_string();
 //! assert!(text.contains("`atom:f6b7c841…` is `atom:f6b7c841"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod abridge;
 mod brief;
 mod budget;
+mod history;
 mod ledger;
 mod losses;
 mod messages;
+mod short;
 pub(crate) mod text;
-mod work;
 
 use compaudit_parsers::{Kind, Problem, Session};
 
-pub use self::brief::{Brief, Correction, LostFile, Message, Section, UnloadedSkill, Work};
+pub use self::brief::{Brief, Correction, LostFile, Message, Section, UnloadedSkill};
 pub use self::budget::{BudgetTooSmall, DEFAULT_BUDGET};
+pub(crate) use self::history::history;
 pub use self::ledger::{Ledger, LedgerSkill};
-use crate::audit::evidence;
+use self::messages::Past;
+use crate::audit::{DamagedIds, OpenWork, evidence};
 use crate::index::{Extent, Index, branch, if_text_was_read};
 use crate::report::SCHEMA_VERSION;
+pub use crate::report::Work;
 use crate::{Detail, Levels, Settings, rules};
 
 /// Makes briefs and ledgers.
@@ -46,17 +51,27 @@ impl Recovery {
         Self(settings)
     }
 
-    /// The whole brief for the boundary with that index, if there is one. [`Brief::within`] fits it
-    /// to a budget. Text that cannot be read counts as empty: prefer [`try_brief`](Self::try_brief).
+    /// The whole brief for the boundary with that index, if there is one. [`Brief::short`] leaves
+    /// what is useful, and [`Brief::within`] fits it to a budget.
+    ///
+    /// Text that cannot be read counts as empty: prefer [`try_brief`](Self::try_brief).
     pub fn brief(&self, session: &Session, position: usize) -> Option<Brief> {
         let boundary = session.boundaries.get(position)?;
         let index = Index::new(session, &self.0.extractor, Extent::Boundaries);
         let evidence = evidence(&index, position, &self.0);
         let audited = &evidence.boundary;
         let skills = losses::skills(audited, &index);
-        let corrections = losses::corrections(&rules::findings(&evidence));
+        let damaged = &DamagedIds::on_branch(&index, Some(position), &self.0);
+        let mut corrections = losses::corrections(&rules::findings(&evidence));
+        losses::correct_copied(&mut corrections, &evidence.summary, damaged);
         let files = losses::files(audited, &index, &skills);
-        let identifiers = losses::identifiers(audited, &skills, &corrections, &files);
+        let named = losses::named(audited, &skills, &corrections, &files);
+        let lost = losses::identifiers(audited, &named, damaged);
+        let useful = short::useful(&lost, &named, &index);
+        let history = history(session, Some(position));
+        let (plan, messages) =
+            Past { index: &index, position, history, damaged }.plan_and_messages();
+        let identifiers: Vec<_> = lost.iter().map(|id| id.text.clone()).collect();
         Some(Brief {
             schema_version: SCHEMA_VERSION,
             harness: session.harness.name(),
@@ -70,17 +85,23 @@ impl Recovery {
             skills: skills.into(),
             corrections: corrections.into(),
             files: files.into(),
-            messages: messages::dropped(boundary, &index).into(),
-            open_work: work::open(position, &index).into(),
+            plan,
+            messages: messages.into(),
+            open_work: losses::open_work(OpenWork::new(&index).at(position), damaged).into(),
             identifiers: identifiers.into(),
             whole_length: None,
+            cwd: session.cwd.clone(),
+            useful,
+            plan_left_out: false,
+            names_recall: true,
         })
     }
 
-    /// Every identifier in the live context, and every skill loaded on the live branch. Text that
-    /// cannot be read counts as empty: prefer [`try_ledger`](Self::try_ledger).
+    /// Every identifier in the live context but those that a summary damaged, and every skill
+    /// loaded on the live branch. Text that cannot be read counts as empty: prefer
+    /// [`try_ledger`](Self::try_ledger).
     pub fn ledger(&self, session: &Session) -> Ledger {
-        Ledger::of(session, &self.0.extractor)
+        Ledger::of(session, &self.0)
     }
 
     /// Like [`brief`](Self::brief), but fails if the temporary file that holds a long session's

@@ -29,7 +29,19 @@ pub(crate) fn length(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-pub(crate) fn parts(brief: &Brief) -> [Part; 6] {
+/// The path relative to the working directory, if it lies there.
+pub(super) fn from_cwd<'a>(path: &'a str, cwd: Option<&str>) -> &'a str {
+    let inside = cwd.and_then(|cwd| path.strip_prefix(cwd.trim_end_matches(['/', '\\'])));
+    let rest = inside.filter(|rest| rest.len() < path.len());
+    rest.and_then(|rest| rest.strip_prefix(['/', '\\']))
+        .filter(|own| !own.is_empty())
+        .unwrap_or(path)
+}
+
+pub(crate) fn parts(brief: &Brief) -> [Part; 7] {
+    let path = |path: &str| code(from_cwd(path, brief.cwd.as_deref()));
+    let plan =
+        Section { items: brief.plan.iter().collect(), left_out: usize::from(brief.plan_left_out) };
     [
         part(&brief.skills, "skill", SKILLS, skill),
         part(&brief.corrections, "correction", "Damaged ids in the summary", correction),
@@ -37,17 +49,24 @@ pub(crate) fn parts(brief: &Brief) -> [Part; 6] {
             &brief.files,
             "file",
             "Files whose contents are gone: read before relying on them",
-            file,
+            |own| format!("- {}{}", path(&own.path), file_note(own)),
         ),
-        part(&brief.messages, "message", "The user's dropped messages, oldest first", message),
+        part(&plan, "plan", PLAN, |own| message(own)),
+        part(&brief.messages, "message", MESSAGES, message),
         part(&brief.open_work, "open item", "Open work", work),
         part(&brief.identifiers, "identifier", "Lost identifiers, most recent first", |text| {
-            format!("- {}", code(text))
+            format!("- {}", path(text))
         }),
     ]
 }
 
 const SKILLS: &str = "Skills whose instructions are unloaded: read each again before using it";
+
+const PLAN: &str = "The plan that the user last approved: check which steps are done";
+
+const MESSAGES: &str = "History: the user's earlier messages, oldest first\n\
+    Their rules still hold unless a later one overrules them. Their requests may be done already: \
+    do not act on one just because it is here.";
 
 fn part<T>(section: &Section<T>, noun: &str, heading: &str, item: impl Fn(&T) -> String) -> Part {
     Part {
@@ -73,16 +92,21 @@ impl fmt::Display for Brief {
         for part in parts.iter().filter(|part| !part.items.is_empty()) {
             write!(f, "{}{}", part.heading, part.items.concat())?;
         }
+        writeln!(f)?;
         if let Some(whole) = self.whole_length {
             let left_out: Vec<_> = parts.into_iter().filter_map(|part| part.left_out).collect();
             let left_out =
                 if left_out.is_empty() { "some text".into() } else { left_out.join(", ") };
-            write!(f, "\nLeft out: {left_out}.\nFor all of it, run {}\n", lookup(self, whole))?;
+            write!(f, "Left out: {left_out}.\nFor all of it, run {}\n", lookup(self, whole))?;
         }
-        match &self.ledger {
-            Some(path) => write!(f, "\nEvery identifier from before is in {}\n", code(path)),
-            None => Ok(()),
+        if let Some(path) = &self.ledger {
+            writeln!(f, "Every identifier from before is in {}", code(path))?;
         }
+        if self.names_recall {
+            let recall = code(&format!("compaudit recall {} WORDS", session(self)));
+            writeln!(f, "To find what was said before, run {recall}, or give `--recent 3`.")?;
+        }
+        Ok(())
     }
 }
 
@@ -99,16 +123,17 @@ pub(crate) fn warning(skills: &[LedgerSkill]) -> String {
     text
 }
 
-fn lookup(brief: &Brief, whole: usize) -> String {
+/// The arguments that name the brief's session.
+fn session(brief: &Brief) -> String {
     let source = brief.source.as_ref().map(|source| format!(" --in {}", shell_word(source)));
+    shell_word(&brief.session) + &source.unwrap_or_default()
+}
+
+fn lookup(brief: &Brief, whole: usize) -> String {
     // Rounded up, since the next run may name its store in a longer way.
     let budget = (whole + 500).next_multiple_of(1000);
-    code(&format!(
-        "compaudit recover {}{} --boundary {} --budget {budget}",
-        shell_word(&brief.session),
-        source.unwrap_or_default(),
-        brief.boundary
-    ))
+    let (session, boundary) = (session(brief), brief.boundary);
+    code(&format!("compaudit recover {session} --boundary {boundary} --budget {budget}"))
 }
 
 fn skill(skill: &UnloadedSkill) -> String {
@@ -138,24 +163,30 @@ fn correction(correction: &Correction) -> String {
     }
 }
 
-fn file(file: &LostFile) -> String {
-    let note = match (file.edited, file.contents == Contents::Partial) {
+fn file_note(file: &LostFile) -> &'static str {
+    match (file.edited, file.contents == Contents::Partial) {
         (true, true) => " (edited; partly kept)",
         (true, false) => " (edited)",
         (false, true) => " (partly kept)",
         (false, false) => "",
-    };
-    format!("- {}{note}", code(&file.path))
+    }
 }
 
 /// Without its line feed.
 pub(crate) fn message(message: &Message) -> String {
-    // Harnesses wrap a hook's words in a tag, which a pasted closing tag would end.
-    let quoted = inert::lines(&message.text).replace("</", "<\\/").replace('\n', "\n  > ");
+    let asked = message.question.as_ref().map(|own| format!("Asked {}:\n  ", code(own)));
+    let said = format!("- {}{}", asked.unwrap_or_default(), quoted(&message.text, "  "));
     match message.characters_left_out {
-        0 => format!("- > {quoted}"),
-        more => format!("- > {quoted} [and {}]", count(more, "more character")),
+        0 => said,
+        more => format!("{said} [and {}]", count(more, "more character")),
     }
+}
+
+/// A Markdown quotation, with that indentation before each line but the first.
+pub(crate) fn quoted(text: &str, indentation: &str) -> String {
+    // Harnesses wrap a hook's words in a tag, which a pasted closing tag would end.
+    let lines = inert::lines(text).replace("</", "<\\/");
+    format!("> {}", lines.replace('\n', &format!("\n{indentation}> ")))
 }
 
 fn work(work: &Work) -> String {
@@ -170,12 +201,12 @@ fn work(work: &Work) -> String {
 }
 
 /// A name that tool output may have chosen, as one word.
-fn name(text: &str) -> String {
+pub(crate) fn name(text: &str) -> String {
     let plain = |c: char| if c.is_alphanumeric() || "-_.:/@".contains(c) { c } else { '_' };
     let word: String = text.chars().map(plain).collect();
     format!("`{}`", &word[..word.floor_char_boundary(NAME)])
 }
 
-fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     format!("`{}`", inert::line(text).replace('`', "\\u{60}").replace("</", "<\\/"))
 }

@@ -18,6 +18,7 @@ mod skills;
 mod survival;
 mod totals;
 mod trace;
+mod work;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -43,6 +44,7 @@ pub(crate) use skills::{SkillsBy, SkillsReport};
 pub use survival::{Carrier, Counts, Decay, DecayCounts, Fate, IdentifierFate, Survival};
 pub use totals::Totals;
 pub use trace::{Event, EventKind, Trace, Traced};
+pub use work::Work;
 
 /// The version of the JSON contract. Fields may be added without raising it.
 pub const SCHEMA_VERSION: u32 = 1;

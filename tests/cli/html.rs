@@ -142,7 +142,7 @@ fn a_session_without_token_counts_has_no_timeline() {
 #[test]
 fn an_opaque_boundary_has_no_rate() {
     let page = Page::of(&Sandbox::with_testdata(), "scan testdata/codex");
-    page.says("whose summary or history cannot be read");
+    page.says("Not counted: 1 that cannot be read");
     let sections = page.all(r"(?s)<article(.*?)</article>").into_iter().map(Page);
     let opaque: Vec<_> = sections.filter(|page| page.text().contains("What unreadable")).collect();
     assert_eq!(opaque.len(), 1);

@@ -9,6 +9,7 @@ mod story;
 
 mod aftermath;
 mod baseline;
+mod brief;
 mod check;
 mod claude_records;
 mod compare;
@@ -29,6 +30,7 @@ mod manual;
 mod messages;
 mod mutation;
 mod properties;
+mod recall;
 mod recover;
 mod repair;
 mod scan;

@@ -94,7 +94,7 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
 
 #[test]
 fn the_published_schemas_are_those_of_the_types() {
-    for name in ["report", "check", "trace", "compare", "skills", "recover", "export"] {
+    for name in ["report", "check", "trace", "compare", "skills", "recover", "recall", "export"] {
         let schema = Sandbox::new().run(&format!("schema {name}")).exits(0).stdout;
         assert_current(&root().join(format!("docs/schema/{name}.json")), &schema);
     }

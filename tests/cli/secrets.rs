@@ -107,6 +107,8 @@ fn everything_shown(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
         "diff story.jsonl story.jsonl --identifiers --summary --all",
         "recover story.jsonl --budget 1000000 --ledger ledger.txt",
         "recover story.jsonl --budget 1000000 --format json",
+        "recall story.jsonl --recent 99 --budget 1000000",
+        "recall story.jsonl token key password secret --format json",
     ];
     let output = |command| {
         let run = sandbox.run(command);

@@ -3,6 +3,7 @@
 mod growth;
 mod hook;
 mod memory;
+mod recall;
 mod speed;
 
 use std::fmt;
@@ -27,6 +28,8 @@ pub enum Row {
     Growth,
     /// The hook when it has nothing to say
     Hook,
+    /// A search of one long session, beside its scan
+    Recall,
 }
 
 impl Row {
@@ -39,6 +42,7 @@ impl Row {
             Self::Database => memory::database(bench),
             Self::Growth => growth::all(bench),
             Self::Hook => hook::idle(bench),
+            Self::Recall => recall::beside_scan(bench),
         }
     }
 }

@@ -35,6 +35,11 @@ impl Adapter for Codex {
         Duration::from_millis(500)
     }
 
+    /// It allows 2,500 tokens, and takes four bytes for a token.
+    fn counts_bytes(&self) -> bool {
+        true
+    }
+
     fn reply(&self, payload: &Payload, text: String) -> String {
         additional_context(payload, &text)
     }

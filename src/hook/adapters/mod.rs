@@ -41,6 +41,11 @@ pub(crate) trait Adapter: Sync {
         Duration::ZERO
     }
 
+    /// Whether the harness's limit on a reply is in bytes, rather than in UTF-16 units.
+    fn counts_bytes(&self) -> bool {
+        false
+    }
+
     /// What to print so that the text reaches the model.
     fn reply(&self, _payload: &Payload, text: String) -> String {
         text

@@ -1,0 +1,179 @@
+//! What the records show to be unfinished at each boundary.
+
+use compaudit_parsers::{Action, Boundary, EntryId, Origin, Role, Session, Task, Todo, Window};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::excerpt::whole_words;
+use crate::index::Index;
+use crate::report::Work;
+
+/// How many characters of a to-do or a call are given.
+const OPENING: usize = 200;
+
+/// An agent that has made more calls than this since a failure has left it behind.
+const CALLS_SINCE_FAILURE: usize = 20;
+
+/// The same, once the user has spoken.
+const CALLS_SINCE_PROMPT: usize = 3;
+
+/// Programs whose failure is an answer, such as that nothing matches.
+const PROBES: [&str; 13] = [
+    "[", "cat", "diff", "find", "grep", "head", "ls", "pgrep", "rg", "sed", "tail", "test", "which",
+];
+
+/// The unfinished work of a session. Make it once, however many boundaries are asked about.
+pub(crate) struct OpenWork<'a> {
+    index: &'a Index<'a>,
+    /// One for each boundary. A to-do or a task may be older than the last window.
+    carried: Vec<Carried<'a>>,
+}
+
+#[derive(Clone, Default)]
+struct Carried<'a> {
+    todos: Vec<Todo>,
+    tasks: Vec<&'a Task>,
+}
+
+impl<'a> OpenWork<'a> {
+    pub fn new(index: &'a Index<'a>) -> Self {
+        let session = index.session;
+        let started: FxHashMap<_, _> = session.tasks.iter().map(|task| (task.call, task)).collect();
+        let mut carried = Vec::<Carried<'_>>::new();
+        for (position, boundary) in session.boundaries.iter().enumerate() {
+            let previous = index.branches.previous(position);
+            let mut own = previous.map(|own| carried[own].clone()).unwrap_or_default();
+            let met: FxHashSet<_> =
+                previous.into_iter().flat_map(|own| before(&session.boundaries[own])).collect();
+            let outcomes = outcomes(session, boundary);
+            let is_done = |id: &EntryId| outcomes.get(id).is_none_or(|&own| own == Ended::Well);
+            for id in before(boundary).filter(|id| !met.contains(id)).filter(is_done) {
+                own.update_todos(session, id);
+                own.tasks.extend(started.get(&id));
+            }
+            own.todos.retain(|todo| !todo.done);
+            own.end_tasks(before(boundary));
+            carried.push(own);
+        }
+        Self { index, carried }
+    }
+
+    /// The to-dos, then the failed command, then the tasks with the newest first.
+    pub fn at(&self, position: usize) -> Vec<Work> {
+        let (index, session) = (self.index, self.index.session);
+        let (boundary, mut own) = (&session.boundaries[position], self.carried[position].clone());
+        // A task that ended after the boundary is no longer open by the time that anyone reads this.
+        let since = boundary.followed.first().into_iter().chain([&boundary.after]);
+        own.end_tasks(since.flat_map(Window::iter));
+        let todos = own.todos.iter().filter_map(|todo| todo.text.as_deref());
+        let failure = failed_command(session, boundary);
+        let task = |task: &&Task| {
+            let call = command(session, task.call);
+            let call = call.unwrap_or_else(|| session.entries.text(task.call).into_owned());
+            let id = task.id.as_deref().map(|id| index.mask(id));
+            Work::Task { id, call: opening(&call, index) }
+        };
+        (todos.map(|text| Work::Todo { text: opening(text, index) }))
+            .chain(failure.map(|own| Work::FailedCommand { command: opening(&own, index) }))
+            .chain(own.tasks.iter().rev().map(task))
+            .collect()
+    }
+}
+
+impl Carried<'_> {
+    fn update_todos(&mut self, session: &Session, call: EntryId) {
+        let entry = &session.entries[call];
+        match entry.call().map(|call| &call.action) {
+            Some(Action::Plan { replace: true, todos }) => self.todos.clone_from(todos),
+            Some(Action::Plan { todos, .. }) if entry.origin == Origin::Original => {
+                for change in todos {
+                    let is_it = |own: &&mut Todo| own.id.is_some() && own.id == change.id;
+                    match self.todos.iter_mut().rfind(is_it) {
+                        Some(own) => {
+                            own.done = change.done;
+                            own.text = change.text.clone().or(own.text.take());
+                        }
+                        None => self.todos.push(change.clone()),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn end_tasks(&mut self, happened: impl Iterator<Item = EntryId>) {
+        let happened: FxHashSet<_> = happened.collect();
+        self.tasks.retain(|task| !task.ended.is_some_and(|end| happened.contains(&end)));
+    }
+}
+
+fn before(boundary: &Boundary) -> impl DoubleEndedIterator<Item = EntryId> {
+    boundary.before.iter().flat_map(Window::iter)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ended {
+    Well,
+    Failed,
+    Refused,
+}
+
+/// How each call of the window before ended, if it did.
+fn outcomes(session: &Session, boundary: &Boundary) -> FxHashMap<EntryId, Ended> {
+    let outcome = |id| {
+        let entry = &session.entries[id];
+        let ended = match entry.role {
+            _ if entry.refused => Ended::Refused,
+            Role::ToolOutput { failed: true, .. } => Ended::Failed,
+            _ => Ended::Well,
+        };
+        Some((entry.answers()?, ended))
+    };
+    before(boundary).filter_map(outcome).collect()
+}
+
+/// The last command that failed, unless the agent or the user has moved on from it.
+fn failed_command(session: &Session, boundary: &Boundary) -> Option<String> {
+    let outcomes = outcomes(session, boundary);
+    let (mut calls, mut prompts, mut retried) = (0, 0, FxHashSet::default());
+    for id in before(boundary).rev() {
+        let entry = &session.entries[id];
+        prompts += usize::from(entry.role == Role::User);
+        let most = if prompts == 0 { CALLS_SINCE_FAILURE } else { CALLS_SINCE_PROMPT };
+        if entry.refused || prompts > 1 || calls > most {
+            return None;
+        }
+        if let Some(command) = command(session, id) {
+            let gist = gist(&command);
+            let is_probe = gist.first().is_some_and(|program| PROBES.contains(&&**program));
+            let has_failed = outcomes.get(&id) == Some(&Ended::Failed);
+            if retried.insert(gist) && has_failed && (calls == 0 || !is_probe) {
+                return Some(command);
+            }
+        }
+        calls += usize::from(entry.call().is_some());
+    }
+    None
+}
+
+/// The program and what it is told to do, such as `cargo test`. A second try seldom has the same
+/// flags as the first.
+fn gist(command: &str) -> Vec<String> {
+    let step = command.split("&&").map(str::trim).find(|step| !step.starts_with("cd "));
+    let words = step.unwrap_or(command).split_whitespace();
+    let named =
+        words.filter(|&word| !word.starts_with('-') && !word.contains('=') && word != "run");
+    named.take(2).map(str::to_owned).collect()
+}
+
+fn command(session: &Session, call: EntryId) -> Option<String> {
+    let Action::Shell { command } = &session.entries[call].call()?.action else { return None };
+    session.entries.text(call).get(command.clone()).map(str::to_owned)
+}
+
+fn opening(text: &str, index: &Index<'_>) -> String {
+    let masked = index.mask(text.trim());
+    match whole_words(&masked, OPENING) {
+        start if start.len() < masked.len() => format!("{start} [and more]"),
+        _ => masked,
+    }
+}

@@ -1,0 +1,93 @@
+//! `compaudit recall`.
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use super::options::Options;
+use super::session::SessionArg;
+use super::{Context, Status};
+use crate::inert;
+use crate::output::json;
+use crate::recall::{Query, Recalled, recall};
+use crate::recovery::DEFAULT_BUDGET;
+
+/// How many turns are given when nothing else is asked for.
+const RECENT_TURNS: usize = 3;
+
+/// Find what was said before a compaction
+///
+/// Prints the passages that the live context no longer holds, best match first, each with its
+/// speaker and location. Credentials are masked, and tool output is marked as data.
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  compaudit recall latest P2 review findings
+  compaudit recall latest --recent 3
+
+Exit status: 0 something was found; 1 nothing was; 2 something could not be read.")]
+pub(super) struct Recall {
+    #[command(flatten)]
+    session: SessionArg,
+    /// The subject, in words that the passage is likely to have [default: the last 3 dropped turns]
+    #[arg(help_heading = None::<&str>)]
+    words: Vec<String>,
+    /// Give the last N dropped turns in order; with WORDS, search only those
+    #[arg(long, value_name = "N", help_heading = None::<&str>)]
+    recent: Option<NonZeroUsize>,
+    /// The most characters that the text may have
+    #[arg(long, value_name = "CHARS", default_value_t = DEFAULT_BUDGET, help_heading = None::<&str>)]
+    budget: usize,
+    /// How to write the passages
+    #[arg(long, value_enum, default_value_t, help_heading = None::<&str>)]
+    format: Format,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+enum Format {
+    /// For the agent to read
+    #[default]
+    Text,
+    /// The same passages as data, and the text
+    Json,
+}
+
+/// Recalled passages as data and as text.
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Document<'a> {
+    #[serde(flatten)]
+    recalled: &'a Recalled,
+    /// What the agent is told; empty if nothing was found.
+    text: String,
+}
+
+impl Recall {
+    pub fn run(self, context: &Context) -> Result<Status> {
+        let console = &context.console;
+        let settings = self.options.settings(&context.config()?)?;
+        let opened = self.session.open(settings.repository.as_ref(), console)?;
+        let words = Some(self.words.join(" ")).filter(|words| !words.trim().is_empty());
+        let recent = self.recent.map(NonZeroUsize::get).or(words.is_none().then_some(RECENT_TURNS));
+        let query = Query { words, recent, budget: self.budget };
+        let recalled = &recall(&opened.session, &query, &settings)?;
+        let is_found = !recalled.passages.is_empty();
+        if !is_found {
+            let id = inert::line(&opened.session.id);
+            console.remark(match (opened.session.head, &query.words) {
+                (None, _) => format!("Session {id} has no boundary, so nothing was dropped."),
+                (_, Some(_)) => format!("Nothing that session {id} dropped has those words."),
+                (_, None) => format!("Session {id} has no dropped turn on disk."),
+            });
+        }
+        let text = if is_found { recalled.to_string() } else { String::new() };
+        console.emit(|out| match self.format {
+            Format::Text => write!(out, "{text}"),
+            Format::Json => json::document(out, &Document { recalled, text }),
+        })?;
+        Ok(opened.status().max(if is_found { Status::Done } else { Status::Failed }))
+    }
+}

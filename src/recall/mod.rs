@@ -1,0 +1,116 @@
+//! Finds what was said before a compaction, for an agent that needs more than its brief.
+//!
+//! ```
+//! use compaudit::Settings;
+//! use compaudit::parsers::{Depth, Harness, discover};
+//! use compaudit::recall::{Query, recall};
+//!
+//! let found = discover(&["testdata/claude"], &Harness::all());
+//! let session = &found.sessions[0].read(Depth::Full).sessions[0];
+//!
+//! let recalled = recall(session, &Query::about("evidence ledger"), &Settings::default())?;
+//! assert!(recalled.passages[0].text.to_lowercase().contains("ledger"));
+//! println!("{recalled}");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod dropped;
+mod passage;
+mod pieces;
+mod quoting;
+mod ranking;
+mod shortlist;
+mod terms;
+mod text;
+
+use compaudit_parsers::{Problem, Session};
+
+pub use self::passage::{Passage, Recalled, Speaker};
+use self::quoting::Quoter;
+use self::terms::Terms;
+use crate::Settings;
+use crate::audit::DamagedIds;
+use crate::index::{Extent, Index, if_text_was_read};
+use crate::recovery::DEFAULT_BUDGET;
+use crate::report::SCHEMA_VERSION;
+
+/// What to recall.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Query {
+    /// The subject. With none, the turns are given in order.
+    pub words: Option<String>,
+    /// Only so many of the last dropped turns. A turn runs from one prompt to the next.
+    pub recent: Option<usize>,
+    /// The most characters that the text may have, counted in UTF-16 units.
+    pub budget: usize,
+}
+
+impl Query {
+    /// The passages that best match some words.
+    pub fn about(words: impl Into<String>) -> Self {
+        Self { words: Some(words.into()), recent: None, budget: DEFAULT_BUDGET }
+    }
+
+    /// The last dropped turns, in order.
+    pub fn recent(turns: usize) -> Self {
+        Self { words: None, recent: Some(turns), budget: DEFAULT_BUDGET }
+    }
+}
+
+/// Why nothing could be recalled.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The budget has no room for the start of one passage.
+    #[error("the budget is too small for a passage; give it at least {least} characters")]
+    BudgetTooSmall {
+        /// A budget that would do.
+        least: usize,
+    },
+    /// The session's text could not be read.
+    #[error(transparent)]
+    Unreadable(#[from] Problem),
+    /// SQLite could not rank the passages.
+    #[error("the search failed: {0}")]
+    Search(String),
+}
+
+/// The passages on the live branch that the live context no longer holds.
+///
+/// Credentials are masked, an id that a summary damaged is replaced by words that say so, and
+/// calls that the user refused are left out. Nothing is written to disk.
+pub fn recall(session: &Session, query: &Query, settings: &Settings) -> Result<Recalled, Error> {
+    let dropped = dropped::of(session, query.recent);
+    let search = |words: &str| {
+        let terms = Terms::of(words);
+        ranking::best_first(session, &terms, shortlist::of(session, &terms, &dropped))
+    };
+    let (index, hits) = rayon::join(
+        || Index::new(session, &settings.extractor, Extent::Both),
+        || query.words.as_deref().map(search).transpose(),
+    );
+    let hits = hits.map_err(|error| Error::Search(error.to_string()))?;
+    let mut recalled = Recalled {
+        schema_version: SCHEMA_VERSION,
+        harness: session.harness.name(),
+        session: session.id.clone(),
+        source: session.source.to_string_lossy().into_owned(),
+        passages: Vec::new(),
+        left_out: hits.as_ref().map_or(dropped.len(), Vec::len),
+    };
+    if recalled.left_out > 0 {
+        let damaged = DamagedIds::on_branch(&index, session.head, settings);
+        let frame = text::frame(&recalled);
+        let quoter = Quoter::new(&index, &damaged, query.budget.saturating_sub(frame));
+        (recalled.passages, recalled.left_out) = match &hits {
+            Some(hits) => quoter.hits(hits),
+            None => quoter.turns(&dropped),
+        };
+        if recalled.passages.is_empty() && recalled.left_out > 0 {
+            let least = (frame + quoting::LEAST_ROOM).max(2 * query.budget);
+            return Err(Error::BudgetTooSmall { least });
+        }
+    }
+    Ok(if_text_was_read(session, recalled)?)
+}

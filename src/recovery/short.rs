@@ -1,0 +1,164 @@
+//! Chooses what is worth an agent's attention when nobody has asked for more.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::text::{from_cwd, length};
+use super::{Brief, LostFile};
+use crate::identifier::path::base_name;
+use crate::index::Index;
+use crate::index::paths::is_rooted;
+use crate::report::IdentifierFate;
+
+/// On real boundaries the first twenty files held 96 % of those that were read again.
+pub(super) const FILES: usize = 20;
+pub(super) const IDENTIFIERS: usize = 20;
+const WORK: usize = 12;
+const MESSAGE: usize = 1500;
+const PLAN: usize = 4000;
+
+/// Few identifiers are ever used again, so only this many may take a brief past [`USUAL_LENGTH`].
+const SURE_IDENTIFIERS: usize = 5;
+const USUAL_LENGTH: usize = 2500;
+
+/// An output with more lost identifiers than this is a listing, and names none in particular.
+const LISTING: usize = 10;
+
+const SYSTEM: [&str; 19] = [
+    "/Applications/",
+    "/Library/",
+    "/System/",
+    "/bin/",
+    "/dev/",
+    "/etc/",
+    "/lib/",
+    "/lib64/",
+    "/nix/",
+    "/opt/homebrew/",
+    "/private/",
+    "/proc/",
+    "/run/",
+    "/sbin/",
+    "/sys/",
+    "/usr/",
+    "/var/",
+    ":/Program Files",
+    ":/Windows/",
+];
+
+/// Folders that tools fill, wherever they are.
+const GENERATED: [&str; 14] = [
+    ".cache",
+    ".cargo",
+    ".git",
+    ".gradle",
+    ".next",
+    ".pytest_cache",
+    ".rustup",
+    ".venv",
+    "__pycache__",
+    "dist",
+    "node_modules",
+    "obj",
+    "site-packages",
+    "target",
+];
+
+/// Folders that hold a build's output at the top of a project, and may hold source further down.
+const GENERATED_AT_TOP: [&str; 4] = ["build", "coverage", "out", "venv"];
+
+impl Brief {
+    /// Only what an agent is likely to need: up to 20 files and 20 identifiers, with no build
+    /// output, system path or second spelling, and the user's messages less what they pasted.
+    /// This is what `recover` gives when no budget is named, [`within`](Self::within)
+    /// [`DEFAULT_BUDGET`](super::DEFAULT_BUDGET).
+    pub fn short(mut self) -> Self {
+        let whole = self.clone();
+        let is_useful = |file: &LostFile| file.edited || !file.is_machinery;
+        self.files.keep(whole.files.items.iter().map(is_useful).collect());
+        self.files.keep(vec![true; FILES]);
+        self.open_work.keep(vec![true; WORK]);
+        self.plan = self.plan.map(|plan| plan.shortened(PLAN));
+        for message in &mut self.messages.items {
+            *message = message.without_pastes().shortened(MESSAGE);
+        }
+
+        let mut chosen = vec![false; whole.identifiers.items.len()];
+        self.identifiers.keep(Vec::new());
+        self.whole_length.get_or_insert(length(&whole.to_string()));
+        let mut size = length(&self.to_string());
+        let places: FxHashMap<_, _> = whole.identifiers.items.iter().zip(0..).collect();
+        let useful = whole.useful.iter().filter_map(|text| Some((text, *places.get(text)?)));
+        for (taken, (text, place)) in useful.enumerate() {
+            size += length(from_cwd(text, whole.cwd.as_deref())) + "- ``\n".len();
+            chosen[place] = taken < SURE_IDENTIFIERS || size <= USUAL_LENGTH;
+        }
+        self.identifiers = whole.identifiers.clone();
+        self.identifiers.keep(chosen);
+        if !self.has_left_out() {
+            self.whole_length = whole.whole_length;
+        }
+        self
+    }
+}
+
+/// The lost identifiers that a short brief may have, the most wanted first: those that somebody
+/// wrote, then those that a tool gave as its answer. `lost` has the most recently seen first.
+pub(super) fn useful(lost: &[&IdentifierFate], named: &[&str], index: &Index<'_>) -> Vec<String> {
+    let paths = &index.paths;
+    let mut in_output = FxHashMap::<_, usize>::default();
+    let place = |id: &IdentifierFate| id.last_seen.to_string();
+    lost.iter().for_each(|id| *in_output.entry(place(id)).or_default() += 1);
+    let is_answer = |id: &IdentifierFate| in_output[&place(id)] <= LISTING;
+    let mut wanted: Vec<_> = (lost.iter().copied())
+        .filter(|id| id.cited || id.class != "path" || is_answer(id))
+        .filter(|id| id.class != "path" || !is_machinery(&id.text, index))
+        .collect();
+    wanted.sort_by_cached_key(|id| (!id.cited && !is_answer(id), !id.cited && id.class == "path"));
+
+    // A file's folders, and the ends of its path, tell nothing that its path does not.
+    let mut said = FxHashSet::default();
+    let say = |said: &mut FxHashSet<String>, path: &str| {
+        let whole = paths.whole(path);
+        for (at, _) in whole.match_indices('/') {
+            said.extend([whole[..at].to_owned(), whole[at + 1..].to_owned()]);
+        }
+        said.insert(whole);
+    };
+    named.iter().for_each(|path| say(&mut said, path));
+    let mut useful = Vec::<&IdentifierFate>::new();
+    for id in wanted {
+        let is_new = if id.class == "path" {
+            let end = id.text.trim_start_matches(['.', '/']);
+            let is_new = !said.contains(&paths.whole(&id.text)) && !said.contains(end);
+            say(&mut said, &id.text);
+            is_new
+        } else {
+            // A short hash gives way to its long form, and an id to a record or URL that has it.
+            let is_inside = |own: &&IdentifierFate| {
+                id.class != "url" && own.class != "path" && own.text.contains(&id.text)
+            };
+            let is_longer =
+                |own: &IdentifierFate| own.class == "hash" && id.text.contains(&own.text);
+            useful.retain(|own| !is_longer(own));
+            !useful.iter().any(is_inside)
+        };
+        useful.extend(is_new.then_some(id));
+        if useful.len() == IDENTIFIERS {
+            break;
+        }
+    }
+    useful.into_iter().map(|id| id.text.clone()).collect()
+}
+
+/// Whether a path is a build's output, a dependency's or the system's.
+pub(super) fn is_machinery(path: &str, index: &Index<'_>) -> bool {
+    let whole = index.paths.whole(path);
+    let cwd = index.session.cwd.as_deref().map(|cwd| index.paths.whole(cwd));
+    let local = from_cwd(&whole, cwd.as_deref());
+    let at_top = local.split('/').next().is_some_and(|top| GENERATED_AT_TOP.contains(&top));
+    let drive = local.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(local);
+    let is_system = is_rooted(local) && SYSTEM.iter().any(|folder| drive.starts_with(folder));
+    let ending = base_name(local).rsplit_once('.').map(|(_, ending)| ending);
+    let is_compiled = matches!(ending, Some("class" | "o" | "pyc" | "rlib" | "rmeta" | "so"));
+    at_top || is_system || is_compiled || local.split('/').any(|name| GENERATED.contains(&name))
+}
