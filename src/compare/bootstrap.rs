@@ -66,7 +66,7 @@ impl Pool {
     pub fn shortage(&self) -> Option<Shortage> {
         match self.sessions() {
             0 => Some(Shortage::NoData),
-            ..LEAST_SESSIONS => Some(Shortage::FewSessions),
+            1..LEAST_SESSIONS => Some(Shortage::FewSessions),
             _ => {
                 (self.effective_sessions() < LEAST_EFFECTIVE_SESSIONS).then_some(Shortage::Lopsided)
             }
