@@ -214,8 +214,18 @@ pub(super) struct CompactMetadata<'a> {
 pub(super) struct Preserved<'a> {
     pub anchor_uuid: Option<Text<'a>>,
     pub uuids: Option<Vec<Text<'a>>>,
+    /// The same list, with the rows that are never stored, such as a hook's progress.
+    pub all_uuids: Vec<Text<'a>>,
     pub head_uuid: Text<'a>,
     pub tail_uuid: Text<'a>,
+}
+
+impl Preserved<'_> {
+    /// The last stored row of the list, if `end` is the last of all.
+    pub fn stored_end(&self, end: &str) -> Option<&str> {
+        self.all_uuids.last().filter(|last| ***last == *end)?;
+        self.uuids.as_ref()?.last().map(|uuid| &**uuid)
+    }
 }
 
 #[derive(Default, Deserialize)]

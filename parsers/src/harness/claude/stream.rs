@@ -236,6 +236,7 @@ fn metadata<'a>(about: &Fields<'a>) -> CompactMetadata<'a> {
             uuids: kept.value("uuids"),
             head_uuid: kept.text("head_uuid").unwrap_or_default(),
             tail_uuid: kept.text("tail_uuid").unwrap_or_default(),
+            ..Preserved::default()
         })
     };
     CompactMetadata {

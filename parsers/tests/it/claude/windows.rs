@@ -21,6 +21,17 @@ fn after_is_the_first_request_below_the_boundary() {
 }
 
 #[test]
+fn a_history_that_ends_in_a_hooks_unstored_row_is_exact_if_the_boundary_lists_that_row() {
+    for (all, is_exact) in [(json!(["a2", "progress"]), true), (json!(["a2"]), false)] {
+        let log = two_turns().under("progress").boundary("B").keeping("S", &["a2"]);
+        let session =
+            log.about(json!({"preservedMessages": {"allUuids": all}})).summary("S").read();
+        assert_eq!(windows(&session, 0).0, ["u1", "a1", "u2", "a2"]);
+        assert_eq!(session.boundaries[0].fidelity == Fidelity::Exact, is_exact);
+    }
+}
+
+#[test]
 fn a_boundary_carries_its_trigger_sizes_and_model() {
     let about = json!({"trigger": "manual", "preTokens": 900, "postTokens": 40});
     let session = two_turns().boundary("B").about(about).summary("S").read();

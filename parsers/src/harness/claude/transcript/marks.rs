@@ -23,6 +23,11 @@ impl Transcript {
         let partial = about.messages_summarized.is_some();
         // A partial summary's logical parent is where the user cut, not the end of the history.
         let end = line.logical_parent_uuid.as_deref().filter(|_| !partial);
+        let stored_end = |end| about.preserved_messages.as_ref()?.stored_end(end);
+        let end = end
+            .filter(|end| Id::of(end).and_then(|id| self.links.row(id)).is_none())
+            .and_then(stored_end)
+            .or(end);
         let parent = line.parent_uuid.as_ref().and_then(Option::as_deref);
         (row.parent, row.doubt) = self.links.logical_parent(end.or(parent));
         row.kind = RowKind::Compaction;
