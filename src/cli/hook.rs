@@ -19,6 +19,10 @@ use crate::inert;
 ///
 /// A harness runs this with its hook payload on stdin. It always exits 0; on any trouble it adds
 /// nothing to the context and explains on stderr.
+///
+/// The brief is in the first request after a compaction on codex, opencode and pi. On claude,
+/// copilot and gemini it comes with the next prompt or tool result, and on grok with the next tool
+/// result. On qwen it joins the system prompt, one request late after an automatic compaction.
 #[derive(Debug, Args)]
 #[command(
     args_conflicts_with_subcommands = true,
@@ -26,6 +30,7 @@ use crate::inert;
 Examples:
   compaudit hook install claude           print the set-up
   compaudit hook install claude --write   merge it into your settings
+  compaudit hook uninstall claude         take it out again
   compaudit hook claude < payload.json    what the harness then runs"
 )]
 pub(super) struct Hook {

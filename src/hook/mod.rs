@@ -3,7 +3,8 @@
 //! An [`adapter`](adapters) turns a harness's event into [`Step`]s, which are the same for all. Few
 //! harnesses let a hook speak at the moment when a boundary is on disk, so the compaction's own
 //! events leave a marker in the [`state`], and a later event delivers the brief. Without a marker
-//! that later event looks at one file name and no transcript.
+//! that later event looks at one file name and no transcript. Where no event announces a compaction,
+//! the later event searches what the log has gained instead.
 
 pub(crate) mod adapters;
 pub(crate) mod install;

@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `due` | A compaction has happened, and its brief has not been given |
 //! | `settled` | The boundaries that were briefed, or were already past |
+//! | `watched` | How many bytes of the log were searched, if the harness announces no compaction |
+//! | `held` | Nothing; while it exists, a sub-agent is at work and no brief is given |
 //! | `ledger.txt` | The ledger from before the last compaction |
 //! | `lock` | Nothing; whoever locks it may change the others |
 
@@ -36,6 +38,19 @@ pub(super) struct Due {
     pub attempts: u32,
     /// The skills that the agent has already been warned of.
     pub warned: Vec<String>,
+}
+
+impl Due {
+    pub fn since(since: Timestamp) -> Self {
+        Self { since, attempts: 0, warned: Vec::new() }
+    }
+
+    /// How much longer to wait for the boundary. The lag runs from the announcement, not from each
+    /// call, since the boundary may never come: a compaction can fail, or be a sub-agent's that was
+    /// announced as its parent's.
+    pub fn rest_of(&self, lag: Duration, now: Timestamp) -> Duration {
+        lag.saturating_sub(self.since.duration_until(now).try_into().unwrap_or_default())
+    }
 }
 
 /// One session's folder, which need not exist.
@@ -112,7 +127,23 @@ impl Locked<'_> {
     }
 
     pub fn clear_due(&self) -> Result<()> {
-        match fs::remove_file(self.folder.join("due")) {
+        self.remove("due")
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.folder.join("held").exists()
+    }
+
+    pub fn set_held(&self, is_held: bool) -> Result<()> {
+        if is_held {
+            Ok(private::write(&self.folder.join("held"), "")?)
+        } else {
+            self.remove("held")
+        }
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        match fs::remove_file(self.folder.join(name)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
             _ => Ok(()),
         }
@@ -130,6 +161,14 @@ impl Locked<'_> {
             private::write(&path, &format!("{settled}{}\n", hex_digest([&*boundary.key])))?;
         }
         Ok(())
+    }
+
+    pub fn watched(&self) -> Option<u64> {
+        fs::read_to_string(self.folder.join("watched")).ok()?.parse().ok()
+    }
+
+    pub fn set_watched(&self, bytes: u64) -> Result<()> {
+        Ok(private::write(&self.folder.join("watched"), &bytes.to_string())?)
     }
 
     pub fn ledger(&self) -> PathBuf {
@@ -154,5 +193,18 @@ impl Locked<'_> {
                 let _ = fs::remove_dir_all(folder);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_calls_share_one_wait_for_a_boundary() {
+        let at = |second| Timestamp::from_second(second).unwrap();
+        let rest = |now| Due::since(at(100)).rest_of(Duration::from_secs(3), at(now)).as_secs();
+        assert_eq!([100, 101, 103, 500].map(rest), [3, 2, 0, 0]);
+        assert_eq!(rest(50), 3, "a clock that was set back does not lengthen it");
     }
 }

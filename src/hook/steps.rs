@@ -8,9 +8,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::adapters::Adapter;
 use super::state::{Due, Locked, State};
+use super::transcript::Transcript;
 use super::{Hook, Payload};
 use crate::private;
-use crate::recovery::{self, DEFAULT_BUDGET, Recovery, text};
+use crate::recovery::{self, Brief, DEFAULT_BUDGET, Recovery, text};
 use crate::report::skill_key;
 
 /// The most that any harness lets a hook add without cutting it or moving it to a file.
@@ -39,12 +40,21 @@ pub(crate) enum Step {
     AdviseSummariser,
     /// Notes that a brief is owed.
     ExpectBoundary,
+    /// Notes that a brief is owed if the log has gained a boundary. It is parsed only if what was
+    /// appended since the last look holds this sign.
+    Watch(&'static str),
+    /// Keeps any brief back while a sub-agent works, whose events cannot be told from its parent's.
+    Hold,
+    /// Ends a [`Hold`](Self::Hold).
+    Release,
     /// Says what is certain before the boundary is on disk.
     Warn,
     /// Gives the brief for the compaction that this very event announces.
     Brief,
     /// Gives the brief if an earlier event left one owing.
     BriefIfDue,
+    /// Gives the last brief once more, to a harness that did not store it.
+    BriefAgain,
 }
 
 /// One call of a hook.
@@ -60,7 +70,7 @@ impl Call<'_> {
     pub fn take(&self, steps: &[Step], state: &State) -> Result<Option<String>> {
         // Of the hooks of parallel tool calls one delivers, and the others do not wait for it.
         let locked = match steps {
-            [Step::BriefIfDue] => state.try_lock()?,
+            [Step::BriefIfDue] | [Step::Watch(_), Step::BriefIfDue] => state.try_lock()?,
             _ => Some(state.lock()?),
         };
         let Some(state) = locked else { return Ok(None) };
@@ -69,16 +79,23 @@ impl Call<'_> {
             Step::AdviseSummariser => Ok(Some(ADVICE.to_owned())),
             Step::ExpectBoundary => {
                 state.sweep();
-                let due = Due { since: Timestamp::now(), attempts: 0, warned: Vec::new() };
-                state.set_due(&due).map(|()| None)
+                state.set_due(&Due::since(Timestamp::now())).map(|()| None)
             }
+            Step::Watch(sign) => self.watch(&state, sign).map(|()| None),
+            Step::Hold | Step::Release => state.set_held(step == Step::Hold).map(|()| None),
+            Step::BriefIfDue if state.is_held() => Ok(None),
             Step::Warn => self.warn(&state),
             Step::Brief | Step::BriefIfDue => self.brief(&state, step),
+            Step::BriefAgain => self.brief_again(&state),
         })
     }
 
+    fn transcript(&self) -> Result<Transcript> {
+        self.adapter.transcript(self.payload, self.environment)
+    }
+
     fn session(&self) -> Result<Session> {
-        self.adapter.transcript(self.payload)?.read(self.adapter.name(), self.environment)
+        self.transcript()?.read(self.adapter.name(), self.environment)
     }
 
     fn recovery(&self) -> Result<Recovery> {
@@ -99,6 +116,31 @@ impl Call<'_> {
         Ok(private::write(&state.ledger(), &self.recovery()?.try_ledger(&session)?.to_string())?)
     }
 
+    fn watch(&self, state: &Locked<'_>, sign: &str) -> Result<()> {
+        let watched = state.watched();
+        let Some(look) = self.transcript()?.look(watched.unwrap_or(0), sign)? else {
+            return Ok(());
+        };
+        // Noted first, so that an error or a timeout is not repeated at every later tool call.
+        state.set_watched(look.end)?;
+        if watched.is_none() {
+            state.sweep();
+        }
+        if !look.has_sign {
+            return Ok(());
+        }
+        let session = self.session()?;
+        match last_compaction(&session).filter(|(_, boundary)| !state.is_settled(boundary)) {
+            Some((_, past)) if watched.is_none() && is_answered(&session, past) => {
+                state.settle(past)
+            }
+            Some((_, new)) => {
+                state.set_due(&Due::since(new.stamp.time().unwrap_or_else(Timestamp::now)))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// A harness may put back the skills that it loaded itself, but not those read as files.
     fn warn(&self, state: &Locked<'_>) -> Result<Option<String>> {
         let session = self.session()?;
@@ -116,7 +158,8 @@ impl Call<'_> {
         }
         if let Some(due) = state.due()? {
             let warned = skills.iter().map(|skill| skill_key(&skill.name)).collect();
-            state.set_due(&Due { warned, ..due })?;
+            // The harness starts to write only when this call is over.
+            state.set_due(&Due { since: Timestamp::now(), warned, ..due })?;
         }
         Ok(Some(text::warning(&skills)))
     }
@@ -132,14 +175,32 @@ impl Call<'_> {
         };
         let Some(mut brief) = recovery.try_brief(&session, position)? else { return Ok(None) };
         brief.skills.items.retain(|skill| !due.warned.contains(&skill_key(&skill.name)));
+        let text = self.text(brief, state)?;
+        state.settle(&session.boundaries[position])?;
+        state.clear_due()?;
+        Ok(text)
+    }
+
+    fn brief_again(&self, state: &Locked<'_>) -> Result<Option<String>> {
+        let session = self.session()?;
+        let Some((position, _)) =
+            last_compaction(&session).filter(|(_, own)| state.is_settled(own))
+        else {
+            return Ok(None);
+        };
+        self.recovery()?
+            .try_brief(&session, position)?
+            .map_or(Ok(None), |brief| self.text(brief, state))
+    }
+
+    /// The brief with its ledger, cut to size; `None` if it has nothing to say.
+    fn text(&self, mut brief: Brief, state: &Locked<'_>) -> Result<Option<String>> {
         let ledger = Some(state.ledger()).filter(|path| path.exists());
         brief.ledger = ledger.map(|path| path.to_string_lossy().into_owned());
         let mut brief = brief.for_budget(self.budget())?;
         if self.adapter.counts_bytes() {
             brief = brief.within_bytes(LONGEST_REPLY)?;
         }
-        state.settle(&session.boundaries[position])?;
-        state.clear_due()?;
         Ok((!brief.is_empty()).then(|| brief.to_string()))
     }
 
@@ -150,7 +211,7 @@ impl Call<'_> {
         due: &Due,
         step: Step,
     ) -> Result<Option<(Session, usize)>> {
-        let deadline = Instant::now() + self.adapter.write_lag();
+        let deadline = Instant::now() + due.rest_of(self.adapter.write_lag(), Timestamp::now());
         loop {
             let is_last_look = Instant::now() >= deadline;
             let session = self.session()?;

@@ -1,9 +1,12 @@
 //! Reads the session that a payload is about.
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use compaudit_parsers::{Depth, Environment, Harness, Session, Severity, discover};
+use memchr::memmem;
 
 /// Where a session is kept.
 pub(crate) struct Transcript {
@@ -12,7 +15,33 @@ pub(crate) struct Transcript {
     pub id: String,
 }
 
+/// What a log has gained.
+pub(super) struct Look {
+    pub has_sign: bool,
+    /// Where its last whole line ends.
+    pub end: u64,
+}
+
 impl Transcript {
+    /// Searches the whole lines from `start` on, or all of a log that has become shorter than that.
+    /// `None` if there is no log, as at a session's first prompt.
+    pub(super) fn look(&self, start: u64, sign: &str) -> Result<Option<Look>> {
+        let Some(path) = self.path.as_ref().filter(|path| path.is_file()) else { return Ok(None) };
+        let search = || -> io::Result<Look> {
+            let mut file = File::open(path)?;
+            let start = if file.metadata()?.len() < start { 0 } else { start };
+            let mut look = Look { has_sign: false, end: file.seek(SeekFrom::Start(start))? };
+            let (mut lines, mut line) = (BufReader::new(file), Vec::new());
+            while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+                look.has_sign |= memmem::find(&line, sign.as_bytes()).is_some();
+                look.end += line.len() as u64;
+                line.clear();
+            }
+            Ok(look)
+        };
+        search().map(Some).with_context(|| format!("cannot read {}", path.display()))
+    }
+
     pub(super) fn read(&self, harness: &str, environment: &Environment) -> Result<Session> {
         let harness = Harness::named(harness).context("no such harness")?;
         let paths = match &self.path {

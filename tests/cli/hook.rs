@@ -224,9 +224,38 @@ fn grok_is_briefed_with_the_next_tool_result_even_through_claudes_settings() {
 }
 
 #[test]
+fn a_grok_payload_may_have_only_camel_case_keys() {
+    let session = grok("2026-11-17T09:26:00Z");
+    let payload = json!({
+        "hookEventName": "post_tool_use",
+        "sessionId": session.payload["session_id"],
+        "transcriptPath": session.payload["transcript_path"],
+    });
+    let run = session.sandbox.pipe("hook", payload.to_string()).exits(0).prints("cache-purge");
+    assert_eq!(run.json()["hookSpecificOutput"]["hookEventName"], "PostToolUse");
+}
+
+#[test]
 fn a_boundary_long_before_the_announced_compaction_is_not_briefed() {
     let session = grok("2026-11-18T09:26:00Z");
     explains(session.fire("PostToolUse"), "no new boundary");
+}
+
+#[test]
+fn qwen_gets_advice_then_the_brief_and_the_same_brief_when_it_resumes() {
+    let id = "b435deee-e60c-4271-9361-4239f1347133";
+    let log = format!("testdata/qwen/projects/-home-dev-ferries/chats/{id}.jsonl");
+    let session = Session::new(Sandbox::with_testdata(), id, &log);
+    let whole = session.sandbox.read(&log);
+    session.sandbox.write(&log, whole.split_inclusive('\n').take(23).collect::<String>());
+    assert!(session.context("PreCompact").contains("whole, or leave it out"));
+    session.sandbox.write(&log, whole);
+    let brief = session.context("SessionStart");
+    assert!(brief.contains("`publish-feed`") && brief.contains("ledger.txt"), "{brief}");
+    let resumed = session.with("source", "resume");
+    assert_eq!(resumed.context("SessionStart"), brief);
+    // The hook never briefed this one.
+    resumed.with("session_id", "other").is_quiet_at("SessionStart");
 }
 
 #[test]

@@ -7,12 +7,16 @@ use crate::sandbox::{Run, Sandbox};
 const PROGRAM: &str = env!("CARGO_BIN_EXE_compaudit");
 const SETTINGS: &str = ".claude/settings.json";
 const BACKUP: &str = ".claude/settings.json.compaudit-backup";
+const COPILOT: &str = ".copilot/hooks/compaudit.json";
 
 /// A variable that moves a harness's root, and the file's name under it.
 type Override = (&'static str, &'static str);
 
 /// Each target and a file that it writes.
-const TARGETS: [(&str, &str, Option<Override>); 9] = [
+const TARGETS: [(&str, &str, Option<Override>); 12] = [
+    ("copilot", COPILOT, Some(("COPILOT_HOME", "hooks/compaudit.json"))),
+    ("gemini", ".gemini/settings.json", Some(("GEMINI_CLI_HOME", ".gemini/settings.json"))),
+    ("qwen", ".qwen/settings.json", Some(("QWEN_HOME", "settings.json"))),
     ("claude", SETTINGS, Some(("CLAUDE_CONFIG_DIR", "settings.json"))),
     ("codex", ".codex/hooks.json", Some(("CODEX_HOME", "hooks.json"))),
     ("grok", ".grok/hooks/compaudit.json", Some(("GROK_HOME", "hooks/compaudit.json"))),
@@ -90,6 +94,36 @@ fn scripts_call_this_program_by_its_whole_path() {
         let run = Sandbox::new().run(&format!("hook install {target}"));
         run.prints(&format!("const PROGRAM = {};", json!(PROGRAM)));
     }
+}
+
+#[test]
+fn each_harness_is_given_thirty_seconds_in_its_own_unit() {
+    for (target, pointer, timeout) in [
+        ("claude", "/hooks/PreCompact/0/hooks/0/timeout", 30),
+        ("copilot", "/hooks/postToolUse/0/timeoutSec", 30),
+        ("gemini", "/hooks/AfterTool/0/hooks/0/timeout", 30_000),
+        ("qwen", "/hooks/SessionStart/0/hooks/0/timeout", 30_000),
+    ] {
+        let printed = Sandbox::new().run(&format!("hook install {target}")).json();
+        assert_eq!(printed.pointer(pointer), Some(&json!(timeout)), "{target}");
+    }
+}
+
+#[test]
+fn copilots_handlers_stand_in_no_group_and_keep_their_flags_and_neighbours() {
+    let (sandbox, shell) = (Sandbox::new(), if cfg!(windows) { "powershell" } else { "bash" });
+    assert_eq!(sandbox.run("hook install copilot").json()["version"], 1);
+    let theirs = json!({"type": "command", shell: "fmt"});
+    let ours = json!({"type": "command", shell: "/old/compaudit hook copilot --budget 4000"});
+    let file = |handlers: Value| json!({"version": 1, "hooks": {"postToolUse": handlers}});
+    sandbox.write(COPILOT, file(json!([theirs, ours])).to_string());
+    sandbox.run("hook install copilot --write").exits(0);
+    let written: Value = sandbox.read(COPILOT).parse().unwrap();
+    let updated = written["hooks"]["postToolUse"][1][shell].as_str().unwrap();
+    assert!(updated.ends_with(" hook copilot --budget 4000") && !updated.starts_with("/old/"));
+    assert_eq!(written["hooks"]["postToolUse"][2], Value::Null);
+    sandbox.run("hook uninstall copilot").exits(0);
+    assert_eq!(sandbox.read(COPILOT).parse::<Value>().unwrap(), file(json!([theirs])));
 }
 
 #[test]

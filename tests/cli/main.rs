@@ -22,6 +22,7 @@ mod formats;
 mod git;
 mod groups;
 mod hook;
+mod hook_watch;
 mod hostile;
 mod html;
 mod install;

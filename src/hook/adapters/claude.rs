@@ -10,15 +10,19 @@ use anyhow::{Context, Result, ensure};
 use compaudit_parsers::Environment;
 
 use super::{Adapter, Payload, Setup, Step, Transcript, additional_context};
-use crate::hook::install::Event;
+use crate::hook::install::{Event, Hooks, Layout};
 
-const EVENTS: [Event; 5] = [
-    Event::every("PreCompact"),
-    Event::matching("SessionStart", "compact"),
-    Event::every("UserPromptSubmit"),
-    Event::every("PostToolUse"),
-    Event::every("PostToolUseFailure"),
-];
+const HOOKS: Hooks = Hooks {
+    events: &[
+        Event::every("PreCompact"),
+        Event::matching("SessionStart", "compact"),
+        Event::every("UserPromptSubmit"),
+        Event::every("PostToolUse"),
+        Event::every("PostToolUseFailure"),
+    ],
+    layout: Layout::Groups,
+    names_shell: true,
+};
 
 pub(super) struct Claude;
 
@@ -41,7 +45,7 @@ impl Adapter for Claude {
     }
 
     /// A sub-agent's hooks carry its parent's path, and its own file lies in a folder of that name.
-    fn transcript(&self, payload: &Payload) -> Result<Transcript> {
+    fn transcript(&self, payload: &Payload, _: &Environment) -> Result<Transcript> {
         let path = payload.transcript_path.clone();
         let Some(agent) = &payload.agent_id else {
             return Ok(Transcript { path, id: payload.session_id.clone() });
@@ -64,6 +68,6 @@ impl Adapter for Claude {
 
     fn setup(&self, environment: &Environment) -> Setup {
         let root = environment.path_or("CLAUDE_CONFIG_DIR", ".claude");
-        Setup::hooks(root.join("settings.json"), self.name(), &EVENTS)
+        Setup::hooks(root.join("settings.json"), self.name(), &HOOKS)
     }
 }

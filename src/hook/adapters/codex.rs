@@ -5,9 +5,13 @@ use std::time::Duration;
 use compaudit_parsers::Environment;
 
 use super::{Adapter, Payload, Setup, Step, additional_context};
-use crate::hook::install::Event;
+use crate::hook::install::{Event, Hooks, Layout};
 
-const EVENTS: [Event; 2] = [Event::every("PreCompact"), Event::matching("SessionStart", "compact")];
+const HOOKS: Hooks = Hooks {
+    events: &[Event::every("PreCompact"), Event::matching("SessionStart", "compact")],
+    layout: Layout::Groups,
+    names_shell: false,
+};
 
 pub(super) struct Codex;
 
@@ -46,7 +50,7 @@ impl Adapter for Codex {
 
     fn setup(&self, environment: &Environment) -> Setup {
         let root = environment.path_or("CODEX_HOME", ".codex");
-        Setup::hooks(root.join("hooks.json"), self.name(), &EVENTS).then(
+        Setup::hooks(root.join("hooks.json"), self.name(), &HOOKS).then(
             "Codex runs a hook only once you trust it: start codex and review them in /hooks.",
         )
     }

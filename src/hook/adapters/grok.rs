@@ -5,10 +5,13 @@ use std::time::Duration;
 use compaudit_parsers::Environment;
 
 use super::{Adapter, Payload, Setup, Step, additional_context};
-use crate::hook::install::Event;
+use crate::hook::install::{Event, Hooks, Layout};
 
-const EVENTS: [Event; 3] =
-    [Event::every("PreCompact"), Event::every("PostCompact"), Event::every("PostToolUse")];
+const HOOKS: Hooks = Hooks {
+    events: &[Event::every("PreCompact"), Event::every("PostCompact"), Event::every("PostToolUse")],
+    layout: Layout::Groups,
+    names_shell: false,
+};
 
 pub(super) struct Grok;
 
@@ -18,7 +21,7 @@ impl Adapter for Grok {
     }
 
     fn recognises(&self, payload: &Payload) -> bool {
-        payload.camel_case_event.is_some()
+        payload.has_camel_case_event
     }
 
     fn steps(&self, payload: &Payload) -> &'static [Step] {
@@ -41,6 +44,6 @@ impl Adapter for Grok {
 
     fn setup(&self, environment: &Environment) -> Setup {
         let root = environment.path_or("GROK_HOME", ".grok");
-        Setup::hooks(root.join("hooks").join("compaudit.json"), self.name(), &EVENTS)
+        Setup::hooks(root.join("hooks").join("compaudit.json"), self.name(), &HOOKS)
     }
 }

@@ -2,9 +2,12 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod gemini;
 mod grok;
 mod opencode;
 mod pi;
+mod qwen;
 
 use std::time::Duration;
 
@@ -17,8 +20,16 @@ use super::transcript::Transcript;
 use super::{Payload, Step};
 
 /// In the order in which they are asked to recognise a payload: the least particular comes last.
-pub(crate) static ALL: [&dyn Adapter; 5] =
-    [&pi::Pi, &opencode::Opencode, &grok::Grok, &codex::Codex, &claude::Claude];
+pub(crate) static ALL: [&dyn Adapter; 8] = [
+    &pi::Pi,
+    &opencode::Opencode,
+    &grok::Grok,
+    &copilot::Copilot,
+    &gemini::Gemini,
+    &qwen::Qwen,
+    &codex::Codex,
+    &claude::Claude,
+];
 
 pub(crate) trait Adapter: Sync {
     /// The harness's name.
@@ -32,11 +43,11 @@ pub(crate) trait Adapter: Sync {
     /// What to do at the payload's event; nothing if it is of no interest.
     fn steps(&self, payload: &Payload) -> &'static [Step];
 
-    fn transcript(&self, payload: &Payload) -> Result<Transcript> {
+    fn transcript(&self, payload: &Payload, _: &Environment) -> Result<Transcript> {
         Ok(Transcript { path: payload.transcript_path.clone(), id: payload.session_id.clone() })
     }
 
-    /// How long to wait for a boundary that the harness may not have written yet.
+    /// How long after announcing a compaction the harness may take to write its boundary.
     fn write_lag(&self) -> Duration {
         Duration::ZERO
     }

@@ -1,6 +1,7 @@
 //! Sets a harness up to call the hook, and undoes that.
 
 mod file;
+mod hooks;
 mod program;
 mod settings;
 mod skill;
@@ -12,8 +13,8 @@ use anyhow::{Context, Result};
 use compaudit_parsers::Environment;
 
 use self::file::UserFile;
+pub(crate) use self::hooks::{Event, Hooks, Layout};
 pub(crate) use self::program::Program;
-pub(crate) use self::settings::Event;
 use self::settings::Settings;
 use super::adapters;
 
@@ -41,7 +42,7 @@ pub(crate) struct Setup {
 
 enum Contents {
     /// Our entries in a settings file that the user shares with us.
-    Hooks { harness: &'static str, events: &'static [Event] },
+    Hooks { harness: &'static str, hooks: &'static Hooks },
     /// A file that is wholly ours.
     Whole(&'static str),
 }
@@ -72,8 +73,8 @@ impl Setup {
         hooked.or_else(|| skill::setup(target, environment))
     }
 
-    pub(super) fn hooks(path: PathBuf, harness: &'static str, events: &'static [Event]) -> Self {
-        Self::single(path, Contents::Hooks { harness, events })
+    pub(super) fn hooks(path: PathBuf, harness: &'static str, hooks: &'static Hooks) -> Self {
+        Self::single(path, Contents::Hooks { harness, hooks })
     }
 
     pub(super) fn script(path: PathBuf, source: &'static str) -> Self {
@@ -152,9 +153,9 @@ impl Setup {
 impl Contents {
     fn added_to(&self, old: Option<&str>, program: &Program) -> Result<String> {
         match *self {
-            Self::Hooks { harness, events } => {
+            Self::Hooks { harness, hooks } => {
                 let mut settings = Settings::parse(old.unwrap_or_default())?;
-                let changed = settings.add(events, &program.command(harness))?;
+                let changed = settings.add(hooks, &program.command(harness))?;
                 old.filter(|_| !changed).map_or_else(|| settings.text(), |old| Ok(old.to_owned()))
             }
             Self::Whole(text) => {
@@ -174,10 +175,10 @@ impl Contents {
 
     /// What is left of a file without this; `None` if nothing is.
     fn taken_from(&self, text: &str, program: &Program) -> Result<Option<String>> {
-        let Self::Hooks { harness, .. } = *self else { return Ok(None) };
+        let Self::Hooks { harness, hooks } = *self else { return Ok(None) };
         let mut settings = Settings::parse(text)?;
         settings.remove(&program.command(harness));
-        settings.tidy();
+        settings.tidy(hooks.layout);
         (!settings.is_empty()).then(|| settings.text()).transpose()
     }
 

@@ -1,35 +1,17 @@
-//! The settings file of a harness with command hooks:
-//! `{"hooks": {EVENT: [{"matcher": …, "hooks": [{"type": "command", "command": …}]}]}}`.
+//! The settings file of a harness with command hooks: `{"hooks": {EVENT: [ITEM]}}`, where an item is
+//! a handler or a group of them.
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
+use super::hooks::{HOOKS, Hooks, Layout, own_command};
 use super::program::HookCommand;
 
-const HOOKS: &str = "hooks";
-
-/// How many seconds the harness gives a hook.
-const TIMEOUT: u32 = 30;
-
-/// An event at which the hook is to be called.
-pub(crate) struct Event {
-    name: &'static str,
-    matcher: Option<&'static str>,
-}
-
-impl Event {
-    pub const fn every(name: &'static str) -> Self {
-        Self { name, matcher: None }
-    }
-
-    pub const fn matching(name: &'static str, matcher: &'static str) -> Self {
-        Self { name, matcher: Some(matcher) }
-    }
-}
+const VERSION: &str = "version";
 
 /// Only `hooks` is interpreted. Every other value is written back byte for byte, in its place.
 pub(super) struct Settings {
@@ -54,25 +36,24 @@ impl Settings {
     }
 
     /// Returns whether anything changed. An entry that is there keeps its place and its flags.
-    pub fn add(&mut self, events: &[Event], command: &HookCommand) -> Result<bool> {
+    pub fn add(&mut self, hooks: &Hooks, command: &HookCommand) -> Result<bool> {
         let before = self.hooks.clone();
-        for event in events {
-            let groups = self.hooks.entry(event.name).or_insert_with(|| json!([])).as_array_mut();
-            let groups = groups.with_context(|| format!("its `{}` is not a list", event.name))?;
+        if hooks.layout == Layout::Flat {
+            self.keys.entry(VERSION.into()).or_insert(to_raw_value(&1)?);
+        }
+        for event in hooks.events {
+            let items = self.hooks.entry(event.name).or_insert_with(|| json!([])).as_array_mut();
+            let items = items.with_context(|| format!("its `{}` is not a list", event.name))?;
             let mut is_there = false;
-            for hook in groups.iter_mut().filter_map(hooks_of).flatten() {
-                if let Some(flags) = flags_of(hook, command) {
-                    hook["command"] = (command.line() + flags).into();
-                    is_there = true;
-                }
+            for item in items.iter_mut() {
+                let handlers = match handlers_of(item) {
+                    Some(handlers) => handlers,
+                    None => std::slice::from_mut(item),
+                };
+                handlers.iter_mut().for_each(|handler| is_there |= hooks.update(handler, command));
             }
             if !is_there {
-                let hook =
-                    json!({"type": "command", "command": command.line(), "timeout": TIMEOUT});
-                groups.push(match event.matcher {
-                    Some(matcher) => json!({"matcher": matcher, HOOKS: [hook]}),
-                    None => json!({HOOKS: [hook]}),
-                });
+                items.push(hooks.item(event, command));
             }
         }
         Ok(self.hooks != before)
@@ -81,23 +62,27 @@ impl Settings {
     /// Returns whether the command was there.
     pub fn remove(&mut self, command: &HookCommand) -> bool {
         let before = self.hooks.clone();
-        for groups in self.hooks.values_mut().filter_map(Value::as_array_mut) {
-            groups.retain_mut(|group| {
-                let Some(hooks) = hooks_of(group).filter(|hooks| !hooks.is_empty()) else {
-                    return true;
-                };
-                hooks.retain(|hook| flags_of(hook, command).is_none());
-                !hooks.is_empty()
+        let is_theirs = |handler: &Value| own_command(handler, command).is_none();
+        for items in self.hooks.values_mut().filter_map(Value::as_array_mut) {
+            items.retain_mut(|item| match handlers_of(item).filter(|own| !own.is_empty()) {
+                Some(handlers) => {
+                    handlers.retain(is_theirs);
+                    !handlers.is_empty()
+                }
+                None => is_theirs(item),
             });
         }
         self.hooks != before
     }
 
-    /// Drops the events that have no hooks.
-    pub fn tidy(&mut self) {
-        self.hooks.retain(|_, groups| !groups.as_array().is_some_and(Vec::is_empty));
+    /// Drops the events that have no hooks, and what is needless without any.
+    pub fn tidy(&mut self, layout: Layout) {
+        self.hooks.retain(|_, items| !items.as_array().is_some_and(Vec::is_empty));
         if self.hooks.is_empty() {
             self.keys.shift_remove(HOOKS);
+            if layout == Layout::Flat && self.keys.len() == 1 {
+                self.keys.shift_remove(VERSION);
+            }
         }
     }
 
@@ -123,10 +108,7 @@ impl Settings {
     }
 }
 
-fn hooks_of(group: &mut Value) -> Option<&mut Vec<Value>> {
-    group.get_mut(HOOKS)?.as_array_mut()
-}
-
-fn flags_of<'a>(hook: &'a Value, command: &HookCommand) -> Option<&'a str> {
-    command.flags_of(hook.get("command")?.as_str()?)
+/// `None` if the item is not a group.
+fn handlers_of(item: &mut Value) -> Option<&mut Vec<Value>> {
+    item.get_mut(HOOKS)?.as_array_mut()
 }
