@@ -20,10 +20,14 @@ use crate::report::{Level, Problem, Report, Subject};
 use crate::{Rule, Settings};
 
 /// Fail CI when a summary cut an id
+///
+/// It applies every rule that `compaudit explain` lists, and by default fails only on errors. A
+/// transcript that it cannot read or check is named, and the last line says how much was checked.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
   compaudit check transcripts/ --repo . --baseline compaudit-baseline.json
+  claude -p \"$TASK\" --output-format stream-json --verbose | compaudit check -
   compaudit check artifact.zip --format sarif > compaudit.sarif
   compaudit check --commits origin/main..HEAD
   git log -1 --format=%B | compaudit check --text - --repo .

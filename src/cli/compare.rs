@@ -17,7 +17,8 @@ use crate::{Selection, Settings};
 /// Tell whether one model, release or prompt keeps more than another
 ///
 /// Each measure gets an interval, from resampling the sessions, and a verdict on B. The other ways
-/// in which the sides differ are named, since they may explain it.
+/// in which the sides differ are named, since they may explain it. A verdict needs at least five
+/// sessions on each side.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
@@ -28,7 +29,7 @@ Examples:
 pub(super) struct Compare {
     /// A path with sessions, or a report saved by `scan --format json`; - is a report on stdin
     a: Option<PathBuf>,
-    /// The same, for the side that the verdicts are about; a --git tree stands in for a missing side
+    /// The same for the other side, which the verdicts are about. Either may be a --git tree instead
     b: Option<PathBuf>,
     /// How to write the comparison
     #[arg(long, value_enum, default_value_t)]

@@ -6,21 +6,23 @@ use anyhow::Result;
 use clap::Args;
 use strum::VariantArray;
 
+use super::glossary::WORDS;
 use super::{Context, Status};
 use crate::output::overview::LEAD_CAVEAT;
 use crate::output::style::{HEADING, of_level, paint, paragraph};
 use crate::report::LeadKind;
 use crate::{Rule, suggest};
 
-/// Say what a rule or a lead means and what to do about it
+/// Say what a rule, a lead or a word of the reports means
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
   compaudit explain truncated-id
-  compaudit explain guessed-path")]
+  compaudit explain guessed-path
+  compaudit explain findable")]
 pub(super) struct Explain {
-    /// The rule or lead [default: list them all]
-    #[arg(value_name = "RULE", value_parser = Topic::named)]
+    /// The rule, lead or word [default: list them all]
+    #[arg(value_name = "NAME", value_parser = Topic::named)]
     topic: Option<Topic>,
 }
 
@@ -28,22 +30,29 @@ pub(super) struct Explain {
 enum Topic {
     Rule(Rule),
     Lead(LeadKind),
+    Word { word: &'static str, meaning: &'static str },
 }
 
 impl Topic {
-    fn all() -> impl Iterator<Item = Self> {
+    fn rules_and_leads() -> impl Iterator<Item = Self> {
         Rule::all().map(Self::Rule).chain(LeadKind::VARIANTS.iter().copied().map(Self::Lead))
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        let words = WORDS.iter().map(|&(word, meaning)| Self::Word { word, meaning });
+        Self::rules_and_leads().chain(words)
     }
 
     fn named(name: &str) -> Result<Self, String> {
         let found = Self::all().find(|topic| topic.name() == name);
-        found.ok_or_else(|| suggest::unknown("rule", name, Self::all().map(Self::name)))
+        found.ok_or_else(|| suggest::unknown("name", name, Self::all().map(Self::name)))
     }
 
     fn name(self) -> &'static str {
         match self {
             Self::Rule(rule) => rule.name(),
             Self::Lead(lead) => lead.into(),
+            Self::Word { word, .. } => word,
         }
     }
 
@@ -51,31 +60,39 @@ impl Topic {
         let (sort, title) = match self {
             Self::Rule(rule) => (paint(of_level(rule.level()), rule.level()), rule.title()),
             Self::Lead(lead) => ("lead".to_owned(), lead.title()),
+            Self::Word { meaning, .. } => ("word".to_owned(), meaning),
         };
         writeln!(out, "{} ({sort})", paint(HEADING, self.name()))?;
         paragraph(out, 2, title)
     }
 
-    fn explanation(self) -> String {
+    /// What there is to say beyond the title.
+    fn explanation(self) -> Option<String> {
         match self {
-            Self::Rule(rule) => rule.explanation().to_owned(),
-            Self::Lead(lead) => format!(
+            Self::Rule(rule) => Some(rule.explanation().to_owned()),
+            Self::Lead(lead) => Some(format!(
                 "{}\n\n{LEAD_CAVEAT} A lead raises a boundary's rank, and never fails `check`.",
                 lead.explanation()
-            ),
+            )),
+            Self::Word { .. } => None,
         }
     }
 }
 
 impl Explain {
     pub fn run(self, context: &Context) -> Result<Status> {
-        context.console.print(|out| match self.topic {
-            Some(topic) => {
-                topic.write_title(out)?;
-                paragraph(out, 0, &format!("\n{}", topic.explanation()))
-            }
-            None => Topic::all().try_for_each(|topic| topic.write_title(out)),
+        context.console.print(|out| {
+            let Some(topic) = self.topic else { return list(out) };
+            topic.write_title(out)?;
+            topic.explanation().map_or(Ok(()), |text| paragraph(out, 0, &format!("\n{text}")))
         })?;
         Ok(Status::Done)
     }
+}
+
+fn list(out: &mut dyn Write) -> io::Result<()> {
+    Topic::rules_and_leads().try_for_each(|topic| topic.write_title(out))?;
+    let words: Vec<_> = WORDS.iter().map(|&(word, _)| word).collect();
+    writeln!(out, "\n{}", paint(HEADING, "Words that `compaudit explain WORD` defines"))?;
+    paragraph(out, 2, &words.join(", "))
 }

@@ -15,19 +15,19 @@ use crate::report::{Fate, Report};
 
 #[derive(Debug, Args)]
 pub(super) struct Listing {
-    /// Print the summary instead
+    /// Print the compaction's summary instead of the report
     #[arg(long)]
     summary: bool,
-    /// List the identifiers instead, most recently seen first
+    /// List the identifiers instead of the report, most recently seen first
     #[arg(long)]
     identifiers: bool,
-    /// List only those with this fate
+    /// List only the identifiers with this fate
     #[arg(long, value_delimiter = ',', value_parser = one_of::<Fate>())]
     fate: Vec<Fate>,
-    /// List only those of this class, such as path or needle:decisions
+    /// List only the identifiers of this class, such as path or needle:decisions
     #[arg(long, value_delimiter = ',')]
     class: Vec<String>,
-    /// List only those that the user, the assistant or a tool call wrote
+    /// List only the identifiers that the user, the assistant or a tool call wrote
     #[arg(long)]
     cited: bool,
     /// Cut no list short

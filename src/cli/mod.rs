@@ -7,6 +7,7 @@ mod console;
 mod diff;
 mod explain;
 mod export;
+mod glossary;
 mod hook;
 mod invocation;
 mod listing;
@@ -35,8 +36,10 @@ use crate::report::{Problem, Report, Severity};
 
 /// Audit what a coding agent's context compactions lost
 ///
-/// Reads the stores of Claude Code, Codex, fx, Grok, Mirror, opencode and pi. It uses no model and
-/// no network, and never changes a store.
+/// When an agent's context fills up, its harness replaces the history with a summary. compaudit
+/// reads the sessions of Claude Code, Codex, Copilot CLI, fx, Gemini CLI, Grok, Mirror, opencode, pi
+/// and Qwen Code, and compares the context before each such point, a "boundary", with the one after.
+/// It uses no model and no network, and never changes a session.
 #[derive(Debug, Parser)]
 #[command(
     name = "compaudit",
@@ -47,8 +50,12 @@ Examples:
   compaudit scan                 every session on this machine
   compaudit show latest          what happened in the newest one
   compaudit check transcripts/   fail CI on a cut id
+  compaudit explain findable     what a word of the reports means
 
-Exit status: 0 done; 1 the gate failed, or nothing fits; 2 bad usage, no session, or an unreadable store."
+Exit status:
+  0  done
+  1  check failed, or trace or recall found nothing
+  2  bad usage, no session, or a store that could not be read"
 )]
 struct Cli {
     #[command(subcommand)]

@@ -15,17 +15,18 @@ use crate::{Repository, Settings};
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Identifiers")]
 pub(super) struct Options {
-    /// Also follow each line of this file as a phrase; a [name] line starts a group
+    /// Also track each line of this file as a phrase of the class needle; a [name] line starts the
+    /// class needle:name
     #[arg(long, value_name = "FILE")]
     needles: Vec<PathBuf>,
-    /// Let a cut id resolve if it fits one id in this text, such as a progress file
+    /// A cut id is only a note if it fits exactly one id in this text, such as a progress file
     #[arg(long, value_name = "FILE")]
     known_ids: Vec<PathBuf>,
-    /// Let a cut hash resolve if it fits one object of this git repository, which is also the one
-    /// that --git and --commits read
+    /// A cut hash is only a note if it fits exactly one object of this git repository. It is also
+    /// the one that --git and --commits read
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
-    /// Let a cut id resolve if it fits one id earlier in the transcript
+    /// A cut id is only a note if it fits exactly one id earlier in the transcript
     #[arg(long)]
     accept_recoverable: bool,
 }
@@ -59,7 +60,7 @@ pub(super) enum TextOrJson {
     /// For a terminal
     #[default]
     Text,
-    /// The whole report
+    /// The whole report, as `compaudit schema` describes it
     Json,
 }
 

@@ -17,13 +17,15 @@ const LISTED: usize = 20;
 
 #[derive(Debug, Args)]
 pub(super) struct Places {
-    /// Read this tree of --repo [default: .], with no checkout
+    /// Read the sessions in this git revision, with no checkout; the repository is --repo, or
+    /// else the one around the working directory
     #[arg(long, value_name = "REV[:PATH]", help_heading = "Sessions")]
     git: Vec<String>,
-    /// Take only what these commits of --repo [default: .] brought, under any paths that are named
+    /// Take only the boundaries that these git commits added, in transcripts or in Entire
+    /// checkpoints; paths narrow it, as in git log
     #[arg(long, value_name = "A..B", conflicts_with = "git", help_heading = "Sessions")]
     commits: Option<String>,
-    /// Only these harnesses
+    /// Only these harnesses, separated by commas
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = harness(), help_heading = "Sessions")]
     harness: Vec<Harness>,
 }

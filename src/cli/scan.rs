@@ -19,8 +19,8 @@ use crate::scan::add_detail;
 
 /// Say what compactions cost, what survived, and which to open first
 ///
-/// On a terminal it prints that much. A pipe, --all and --sort also get a table of boundaries. A
-/// lead is something that followed a boundary and is worth a look; `compaudit explain` lists them.
+/// With --all or --sort, or into a pipe, it adds a table with a row for each compaction or prune.
+/// `compaudit explain` defines the words of the report.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
@@ -35,13 +35,15 @@ pub(super) struct Scan {
     /// List every boundary and error
     #[arg(long)]
     all: bool,
-    /// List the boundaries by rank, newest first, most read again first, or least kept first
+    /// List the boundaries with these first: the ones to open (rank), the newest (time), the most
+    /// read again (cost) or the least kept (survival)
     #[arg(long, value_name = "ORDER", value_parser = one_of::<Order>(), conflicts_with = "by")]
     sort: Option<Order>,
     /// Count only identifiers that the user, the assistant or a tool call wrote
     #[arg(long)]
     cited: bool,
-    /// Pool the boundaries by a property; source is each PATH, or each entry of the only one
+    /// Group the boundaries by a property. With source, a group is each PATH, or each file or
+    /// folder in PATH if there is only one
     #[arg(long, value_name = "PROPERTY", value_parser = one_of::<GroupBy>())]
     by: Option<GroupBy>,
     /// With --format json, list each identifier and its fate

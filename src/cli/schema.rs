@@ -19,23 +19,23 @@ pub(super) struct Schema {
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
 enum Output {
-    /// That of scan, show and diff
+    /// The output of scan, show and diff
     #[default]
     #[value(aliases = ["scan", "show", "diff"])]
     Report,
-    /// That of check
+    /// The output of check
     Check,
-    /// That of trace
+    /// The output of trace
     Trace,
-    /// That of compare
+    /// The output of compare
     Compare,
-    /// That of skills
+    /// The output of skills
     Skills,
-    /// That of recover
+    /// The output of recover
     Recover,
-    /// That of recall
+    /// The output of recall
     Recall,
-    /// One line of export
+    /// One line of the output of export
     Export,
 }
 

@@ -14,6 +14,9 @@ use crate::report::Session;
 use crate::scan::audit_one;
 
 /// Tell what happened in one session
+///
+/// For each compaction: what followed it, what the rules found, and what became of the identifiers,
+/// files and skills. `compaudit scan` names the sessions that are worth a look.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:

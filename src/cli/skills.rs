@@ -16,13 +16,13 @@ Examples:
   compaudit skills
   compaudit skills runs/ --by model --config benchmark.toml")]
 pub(super) struct Skills {
-    /// What to pool the measures by
+    /// What to group the figures by
     #[arg(long, value_name = "PROPERTY", default_value_t = SkillsBy::Skill, value_parser = one_of::<SkillsBy>())]
     by: SkillsBy,
     /// How to write the report
     #[arg(long, value_enum, default_value_t)]
     format: TextOrJson,
-    /// List every use that was blind or did not comply
+    /// List every use that came with no reload, or that lacks what compaudit.toml requires
     #[arg(long)]
     all: bool,
     /// Leave out all transcript text, even the skills' names

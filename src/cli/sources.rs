@@ -18,14 +18,14 @@ use crate::{Selection, Settings};
 
 #[derive(Debug, Args)]
 pub(super) struct Sources {
-    /// Files, session folders, stores, any folder above them, or a zip or tar; - is stdin
-    /// [default: every harness's own store]
+    /// Transcripts, databases or the output of headless runs, or any folder, zip or tar that holds
+    /// them; - is stdin [default: every harness's own store]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also read the paths in this file, one a line or NUL-separated; - is stdin
     #[arg(long, value_name = "FILE", help_heading = "Sessions")]
     files_from: Option<PathBuf>,
-    /// Leave out the files and folders that fit this glob
+    /// Leave out the files and folders that fit this glob, such as old or '*.xz'
     #[arg(long, value_name = "GLOB", help_heading = "Sessions")]
     exclude: Vec<String>,
     #[command(flatten)]

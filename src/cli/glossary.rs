@@ -1,0 +1,113 @@
+//! The words of the reports, as `compaudit explain` defines them. `docs/measures.md` has the detail.
+
+/// Each word with its meaning, those that belong together side by side.
+pub(super) const WORDS: &[(&str, &str)] = &[
+    ("harness", "The program that runs a coding agent, such as Claude Code."),
+    ("store", "What a harness keeps on disk: a file, a folder or a database."),
+    ("session", "One conversation. A sub-agent is a session with a parent."),
+    ("branch", "One line of a session's history. A rewind starts another."),
+    ("boundary", "A point in a session where context was lost: a compaction or a prune."),
+    ("compaction", "A boundary at which the history was replaced by a summary, or dropped."),
+    ("prune", "A boundary at which only tool output was cleared. Totals count prunes apart."),
+    ("reset", "A compaction that dropped the history and left no summary."),
+    (
+        "opaque",
+        "A compaction whose summary is encrypted or not on disk. What is missing after it is \
+         unknown, not lost.",
+    ),
+    (
+        "window",
+        "The context on one side of a boundary: just before it, or in the first request after it.",
+    ),
+    ("tail", "The recent messages that a harness keeps beside the summary."),
+    ("generation", "1 for the first summary on a branch, 2 for a summary of that one, and so on."),
+    (
+        "fidelity",
+        "How faithful a boundary's windows are: exact (what the harness sent), approximate \
+         (rebuilt with something that is not stored) or partial (some history is missing).",
+    ),
+    (
+        "identifier",
+        "A name that is of use only if it is exact: a path, URL, UUID, hash, record id or ticket.",
+    ),
+    ("record", "An id made of a prefix and a random body, such as `cus_Nf3kQz8w`, or an ARN."),
+    (
+        "needle",
+        "A phrase that is followed like an identifier: one of yours from --needles, or a key \
+         phrase of a skill.",
+    ),
+    (
+        "cited",
+        "Written by the user, the assistant or a tool call, and not only printed by a tool. One \
+         directory listing can swamp the count of all identifiers, but not this one.",
+    ),
+    (
+        "fate",
+        "What became of an identifier: kept (whole), respelled, truncated (only a cut form), \
+         altered (only a near miss), unknown (perhaps in a summary that cannot be read) or lost.",
+    ),
+    (
+        "respelled",
+        "Still there in another spelling that can only mean it, such as a relative path or a \
+         commit's short hash.",
+    ),
+    ("survival", "The share of the identifiers before a boundary that are kept verbatim after it."),
+    (
+        "findable",
+        "The share of the cited identifiers that are kept or respelled, without the help of \
+         compaudit's brief. It is the fairest single figure for a summary.",
+    ),
+    ("decay", "What is left of one window's identifiers after each later boundary."),
+    (
+        "quoted",
+        "A message of the user's is quoted if most of its opening words are in the summary, or in \
+         a message that was kept. A paraphrase is not recognised, so one that is not quoted need \
+         not be lost.",
+    ),
+    (
+        "cost",
+        "The tokens that the agent spent on reading files again whose contents had gone. Beside \
+         it stands the usual figure: what as many calls read again in the same session when no \
+         compaction comes between.",
+    ),
+    ("evicted", "A skill is evicted, or dropped, when its instructions have left the context."),
+    ("finding", "A fault that a rule found in a compaction. It can fail `check`."),
+    (
+        "lead",
+        "Something that followed a boundary and is worth a look. It is no proof of a cause, and \
+         never fails `check`.",
+    ),
+    ("rank", "The order in which to look at boundaries: by leads, then findings, then cost."),
+    ("brief", "What `recover` prints and the hook hands to the agent after a compaction."),
+    ("restored", "Kept only because compaudit's brief gave it back."),
+    ("repaired", "A finding is repaired if the brief corrected it before any call used it."),
+    ("baseline", "A file of accepted findings, which `check --baseline` leaves out."),
+    (
+        "confound",
+        "Another way in which the two sides of `compare` differ, such as the harness's release. \
+         It may explain a verdict.",
+    ),
+    (
+        "extractor",
+        "The version of the rules that recognise identifiers, with a digest of your needles, \
+         classes and ignore patterns. Counts from different extractors cannot be compared.",
+    ),
+    ("unreadable-store", "A store could not be read, or not to its end. `check` exits 2."),
+    (
+        "incomplete-store",
+        "A part that the audit needs is missing or of an unknown version, or a transcript needs a \
+         step first, such as `git lfs pull`. `check` exits 2. To leave the file out, use --exclude.",
+    ),
+    ("no-session", "There was no session to check. `check` exits 2 unless --allow-empty is given."),
+    ("damaged-record", "A record is damaged. Every whole record was still read."),
+    (
+        "unchecked-file",
+        "A conversation cannot show a compaction, or its harness is not supported. It fails \
+         `check` only with --fail-on-unknown.",
+    ),
+    (
+        "unchecked-boundary",
+        "A summary cannot be read, so no rule could look at it. It fails `check` only with \
+         --fail-on-unknown.",
+    ),
+];
