@@ -19,10 +19,10 @@ fn session(id: &str, summaries: &[&str]) -> String {
 }
 
 /// A sandbox that is a repository with one empty commit on `main`.
-struct Repo(Sandbox);
+pub struct Repo(pub Sandbox);
 
 impl Repo {
-    fn of(sandbox: Sandbox) -> Self {
+    pub fn of(sandbox: Sandbox) -> Self {
         let repo = Self(sandbox);
         repo.git("init -qb main");
         repo.git("commit -q --allow-empty -m start");

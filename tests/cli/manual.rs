@@ -3,17 +3,50 @@
 use std::path::{Path, PathBuf};
 
 use compaudit::Rule;
+use compaudit::parsers::Harness;
+use pulldown_cmark::{Event, Options, Parser, Tag};
+use walkdir::WalkDir;
 
+use crate::git::Repo;
 use crate::sandbox::{Run, Sandbox};
+use crate::story::Story;
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// The Markdown files under `docs`, and the two at the root.
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.is_file()).chain([root().join("README.md")]);
+    let docs = WalkDir::new(root().join("docs")).into_iter().map(|own| own.unwrap().into_path());
+    let docs = docs.filter(|path| path.extension() == Some("md".as_ref()));
+    let pages = docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
     pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+fn read(name: &str) -> String {
+    std::fs::read_to_string(root().join(name)).unwrap()
+}
+
+/// The target of each link and image.
+fn links(page: &str) -> Vec<String> {
+    let target = |event| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            Some(dest_url.to_string())
+        }
+        _ => None,
+    };
+    Parser::new_ext(page, Options::ENABLE_TABLES).filter_map(target).collect()
+}
+
+/// The anchor that GitHub gives each heading.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = Parser::new(page).into_offset_iter();
+    let headings = headings.filter(|(event, _)| matches!(event, Event::Start(Tag::Heading { .. })));
+    let anchor = |heading: &str| {
+        let words = heading.trim_matches(['#', ' ', '\n']).to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    headings.map(|(_, range)| anchor(&page[range])).collect()
 }
 
 #[track_caller]
@@ -53,43 +86,106 @@ fn each_console_block_shows_what_its_command_prints() {
 
 #[test]
 fn the_commands_in_the_readme_run() {
-    let (readme, sandbox) =
-        (std::fs::read_to_string(root().join("README.md")).unwrap(), Sandbox::with_testdata());
+    let (readme, sandbox) = (read("README.md"), Repo::of(Sandbox::with_testdata()).0);
     crate::sandbox::copy(&sandbox.path("testdata/claude"), &sandbox.path(".claude"));
     crate::sandbox::copy(&sandbox.path("testdata/pi"), &sandbox.path("transcripts"));
     for side in ["before", "after"] {
         crate::sandbox::copy(&sandbox.path("testdata/pi"), &sandbox.path(side));
     }
     sandbox.write("before.json", "src/a.rs").write("after.json", "Done.");
+    sandbox.write("run.jsonl", Story::with_id("run").user("Go.").compact("Done.").text());
     let first = readme.split("cargo run -- ").nth(1).unwrap().split('#').next().unwrap();
     let report = sandbox.run(&format!("{first} --all")).exits(0).stdout;
-    assert!(
-        compaudit::parsers::Harness::all()
-            .iter()
-            .all(|harness| report.contains(&format!("\n{harness} #")))
-    );
+    assert!(Harness::all().iter().all(|harness| report.contains(&format!("\n{harness} #"))));
     let commands: Vec<_> =
         readme.split("| `compaudit ").skip(1).map(|rest| rest.split('`').next().unwrap()).collect();
     assert!(commands.len() > 5);
     commands.iter().for_each(|command| _ = sandbox.run(&command.replace('\'', "")).exits(0));
-    assert!(
-        std::fs::read_to_string(root().join(".ci/run"))
-            .unwrap()
-            .contains("\ncargo test --workspace\n")
-    );
+    assert!(read(".ci/run").contains("\ncargo test --workspace\n"));
 }
 
 #[test]
-fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
-    let readme = std::fs::read_to_string(root().join("README.md")).unwrap();
+fn every_link_leads_to_a_file_and_a_heading() {
     for (path, page) in pages() {
-        let targets = page.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(path.parent().unwrap().join(target).exists(), "{}: {target}", path.display());
+        for link in links(&page).iter().filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", path.display());
+            let headings = || anchors(&std::fs::read_to_string(&target).unwrap());
+            let is_heading = anchor.is_empty() || headings().contains(&anchor.into());
+            assert!(is_heading, "{}: {link}", path.display());
         }
-        let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(name == "README.md" || readme.contains(&format!("(docs/{name})")), "{name}");
     }
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let listed = links(&read("README.md"));
+    for (path, _) in pages().iter().filter(|(path, _)| path.parent().unwrap().ends_with("docs")) {
+        let name = format!("docs/{}", path.file_name().unwrap().display());
+        assert!(listed.contains(&name), "{name}");
+    }
+}
+
+#[test]
+fn every_harness_has_a_page_under_the_same_headings() {
+    let listed = links(&read("docs/harnesses.md"));
+    let headings = [
+        "Store",
+        "Boundaries",
+        "What survives",
+        "Skills",
+        "What cannot be known",
+        "What was checked",
+    ];
+    for harness in Harness::all() {
+        let name = format!("harnesses/{harness}.md");
+        assert!(listed.contains(&name), "{name}");
+        let page = read(&format!("docs/{name}"));
+        let own: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+        assert_eq!(own, headings, "{name}");
+    }
+}
+
+#[test]
+fn the_help_and_the_readme_name_every_harness() {
+    let help = Sandbox::new().run("--help").exits(0).stdout;
+    for text in [help, read("README.md")] {
+        let text = text.to_lowercase();
+        let words: Vec<_> = text.split(|c: char| !c.is_alphabetic()).collect();
+        Harness::all().iter().for_each(|own| assert!(words.contains(&own.name()), "{own}"));
+    }
+}
+
+#[test]
+fn every_column_is_documented() {
+    let (page, sandbox) = (read("docs/rows.md"), Sandbox::with_testdata());
+    let classes = ["all", "path", "url", "uuid", "hash", "record", "ticket"];
+    for flags in ["", "--by model"] {
+        let rows = sandbox.run(&format!("scan testdata --format csv {flags}")).exits(0).stdout;
+        for column in rows.lines().next().unwrap().split(',') {
+            let name = match column.trim_start_matches("cited_").split_once('_') {
+                Some((class, fate)) if classes.contains(&class) => format!("CLASS_{fate}"),
+                _ => column.into(),
+            };
+            assert!(page.contains(&format!("`{name}`")), "{column}");
+        }
+    }
+}
+
+#[test]
+fn the_words_of_the_measures_and_the_gaps_of_a_check_are_explained() {
+    let sandbox = Sandbox::new();
+    for (page, head) in [("docs/measures.md", "| Word |"), ("docs/output.md", "| Gap |")] {
+        let page = read(page);
+        let table = page[page.find(head).unwrap()..].split("\n\n").next().unwrap();
+        for row in table.lines().skip(2) {
+            let word = row.split('|').nth(1).unwrap().trim_matches([' ', '`']);
+            sandbox.run(&format!("explain {word}")).exits(0).prints(&format!("{word} (word)"));
+        }
+    }
+    sandbox.run("explain").prints("findable");
+    sandbox.run("explain findible").exits(2).complains("did you mean `findable`?");
 }
 
 #[test]
@@ -102,8 +198,7 @@ fn the_published_schemas_are_those_of_the_types() {
 
 #[test]
 fn every_rule_is_documented_with_its_level_and_explained() {
-    let (page, sandbox) =
-        (std::fs::read_to_string(root().join("docs/rules.md")).unwrap(), Sandbox::new());
+    let (page, sandbox) = (read("docs/rules.md"), Sandbox::new());
     for rule in Rule::all() {
         assert!(page.contains(&format!("| `{rule}` | {} |", rule.level())), "{rule}");
         sandbox.run(&format!("explain {rule}")).exits(0).prints("What to do");
