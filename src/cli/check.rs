@@ -126,7 +126,7 @@ impl Check {
             accept(&report, &mut policy, path, console)?;
         }
         let mut checked = policy.judge(report);
-        // With no session, the error that says so has named them.
+        // If there was no session, that error has already listed the unchecked files.
         if !checked.report.lacks_sessions() {
             for file in &checked.report.unchecked_files {
                 console.labelled(checked.gate.unchecked_level, &inert::line(file));
@@ -196,7 +196,7 @@ impl Check {
             Format::Markdown => markdown::check::write(out, checked, least),
         };
         if self.format == Format::Text { console.print(render) } else { console.emit(render) }?;
-        // The other formats end with it.
+        // These formats have no room for the verdict line, so it goes to stderr.
         if matches!(self.format, Format::Json | Format::Sarif | Format::Junit) {
             console.remark(words::verdict(checked));
         }
@@ -242,7 +242,7 @@ fn read(path: &Path) -> Reading {
     reading
 }
 
-/// Whether there is known survival, but none of that class: the sign of a mistyped needle.
+/// Whether boundaries were counted but none had anything of that class, as after a mistyped needle.
 fn never_met(report: &Report, class: &str) -> bool {
     report.totals.pooled() > 0 && report.totals.survival.class(class).before == 0
 }

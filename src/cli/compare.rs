@@ -99,7 +99,7 @@ fn read(
     if let Some(file) = path.filter(|path| path.is_file() && search.found.sessions.is_empty()) {
         match Sample::from_json(&read_text(file)?) {
             Ok(sample) => return Ok((sample, Status::Done)),
-            // The search has said what else it is.
+            // The search's own problem says why it is no store either.
             Err(SampleError::NotAReport) => {}
             Err(error) => bail!("{}: {error}", file.display()),
         }

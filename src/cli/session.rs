@@ -126,7 +126,8 @@ fn newest(sessions: &[&StoredSession]) -> Result<Option<Reading>> {
             _ => best.is_none() || next.is_some(),
         };
         if is_better {
-            // Records from a clock that runs ahead show that file times prove nothing here.
+            // If the records are newer than their own file, the clocks disagree, and no session may
+            // be skipped by its file's time.
             to_beat = next.and_then(Session::updated).filter(|&time| Some(time) <= limit);
             best = Some(reading);
         }

@@ -59,7 +59,7 @@ impl Baseline {
         if path == Path::new("-") {
             bail!("a baseline cannot go to stdout, where the report is; name a file");
         }
-        // `--write-baseline *.jsonl` must not cost a transcript.
+        // A slip such as `--write-baseline *.jsonl` must not overwrite a transcript.
         if path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0) {
             Self::read(path).map_err(|_| {
                 let shown = path.display();

@@ -110,7 +110,7 @@ fn ends_with_command_sign(text: &str) -> bool {
     text.strip_suffix(['/', '$']).is_some_and(|before| !before.ends_with(char::is_alphanumeric))
 }
 
-/// The `lid` of a text that ends in `lid:`.
+/// The plugin's name, if the text before a skill's name ends in `plugin:`.
 fn plugin_in(before: &str) -> Option<String> {
     let name = before.strip_suffix(':')?.rsplit(|c: char| !c.is_alphanumeric() && c != '-').next();
     name.filter(|name| !matches!(*name, "" | "skill")).map(str::to_owned)

@@ -141,7 +141,8 @@ struct Known(HashMap<(Harness, String), HashSet<String>>);
 
 impl Known {
     /// Every transcript of those harnesses counts, since a commit that moves, copies or forks one
-    /// does not bring its boundaries. What cannot be read there excuses nothing, and is no problem.
+    /// does not bring its boundaries. One that cannot be read is skipped in silence, which can only
+    /// make more boundaries count as new.
     fn before(git: &Git, commits: &[Commit], harnesses: &[Harness]) -> Self {
         let mut known = HashMap::<_, HashSet<_>>::new();
         if harnesses.is_empty() {

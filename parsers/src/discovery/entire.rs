@@ -88,7 +88,7 @@ impl Snapshot {
         }
     }
 
-    /// One that cannot be read counts as endless, so that it excuses no boundary.
+    /// Its length. If it cannot be read it counts as endless, so that every boundary is checked.
     fn lines(&self) -> u64 {
         let count = |part: Source| {
             let mut text = BufReader::new(part.open().ok()?);
@@ -167,7 +167,8 @@ impl Checkpointed {
             return boundary.stamp.time().is_none_or(|time| time >= *from);
         }
         let Place::Line(line) = session.locate(boundary.stamp).place else { return true };
-        // If the longest that starts before the line does not reach it, no other does.
+        // They are sorted longest first, so only the first whose work starts before the line can
+        // reach it.
         let started = self.snapshots.iter().position(|snapshot| snapshot.start < line);
         started.is_some_and(|index| index == 0 || line <= self.snapshots[index].lines())
     }

@@ -93,7 +93,8 @@ impl<'a> Walk<'a> {
         }
         let files = std::mem::take(&mut self.files);
         let mut files = self.snapshots.take_from(files, &mut self.outcomes);
-        // Git keeps a file under many paths and commits at no cost. Its name can change its meaning.
+        // In git, one content is often under many paths and commits. It is opened once for each file
+        // name, since the name can decide how it is read.
         let mut contents = HashSet::new();
         files.retain(|file| {
             file.content_id()
@@ -121,7 +122,7 @@ impl<'a> Walk<'a> {
 
     fn archive(&mut self, archive: &Source) {
         let real = archive.real().unwrap_or_else(|| archive.clone());
-        // A link to it is in the set under its plain name.
+        // The suffix keeps this apart from the entry that following a link to the archive made.
         if !self.visited.insert(real.with_suffix("!")) {
             return;
         }

@@ -56,7 +56,7 @@ impl Packing {
         match magic {
             [0x1f, 0x8b, ..] => Self::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
-            // Text can start as bzip2 does, but not go on so.
+            // A text may start with `BZh` too, but only bzip2 goes on with a block's magic number.
             [b'B', b'Z', b'h', _, rest @ ..] if !rest.starts_with(b"1AY&SY") => Self::None,
             _ => (STAND_INS.iter().find(|(start, _)| magic.starts_with(start)))
                 .map_or(Self::None, |(_, step)| Self::Other(step)),

@@ -43,7 +43,7 @@ pub(crate) struct Source {
     copy: Option<Bytes>,
     /// How the file must still start.
     pin: Option<Start>,
-    /// What reading it through has shown.
+    /// The one session's share of the file that counts, once it has been read through.
     part: Option<Arc<Part>>,
 }
 

@@ -5,7 +5,7 @@ use super::value::{self, QUOTES, Tie};
 use super::{Spans, command, header, line};
 use crate::identifier::path::is_file_name;
 
-/// No label is longer, and encoded bytes are full of short ones.
+/// No label is longer. The limit keeps a run of base64, which has cues by chance, from being one.
 const LONGEST_NAME: usize = 96;
 
 /// A name that is a label.
@@ -31,7 +31,7 @@ pub(super) fn last_name(text: &str) -> (&str, &str) {
 pub(super) fn at(text: &str, cue: usize, spans: &mut Spans) -> usize {
     let bytes = text.as_bytes();
     let end = cue + bytes[cue..].iter().take_while(|&&byte| in_name(byte)).count();
-    // Code mostly goes on from such a name in one of these ways.
+    // In `token.len`, `f(token)`, `token[0]` and the like, the name is code and is given no value.
     if matches!(bytes[end..], [b'.' | b')' | b'/' | b';' | b'[', ..] | [b'(', b')', ..]) {
         return end;
     }

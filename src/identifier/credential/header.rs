@@ -91,7 +91,7 @@ pub(super) fn cookie_jar(text: &str, start: usize, spans: &mut Spans) {
         );
         at += piece.len();
         depth += i64::from(piece.ends_with(['{', '['])) - i64::from(piece.ends_with(['}', ']']));
-        // The next jar is read for itself, so that nothing is read twice.
+        // Stop at the next mention of cookies, which gets its own pass, so nothing is read twice.
         if depth <= 0
             || ["ookie", "OOKIE"].iter().any(|jar| piece.contains(jar))
                 && !text[at..].starts_with([',', '}'])

@@ -39,7 +39,7 @@ impl Site<'_> {
 
     /// Adds the value of each later key such as `value` in the same record; a diff shows two.
     pub fn value_keys(&self, from: usize, spans: &mut Spans) -> bool {
-        // A gutter can be longer than what follows it.
+        // The reach is generous, since each line may start with a long prefix, such as `grep`'s.
         let near = &self.text[from..self.text.floor_char_boundary(from + 640)];
         let record = near.split('}').next().unwrap_or(near);
         let end = record.match_indices('\n').nth(5).map_or(record.len(), |(at, _)| at);

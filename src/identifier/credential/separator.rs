@@ -9,7 +9,7 @@ use super::words::words;
 
 const ASSIGNMENTS: [&str; 8] = [":=", "=>", "?=", ":-", "=", ":", "：", "%3D"];
 
-/// These often stand between other things too.
+/// Marks that can tie a value to a label, but that often stand between unrelated words too.
 const LOOSE_MARKS: [&str; 10] =
     ["||", "??", "|", "│", "→", "-> ", "<- ", "- ", "--body ", "--value "];
 

@@ -46,7 +46,8 @@ pub(super) enum Tie {
 
 /// The credential that starts at a place, if what stands there is one.
 pub(super) fn at(text: &str, start: usize, label: Label, tie: Tie) -> Option<Range<usize>> {
-    // The verdict needs only the near part. The rest is read once it is known to be passed over.
+    // Only the start of a long line is judged. The rest is read only for a credential, which the
+    // search then skips, so the whole stays linear.
     let near = line::after(text, start);
     let prefix = near.find(QUOTES).filter(|&at| at == 0 || at == 1 && near.starts_with(['b', 'r']));
     if let Some(quote) = prefix {

@@ -38,7 +38,7 @@ pub(super) struct Header {
     pub model: Option<String>,
     cwd: Option<String>,
     repository: Option<String>,
-    /// Older events were copied by a fork.
+    /// When the session began. An event that is older than this was copied by a fork.
     pub time: Option<Timestamp>,
     /// Whether a `plan.md` lies beside the log.
     pub has_plan: bool,

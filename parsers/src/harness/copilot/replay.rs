@@ -149,7 +149,7 @@ impl Replay {
         self.timeline.session.entries.push_text(role, text, stamp)
     }
 
-    /// It is stored again with many prompts, mostly unchanged.
+    /// The log repeats the system prompt with many prompts, so only a change makes a new entry.
     fn system_prompt(&mut self, text: &str, stamp: Stamp) {
         let old = self.timeline.system_prompt();
         if old.is_none_or(|old| self.timeline.session.entries.text(old) != text)
@@ -172,7 +172,7 @@ impl Replay {
 
     fn notification(&mut self, data: &Fields<'_>, stamp: Stamp) {
         let kind = data.object("kind").unwrap_or_default();
-        // This one is only shown in the terminal.
+        // An `instruction_discovered` notice is shown in the terminal, but not sent to the model.
         if !kind.is("type", "instruction_discovered")
             && let Some(notice) =
                 self.push(Role::Injected, &data.text("content").unwrap_or_default(), stamp)

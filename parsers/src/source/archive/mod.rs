@@ -88,7 +88,7 @@ impl Source {
             Opened::Seekable(bytes) if Packing::of(&bytes.head(MAGIC)?) == Packing::None => {
                 (self.clone(), bytes, Ok(()))
             }
-            // Its members can be reached one by one only in a copy.
+            // A compressed stream cannot seek to a member, so it is unpacked into a copy first.
             opened => {
                 let (bytes, end) = Bytes::lasting_copy(self.unpacked(opened)?)?;
                 let end = end.and(allowance.spend(bytes.length()));

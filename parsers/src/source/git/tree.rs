@@ -93,7 +93,8 @@ struct Blob {
 }
 
 impl Member for Blob {
-    /// One that the clone lacks counts as the longest, so that it is opened and reported.
+    /// A blob that a partial clone lacks counts as endless. It is then not passed over as empty or
+    /// as a shorter snapshot, and opening it reports the problem.
     fn length(&self) -> u64 {
         *self.length.get_or_init(|| match self.git.ask(&self.id) {
             Ok(Answer::Object { length, .. }) => length,

@@ -31,7 +31,7 @@ impl Copies {
         readable: &'static [&'static str],
     ) -> Result<Connection, Problem> {
         let failed = |error| database.failed(error);
-        // Beside a database that is not compressed, the log is that one's and this is a backup.
+        // If `a.db` lies beside `a.db.gz`, then `a.db-wal` belongs to the first, not to the backup.
         let plain = database.sibling(database.name());
         let log =
             plain.with_suffix("-wal").find().filter(|_| plain == *database || !plain.exists());
