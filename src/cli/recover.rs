@@ -102,7 +102,8 @@ impl Recover {
 
 /// Not even a new or empty file may be written inside the store.
 fn is_in_store(path: &Path, session: &Session) -> bool {
-    let Ok(path) = path.canonicalize() else { return false };
+    let folder = || std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
+    let Some(path) = path.canonicalize().ok().or_else(folder) else { return false };
     let store = session.files().into_iter().chain([session.source.as_path()]);
     store.filter_map(|own| own.canonicalize().ok()).any(|own| path.starts_with(own))
 }

@@ -343,6 +343,16 @@ fn the_ledger_never_replaces_the_transcript() {
 }
 
 #[test]
+fn the_ledger_is_never_added_to_a_sessions_folder() {
+    let sandbox = Sandbox::with_testdata();
+    let folder =
+        "testdata/grok/sessions/%2Fhome%2Fdev%2Ftileserver/01a21f3c-6b7e-7c41-9d52-8e0f4a6b13c7";
+    let run = sandbox.run(&format!("recover {folder} --ledger {folder}/ids.txt"));
+    run.exits(2).complains("part of the store");
+    assert!(!sandbox.path(folder).join("ids.txt").exists());
+}
+
+#[test]
 fn a_session_without_a_boundary_has_no_brief() {
     let sandbox = Story::new().user("Hello.").save();
     assert_eq!(sandbox.run("recover story.jsonl").exits(0).complains("no boundary").stdout, "");
