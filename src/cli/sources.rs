@@ -53,7 +53,7 @@ impl Sources {
             let list = read_text(list)?;
             let names = list.split(if list.contains('\0') { '\0' } else { '\n' });
             let names = names.map(|name| name.trim_end_matches('\r'));
-            paths.extend(names.filter(|name| !name.is_empty()).map(PathBuf::from));
+            paths.extend(names.filter(|name| !name.trim().is_empty()).map(PathBuf::from));
         }
         let mut exclusions = settings.exclusions.clone();
         for glob in &self.exclude {

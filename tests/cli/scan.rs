@@ -131,10 +131,11 @@ fn paths_can_come_from_a_list_and_a_session_from_stdin() {
     sandbox
         .write("a b.jsonl", compacted("a"))
         .write("c.jsonl", compacted("c"))
-        .write("list", "a b.jsonl\r\n\r\n");
+        .write("list", "a b.jsonl\r\n\r\n  \r\n");
     assert_eq!(ids(&sandbox, "--files-from list"), ["a"]);
     sandbox.pipe("scan --files-from -", "a b.jsonl\0c.jsonl\0").exits(0).prints("2 compactions");
     sandbox.pipe("scan -", compacted("piped")).exits(0).prints("piped");
+    sandbox.pipe("scan -", "").exits(2).complains("-: not a session store: it is empty");
 }
 
 #[test]

@@ -110,13 +110,17 @@ pub(super) fn named_file(path: &Source) -> Outcome {
         return Outcome::Barred(Problem::unreadable(path, cause));
     }
     let file = path.as_named_file().and_then(entire::whole);
-    let outcome = file.and_then(|file| recognise(file.clone(), content_of(&file)?));
+    let is_empty = || file.as_ref().is_ok_and(|own| own.start().is_ok_and(|text| text.is_empty()));
+    let outcome = file.clone().and_then(|file| recognise(file.clone(), content_of(&file)?));
     match (enclosing_store(path), outcome) {
         (Some(Outcome::Found(around, _)), Ok(Outcome::Found(own, store))) if own != around => {
             Outcome::Found(own, store)
         }
         (_, Ok(archive @ Outcome::Archive(_))) => archive,
         (Some(folder), _) => folder,
+        (None, Ok(Outcome::NoStore)) if is_empty() => {
+            Outcome::Failed(None, Problem::unreadable(path, "not a session store: it is empty"))
+        }
         (None, Ok(Outcome::NoStore)) => {
             let names: Vec<_> = Harness::all().into_iter().map(Harness::name).collect();
             let cause = format!("not a session store of any of: {}", names.join(", "));
