@@ -50,7 +50,7 @@ pub enum Contents {
     Partial,
     /// None of it.
     Gone,
-    /// None that can be read, and the summary cannot be.
+    /// The summary cannot be read, or the harness may have put the file back without a record.
     Unknown,
 }
 

@@ -218,7 +218,7 @@ impl From<parsers::Trigger> for Trigger {
 pub enum Fidelity {
     /// They hold what the harness sent.
     Exact,
-    /// They were rebuilt with a setting that is not stored.
+    /// They were rebuilt with something that is not stored.
     Approximate,
     /// Some history is missing.
     Partial,

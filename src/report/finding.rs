@@ -81,14 +81,14 @@ pub enum Resolution {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The rule.
+    /// The rule's name, as `compaudit explain` lists it.
     #[schemars(with = "String")]
     pub rule: Rule,
     /// How serious it is.
     pub level: Level,
     /// What is wrong, in words that quote nothing from the transcript.
     pub message: String,
-    /// The damaged spelling, or the skill's name.
+    /// The damaged spelling, the skill's name or the misattributed words.
     pub text: Option<String>,
     /// For a cut identifier, whether it can be completed.
     pub resolution: Option<Resolution>,
