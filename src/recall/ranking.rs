@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use compaudit_parsers::Session;
 use rusqlite::Connection;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Speaker;
 use super::dropped::Said;
@@ -14,6 +14,9 @@ use super::text::is_own;
 
 /// A match that is this much weaker than the best is noise.
 const WEAKEST: f64 = 0.1;
+
+/// How much of a term's score in a message comes from its best piece, rather than from the piece itself.
+const SHARED: f64 = 0.75;
 
 const TABLE: &str = "\
     PRAGMA temp_store = MEMORY;
@@ -57,23 +60,48 @@ pub(super) fn best_first(
     for row in rows.into_iter().rev() {
         insert.execute(row)?;
     }
-    let mut select =
-        database.prepare("SELECT rowid, -bm25(piece) FROM piece WHERE piece MATCH ?")?;
-    let weighed = |row: &rusqlite::Row<'_>| {
-        let place = row.get::<_, u32>(0)? as usize;
-        Ok((row.get::<_, f64>(1)? * weight(session, pieces[place].said), place))
-    };
-    let mut matches = select.query_map([terms.any()], weighed)?.collect::<Result<Vec<_>, _>>()?;
+    let weighed =
+        |(place, score): (usize, f64)| (score * weight(session, pieces[place].said), place);
+    let mut matches: Vec<_> = scores(&database, terms, &pieces)?.into_iter().map(weighed).collect();
     matches.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
     let least = matches.first().map_or(0.0, |&(best, _)| best * WEAKEST);
     let strong = matches.into_iter().take_while(|&(score, _)| score >= least);
     Ok(strong.map(|(_, place)| pieces[place].clone()).collect())
 }
 
-/// BM25 favours short texts, but an agent's one-line remark, such as "Now the review findings",
-/// only points at what is wanted.
+/// The sum over the terms, for each piece that has any. A message is about more than one of its pieces
+/// says: its title may have `review`, and a heading far below `findings`.
+fn scores(
+    database: &Connection,
+    terms: &Terms,
+    pieces: &[Piece],
+) -> rusqlite::Result<FxHashMap<usize, f64>> {
+    let mut select =
+        database.prepare("SELECT rowid, -bm25(piece) FROM piece WHERE piece MATCH ?")?;
+    let (mut scores, mut of_messages) = (FxHashMap::default(), FxHashMap::<_, f64>::default());
+    for query in terms.queries() {
+        let found =
+            select.query_map([query], |row| Ok((row.get::<_, u32>(0)? as usize, row.get(1)?)))?;
+        let found: Vec<(usize, f64)> = found.collect::<Result<_, _>>()?;
+        let mut best = FxHashMap::<_, f64>::default();
+        for (place, score) in found {
+            let Said { entry, speaker } = pieces[place].said;
+            let shared = if speaker.converses() { SHARED * score } else { 0.0 };
+            *scores.entry(place).or_default() += score - shared;
+            best.entry(entry).and_modify(|own| *own = own.max(shared)).or_insert(shared);
+        }
+        best.into_iter().for_each(|(entry, own)| *of_messages.entry(entry).or_default() += own);
+    }
+    scores.iter_mut().for_each(|(&place, own)| *own += of_messages[&pieces[place].said.entry]);
+    Ok(scores)
+}
+
+/// BM25 favours short texts, but an agent's remark between calls, such as "Now I will merge the
+/// review findings", only points at what is wanted.
 fn weight(session: &Session, Said { entry, speaker }: Said) -> f64 {
-    const REMARK: usize = 160;
-    let is_remark = speaker == Speaker::Assistant && session.entries[entry].bytes() < REMARK;
-    speaker.weight() * if is_remark { 0.7 } else { 1.0 }
+    const REMARK: usize = 500;
+    let is_remark = speaker == Speaker::Assistant
+        && session.entries[entry].bytes() < REMARK
+        && !session.entries.text(entry).trim().contains('\n');
+    speaker.weight() * if is_remark { 0.45 } else { 1.0 }
 }

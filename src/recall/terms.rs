@@ -42,10 +42,10 @@ impl Terms {
         Self { each, compounds: compounds.map(str::to_owned).collect() }
     }
 
-    /// An FTS5 query for any of them. Each is quoted, so none is taken for an operator.
-    pub fn any(&self) -> String {
+    /// An FTS5 query for each. It is quoted, so that none is taken for an operator.
+    pub fn queries(&self) -> Vec<String> {
         let phrase = |term: &String| format!("\"{}\"", spaced(term).replace(['"', '\0'], " "));
-        self.each.iter().chain(&self.compounds).map(phrase).collect::<Vec<_>>().join(" OR ")
+        self.each.iter().chain(&self.compounds).map(phrase).collect()
     }
 }
 
@@ -78,6 +78,6 @@ mod tests {
         assert_eq!(Terms::of("the P2 Findings of it").each, ["findings", "p2"]);
         assert_eq!(Terms::of("支付模块api").each, ["api", "付模", "支付", "模块"]);
         assert_eq!(Terms::of("to be").each, ["be", "to"]);
-        assert_eq!(Terms::of("a\"b NOT").any(), r#""b" OR "not" OR "a b""#);
+        assert_eq!(Terms::of("a\"b NOT").queries(), [r#""b""#, r#""not""#, r#""a b""#]);
     }
 }

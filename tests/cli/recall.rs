@@ -43,6 +43,28 @@ fn what_was_said_outranks_what_a_tool_printed() {
 }
 
 #[test]
+fn a_list_outranks_the_remarks_that_announce_it() {
+    let remark = |n| {
+        format!(
+            "Agent {n} is back. While the others finish I am running the suite once more, so that \
+             the review findings can be merged into one list together with the state of the tests."
+        )
+    };
+    let story = (0..9).fold(Story::new(), |story, n| {
+        story.assistant(&remark(n)).shell("make", &format!("step {n} is built\n").repeat(40))
+    });
+    let list = format!(
+        "Review memo\n{}Findings:\n{}",
+        "The scope is wide.\n".repeat(70),
+        "- A handler drops an error on retry.\n".repeat(20)
+    );
+    assert_eq!(
+        texts(&story.assistant(&list).compact("Twenty."), "review findings")[0],
+        list.trim()
+    );
+}
+
+#[test]
 fn a_long_list_comes_back_whole_when_only_its_heading_matches() {
     let item = |n| format!("{n}. {}\n\n", format!("Handler {n} drops an error. ").repeat(20));
     let list = format!("P2 findings:\n\n{}", (1..=7).map(item).collect::<String>());
