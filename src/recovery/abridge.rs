@@ -15,12 +15,15 @@ const SHORTEST_PASTE: usize = 320;
 /// In a sentence, at least so many in a hundred characters are letters or its punctuation.
 const PERCENT_LETTERS: usize = 80;
 
+/// A last paragraph of this length is kept even if the message gets longer for it.
+const CLOSING: usize = 300;
+
 /// Stands where something was taken from the middle.
 const CUT: &str = " [cut]\n\n";
 
 impl Message {
-    /// With at most that many characters of text: its start, and its last paragraph if that is
-    /// short and typed. A user who pastes a review says what to do with it underneath.
+    /// With about that many characters of text: its start, and its last paragraph if that is short
+    /// and typed. A user who pastes a review says what to do with it underneath.
     pub(super) fn shortened(&self, characters: usize) -> Self {
         if self.text.chars().nth(characters).is_none() {
             return self.clone();
@@ -30,14 +33,15 @@ impl Message {
             return own;
         }
         let closing = own.text.rsplit_once("\n\n").filter(|(_, last)| {
-            last.chars().count() + CUT.len() <= characters / 2
+            self.genre != Genre::Plan
+                && last.chars().count() <= characters.min(CLOSING).max(characters / 2)
                 && matches!(runs(last, self.genre)[..], [(Line::Typed, _)])
         });
         let (body, closing) = match closing {
             Some((body, last)) => (body, format!("{CUT}{last}")),
             None => (&*own.text, String::new()),
         };
-        let start = whole_words(body, characters - closing.chars().count());
+        let start = whole_words(body, characters - closing.chars().count().min(characters / 2));
         own.characters_left_out += body[start.len()..].chars().count();
         own.text = start.trim_end_matches(CUT.trim_end()).to_owned() + &closing;
         own
@@ -52,6 +56,12 @@ impl Message {
             let start = whole_words(run, START_OF_PASTE);
             if kind == Line::Typed || run.chars().nth(SHORTEST_PASTE).is_none() {
                 text += run;
+                continue;
+            }
+            if self.genre == Genre::Plan {
+                // The start of a step's code tells nothing that the step does not.
+                text += "[code cut]\n\n";
+                left_out += run.chars().count();
                 continue;
             }
             text += start;

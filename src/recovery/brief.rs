@@ -133,9 +133,9 @@ pub struct LostFile {
     pub edited: bool,
     /// Gone, partial or unknown.
     pub contents: Contents,
-    /// Whether it is a build's output, a dependency's or the system's.
+    /// Whether a short brief leaves it out.
     #[serde(skip)]
-    pub(super) is_machinery: bool,
+    pub(super) is_noise: bool,
 }
 
 /// Something that the user typed or approved.

@@ -76,8 +76,8 @@ impl Brief {
         work.take_within(FIRST_WORK, room / 4, &mut room);
 
         let spare = if identifiers.order.is_empty() { 0 } else { FOR_IDENTIFIERS.min(room / 3) };
-        // The plan has what the messages do not need, and a third of the room whatever they need.
-        let for_plan = (room - spare).saturating_sub(messages.whole()).max(room / 3);
+        // The plan has what the messages do not need, and a quarter of the room whatever they need.
+        let for_plan = (room - spare).saturating_sub(messages.whole()).max(room / 4);
         if let Some(own) = &mut self.plan {
             *own = cut_to_fit(own, for_plan.saturating_sub(plan.heading), measure);
             plan.lengths = vec![cost(own, measure)];

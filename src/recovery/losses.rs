@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Correction, LostFile, UnloadedSkill, Work, short, text};
+use super::{Correction, LostFile, UnloadedSkill, Work, noise, text};
 use crate::audit::{DamagedIds, SummaryText};
 use crate::index::Index;
 use crate::report::{
@@ -85,13 +85,14 @@ pub(super) fn files(
     let whole = |path| index.paths.whole(path);
     let of_skills: FxHashSet<_> =
         skills.iter().filter_map(|skill| skill.path.as_deref()).map(whole).collect();
-    let gone = boundary.files.iter().filter(|file| file.contents != Contents::Kept);
-    gone.filter(|file| !of_skills.contains(&whole(&file.path)))
-        .map(|file| LostFile {
+    (boundary.files.iter().zip(noise::among(&boundary.files, index)))
+        .filter(|(file, _)| file.contents != Contents::Kept)
+        .filter(|(file, _)| !of_skills.contains(&whole(&file.path)))
+        .map(|(file, is_noise)| LostFile {
             path: file.path.clone(),
             edited: file.edits > 0,
             contents: file.contents,
-            is_machinery: short::is_machinery(&file.path, index),
+            is_noise,
         })
         .collect()
 }

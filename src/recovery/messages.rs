@@ -72,6 +72,12 @@ impl Past<'_> {
         let mut said = FxHashSet::default();
         messages.reverse();
         messages.retain(|own| said.insert((own.text.clone(), own.question.clone())));
+        // So does one that was interrupted and sent again with more.
+        messages.dedup_by(|earlier, later| {
+            let rest =
+                later.text.strip_prefix(&earlier.text).filter(|_| earlier.question.is_none());
+            rest.is_some_and(|rest| rest.starts_with(char::is_whitespace))
+        });
         messages.reverse();
         messages
     }

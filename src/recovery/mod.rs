@@ -24,6 +24,7 @@ mod history;
 mod ledger;
 mod losses;
 mod messages;
+mod noise;
 mod short;
 pub(crate) mod text;
 
@@ -67,7 +68,7 @@ impl Recovery {
         let files = losses::files(audited, &index, &skills);
         let named = losses::named(audited, &skills, &corrections, &files);
         let lost = losses::identifiers(audited, &named, damaged);
-        let useful = short::useful(&lost, &named, &index);
+        let useful = short::useful(&lost, &named, boundary, &index);
         let history = history(session, Some(position));
         let (plan, messages) =
             Past { index: &index, position, history, damaged }.plan_and_messages();

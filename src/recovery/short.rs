@@ -1,12 +1,12 @@
 //! Chooses what is worth an agent's attention when nobody has asked for more.
 
+use compaudit_parsers::Boundary;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Brief;
+use super::noise::{self, is_machinery, splits};
 use super::text::{from_cwd, length};
-use super::{Brief, LostFile};
-use crate::identifier::path::base_name;
 use crate::index::Index;
-use crate::index::paths::is_rooted;
 use crate::report::IdentifierFate;
 
 /// On real boundaries the first twenty files held 96 % of those that were read again.
@@ -23,49 +23,6 @@ const USUAL_LENGTH: usize = 2500;
 /// An output with more lost identifiers than this is a listing, and names none in particular.
 const LISTING: usize = 10;
 
-const SYSTEM: [&str; 19] = [
-    "/Applications/",
-    "/Library/",
-    "/System/",
-    "/bin/",
-    "/dev/",
-    "/etc/",
-    "/lib/",
-    "/lib64/",
-    "/nix/",
-    "/opt/homebrew/",
-    "/private/",
-    "/proc/",
-    "/run/",
-    "/sbin/",
-    "/sys/",
-    "/usr/",
-    "/var/",
-    ":/Program Files",
-    ":/Windows/",
-];
-
-/// Folders that tools fill, wherever they are.
-const GENERATED: [&str; 14] = [
-    ".cache",
-    ".cargo",
-    ".git",
-    ".gradle",
-    ".next",
-    ".pytest_cache",
-    ".rustup",
-    ".venv",
-    "__pycache__",
-    "dist",
-    "node_modules",
-    "obj",
-    "site-packages",
-    "target",
-];
-
-/// Folders that hold a build's output at the top of a project, and may hold source further down.
-const GENERATED_AT_TOP: [&str; 4] = ["build", "coverage", "out", "venv"];
-
 impl Brief {
     /// Only what an agent is likely to need: up to 20 files and 20 identifiers, with no build
     /// output, system path or second spelling, and the user's messages less what they pasted.
@@ -73,11 +30,13 @@ impl Brief {
     /// [`DEFAULT_BUDGET`](super::DEFAULT_BUDGET).
     pub fn short(mut self) -> Self {
         let whole = self.clone();
-        let is_useful = |file: &LostFile| file.edited || !file.is_machinery;
-        self.files.keep(whole.files.items.iter().map(is_useful).collect());
+        self.files.keep(whole.files.items.iter().map(|file| !file.is_noise).collect());
         self.files.keep(vec![true; FILES]);
         self.open_work.keep(vec![true; WORK]);
-        self.plan = self.plan.map(|plan| plan.shortened(PLAN));
+        self.plan = self.plan.map(|plan| match length(&plan.text) {
+            ..=MESSAGE => plan,
+            _ => plan.without_pastes().shortened(PLAN),
+        });
         for message in &mut self.messages.items {
             *message = message.without_pastes().shortened(MESSAGE);
         }
@@ -102,26 +61,47 @@ impl Brief {
 }
 
 /// The lost identifiers that a short brief may have, the most wanted first: those that somebody
-/// wrote, then those that a tool gave as its answer. `lost` has the most recently seen first.
-pub(super) fn useful(lost: &[&IdentifierFate], named: &[&str], index: &Index<'_>) -> Vec<String> {
+/// wrote, then those that a tool gave as its answer, and last those that a file holds. `lost` has the
+/// most recently seen first.
+pub(super) fn useful(
+    lost: &[&IdentifierFate],
+    named: &[&str],
+    boundary: &Boundary,
+    index: &Index<'_>,
+) -> Vec<String> {
     let paths = &index.paths;
+    let in_files = boundary.before.as_ref().map(|before| noise::only_in_files(before, index));
+    let in_files = in_files.unwrap_or_default();
+    let is_in_a_file = |id: &IdentifierFate| {
+        id.spellings.iter().chain([&id.text]).all(|text| in_files.contains(&**text))
+    };
     let mut in_output = FxHashMap::<_, usize>::default();
     let place = |id: &IdentifierFate| id.last_seen.to_string();
     lost.iter().for_each(|id| *in_output.entry(place(id)).or_default() += 1);
     let is_answer = |id: &IdentifierFate| in_output[&place(id)] <= LISTING;
+    let is_useful_path = |id: &IdentifierFate| {
+        // In a file, `./util` starts from that file's folder.
+        let is_an_import = id.text.starts_with('.') && id.text.contains("./") && is_in_a_file(id);
+        let is_a_pattern = id.text.contains('\\') && paths.whole(".").starts_with('/');
+        (id.cited || is_answer(id))
+            && !is_an_import
+            && !is_a_pattern
+            && !is_machinery(&id.text, index)
+    };
     let mut wanted: Vec<_> = (lost.iter().copied())
-        .filter(|id| id.cited || id.class != "path" || is_answer(id))
-        .filter(|id| id.class != "path" || !is_machinery(&id.text, index))
+        .filter(
+            |id| if id.class == "path" { is_useful_path(id) } else { id.text != index.session.id },
+        )
         .collect();
-    wanted.sort_by_cached_key(|id| (!id.cited && !is_answer(id), !id.cited && id.class == "path"));
+    wanted.sort_by_cached_key(|id| {
+        (is_in_a_file(id), !id.cited && !is_answer(id), !id.cited && id.class == "path")
+    });
 
     // A file's folders, and the ends of its path, tell nothing that its path does not.
     let mut said = FxHashSet::default();
     let say = |said: &mut FxHashSet<String>, path: &str| {
         let whole = paths.whole(path);
-        for (at, _) in whole.match_indices('/') {
-            said.extend([whole[..at].to_owned(), whole[at + 1..].to_owned()]);
-        }
+        said.extend(splits(&whole).flat_map(|(folder, end)| [folder.to_owned(), end.to_owned()]));
         said.insert(whole);
     };
     named.iter().for_each(|path| say(&mut said, path));
@@ -148,17 +128,4 @@ pub(super) fn useful(lost: &[&IdentifierFate], named: &[&str], index: &Index<'_>
         }
     }
     useful.into_iter().map(|id| id.text.clone()).collect()
-}
-
-/// Whether a path is a build's output, a dependency's or the system's.
-pub(super) fn is_machinery(path: &str, index: &Index<'_>) -> bool {
-    let whole = index.paths.whole(path);
-    let cwd = index.session.cwd.as_deref().map(|cwd| index.paths.whole(cwd));
-    let local = from_cwd(&whole, cwd.as_deref());
-    let at_top = local.split('/').next().is_some_and(|top| GENERATED_AT_TOP.contains(&top));
-    let drive = local.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(local);
-    let is_system = is_rooted(local) && SYSTEM.iter().any(|folder| drive.starts_with(folder));
-    let ending = base_name(local).rsplit_once('.').map(|(_, ending)| ending);
-    let is_compiled = matches!(ending, Some("class" | "o" | "pyc" | "rlib" | "rmeta" | "so"));
-    at_top || is_system || is_compiled || local.split('/').any(|name| GENERATED.contains(&name))
 }

@@ -157,10 +157,22 @@ fn skill_line(own: &str, path: Option<&str>, note: &str) -> String {
 fn correction(correction: &Correction) -> String {
     let text = code(&correction.text);
     match &correction.whole {
+        Some(whole) if has_lead_in(&correction.text, whole) => {
+            format!("- {text} ends in {}", code(whole))
+        }
         Some(whole) => format!("- {text} is {}", code(whole)),
         None if correction.candidates.is_empty() => format!("- {text} is unknown: do not use it"),
         None => format!("- {text} is ambiguous: do not use it; `compaudit trace` lists what fits"),
     }
+}
+
+/// Whether only the end of a cut text is the id, as in `2026-01-22-a6c3cac2…`.
+fn has_lead_in(cut: &str, whole: &str) -> bool {
+    let head = cut.trim_end_matches(['.', '…']);
+    let mut ends = head.match_indices(['-', '_']).map(|(at, _)| &head[at + 1..]);
+    head != cut
+        && !whole.contains(head)
+        && ends.any(|end| !end.is_empty() && whole.starts_with(end))
 }
 
 fn file_note(file: &LostFile) -> &'static str {
