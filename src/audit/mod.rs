@@ -127,6 +127,7 @@ pub(crate) fn evidence<'a>(
         aftermath: aftermath::of(scope, &fates, &damage.spellings, &files),
         files: files.listed,
         decay: None,
+        open_work: None,
         rank: 0,
         summary: full.then(|| summary::segments(scope, &summary, &damage.spellings)),
         lineage: Lineage {

@@ -16,6 +16,12 @@ const CALLS_SINCE_FAILURE: usize = 20;
 /// The same, once the user has spoken.
 const CALLS_SINCE_PROMPT: usize = 3;
 
+/// A to-do list that has not changed, or a task that has not ended, in so much work is left behind.
+const LEFT_BEHIND: Progress = Progress { calls: 100, prompts: 3 };
+
+/// How many to-dos, and how many tasks, are carried from one boundary to the next.
+const MOST_CARRIED: usize = 100;
+
 /// Programs whose failure is an answer, such as that nothing matches.
 const PROBES: [&str; 13] = [
     "[", "cat", "diff", "find", "grep", "head", "ls", "pgrep", "rg", "sed", "tail", "test", "which",
@@ -31,7 +37,16 @@ pub(crate) struct OpenWork<'a> {
 #[derive(Clone, Default)]
 struct Carried<'a> {
     todos: Vec<Todo>,
-    tasks: Vec<&'a Task>,
+    tasks: Vec<(&'a Task, Progress)>,
+    todos_changed: Progress,
+    now: Progress,
+}
+
+/// How far a branch has come.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    calls: usize,
+    prompts: usize,
 }
 
 impl<'a> OpenWork<'a> {
@@ -47,11 +62,12 @@ impl<'a> OpenWork<'a> {
             let outcomes = outcomes(session, boundary);
             let is_done = |id: &EntryId| outcomes.get(id).is_none_or(|&own| own == Ended::Well);
             for id in before(boundary).filter(|id| !met.contains(id)).filter(is_done) {
-                own.update_todos(session, id);
-                own.tasks.extend(started.get(&id));
+                own.advance(session, id);
+                own.tasks.extend(started.get(&id).map(|&task| (task, own.now)));
             }
             own.todos.retain(|todo| !todo.done);
             own.end_tasks(before(boundary));
+            own.leave_behind();
             carried.push(own);
         }
         Self { index, carried }
@@ -66,7 +82,7 @@ impl<'a> OpenWork<'a> {
         own.end_tasks(since.flat_map(Window::iter));
         let todos = own.todos.iter().filter_map(|todo| todo.text.as_deref());
         let failure = failed_command(session, boundary);
-        let task = |task: &&Task| {
+        let task = |(task, _): &(&Task, Progress)| {
             let call = command(session, task.call);
             let call = call.unwrap_or_else(|| session.entries.text(task.call).into_owned());
             let id = task.id.as_deref().map(|id| index.mask(id));
@@ -80,8 +96,12 @@ impl<'a> OpenWork<'a> {
 }
 
 impl Carried<'_> {
-    fn update_todos(&mut self, session: &Session, call: EntryId) {
-        let entry = &session.entries[call];
+    fn advance(&mut self, session: &Session, id: EntryId) {
+        let entry = &session.entries[id];
+        if entry.origin == Origin::Original {
+            self.now.calls += usize::from(entry.call().is_some());
+            self.now.prompts += usize::from(entry.role == Role::User);
+        }
         match entry.call().map(|call| &call.action) {
             Some(Action::Plan { replace: true, todos }) => self.todos.clone_from(todos),
             Some(Action::Plan { todos, .. }) if entry.origin == Origin::Original => {
@@ -96,13 +116,24 @@ impl Carried<'_> {
                     }
                 }
             }
-            _ => {}
+            _ => return,
         }
+        self.todos_changed = self.now;
+    }
+
+    fn leave_behind(&mut self) {
+        let is_old = |then: Progress| {
+            self.now.calls - then.calls > LEFT_BEHIND.calls
+                && self.now.prompts - then.prompts > LEFT_BEHIND.prompts
+        };
+        self.todos.truncate(if is_old(self.todos_changed) { 0 } else { MOST_CARRIED });
+        self.tasks.retain(|&(_, started)| !is_old(started));
+        self.tasks.drain(..self.tasks.len().saturating_sub(MOST_CARRIED));
     }
 
     fn end_tasks(&mut self, happened: impl Iterator<Item = EntryId>) {
         let happened: FxHashSet<_> = happened.collect();
-        self.tasks.retain(|task| !task.ended.is_some_and(|end| happened.contains(&end)));
+        self.tasks.retain(|(task, _)| !task.ended.is_some_and(|end| happened.contains(&end)));
     }
 }
 

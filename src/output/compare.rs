@@ -92,7 +92,8 @@ fn notes(comparison: &Comparison) -> Vec<String> {
     let mut notes = vec![paint(
         FAINT,
         "Findable: cited identifiers that are kept or respelled. Kept: all identifiers of the \
-         class, verbatim. Each: the mean for a compaction. No different: the interval holds zero.",
+         class, verbatim. Each: the mean for a compaction. No different: the interval holds zero; \
+         if it is wide, a large difference may hide in it.",
     )];
     let mut short = BTreeMap::<_, Vec<_>>::new();
     for measure in &comparison.measures {
@@ -105,7 +106,14 @@ fn notes(comparison: &Comparison) -> Vec<String> {
             Shortage::FewSessions => format!("A side has under {LEAST_SESSIONS} sessions"),
             Shortage::Lopsided => "One or two sessions outweigh the rest of a side".into(),
         };
-        notes.push(format!("{cause} for: {}.", labels.join(", ")));
+        let is_all = comparison
+            .measures
+            .iter()
+            .all(|own| own.shortage.is_some_and(|own| own == shortage || own == Shortage::NoData));
+        notes.push(match is_all {
+            true => format!("{cause}, so no measure has a verdict."),
+            false => format!("{cause} for: {}.", labels.join(", ")),
+        });
     }
     if comparison.shared_sessions > 0 {
         let shared = count(comparison.shared_sessions, "session");

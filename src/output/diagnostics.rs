@@ -1,6 +1,6 @@
 //! Findings as rustc shows its own: the spelling underlined in its line, and where to look next.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -24,8 +24,8 @@ pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io:
     for (session, boundary, finding) in &shown {
         writeln!(out, "{}\n", render(finding, words::origin(session, boundary).as_deref()))?;
     }
-    let rules: BTreeSet<_> = shown.iter().map(|(.., finding)| finding.rule.name()).collect();
-    if let Some(rule) = rules.last() {
+    if let Some((.., worst)) = shown.iter().min_by_key(|(.., finding)| Reverse(finding.level)) {
+        let rule = worst.rule.name();
         writeln!(out, "`compaudit explain {rule}` says what a rule means and what to do.")?;
     }
     if shown.iter().any(|(.., finding)| finding.candidates.len() < finding.last_seen.len()) {
@@ -139,6 +139,7 @@ fn notes(finding: &Finding, quoting: Quoting) -> Vec<String> {
     };
     let mut notes: Vec<_> =
         finding.last_seen.iter().enumerate().take(CANDIDATES).map(candidate).collect();
+    notes.dedup();
     if finding.last_seen.len() > CANDIDATES {
         notes.push("more fit than are listed here".into());
     }

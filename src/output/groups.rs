@@ -17,16 +17,16 @@ pub(super) fn sheet(groups: &[Group], by: GroupBy, view: View) -> Sheet {
         }
     };
     let all: [Column<'_>; 8] = [
-        (">compactions\nper session", &compactions),
+        (">compactions", &compactions),
         (">prunes", &|own| {
             (own.totals.prunes > 0).then(|| vec![Line::Plain(grouped(own.totals.prunes as u64))])
         }),
-        (">read again\nusual", &cost),
+        (">tokens\nread again", &cost),
         (">findable\nof cited", &|own| share(own.totals.findable, &own.totals)),
         (">paths\nkept", &kept(0)),
         (">URLs\nkept", &kept(1)),
         (">ids\nkept", &kept(2)),
-        (">auto at\nrange", &auto_tokens),
+        (">auto at\ntokens", &auto_tokens),
     ];
     let used: Vec<_> =
         all.into_iter().filter(|(_, cell)| groups.iter().any(|own| cell(own).is_some())).collect();
@@ -45,15 +45,13 @@ pub(super) fn sheet(groups: &[Group], by: GroupBy, view: View) -> Sheet {
 
 fn compactions(group: &Group) -> Option<Vec<Line>> {
     let number = group.totals.boundaries - group.totals.prunes;
-    Some(two(grouped(number as u64), format!("{:.1}", group.compactions_per_session)))
+    Some(two(grouped(number as u64), format!("{:.1}/session", group.compactions_per_session)))
 }
 
 fn cost(group: &Group) -> Option<Vec<Line>> {
     let cost = Some(group.totals.cost).filter(|cost| cost.calls > 0)?;
-    Some(two(
-        words::tokens(Some(cost.reread_tokens)),
-        words::tokens(Some(cost.usual_reread_tokens)),
-    ))
+    let usual = words::tokens(Some(cost.usual_reread_tokens));
+    Some(two(words::tokens(Some(cost.reread_tokens)), format!("usual {usual}")))
 }
 
 fn share(ratio: Ratio, totals: &Totals) -> Option<Vec<Line>> {

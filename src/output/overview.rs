@@ -4,7 +4,7 @@ use super::words::{self, count, grouped};
 use crate::identifier::path::base_name;
 use crate::report::{
     Boundary, Cost, Counts, Finding, Lead, LeadKind, Level, Location, Messages, Ratio, Report,
-    Session, Subject, Totals,
+    Session, Subject, Totals, Work, project_folder,
 };
 
 /// Said once on a page that has leads.
@@ -52,8 +52,9 @@ pub(crate) fn answers(totals: &Totals) -> Vec<(&'static str, String)> {
 /// What compaudit's own brief adds to the kept identifiers, if anything.
 pub(crate) fn restored(counts: Counts) -> Option<String> {
     let (restored, kept) = (grouped(counts.restored as u64), count(counts.kept, "kept identifier"));
-    (counts.restored > 0)
-        .then(|| format!("compaudit's brief alone holds {restored} of the {kept}."))
+    (counts.restored > 0).then(|| {
+        format!("compaudit's brief alone holds {restored} of the {kept}; those do not count as findable.")
+    })
 }
 
 /// Nothing where no call followed.
@@ -83,10 +84,20 @@ pub(crate) fn messages(Messages { window, earlier }: Messages) -> Option<String>
     })
 }
 
+/// What kind of open work it is, and its own words. Neither is inert yet.
+pub(crate) fn work(work: &Work) -> (String, &str) {
+    match work {
+        Work::Todo { text } => ("to do".into(), text),
+        Work::Task { id: Some(id), call } => (format!("background task {id}"), call),
+        Work::Task { id: None, call } => ("background task".into(), call),
+        Work::FailedCommand { command } => ("had just failed".into(), command),
+    }
+}
+
 /// What the pooled survival leaves out, if anything.
 pub(crate) fn not_counted(totals: &Totals) -> Option<String> {
-    let unknown = format!("{} that cannot be read", totals.survival_unknown);
-    let prunes = format!("{} (only tool output cleared)", count(totals.prunes, "prune"));
+    let unknown = format!("{} that cannot be read", count(totals.survival_unknown, "compaction"));
+    let prunes = format!("{} of tool output", count(totals.prunes, "prune"));
     let apart = [(totals.survival_unknown, unknown), (totals.prunes, prunes)];
     let apart: Vec<_> = apart.into_iter().filter(|own| own.0 > 0).map(|own| own.1).collect();
     (!apart.is_empty()).then(|| format!("Not counted: {}.", apart.join("; ")))
@@ -155,7 +166,8 @@ impl Reason<'_> {
 
 /// A boundary as someone would remember it: "claude in shop/, 2026-11-30". Not yet inert.
 pub(crate) fn origin(session: &Session, boundary: &Boundary) -> String {
-    let folder = session.cwd.as_deref().map(|cwd| base_name(cwd.trim_end_matches(['/', '\\'])));
+    let folder = session.cwd.as_deref().map(project_folder);
+    let folder = folder.as_deref().map(|own| base_name(own.trim_end_matches(['/', '\\'])));
     let folder = folder.filter(|name| !name.is_empty()).map(|name| format!(" in {name}/"));
     let day = boundary.time.map(|time| words::time(Some(time), ", %F"));
     format!("{}{}{}", session.harness, folder.unwrap_or_default(), day.unwrap_or_default())

@@ -73,17 +73,21 @@ pub(crate) fn write(
     }
     let ids = ShortIds::new(&report.sessions);
     paragraph(out, 0, &paint(HEADING, overview::headline(report)))?;
-    write_answers(out, &report.totals, view)?;
+    for (label, sentence) in overview::answers(&report.totals) {
+        hanging(out, &format!("  {} ", paint(HEADING, format_args!("{label:8}"))), &sentence)?;
+    }
+    let groups = report.groups.as_deref().zip(view.by);
+    if let Some((groups, by)) = groups {
+        heading(out, format_args!("By {by}"))?;
+        write_sheet(out, &super::groups::sheet(groups, by, view), 0)?;
+    }
+    write_pooled(out, &report.totals, view)?;
     write_to_open(out, report, &|session, boundary| {
         let id = inert::line(inert::shell_word(ids.of(&session.id)));
         format!("compaudit show {id} --boundary {}{}", boundary.number, searched(&session.source))
     })?;
-    let groups = report.groups.as_deref().zip(view.by);
     let has_table = view.all || view.sort.is_some() || !view.on_screen;
-    if let Some((groups, by)) = groups {
-        heading(out, format_args!("By {by}"))?;
-        write_sheet(out, &super::groups::sheet(groups, by, view), 0)?;
-    } else if has_table {
+    if has_table && groups.is_none() {
         let shown = view.cut(&rows, ROWS);
         heading(out, format_args!("Boundaries by {}", view.sort.unwrap_or_default()))?;
         write_sheet(out, &cells::boundaries(shown, &ids, view), 0)?;
@@ -99,10 +103,7 @@ pub(crate) fn write(
     writeln!(out, "{hint}{}", paint(FAINT, words::versions(&report.versions)))
 }
 
-fn write_answers(out: &mut dyn Write, totals: &Totals, view: View) -> io::Result<()> {
-    for (label, sentence) in overview::answers(totals) {
-        hanging(out, &format!("  {} ", paint(HEADING, format_args!("{label:8}"))), &sentence)?;
-    }
+fn write_pooled(out: &mut dyn Write, totals: &Totals, view: View) -> io::Result<()> {
     heading(out, "What survived")?;
     match cells::pooled(totals, view) {
         Some(sheet) => write_sheet(out, &sheet, 2)?,

@@ -10,9 +10,8 @@ use crate::report::{Ratio, SkillMeasures, SkillsReport};
 
 const LISTED: usize = 10;
 
-const LEGEND: &str = "A case is one skill at one boundary. CSSR: its needles that survived. EAR: it was gone and \
-    needed, and the agent tried to read it again. BHR: it was gone and needed, and the agent went on blind. \
-    Redundant: reloads of a skill that was kept.";
+const LEGEND: &str = "A case is one skill at one boundary, and its needles are its telling phrases. \
+    Read again and used blind are out of the cases that were gone and then needed.";
 
 pub(crate) fn write(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io::Result<()> {
     let sessions = count(report.sessions, "session");
@@ -25,10 +24,10 @@ pub(crate) fn write(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io
         &*by,
         ">cases",
         ">evicted",
-        ">CSSR",
-        ">EAR",
-        ">BHR",
-        ">redundant\ntokens",
+        ">needles\nkept\n(CSSR)",
+        ">read\nagain\n(EAR)",
+        ">used\nblind\n(BHR)",
+        ">needless\nreloads",
         ">uses that\ncomply",
     ];
     let mut table = Table::new(&headings[..headings.len() - usize::from(!graded)]);
@@ -62,7 +61,8 @@ fn row(name: String, measures: &SkillMeasures, graded: bool) -> Vec<String> {
     let redundant = match measures.redundant_reloads {
         0 => "-".into(),
         reloads => {
-            format!("{reloads}\n{}", paint(FAINT, words::tokens(Some(measures.redundant_tokens))))
+            let tokens = words::tokens(Some(measures.redundant_tokens));
+            format!("{reloads}\n{}", paint(FAINT, format_args!("{tokens} tokens")))
         }
     };
     let counts = [name, measures.cases.to_string(), measures.evicted.to_string()];

@@ -10,7 +10,7 @@ use strum::Display;
 
 use super::{
     Aftermath, Carrier, Cost, Decay, File, FileCounts, Finding, IdentifierFate, Lead, LeadKind,
-    LevelCounts, Location, Messages, Ratio, Skill, Survival,
+    LevelCounts, Location, Messages, Ratio, Skill, Survival, Work,
 };
 
 /// What one boundary lost. A value that the disk cannot tell is null.
@@ -74,6 +74,9 @@ pub struct Boundary {
     /// The summary, split where identifiers stand; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Vec<Segment>>,
+    /// What was unfinished; only from `show` and `diff`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_work: Option<Vec<Work>>,
     /// The length of what the model wrote, if the summary can be read.
     pub summary_characters: Option<usize>,
     /// The cited identifiers that are kept or respelled, without the help of compaudit's brief.

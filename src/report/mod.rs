@@ -29,6 +29,7 @@ pub use boundary::{Boundary, Fidelity, Kind, Mark, Segment, Trigger};
 pub use cost::Cost;
 pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
 pub(crate) use followed::Followed;
+pub(crate) use groups::project_folder;
 pub use groups::{Group, GroupBy, Spread};
 pub use lead::{Lead, LeadKind};
 pub use location::{Location, Problem, Severity, UncheckedFile};

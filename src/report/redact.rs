@@ -57,7 +57,7 @@ impl Report {
 }
 
 fn conceal(boundary: &mut Boundary) {
-    (boundary.identifiers, boundary.summary) = (None, None);
+    (boundary.identifiers, boundary.summary, boundary.open_work) = (None, None, None);
     boundary.pointer = boundary.pointer.take().map(|_| "(not shown)".to_owned());
     boundary.files.clear();
     boundary.aftermath = Aftermath::default();

@@ -49,6 +49,7 @@ fn add_to(
             same.filter(|own| own.lineage.key == boundary.lineage.key).ok_or_else(changed)?;
         boundary.identifiers = same.identifiers.take();
         boundary.summary = same.summary.take();
+        boundary.open_work = same.open_work.take();
         boundary.decay = same.decay.take();
         boundary.aftermath.later_messages = std::mem::take(&mut same.aftermath.later_messages);
     }

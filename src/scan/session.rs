@@ -2,7 +2,7 @@
 
 use compaudit_parsers as parsers;
 
-use crate::audit::{decay, evidence};
+use crate::audit::{OpenWork, decay, evidence};
 use crate::digest::hex_digest_of;
 use crate::index::{Extent, Index, if_text_was_read};
 use crate::report::{self, Request, Snapshot, SourceFile};
@@ -25,7 +25,9 @@ pub(super) fn audit(
         })
         .unzip();
     if let Some(cohorts) = cohorts.into_iter().collect::<Option<Vec<_>>>() {
+        let work = OpenWork::new(&index);
         for (position, boundary) in boundaries.iter_mut().enumerate() {
+            boundary.open_work = Some(work.at(position));
             boundary.decay = decay(position, &cohorts, &index);
         }
     }

@@ -56,6 +56,39 @@ fn a_failure_that_was_refused_or_left_behind_is_not_open_work() {
     }
 }
 
+fn with_a_todo() -> Story {
+    let todos = json!({"todos": [{"content": "Tell the billing team", "status": "pending"}]});
+    Story::new().tool("TodoWrite", todos, Ok("Noted."))
+}
+
+#[test]
+fn a_todo_list_is_left_behind_only_after_many_calls_and_several_prompts() {
+    let talk = |story| (0..4).fold(story, |story: Story, n| story.user(&format!("Now part {n}.")));
+    for (story, open) in [
+        (talk(with_a_todo()), 1),
+        (reading(with_a_todo(), 101), 1),
+        (talk(reading(with_a_todo(), 101).compact("Read.")), 0),
+    ] {
+        assert_eq!(section(&story.compact("Done."), "open_work").as_array().unwrap().len(), open);
+    }
+}
+
+#[test]
+fn show_and_the_page_list_open_work_unless_only_counts_are_wanted() {
+    let sandbox = failing(with_a_todo(), "cargo test").compact("Tested.").save();
+    let run = |arguments: &str| sandbox.run(arguments).exits(0);
+    run("show story.jsonl")
+        .prints("Open work\n  - to do: Tell the billing team\n  - had just failed: cargo test\n");
+    run("scan story.jsonl --format html").prints("<li>to do: <code>Tell the billing team</code>");
+    let work =
+        |arguments| run(arguments).json()["sessions"][0]["boundaries"][0]["open_work"].take();
+    assert_eq!(work("show story.jsonl --format json")[1]["command"], "cargo test");
+    assert_eq!(work("scan story.jsonl --format json"), Value::Null);
+    for format in ["text", "json", "html"] {
+        run(&format!("show story.jsonl --counts-only --format {format}")).omits("billing");
+    }
+}
+
 #[test]
 fn what_an_earlier_summary_damaged_is_never_handed_back() {
     let altered = UUID.replace("07f5", "07f6");
@@ -155,6 +188,16 @@ fn a_pasted_log_is_cut_to_its_start_and_the_words_after_it_stay() {
 }
 
 #[test]
+fn a_message_that_was_sent_again_with_more_is_given_once() {
+    let story = Story::new().user(RULE).user(&format!("{RULE} Nor a table.")).compact("Noted.");
+    let messages = section(&story, "messages");
+    assert_eq!(
+        (&messages[0]["text"], &messages[1]),
+        (&json!(format!("{RULE} Nor a table.")), &json!(null))
+    );
+}
+
+#[test]
 fn the_approved_plan_comes_back_unless_the_context_has_it() {
     let later = planning().compact("Begun.").user("Carry on with it.").compact("Going.");
     assert!(text(&later).contains("  > 3. Drop the view last.\n"));
@@ -198,6 +241,39 @@ fn the_default_brief_has_no_listing_machinery_or_second_spelling() {
     assert_eq!(section(&story, "files").as_array().unwrap().len(), 1);
     let filled = story.save().run("recover story.jsonl --budget 8000").exits(0);
     filled.prints("docs/page_49.md").prints("node_modules").omits("Left out");
+}
+
+#[test]
+fn the_default_brief_takes_no_folder_or_import_for_a_file() {
+    let story = Story::new()
+        .read(CWD, "src")
+        .read(&format!("{CWD}/src"), "orders")
+        .read(&format!("{CWD}/src/orders/sum.ts"), "import '../money/round.js';")
+        .shell("head orders/sum.ts", "sum()")
+        .shell("./tools/deploy.sh", "ok")
+        .compact("Read.");
+    let files = section(&story, "files");
+    assert_eq!(
+        (&files[0]["path"], &files[1]),
+        (&json!(format!("{CWD}/src/orders/sum.ts")), &json!(null))
+    );
+    assert_eq!(section(&story, "identifiers"), json!(["./tools/deploy.sh"]));
+}
+
+#[test]
+fn a_long_plan_gives_up_its_code_and_keeps_its_steps() {
+    let step = |n| format!("Step {n}:\n```sql\n{}```\n", "SELECT total FROM orders;\n".repeat(20));
+    let plan: String = (0..5).map(step).collect();
+    let said = text(
+        &Story::new().user(&format!("Implement the following plan:\n{plan}")).compact("Begun."),
+    );
+    assert!(said.contains("Step 4:\n  > [code cut]") && !said.contains("SELECT"), "{said}");
+}
+
+#[test]
+fn a_correction_does_not_drop_what_stands_before_the_id() {
+    let said = text(&Story::new().shell("jobs", UUID).compact("See 2026-03-04-9c41d7e2… next."));
+    assert!(said.contains(&format!("- `2026-03-04-9c41d7e2…` ends in `{UUID}`\n")), "{said}");
 }
 
 #[test]

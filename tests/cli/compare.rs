@@ -121,7 +121,7 @@ fn many_boundaries_of_one_session_are_too_few() {
     let findable = measure(&comparison, "findable");
     assert_eq!((&findable["verdict"], &findable["interval"]), (&json!("too-few"), &Value::Null));
     assert_eq!(findable["a_counts"], json!({"count": 0, "of": 40, "sessions": 1}));
-    sandbox.run("compare long.jsonl runs/new").prints("A side has under 5 sessions for: findable");
+    sandbox.run("compare long.jsonl runs/new").prints("A side has under 5 sessions, so no measure");
 }
 
 #[test]

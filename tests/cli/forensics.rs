@@ -31,7 +31,7 @@ fn files_that_were_read_again_are_on_the_first_screen_even_with_no_finding() {
     let page = story.read("src/pool.go", &"x".repeat(8000)).save().run("show story.jsonl").stdout;
     let screen =
         page.lines().take(24).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-    let told = "no findings. It went on without the contents of 1 file, 1 of them still named, and read 1 again (2.0k tokens; 0 is usual): pool.go.";
+    let told = "no findings. The agent went on without the contents of 1 file (1 still named), and read 1 again (2.0k tokens; 0 is usual): pool.go.";
     assert!(screen.contains(told), "{page}");
 }
 

@@ -61,7 +61,7 @@ fn scan(story: &Story, flags: &str) -> Page {
 fn the_incident_has_its_figures_and_its_cut_ids_are_marked() {
     let page = Page::of(&Sandbox::with_testdata(), "scan testdata/claude");
     page.says("5 errors").says("652,664 before, 20,421 after").says("path 5/101 5%");
-    page.says("Cited identifiers").says("SHA-256 of the source files");
+    page.says("Cited by the user or the agent").says("SHA-256 of the source files");
     page.says(concat!("compaudit ", env!("CARGO_PKG_VERSION"), ", extractor 2-"));
 
     let summary = page.all(r#"(?s)<pre class="summary"(.*?)</pre>"#).remove(0);
@@ -126,7 +126,7 @@ fn decay_tells_survivors_from_the_reacquired() {
 fn the_timeline_puts_a_boundary_between_its_requests() {
     let page = scan(&Story::new().assistant("One").compact("So far").assistant("Two"), "");
     assert_eq!(page.all(r#"class="marker" x1="([^"]*)"#), ["50.0%"]);
-    page.says("2 requests on the live branch").says("tokens after #1 1 90,000");
+    page.says("each of 2 requests").says("tokens after #1 1 90,000");
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn a_session_without_token_counts_has_no_timeline() {
 #[test]
 fn an_opaque_boundary_has_no_rate() {
     let page = Page::of(&Sandbox::with_testdata(), "scan testdata/codex");
-    page.says("Not counted: 1 that cannot be read");
+    page.says("Not counted: 1 compaction that cannot be read");
     let sections = page.all(r"(?s)<article(.*?)</article>").into_iter().map(Page);
     let opaque: Vec<_> = sections.filter(|page| page.text().contains("What unreadable")).collect();
     assert_eq!(opaque.len(), 1);
@@ -170,9 +170,9 @@ fn only_the_worst_boundaries_have_a_section_unless_all_are_asked_for() {
     let page = scan(&story, "");
     assert_eq!(page.sections().len(), 20);
     assert_eq!(page.all(r##"<a href="#(s1-b[^"]*)"##)[0], "s1-b105");
-    page.says("and 85 more have none").says("Left out: 5 more boundaries.");
+    page.says("and 85 more have none").says("--all lists 5 more boundaries.");
 
-    assert_eq!(scan(&story, "--all").lacks("Left out").sections().len(), 105);
+    assert_eq!(scan(&story, "--all").lacks("--all lists").sections().len(), 105);
 }
 
 #[test]
@@ -194,7 +194,7 @@ fn groups_and_problems_are_listed() {
     let text = Story::new().user("src/a.rs src/b.rs").compact("src/a.rs").text();
     sandbox.write("story.jsonl", text.replacen('\n', "\nnot a record\n", 1));
     let page = Page::of(&sandbox, "scan story.jsonl --by harness");
-    page.says("By harness").says("pi 1 1.0 1/2 50% 1/2 50%");
+    page.says("By harness").says("pi 1 1.0/session 1/2 50% 1/2 50%");
     page.says("see 1 problem").says("damaged story.jsonl:2");
 }
 

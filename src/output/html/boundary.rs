@@ -70,6 +70,7 @@ pub(super) struct BoundarySection<'a> {
     findable: Option<Ratio>,
     restored: Option<String>,
     events: List<Event<'a>>,
+    open_work: List<(String, &'a str)>,
     skills: List<&'a Skill>,
     summary: Option<&'a [Segment]>,
     identifiers: Option<List<&'a IdentifierFate>>,
@@ -99,6 +100,10 @@ impl<'a> BoundarySection<'a> {
             findable: boundary.findable,
             restored: boundary.survival.as_ref().and_then(|own| overview::restored(own.all())),
             events: followed::events(boundary, view.limit(EVENTS)),
+            open_work: List::cut(
+                boundary.open_work.as_deref().unwrap_or_default().iter().map(overview::work),
+                limit,
+            ),
             skills: List::cut(boundary.skills_by_outcome(), limit),
             summary: boundary.summary.as_deref(),
             identifiers: identifiers.map(|all| List::cut(all, view.limit(IDENTIFIERS))),

@@ -20,7 +20,6 @@ pub(super) struct Opening {
     survived: Option<Grid>,
     not_counted: Option<String>,
     tally: String,
-    caveat: &'static str,
 }
 
 impl Opening {
@@ -31,7 +30,6 @@ impl Opening {
             survived: cells::pooled(&report.totals, view).map(Grid::new),
             not_counted: overview::not_counted(&report.totals),
             tally: overview::tally(report),
-            caveat: overview::LEAD_CAVEAT,
         }
     }
 }

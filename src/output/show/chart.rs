@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::output::style::{FAINT, HEADING, paint};
+use crate::output::style::{FAINT, HEADING, WIDTH, paint};
 use crate::output::words;
 use crate::report::Request;
 
@@ -48,8 +48,12 @@ pub(super) fn write(out: &mut dyn Write, requests: &[Request]) -> io::Result<()>
         }
         last = since;
     }
-    let axis = paint(HEADING, format_args!("{axis:columns$}"));
     let span = paint(FAINT, format_args!("{} requests", requests.len()));
-    let gap = if columns + 22 > 80 { "\n        " } else { " " };
-    writeln!(out, "        {axis}{gap}{span}")
+    if columns + 22 <= WIDTH {
+        return writeln!(out, "        {} {span}", paint(HEADING, format_args!("{axis:columns$}")));
+    }
+    if !axis.is_empty() {
+        writeln!(out, "        {}", paint(HEADING, axis))?;
+    }
+    writeln!(out, "        {span}")
 }

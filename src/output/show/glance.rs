@@ -77,9 +77,10 @@ fn files(page: &Page<'_>) -> Option<String> {
     let counts =
         page.boundary.file_counts.filter(|counts| counts.contents_kept < counts.touched)?;
     let gone = count(counts.touched - counts.contents_kept, "file");
-    let named = counts.named_without_contents;
-    let mut sentence =
-        format!("It went on without the contents of {gone}, {named} of them still named");
+    let mut sentence = format!("The agent went on without the contents of {gone}");
+    if counts.named_without_contents > 0 {
+        sentence += &format!(" ({} still named)", counts.named_without_contents);
+    }
     if counts.reread > 0 {
         let tokens = words::tokens(Some(counts.reread_tokens));
         let usual = words::tokens(page.boundary.cost.map(|cost| cost.usual_reread_tokens));

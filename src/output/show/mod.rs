@@ -12,10 +12,10 @@ use std::io::{self, Write};
 pub(crate) use lists::{write_identifiers, write_summaries};
 
 use super::diagnostics;
-use super::overview::LEAD_CAVEAT;
+use super::overview::{self, LEAD_CAVEAT};
 use super::places::{Places, below};
 use super::scan::View;
-use super::style::{FAINT, HEADING, WIDTH, heading, paint, paragraph};
+use super::style::{FAINT, HEADING, WIDTH, hanging, heading, paint, paragraph};
 use super::words::{self, count};
 use crate::inert;
 use crate::report::{Boundary, Report, Session};
@@ -24,6 +24,7 @@ use crate::report::{Boundary, Report, Session};
 const IN_FULL: usize = 3;
 const AT_A_GLANCE: usize = 8;
 const FINDINGS: usize = 6;
+const WORK: usize = 8;
 const FILES: usize = 6;
 
 /// One boundary of a session, as its sections need it.
@@ -126,12 +127,24 @@ fn write_in_full(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     );
     paragraph(out, 0, &facts)?;
     followed::write(out, page)?;
+    write_open_work(out, page)?;
     write_findings(out, page)?;
     survival::write(out, page)?;
     survival::write_reasons(out, page)?;
     loaded::write_skills(out, page)?;
     loaded::write_files(out, page)?;
     survival::write_decay(out, page)
+}
+
+fn write_open_work(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    let (shown, rest) = page.cut(page.boundary.open_work.as_deref().unwrap_or_default(), WORK);
+    if !shown.is_empty() {
+        heading(out, "Open work")?;
+    }
+    for (label, text) in shown.iter().map(overview::work) {
+        hanging(out, "  - ", &inert::line(format_args!("{label}: {text}")))?;
+    }
+    rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
 }
 
 fn write_findings(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use strum::{Display, EnumString, VariantArray};
 
 use self::project::Projects;
+pub(crate) use self::project::project_folder;
 use self::source::Places;
 use super::{Boundary, Kind, Report, Session, Totals, Trigger};
 

@@ -37,6 +37,18 @@ enum Tie {
     Repository(String),
 }
 
+impl Tie {
+    fn into_name(self) -> String {
+        let (Self::Checkout(_, name) | Self::Worktrees(name) | Self::Repository(name)) = self;
+        name
+    }
+}
+
+/// The working directory or, if it is a worktree, the folder that is named after its repository.
+pub(crate) fn project_folder(cwd: &str) -> String {
+    folder(cwd).into_name()
+}
+
 /// Each tie points to a lesser one of the same project.
 pub(super) struct Projects(BTreeMap<Tie, Tie>);
 
@@ -56,9 +68,7 @@ impl Projects {
     }
 
     pub fn name(&self, session: &Session) -> Option<String> {
-        let (Tie::Checkout(_, name) | Tie::Worktrees(name) | Tie::Repository(name)) =
-            self.least(folder(session.cwd.as_ref()?));
-        Some(name)
+        Some(self.least(folder(session.cwd.as_ref()?)).into_name())
     }
 
     fn least(&self, mut tie: Tie) -> Tie {
