@@ -12,6 +12,12 @@ pub(crate) fn whole_words(text: &str, characters: usize) -> &str {
     seen[..if is_far || gap == 0 { gap.max(letter) } else { gap }].trim_end()
 }
 
+/// The same, with a mark that cannot be taken for an ellipsis if there is more.
+pub(crate) fn marked_start(text: &str, characters: usize) -> String {
+    let start = whole_words(text, characters);
+    format!("{start}{}", if start.len() < text.len() { " [and more]" } else { "" })
+}
+
 /// How many characters may be given up in order to end at punctuation.
 const LONGEST_CLAUSE: usize = 80;
 

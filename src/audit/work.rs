@@ -3,7 +3,7 @@
 use compaudit_parsers::{Action, Boundary, EntryId, Origin, Role, Session, Task, Todo, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::excerpt::whole_words;
+use crate::excerpt::marked_start;
 use crate::index::Index;
 use crate::report::Work;
 
@@ -202,9 +202,5 @@ fn command(session: &Session, call: EntryId) -> Option<String> {
 }
 
 fn opening(text: &str, index: &Index<'_>) -> String {
-    let masked = index.mask(text.trim());
-    match whole_words(&masked, OPENING) {
-        start if start.len() < masked.len() => format!("{start} [and more]"),
-        _ => masked,
-    }
+    marked_start(&index.mask(text.trim()), OPENING)
 }

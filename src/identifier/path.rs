@@ -268,6 +268,15 @@ fn is_path(text: &str, folder: bool) -> bool {
     }
 }
 
+/// The path relative to the working directory, if it lies there.
+pub(crate) fn from_cwd<'a>(path: &'a str, cwd: Option<&str>) -> &'a str {
+    let inside = cwd.and_then(|cwd| path.strip_prefix(cwd.trim_end_matches(['/', '\\'])));
+    let rest = inside.filter(|rest| rest.len() < path.len());
+    rest.and_then(|rest| rest.strip_prefix(['/', '\\']))
+        .filter(|own| !own.is_empty())
+        .unwrap_or(path)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::identifier::Class;

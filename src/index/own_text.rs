@@ -17,13 +17,13 @@ use crate::identifier::path::base_name;
 /// How the hook's advice to a summariser starts. It is one line.
 pub(crate) const ADVICE: &str = "In the summary, copy each id, hash, path and URL whole";
 
-const BRIEF: &str = "# Recovery brief for boundary ";
+pub(crate) const BRIEF: &str = "# Recovery brief for boundary ";
 
 /// What the hook says while a boundary is not on disk yet.
 const WARNING: &str = "Your context was compacted. Do not use an id or path";
 
 /// Its passages have no shape that would show where they end.
-const RECALL: &str = "# Recalled from this session's transcript";
+pub(crate) const RECALL: &str = "# Recalled from this session's transcript";
 
 /// The lines after a brief's last section that name no command.
 const CLOSING: [&str; 2] = ["Left out: ", "Every identifier from before is in "];

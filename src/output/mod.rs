@@ -7,6 +7,7 @@ mod cells;
 mod checkout;
 pub(crate) mod compare;
 pub(crate) mod diagnostics;
+mod followed;
 pub(crate) mod github;
 mod groups;
 pub(crate) mod html;

@@ -27,8 +27,3 @@ impl<'a> Places<'a> {
         }
     }
 }
-
-/// A path as someone in the working directory would write it.
-pub(crate) fn below<'p>(cwd: Option<&str>, path: &'p str) -> &'p str {
-    cwd.and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix(['/', '\\'])).unwrap_or(path)
-}

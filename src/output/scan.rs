@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use super::cells::{self, Line, Sheet};
 use super::overview::{self, Reason};
-use super::places::{Places, below};
+use super::places::Places;
 use super::style::{
     COMMAND, FAINT, HEADING, NO_BREAK, hanging, heading, of_level, paint, paragraph,
 };
 use super::table::Table;
 use super::words::{self, ShortIds, grouped};
+use crate::identifier::path::from_cwd;
 use crate::inert;
 use crate::report::{Boundary, Counts, GroupBy, Level, Order, Report, Session, Survival, Totals};
 
@@ -148,7 +149,7 @@ fn write_to_open(
 /// A reason as a terminal shows it, with its place and what it is about.
 pub(super) fn reason(reason: &Reason<'_>, places: &Places<'_>, cwd: Option<&str>) -> String {
     let level = reason.level.map(|level| paint(of_level(level), level) + ": ").unwrap_or_default();
-    let text = reason.text.map(|text| overview::shortened(below(cwd, text), TEXT_CHARACTERS));
+    let text = reason.text.map(|text| overview::shortened(from_cwd(text, cwd), TEXT_CHARACTERS));
     let text = text.map(|text| format!(": {}", paint(HEADING, inert::line(text))));
     let place = (places.of(reason.location) + &reason.and_more()).replace(' ', NO_BREAK);
     format!("{level}{} ({place}){}", reason.sentence, text.unwrap_or_default())

@@ -9,9 +9,9 @@ use std::path::Path;
 use compaudit_parsers::{Loader, Role, Session, Window};
 use rustc_hash::FxHashSet;
 
-use super::losses;
 use crate::Settings;
 use crate::audit::DamagedIds;
+use crate::identifier::path::from_cwd;
 use crate::index::{Extent, Index, branch};
 use crate::inert;
 use crate::report::skill_key;
@@ -83,7 +83,8 @@ fn skills(index: &Index<'_>) -> Vec<LedgerSkill> {
             loader: body.loader,
         });
         if skill.path.is_none() {
-            skill.path = body.path.as_deref().map(|path| index.mask(losses::from_cwd(path, index)));
+            skill.path =
+                body.path.as_deref().map(|path| index.mask(from_cwd(path, session.cwd.as_deref())));
         }
     }
     skills.into_values().collect()

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Correction, LostFile, UnloadedSkill, Work, noise, text};
+use super::{Correction, LostFile, UnloadedSkill, Work, noise};
 use crate::audit::{DamagedIds, SummaryText};
+use crate::identifier::path::from_cwd;
 use crate::index::Index;
 use crate::report::{
     Boundary, Contents, Fate, Finding, IdentifierFate, Outcome, Resolution, State, Subject,
@@ -13,16 +14,14 @@ pub(super) fn skills(boundary: &Boundary, index: &Index<'_>) -> Vec<UnloadedSkil
     let unloaded = boundary.skills.iter().filter(|skill| skill.state != State::Kept);
     let skills = unloaded.map(|skill| UnloadedSkill {
         name: index.mask(&skill.name),
-        path: skill.path.as_deref().map(|path| from_cwd(path, index).to_owned()),
+        path: skill
+            .path
+            .as_deref()
+            .map(|path| from_cwd(path, index.session.cwd.as_deref()).to_owned()),
         state: skill.state,
         reloaded: skill.reloaded_at.is_some() && skill.outcome != Outcome::ReloadFailed,
     });
     skills.collect()
-}
-
-/// The path relative to the working directory, if it lies there.
-pub(super) fn from_cwd<'a>(path: &'a str, index: &Index<'_>) -> &'a str {
-    text::from_cwd(path, index.session.cwd.as_deref())
 }
 
 /// Worst first, as the findings are.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Message;
 use super::brief::Genre;
 use crate::audit::{self, DamagedIds};
-use crate::excerpt::{is_unspaced, whole_words};
+use crate::excerpt::{is_unspaced, marked_start};
 use crate::index::Index;
 
 /// How many characters of a question are given with its answer.
@@ -84,10 +84,7 @@ impl Past<'_> {
 
     fn quote(&self, id: EntryId, genre: Genre, text: &str, question: Option<&str>) -> Message {
         let safe = |text: &str| self.damaged.explain(&self.index.mask(text.trim()), Some(id));
-        let question = question.map(safe).map(|own| match whole_words(&own, QUESTION) {
-            start if start.len() < own.len() => format!("{start} [and more]"),
-            _ => own,
-        });
+        let question = question.map(|own| marked_start(&safe(own), QUESTION));
         let location = self.index.locate(id);
         Message { text: safe(text), question, characters_left_out: 0, location, genre }
     }

@@ -3,8 +3,7 @@
 use compaudit_parsers::{Action, Entries, EntryId, Role, Window};
 use rustc_hash::FxHashSet;
 
-use super::text::from_cwd;
-use crate::identifier::path::base_name;
+use crate::identifier::path::{base_name, from_cwd};
 use crate::index::Index;
 use crate::index::paths::is_rooted;
 use crate::report::File;

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Brief;
 use super::noise::{self, is_machinery, splits};
-use super::text::{from_cwd, length};
+use super::text::length;
+use crate::identifier::path::from_cwd;
 use crate::index::Index;
 use crate::report::IdentifierFate;
 

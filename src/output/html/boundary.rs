@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::followed::{self, Event};
 use super::list::List;
 use super::survival::Table;
+use crate::output::followed::{self, Event};
 use crate::output::scan::View;
 use crate::output::{overview, words};
 use crate::report::{
@@ -15,8 +15,6 @@ use crate::report::{
 const IDENTIFIERS: usize = 1000;
 /// The limit of each other list.
 const ITEMS: usize = 20;
-/// The limit of each kind of thing that followed.
-const EVENTS: usize = 5;
 
 /// What both a boundary's row in the overview and its section say.
 #[derive(Serialize)]
@@ -69,7 +67,8 @@ pub(super) struct BoundarySection<'a> {
     messages: Option<String>,
     findable: Option<Ratio>,
     restored: Option<String>,
-    events: List<Event<'a>>,
+    events: Vec<Event<'a>>,
+    more_events: Option<String>,
     open_work: List<(String, &'a str)>,
     skills: List<&'a Skill>,
     summary: Option<&'a [Segment]>,
@@ -80,6 +79,7 @@ impl<'a> BoundarySection<'a> {
     pub fn new(boundary: &'a Boundary, view: View) -> Self {
         let survival = boundary.survival.as_ref().zip(boundary.survival_cited.as_ref());
         let identifiers = boundary.identifiers_damaged_first();
+        let (events, more_events) = followed::events(boundary, view);
         let limit = view.limit(ITEMS);
         Self {
             heading: Heading::new(boundary),
@@ -99,7 +99,8 @@ impl<'a> BoundarySection<'a> {
             messages: boundary.messages.and_then(overview::messages),
             findable: boundary.findable,
             restored: boundary.survival.as_ref().and_then(|own| overview::restored(own.all())),
-            events: followed::events(boundary, view.limit(EVENTS)),
+            events,
+            more_events,
             open_work: List::cut(
                 boundary.open_work.as_deref().unwrap_or_default().iter().map(overview::work),
                 limit,

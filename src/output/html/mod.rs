@@ -8,7 +8,6 @@ mod boundary;
 mod chart;
 mod decay;
 mod engine;
-mod followed;
 mod list;
 mod overview;
 mod page;

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::boundary::Heading;
 use super::survival::Kept;
+use crate::identifier::path::from_cwd;
 use crate::output::cells::{self, Line, Sheet};
 use crate::output::overview;
-use crate::output::places::below;
 use crate::output::scan::{View, columns};
 use crate::report::{Boundary, Level, Location, Ratio, Report, Session};
 
@@ -109,7 +109,7 @@ impl<'a> Row<'a> {
         let reason = |overview::Reason { sentence, text, location, level, more }| Reason {
             sentence,
             text: text.map(|own| {
-                overview::shortened(below(session.cwd.as_deref(), own), TEXT_CHARACTERS)
+                overview::shortened(from_cwd(own, session.cwd.as_deref()), TEXT_CHARACTERS)
             }),
             location,
             level,

@@ -13,10 +13,11 @@ pub(crate) use lists::{write_identifiers, write_summaries};
 
 use super::diagnostics;
 use super::overview::{self, LEAD_CAVEAT};
-use super::places::{Places, below};
+use super::places::Places;
 use super::scan::View;
 use super::style::{FAINT, HEADING, WIDTH, hanging, heading, paint, paragraph};
 use super::words::{self, count};
+use crate::identifier::path::from_cwd;
 use crate::inert;
 use crate::report::{Boundary, Report, Session};
 
@@ -47,7 +48,7 @@ impl<'a> Page<'a> {
 
     /// A path as someone in the working directory would write it.
     fn path(&self, path: &str) -> String {
-        inert::line(below(self.cwd, path))
+        inert::line(from_cwd(path, self.cwd))
     }
 
     /// The first items of a ranked list, and the line that stands for the rest.
