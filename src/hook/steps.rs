@@ -168,7 +168,9 @@ impl Call<'_> {
         let Some(mut due) = state.due()? else { return Ok(None) };
         // Counted first, so that an error or a timeout is not repeated at every later tool call.
         due.attempts += 1;
-        if due.attempts < ATTEMPTS { state.set_due(&due) } else { state.clear_due() }?;
+        // No later event makes up for a `Brief`, and the next one must not find this boundary owed.
+        let may_retry = step == Step::BriefIfDue && due.attempts < ATTEMPTS;
+        if may_retry { state.set_due(&due) } else { state.clear_due() }?;
         let recovery = self.recovery()?;
         let Some((session, position)) = self.await_boundary(state, &due, step)? else {
             bail!("no new boundary is in the transcript");

@@ -269,6 +269,15 @@ fn pi_is_briefed_in_plain_text_at_each_compaction() {
 }
 
 #[test]
+fn a_boundary_that_came_too_late_for_its_brief_is_not_taken_for_the_next_one() {
+    let session = Session::pi(&Story::new().user("Mind BILL-1234.").assistant("Yes."));
+    explains(session.fire("session_compact"), "no new boundary");
+    session.sandbox.write("story.jsonl", compacted_story().text());
+    session.is_quiet_at("session_before_compact");
+    explains(session.fire("session_compact"), "no new boundary");
+}
+
+#[test]
 fn a_compaction_that_lost_nothing_adds_nothing() {
     Session::pi(&Story::new().assistant("Hello.").compact("Hello.")).is_quiet_at("session_compact");
 }

@@ -37,9 +37,10 @@ impl Adapter for Qwen {
         }
     }
 
-    /// Its rows are written from a queue.
+    /// Its rows are written from a queue, which a busy machine delays by seconds. The boundary is sure
+    /// to come, and no later event could bring the brief.
     fn write_lag(&self) -> Duration {
-        Duration::from_millis(1500)
+        Duration::from_secs(10)
     }
 
     fn reply(&self, payload: &Payload, text: String) -> String {
