@@ -51,11 +51,12 @@ fn anchors(page: &str) -> Vec<String> {
 
 #[track_caller]
 fn assert_current(path: &Path, expected: &str) {
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    let is_current = || std::fs::read_to_string(path).is_ok_and(|text| text == expected);
+    // Other tests read these files meanwhile, so one that is current is left alone.
+    if std::env::var_os("UPDATE_DOCS").is_some() && !is_current() {
         std::fs::write(path, expected).unwrap();
     }
-    let current = std::fs::read_to_string(path).is_ok_and(|text| text == expected);
-    assert!(current, "{} is out of date; run the tests with UPDATE_DOCS=1", path.display());
+    assert!(is_current(), "{} is out of date; run the tests with UPDATE_DOCS=1", path.display());
 }
 
 /// What `compaudit ARGUMENTS [| head -n N]` prints.
