@@ -94,7 +94,7 @@ impl State {
 
 fn root(environment: &Environment) -> Result<PathBuf> {
     let usual = || match std::env::consts::OS {
-        "windows" => environment.path_or("LOCALAPPDATA", "AppData/Local"),
+        "windows" => environment.path_or("LOCALAPPDATA", r"AppData\Local"),
         "macos" => environment.home().join("Library/Application Support"),
         _ => environment.home().join(".local/state"),
     };

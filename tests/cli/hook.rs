@@ -13,7 +13,7 @@ const BRIEF: &str = "# Recovery brief";
 const STATE: &str = if cfg!(target_os = "macos") {
     "Library/Application Support/compaudit"
 } else if cfg!(windows) {
-    "AppData/Local/compaudit"
+    r"AppData\Local\compaudit"
 } else {
     ".local/state/compaudit"
 };

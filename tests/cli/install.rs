@@ -92,7 +92,7 @@ fn each_harness_root_can_be_moved() {
 fn scripts_call_this_program_by_its_whole_path() {
     for target in ["pi", "opencode"] {
         let run = Sandbox::new().run(&format!("hook install {target}"));
-        run.prints(&format!("const PROGRAM = {};", json!(PROGRAM)));
+        run.prints(&format!("const PROGRAM = {};", json!(std::path::absolute(PROGRAM).unwrap())));
     }
 }
 

@@ -97,7 +97,7 @@ fn a_bad_path_is_named_and_the_rest_is_still_reported() {
         .run("scan a.jsonl missing notes.txt")
         .exits(2)
         .prints("1 compaction in 1 session")
-        .complains("missing: No such file")
+        .complains(&format!("missing: {}", sandbox.path("missing").metadata().unwrap_err()))
         .complains("notes.txt: not a session store");
     sandbox.run("scan .").exits(0).prints("1 other file passed over");
 }

@@ -77,7 +77,8 @@ pub(crate) struct Metadata {
 impl Source {
     /// A path on the disk.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), within: None, copy: None, pin: None, part: None }
+        let path = if cfg!(windows) { names::with_slashes(path.into()) } else { path.into() };
+        Self { path, within: None, copy: None, pin: None, part: None }
     }
 
     fn root_of(tree: Tree) -> Self {

@@ -115,6 +115,15 @@ impl Hash for Source {
     }
 }
 
+/// A Windows path with `/` for each separator, so that a report reads the same on every system and
+/// its commands run in any shell. A verbatim path takes only backslashes.
+pub(super) fn with_slashes(path: PathBuf) -> PathBuf {
+    match path.to_str() {
+        Some(text) if !text.starts_with(r"\\?\") => text.replace('\\', "/").into(),
+        _ => path,
+    }
+}
+
 /// A file's name less a final `.gz` or `.zst`; empty if it is not UTF-8.
 fn unpacked_name(path: &Path) -> &str {
     without_packing(path.file_name().and_then(|name| name.to_str()).unwrap_or_default())
@@ -122,4 +131,20 @@ fn unpacked_name(path: &Path) -> &str {
 
 fn without_packing(name: &str) -> &str {
     name.strip_suffix(".gz").or_else(|| name.strip_suffix(".zst")).unwrap_or(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_gets_slashes_unless_it_is_verbatim() {
+        for (path, expected) in [
+            (r"C:\Users\ann\.pi/agent\a.jsonl", "C:/Users/ann/.pi/agent/a.jsonl"),
+            (r"\\server\share\a.jsonl", "//server/share/a.jsonl"),
+            (r"\\?\C:\runs\a.jsonl", r"\\?\C:\runs\a.jsonl"),
+        ] {
+            assert_eq!(with_slashes(path.into()).as_os_str(), expected);
+        }
+    }
 }

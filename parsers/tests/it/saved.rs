@@ -381,9 +381,12 @@ fn an_archive_that_was_cut_off_is_unreadable() {
 #[test]
 fn odd_folder_names_change_nothing() {
     for mut sample in samples() {
-        let mut names = vec![" -a b [1] é #100%".into(), std::ffi::OsString::from("x.jsonl")];
-        #[cfg(target_os = "linux")]
-        names.push(std::os::unix::ffi::OsStringExt::from_vec(b"new\nline *?\\ \xff".to_vec()));
+        let names = [
+            " -a b [1] é #100%".into(),
+            std::ffi::OsString::from("x.jsonl"),
+            #[cfg(target_os = "linux")]
+            std::os::unix::ffi::OsStringExt::from_vec(b"new\nline *?\\ \xff".to_vec()),
+        ];
         for name in names {
             let moved = sample.root.with_file_name(name);
             std::fs::rename(&sample.root, &moved).unwrap();

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 /// `!` ends the name of an archive, and `:` that of a git revision.
 const SEPARATORS: [char; 4] = ['/', '\\', '!', ':'];
 
-pub(super) struct Places<'a>(BTreeSet<&'a str>);
+pub(super) struct Places(BTreeSet<String>);
 
-impl<'a> Places<'a> {
-    pub fn new(paths: &'a [String]) -> Self {
-        Self(paths.iter().map(|path| path.trim_end_matches(SEPARATORS)).collect())
+impl Places {
+    pub fn new(paths: &[String]) -> Self {
+        Self(paths.iter().map(|path| key(path.trim_end_matches(SEPARATORS))).collect())
     }
 
     /// The longest place that holds the session's store, or else the store itself. One place would
@@ -17,7 +17,7 @@ impl<'a> Places<'a> {
     pub fn name<'s>(&self, source: &'s str) -> &'s str {
         let mut ends =
             [source.len()].into_iter().chain(source.rmatch_indices(SEPARATORS).map(|at| at.0));
-        let Some(mut end) = ends.find(|&end| self.0.contains(&source[..end])) else {
+        let Some(mut end) = ends.find(|&end| self.0.contains(&key(&source[..end]))) else {
             return source;
         };
         if self.0.len() == 1 {
@@ -26,4 +26,9 @@ impl<'a> Places<'a> {
         }
         &source[..end]
     }
+}
+
+/// The same for either separator, since a path that was typed on Windows is reported with `/`.
+fn key(path: &str) -> String {
+    path.replace('\\', "/")
 }
