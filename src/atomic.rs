@@ -1,6 +1,6 @@
 //! The one way in which a file is written: whole or not at all.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, OpenOptions, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -29,21 +29,24 @@ pub(crate) fn write(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<(
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let target = target(path);
-    let mut builder = tempfile::Builder::new();
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true);
     #[cfg(unix)]
-    if matches!(readers, Readers::Anyone) && mode.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    if !matches!(readers, Readers::Anyone) || mode.is_some() {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     }
-    // The error would name the draft, which means nothing to the user.
-    let draft = builder.tempfile_in(target.with_file_name(""));
-    let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
+    let folder = target.with_file_name("");
+    let mut draft = tempfile::Builder::new().make_in(folder, |draft| options.open(draft))?;
     let mut file = draft.as_file();
     file.write_all(bytes)?;
     if let (Some(mode), _) | (None, Readers::Like(mode)) = (mode, readers) {
         file.set_permissions(mode)?;
     }
     file.sync_all()?;
-    draft.persist(target).map(drop).map_err(|error| error.error)
+    // Unlike the draft's own `persist`, this replaces a file that a reader has open on Windows.
+    fs::rename(draft.path(), target)?;
+    draft.disable_cleanup(true);
+    Ok(())
 }
 
 /// Where a path's links end, whether or not anything is there.

@@ -24,6 +24,17 @@ fn a_ledger_replaces_only_a_ledger_or_an_empty_file() {
     }
 }
 
+#[test]
+fn a_file_is_replaced_while_a_reader_has_it_open() {
+    for writer in WRITERS {
+        let sandbox = sandbox();
+        let reader = std::fs::File::open(sandbox.write("out", "").path("out")).unwrap();
+        sandbox.run(&format!("{writer} out")).exits(0);
+        assert_eq!(std::io::read_to_string(reader).unwrap(), "");
+        assert_ne!(sandbox.read("out"), "");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_failed_write_leaves_the_old_file_and_no_other() {
