@@ -33,7 +33,7 @@ jobs:
         with:
           persist-credentials: false
       - if: runner.os == 'Linux'
-        run: pip install cargo-zigbuild==0.24.0 ziglang==0.15.2
+        run: pip install cargo-zigbuild==0.24.0 ziglang==0.17.1
       - uses: taiki-e/upload-rust-binary-action@f0d45ae91ee7b8ee928de7a9d04d893a08bcbec6 # v1.30.2
         with:
           bin: compaudit
