@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use crate::problem::Problems;
 use crate::read::json::Fields;
 use crate::read::seams::{ByName, Seams};
+use crate::read::span;
 use crate::source::Source;
 use crate::source::sqlite::Database;
 use crate::{Boundary, Harness, Problem, Session};
@@ -163,6 +164,9 @@ pub enum Depth {
     Boundaries,
     /// All of it.
     Full,
+    /// Like `Boundaries`, but it must also be known when it [started](Session::started) and was
+    /// [updated](Session::updated).
+    Dated,
 }
 
 type Reader = dyn Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync;
@@ -181,6 +185,8 @@ pub struct StoredSession {
     pub modified: Option<SystemTime>,
     /// Whether it is known to be a sub-agent.
     pub subagent: bool,
+    /// The file or folder of `source`.
+    log: Source,
     reader: Box<Reader>,
 }
 
@@ -203,9 +209,9 @@ impl StoredSession {
         source: &Source,
         reader: impl Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync + 'static,
     ) -> Self {
-        let (source, modified) = (source.path().to_owned(), source.modified());
+        let (log, modified, source) = (source.clone(), source.modified(), source.path().to_owned());
         let (id, reader) = (id.into(), Box::new(reader));
-        Self { harness, id, alias: None, source, modified, subagent: false, reader }
+        Self { harness, id, alias: None, source, modified, subagent: false, log, reader }
     }
 
     /// The same session, with the boundaries that `is_earlier` picks marked as such.
@@ -229,6 +235,9 @@ impl StoredSession {
 
     /// Reads the session from its store as it is now.
     pub fn read(&self, depth: Depth) -> Reading {
+        if depth == Depth::Dated {
+            return self.read_dated();
+        }
         let mut problems = Problems::default();
         let read = (self.reader)(depth, &mut problems);
         let mut sessions = problems.note(read).unwrap_or_default();
@@ -238,6 +247,18 @@ impl StoredSession {
             session.alias = self.alias.clone().filter(|_| session.id == self.id);
         }
         Reading { sessions, problems }
+    }
+
+    /// A session that is ruled out unparsed is dated by the two ends of its file, or else read whole.
+    fn read_dated(&self) -> Reading {
+        let mut reading = self.read(Depth::Boundaries);
+        for session in reading.sessions.iter_mut().filter(|own| own.entries.is_empty()) {
+            session.span = span::of(&self.log);
+            if session.span.is_none() {
+                return self.read(Depth::Full);
+            }
+        }
+        reading
     }
 }
 

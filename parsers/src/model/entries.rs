@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io;
 use std::ops::{Index, Range};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,7 +15,10 @@ const IN_MEMORY: usize = 8 << 20;
 
 /// Text of this size gets all its room at once. Growing would copy it again and again, whereas
 /// pages that are never touched cost nothing.
-const LARGE: usize = 128 << 10;
+const LARGE: usize = 32 << 10;
+
+/// Entries are short, so one read from the file serves many that are gone through in order.
+const READ_AHEAD: u64 = 128 << 10;
 
 /// The entries of a session, indexed by [`EntryId`].
 #[derive(Debug, Default)]
@@ -28,7 +31,7 @@ pub struct Entries {
     /// The text from offset `spilled` on. An entry is wholly here or wholly in `spill`.
     recent: String,
     spilled: u64,
-    spill: Option<Mutex<Spill>>,
+    spill: Option<Spill>,
     /// Set once the temporary file cannot be written; all further text stays in memory.
     cannot_spill: bool,
     failure: OnceLock<io::Error>,
@@ -57,10 +60,12 @@ impl Entries {
         if let Some(start) = entry.offset.checked_sub(self.spilled) {
             return Cow::Borrowed(&self.recent[start as usize..][..entry.bytes()]);
         }
-        Cow::Owned(self.read_back(entry).unwrap_or_else(|error| {
-            self.failure.get_or_init(|| error);
-            String::new()
-        }))
+        Cow::Owned(self.read_back(entry.offset..entry.offset + u64::from(entry.len)))
+    }
+
+    /// A quicker way to the texts of many entries, if they are asked for in order.
+    pub fn texts(&self) -> Texts<'_> {
+        Texts { entries: self, start: 0, ahead: String::new() }
     }
 
     /// The question that an entry answers, if the user gave it to a question tool.
@@ -174,18 +179,50 @@ impl Entries {
     fn spill(&mut self, text: &str) -> io::Result<()> {
         let file = match &mut self.spill {
             Some(file) => file,
-            none => none.insert(Mutex::new(Spill::new()?)),
+            none => none.insert(Spill::new()?),
         };
-        let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
         file.write(self.spilled, [&self.recent, text])?;
         self.spilled += (self.recent.len() + text.len()) as u64;
         self.recent.clear();
         Ok(())
     }
 
-    fn read_back(&self, entry: &Entry) -> io::Result<String> {
-        let file = self.spill.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        file.lock().unwrap_or_else(PoisonError::into_inner).read(entry.offset, entry.bytes())
+    fn read_back(&self, Range { start, end }: Range<u64>) -> String {
+        let read = self.spill.as_ref().map(|file| file.read(start, (end - start) as usize));
+        read.unwrap_or(Ok(String::new())).unwrap_or_else(|error| {
+            self.failure.get_or_init(|| error);
+            String::new()
+        })
+    }
+}
+
+/// Reads ahead in the text of a session's [`Entries`].
+#[derive(Debug)]
+pub struct Texts<'a> {
+    entries: &'a Entries,
+    /// The offset of `ahead`.
+    start: u64,
+    ahead: String,
+}
+
+impl Texts<'_> {
+    /// The same as [`Entries::text`].
+    pub fn get(&mut self, id: EntryId) -> &str {
+        let Entries { entries, recent, spilled, .. } = self.entries;
+        let (offset, length) = (entries[id.index()].offset, entries[id.index()].bytes());
+        if let Some(start) = offset.checked_sub(*spilled) {
+            return &recent[start as usize..][..length];
+        }
+        if offset < self.start || offset + length as u64 > self.start + self.ahead.len() as u64 {
+            let later = &entries[id.index() + 1..];
+            let next = later.get(later.partition_point(|own| own.offset < offset + READ_AHEAD));
+            let end = next.map_or(*spilled, |next| next.offset.min(*spilled));
+            (self.start, self.ahead) = (offset, self.entries.read_back(offset..end));
+        }
+        self.ahead
+            .get((offset - self.start) as usize..)
+            .and_then(|own| own.get(..length))
+            .unwrap_or("")
     }
 }
 
@@ -225,5 +262,7 @@ mod tests {
         let ids: Vec<_> = texts.iter().map(|t| entries.push(Role::User, t, stamp())).collect();
         assert!(entries.recent.len() <= IN_MEMORY && entries.spilled > 0);
         assert!(ids.iter().zip(&texts).all(|(&id, text)| entries.text(id) == *text));
+        let mut in_order = entries.texts();
+        assert!(ids.iter().zip(&texts).rev().all(|(&id, text)| in_order.get(id) == text));
     }
 }

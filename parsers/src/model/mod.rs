@@ -10,11 +10,12 @@ mod stamp;
 mod window;
 
 pub use boundary::{Boundary, Fidelity, Kind, Previous, Trigger};
-pub use entries::Entries;
+pub use entries::{Entries, Texts};
 pub(crate) use entry::Call;
 pub use entry::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Todo, ToolCall};
 pub use harness::Harness;
 pub use session::{Capture, Session, Task, Usage};
 pub(crate) use stamp::SourceId;
 pub use stamp::Stamp;
+pub(crate) use window::Edit;
 pub use window::Window;

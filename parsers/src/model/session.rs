@@ -46,6 +46,8 @@ pub struct Session {
     pub tasks: Vec<Task>,
     /// Whether a record could not be read, so that text may be missing from any window.
     pub damaged: bool,
+    /// The times of its first and last record, if it was ruled out unparsed.
+    pub(crate) span: Option<[Timestamp; 2]>,
     sources: Vec<Source>,
 }
 
@@ -105,6 +107,7 @@ impl Session {
             usage: Vec::new(),
             tasks: Vec::new(),
             damaged: false,
+            span: None,
             sources: Vec::new(),
         }
     }
@@ -158,7 +161,17 @@ impl Session {
 
     /// The time of the newest entry or boundary that has one.
     pub fn updated(&self) -> Option<Timestamp> {
+        self.times().max()
+    }
+
+    /// The time of the oldest.
+    pub fn started(&self) -> Option<Timestamp> {
+        self.times().min()
+    }
+
+    fn times(&self) -> impl Iterator<Item = Timestamp> {
         let entries = self.entries.iter().map(|(_, entry)| entry.stamp);
-        entries.chain(self.boundaries.iter().map(|b| b.stamp)).filter_map(|s| s.time()).max()
+        let stamps = entries.chain(self.boundaries.iter().map(|boundary| boundary.stamp));
+        stamps.filter_map(|stamp| stamp.time()).chain(self.span.into_iter().flatten())
     }
 }

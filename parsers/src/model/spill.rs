@@ -1,41 +1,33 @@
 //! The unlinked temporary file that holds a long session's text.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 
-/// Entries are short and mostly read back in order, so one read from the file serves many.
-const READ_AHEAD: usize = 32 << 10;
+use crate::source::read_at;
 
+/// It is read by position, so any number of threads can read at once.
 #[derive(Debug)]
-pub(super) struct Spill {
-    file: BufReader<File>,
-    /// Where the last read ended, unless a write or a failure has followed it.
-    position: Option<u64>,
-}
+pub(super) struct Spill(File);
 
 impl Spill {
     pub fn new() -> io::Result<Self> {
-        Ok(Self {
-            file: BufReader::with_capacity(READ_AHEAD, tempfile::tempfile()?),
-            position: None,
-        })
+        tempfile::tempfile().map(Self)
     }
 
     /// Writes the texts one after another, from that offset on.
     pub fn write(&mut self, offset: u64, texts: [&str; 2]) -> io::Result<()> {
-        self.position = None;
-        self.file.seek(SeekFrom::Start(offset))?;
-        texts.iter().try_for_each(|text| self.file.get_mut().write_all(text.as_bytes()))
+        self.0.seek(SeekFrom::Start(offset))?;
+        texts.iter().try_for_each(|text| self.0.write_all(text.as_bytes()))
     }
 
-    pub fn read(&mut self, offset: u64, length: usize) -> io::Result<String> {
-        match self.position.take().and_then(|position| offset.checked_signed_diff(position)) {
-            Some(distance) => self.file.seek_relative(distance)?,
-            None => _ = self.file.seek(SeekFrom::Start(offset))?,
+    pub fn read(&self, offset: u64, length: usize) -> io::Result<String> {
+        let (mut bytes, mut filled) = (vec![0; length], 0);
+        while filled < length {
+            match read_at(&self.0, &mut bytes[filled..], offset + filled as u64)? {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                read => filled += read,
+            }
         }
-        let mut bytes = vec![0; length];
-        self.file.read_exact(&mut bytes)?;
-        self.position = Some(offset + length as u64);
         String::from_utf8(bytes).map_err(io::Error::other)
     }
 }
@@ -46,16 +38,12 @@ mod tests {
 
     #[test]
     fn text_reads_back_in_any_order_and_between_writes() {
-        let (mut spill, long) = (Spill::new().unwrap(), "-".repeat(2 * READ_AHEAD));
-        spill.write(0, ["one two", &long]).unwrap();
-        let end = 7 + long.len() as u64;
+        let mut spill = Spill::new().unwrap();
+        spill.write(0, ["one ", "two"]).unwrap();
         assert_eq!(spill.read(4, 3).unwrap(), "two");
         assert_eq!(spill.read(0, 3).unwrap(), "one");
-        spill.write(end, ["three", "four"]).unwrap();
-        assert_eq!(spill.read(3, 1).unwrap(), " ");
-        assert_eq!(spill.read(end + 5, 4).unwrap(), "four");
-        assert!(spill.read(end, 10).is_err());
-        assert_eq!(spill.read(7, long.len()).unwrap(), long);
-        assert_eq!(spill.read(end, 5).unwrap(), "three");
+        spill.write(7, ["three", "four"]).unwrap();
+        assert_eq!(spill.read(12, 4).unwrap(), "four");
+        assert!(spill.read(7, 10).is_err());
     }
 }

@@ -149,7 +149,10 @@ impl Lines {
         }
         let room = self.buffer.len().clamp(8 << 10, Self::CHUNK);
         if self.buffer.len() < held + room {
-            make_room(&mut self.buffer, held + room, self.limit + Self::CHUNK)?;
+            // Room that is never written to costs nothing, whereas each doubling would copy.
+            let wanted =
+                if room == Self::CHUNK { Self::KEPT.max(held + room) } else { held + room };
+            make_room(&mut self.buffer, wanted, self.limit + Self::CHUNK)?;
             self.buffer.resize(held + room, 0);
         }
         self.pending = 0..held;

@@ -8,5 +8,6 @@ pub(crate) mod repository;
 mod salvage;
 pub(crate) mod seams;
 pub(crate) mod sign;
+pub(crate) mod span;
 pub(crate) mod text;
 pub(crate) mod time;

@@ -103,6 +103,15 @@ impl Source {
         Ok(String::from_utf8_lossy(&head).into_owned())
     }
 
+    /// The last so many bytes of the content, if they can be had without reading the rest.
+    pub fn end(&self, at_most: u64) -> Option<String> {
+        let Opened::Seekable(bytes) = self.stored().ok()? else { return None };
+        let length = at_most.min(bytes.length());
+        let end = bytes.part(bytes.length() - length, length)?;
+        is_plain(&bytes.head(MAGIC).ok()?)
+            .then(|| Some(String::from_utf8_lossy(&end.head(length).ok()?).into_owned()))?
+    }
+
     /// Sorts the file by its first bytes. Its first line may be the end of a cut record.
     pub fn content(&self) -> Result<Content, Problem> {
         let mut head = Vec::new();

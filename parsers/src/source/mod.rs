@@ -23,6 +23,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use self::archive::Allowance;
+pub(crate) use self::bytes::read_at;
 use self::bytes::{Bytes, Opened};
 use self::content::Start;
 pub use self::content::read_text;

@@ -206,7 +206,7 @@ impl Timeline {
         self.fix_after();
         let arrival = self.close_sequel();
         // Where history is missing, an empty window would claim that nothing was lost.
-        boundary.before.take_if(|before| before.is_empty() && boundary.fidelity != Fidelity::Exact);
+        boundary.before.take_if(|before| boundary.fidelity != Fidelity::Exact && before.is_empty());
         if boundary.kind != Kind::Prune {
             self.clear_doubts();
         }

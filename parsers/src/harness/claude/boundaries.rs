@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::branches::{Branches, last_copy};
-use super::context::{Context, Point, Replies};
+use super::context::{Context, Landing, Point, Replies, landings};
 use super::links::Links;
 use super::tree::{Claim, Compaction, Doubt, Kept, RowId, RowKind, Tree};
 use crate::{Boundary, Fidelity, Previous, Session, Usage, Window};
@@ -19,7 +19,8 @@ pub(super) fn build(mut tree: Tree, links: Links, session: &mut Session) {
     let newest = links.last();
     drop(links);
 
-    let history = History { branches: Branches::of(&tree, newest), tree: &tree, replies };
+    let (branches, landings) = (Branches::of(&tree, newest), landings(&tree, &replies));
+    let history = History { tree: &tree, replies, landings, branches };
     session.boundaries = (0..tree.marks.len()).map(|index| history.boundary(index)).collect();
     session.usage = history.usage();
     if let Some(newest) = newest {
@@ -36,7 +37,7 @@ fn kept(compaction: &Compaction, tree: &Tree, links: &Links, replies: &Replies) 
         Claim::Listed(ref ids) => ids.iter().filter_map(|&id| links.row(id)).collect(),
         Claim::Segment { head, tail } => match tail.and_then(|tail| links.row(tail)) {
             Some(leaf) if leaf < own => {
-                let mut rows = Context::at(Point { leaf, until: own }, tree, replies).rows;
+                let mut rows = Context::at(Point { leaf, until: own }, tree, replies, &[]).rows;
                 let head = head.and_then(|head| links.row(head));
                 let dropped = rows.iter().position(|&row| Some(row) == head).unwrap_or(rows.len());
                 rows.split_off(if compaction.keeps_start { 0 } else { dropped })
@@ -58,12 +59,19 @@ fn kept(compaction: &Compaction, tree: &Tree, links: &Links, replies: &Replies) 
 struct History<'a> {
     tree: &'a Tree,
     replies: Replies,
+    landings: Vec<Landing>,
     branches: Branches,
 }
 
 impl History<'_> {
     fn context(&self, point: Point) -> Context<'_> {
-        Context::at(point, self.tree, &self.replies)
+        Context::at(point, self.tree, &self.replies, &self.landings)
+    }
+
+    /// A context whose `rows` has all of those that come after `row`.
+    fn context_since(&self, row: RowId, point: Point) -> Context<'_> {
+        let earlier = self.landings.partition_point(|landing| landing.row <= row);
+        Context::at(point, self.tree, &self.replies, &self.landings[..earlier])
     }
 
     fn boundary(&self, index: usize) -> Boundary {
@@ -84,7 +92,7 @@ impl History<'_> {
         self.look_back(row, &mut boundary);
 
         let request = span.first_reply.and_then(|reply| Point::before(reply, tree));
-        let mut after = self.context(request.unwrap_or(Point::after(span.last_row)));
+        let mut after = self.context_since(row, request.unwrap_or(Point::after(span.last_row)));
         // A rewind can leave the summary behind before any request has carried it.
         if let Some(summary) = compaction.and_then(|compaction| compaction.summary)
             && !after.rows.contains(&summary)
@@ -115,11 +123,9 @@ impl History<'_> {
             return boundary.fidelity.lower(Doubt::StartMissing.fidelity());
         };
         boundary.fidelity.lower(before.fidelity());
-        let headless =
-            || before.rows.iter().any(|&row| tree[row].doubt == Some(Doubt::StartMissing));
         boundary.previous = match tree.predecessor(row).and_then(|above| self.branches.mark(above))
         {
-            None if headless() => Previous::Unknown,
+            None if before.is_headless() => Previous::Unknown,
             previous => previous.into(),
         };
         // A microcompaction's own `preTokens` counts only tool results, so the last request serves.
@@ -140,7 +146,7 @@ impl History<'_> {
         let tree = self.tree;
         let restated = last_copy(tree, row);
         let is_step = |row: RowId| matches!(tree[row].kind, RowKind::Prompt | RowKind::Assistant);
-        let rows = self.context(end).rows.into_iter().filter(|&row| row > restated);
+        let rows = self.context_since(row, end).rows.into_iter().filter(|&row| row > restated);
         rows.skip_while(|&row| !is_step(row)).map(|row| tree[row].entries.clone()).collect()
     }
 

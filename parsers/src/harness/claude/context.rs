@@ -2,9 +2,8 @@
 
 use std::iter::successors;
 
-use rustc_hash::FxHashMap;
-
-use super::tree::{Compaction, RowId, RowKind, Tree};
+use super::tree::{Compaction, Doubt, RowId, RowKind, Tree};
+use crate::model::Edit;
 use crate::{EntryId, Fidelity, Window};
 
 /// A moment in a conversation.
@@ -45,23 +44,64 @@ impl Replies {
     }
 }
 
+/// The context up to a row that many boundaries come after: a prune, or a point of rewinding. A
+/// walk up the chain can stop there.
+pub(super) struct Landing {
+    pub row: RowId,
+    window: Window,
+    fidelity: Fidelity,
+    is_headless: bool,
+}
+
+/// In file order.
+pub(super) fn landings(tree: &Tree, replies: &Replies) -> Vec<Landing> {
+    let is_step = |&row: &RowId| matches!(tree[row].kind, RowKind::Prompt | RowKind::Compaction);
+    let mut parents: Vec<_> =
+        tree.ids().filter(is_step).filter_map(|row| tree[row].parent).collect();
+    parents.sort_unstable();
+    let forks = parents.chunk_by(PartialEq::eq).filter(|same| same.len() > 1).map(|same| same[0]);
+    let prunes =
+        tree.marks.iter().map(|mark| mark.row).filter(|&row| tree[row].kind == RowKind::Prune);
+    let mut rows: Vec<_> = forks.chain(prunes).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    let mut landings = Vec::new();
+    for row in rows {
+        let context = Context::at(Point::after(row), tree, replies, &landings);
+        if context.last_of_replies <= row {
+            let (fidelity, is_headless) = (context.fidelity(), context.is_headless());
+            let window = context.unpruned().shared(context.edits().collect());
+            landings.push(Landing { row, window, fidelity, is_headless });
+        }
+    }
+    landings
+}
+
 pub(super) struct Context<'a> {
     tree: &'a Tree,
     until: RowId,
     /// The compaction that it starts from.
     base: Option<&'a Compaction>,
+    /// What it starts from instead. `rows` then has only those that follow.
+    landing: Option<&'a Landing>,
     pub rows: Vec<RowId>,
+    /// The last row of the chain or of any reply on it, even if that is not written yet.
+    last_of_replies: RowId,
 }
 
 impl<'a> Context<'a> {
-    pub fn at(point: Point, tree: &'a Tree, replies: &Replies) -> Self {
-        let (mut rows, mut base, mut kept) = (Vec::new(), None, &[][..]);
+    pub fn at(point: Point, tree: &'a Tree, replies: &Replies, landings: &'a [Landing]) -> Self {
+        let (mut rows, mut base, mut landing, mut kept) = (Vec::new(), None, None, &[][..]);
         let mut link = Some((point.until, point.leaf));
         while let Some((child, row)) = link {
             if let Some(keeper) = tree.keeper(child, row) {
                 let count = keeper.kept.rows.iter().position(|&each| each == row);
                 (base, kept) = (Some(keeper), &keeper.kept.rows[..count.map_or(0, |at| at + 1)]);
                 rows.extend((keeper.row.0..=anchor(keeper).0).map(RowId));
+                break;
+            }
+            if let Ok(found) = landings.binary_search_by_key(&row, |landing| landing.row) {
+                landing = Some(&landings[found]);
                 break;
             }
             rows.push(row);
@@ -77,41 +117,46 @@ impl<'a> Context<'a> {
         let mut met: Vec<_> = blocks.filter_map(|&row| tree[row].reply).collect();
         met.sort_unstable();
         met.dedup();
-        let in_reach = |&row: &RowId| row < point.until && base.is_none_or(|base| row > base.row);
+        let mut last_of_replies = rows.iter().copied().max().unwrap_or(point.leaf);
+        let in_reach = |&row: &RowId| {
+            last_of_replies = last_of_replies.max(row);
+            row < point.until && base.is_none_or(|base| row > base.row)
+        };
         rows.extend(met.into_iter().flat_map(|reply| replies.rows(reply)).filter(in_reach));
         // The rows are two sorted runs, which this sort only merges.
         rows.sort();
         rows.dedup();
 
+        let is_not_a_start = |landing: &Landing| {
+            rows.first().copied().unwrap_or(point.until).min(point.until) <= landing.row
+                || system_prompt(tree, landing.row.next()) != system_prompt(tree, point.until)
+        };
+        if landing.is_some_and(is_not_a_start) {
+            return Self::at(point, tree, replies, &[]);
+        }
         let at = base.map_or(0, |base| rows.partition_point(|&row| row <= anchor(base)));
         rows.splice(at..at, kept.iter().copied());
-        Self { tree, until: point.until, base, rows }
+        Self { tree, until: point.until, base, landing, rows, last_of_replies }
     }
 
     /// The system prompt and the rows' entries, less what has been pruned.
     pub fn window(&self) -> Window {
-        let Tree { system_prompts, marks, .. } = self.tree;
-        let mut window = Window::default();
-        let prompts =
-            &system_prompts[..system_prompts.partition_point(|&(row, _)| row < self.until)];
-        window.extend(prompts.last().map(|&(_, entry)| entry));
+        let edits: Vec<_> = self.edits().collect();
+        if edits.is_empty() { self.unpruned() } else { self.unpruned().shared(edits) }
+    }
 
-        let pruned = self.prunes().into_iter().flat_map(|index| &marks[index].edits);
-        let edits: FxHashMap<_, _> = pruned.copied().collect();
-        for entries in self.rows.iter().map(|&row| &self.tree[row].entries) {
-            if edits.is_empty() {
-                window.push_range(entries.clone());
-            } else {
-                let ids = EntryId::each(entries.clone());
-                window.extend(ids.filter_map(|id| edits.get(&id).copied().unwrap_or(Some(id))));
-            }
-        }
+    fn unpruned(&self) -> Window {
+        let mut window = match self.landing {
+            Some(landing) => landing.window.clone(),
+            None => system_prompt(self.tree, self.until).into_iter().collect(),
+        };
+        self.rows.iter().for_each(|&row| window.push_range(self.tree[row].entries.clone()));
         window
     }
 
-    /// The marks of the prunes that apply, oldest first: those among the rows, and those that
+    /// Those of the prunes that apply, oldest first: the prunes among the rows, and those that
     /// reached the kept rows before the compaction did.
-    fn prunes(&self) -> Vec<usize> {
+    fn edits(&self) -> impl Iterator<Item = Edit> {
         let tree = self.tree;
         let earlier = self.base.into_iter().flat_map(|base| {
             let oldest = base.kept.rows.iter().min().copied().unwrap_or(base.row);
@@ -123,11 +168,11 @@ impl<'a> Context<'a> {
         let mut marks: Vec<_> = prunes.filter_map(|row| tree.mark_at(row)).collect();
         marks.sort_unstable();
         marks.dedup();
-        marks
+        marks.into_iter().flat_map(|index| tree.marks[index].edits.iter().copied())
     }
 
     pub fn fidelity(&self) -> Fidelity {
-        let mut fidelity = Fidelity::Exact;
+        let mut fidelity = self.landing.map_or(Fidelity::Exact, |own| own.fidelity.clone());
         // A compaction's own doubt is about the history that it replaced.
         let rows = self.rows.iter().map(|&row| &self.tree[row]);
         for doubt in rows.filter(|row| row.kind != RowKind::Compaction).filter_map(|row| row.doubt)
@@ -136,6 +181,17 @@ impl<'a> Context<'a> {
         }
         fidelity
     }
+
+    /// Whether its start is not in the file.
+    pub fn is_headless(&self) -> bool {
+        self.landing.is_some_and(|landing| landing.is_headless)
+            || self.rows.iter().any(|&row| self.tree[row].doubt == Some(Doubt::StartMissing))
+    }
+}
+
+fn system_prompt(tree: &Tree, until: RowId) -> Option<EntryId> {
+    let written = tree.system_prompts.partition_point(|&(row, _)| row < until);
+    tree.system_prompts[..written].last().map(|&(_, entry)| entry)
 }
 
 /// The row that a compaction's kept rows follow.

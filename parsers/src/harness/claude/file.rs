@@ -1,8 +1,10 @@
 //! Reads one file: a session, and in old releases the sub-agents whose rows are mixed into it.
 
+use std::ops::ControlFlow;
+
 use rustc_hash::FxHashMap;
 
-use super::line::{Id, Line, Type};
+use super::line::{Id, Line, Parser, Type};
 use super::transcript::Transcript;
 use super::{HARNESS, stream};
 use crate::problem::Problems;
@@ -73,14 +75,12 @@ fn torn_summary(session: &Session, input: &Source) -> Option<Problem> {
 
 fn rows(input: &Source, id: &str, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
     let (mut threads, mut unknown) = (Threads::new(input, id), None);
-    records::read(input, &SIGNS, problems, |record| {
-        let parsed = Line::parse(record);
-        let line = parsed.as_ref().map_err(|&error| error)?;
+    records::read_parsed(input, &SIGNS, problems, &Parser, |line, record| {
         if line.is_linked() {
             unknown = unknown.or_else(|| Some((novelty(line)?, record.line)));
             threads.of(line).add(line, record.line);
         }
-        Ok(())
+        ControlFlow::Continue(())
     })?;
     if let Some((cause, line)) = unknown {
         problems.push(Problem::incomplete(input.path(), cause).at(Place::Line(line)));

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use super::attachment::Attachment;
 use super::block::Block;
 use crate::read::json::{self, Raw, Text, TextOr};
-use crate::read::records::Record;
+use crate::read::records::{self, Record};
 
 /// The hash of a uuid or a tool call's id, which stands in for it to keep rows small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +86,16 @@ struct Envelope<'a> {
     parent_uuid: Option<Raw<'a>>,
     is_sidechain: Option<bool>,
     agent_id: Option<Raw<'a>>,
+}
+
+pub(super) struct Parser;
+
+impl records::Parser for Parser {
+    type Parsed<'a> = Line<'a>;
+
+    fn parse<'a>(&self, record: Record<'a>) -> Result<Line<'a>, json::Error> {
+        Line::parse(record)
+    }
 }
 
 impl<'a> Line<'a> {

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut, Range};
 use rustc_hash::FxHashSet;
 
 use super::line::Id;
+use crate::model::Edit;
 use crate::{Boundary, EntryId, Fidelity, Stamp};
 
 /// A row's position among the rows of its conversation, in file order.
@@ -73,7 +74,7 @@ pub(super) struct Mark {
     pub row: RowId,
     pub boundary: Boundary,
     /// The entries that a prune takes out of the context, and what it puts in their place.
-    pub edits: Vec<(EntryId, Option<EntryId>)>,
+    pub edits: Vec<Edit>,
 }
 
 pub(super) struct Compaction {

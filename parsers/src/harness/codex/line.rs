@@ -11,6 +11,7 @@ use super::budget::Budget;
 use super::item::Item;
 use super::rollout::Layout;
 use crate::read::json::{self, Fields, Raw, Text};
+use crate::read::records::{Parser, Record};
 use crate::read::time;
 
 /// A file with none of these has neither a boundary nor the echo of one.
@@ -116,6 +117,14 @@ impl<'a> Line<'a> {
         };
         let ordinal = line.value("ordinal");
         Ok(Self { time: None, ordinal, payload })
+    }
+}
+
+impl Parser for Layout {
+    type Parsed<'a> = Line<'a>;
+
+    fn parse<'a>(&self, record: Record<'a>) -> Result<Line<'a>, json::Error> {
+        Line::parse(record.text, *self)
     }
 }
 

@@ -70,24 +70,24 @@ impl Replay {
 
     pub fn line(
         &mut self,
-        payload: Payload<'_>,
+        payload: &Payload<'_>,
         ordinal: u64,
         stamp: Stamp,
         lineage: &Lineage<'_>,
     ) -> Result<(), Unread> {
         match payload {
             Payload::Header { system_prompt } => self.header(system_prompt.as_deref(), stamp),
-            Payload::Item(item, metadata) => self.item(&item, metadata, stamp),
+            Payload::Item(item, metadata) => self.item(item, *metadata, stamp),
             Payload::Compacted(compacted) => {
-                return self.compact(&compacted, ordinal, stamp, lineage);
+                return self.compact(compacted, ordinal, stamp, lineage);
             }
             Payload::Settings { model, cwd, budget } => {
                 self.timeline.set_model(model.as_deref());
-                self.branch.budget = budget;
+                self.branch.budget = *budget;
                 self.note_cwd(cwd.as_deref());
             }
             Payload::TurnStarted { id } => {
-                let id = id.filter(|id| is_uuid(id)).map(String::from);
+                let id = id.as_deref().filter(|id| is_uuid(id)).map(String::from);
                 self.branch.turn = Some(Turn { id, ..Turn::default() });
             }
             Payload::TurnCompleted => {
@@ -95,8 +95,8 @@ impl Replay {
                 self.branch.turn = None;
             }
             Payload::TurnAborted => self.branch.turn = None,
-            Payload::RolledBack { turns } => self.roll_back(turns),
-            Payload::Tokens(tokens) => self.count(tokens, stamp),
+            Payload::RolledBack { turns } => self.roll_back(*turns),
+            Payload::Tokens(tokens) => self.count(*tokens, stamp),
             Payload::CommandFailed => self.script = self.script.map(|(call, _)| (call, true)),
             Payload::Echo => return self.echo(),
             Payload::Other => {}

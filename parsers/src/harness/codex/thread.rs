@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::HARNESS;
 use super::catalogue::Catalogue;
 use super::identity::Lineage;
-use super::line::{Line, MARKERS, Repeats};
+use super::line::{MARKERS, Repeats};
 use super::replay::{Replay, Start};
 use super::rollout::{Base, Layout, Rollout};
 use crate::problem::Problems;
@@ -168,17 +168,16 @@ impl Step {
         // A copy of another thread may leave lines out on purpose.
         let copies = header.subagent || (header.base.is_none() && !header.ancestors.is_empty());
         let (mut repeats, mut unread) = (Repeats::default(), None);
-        records::read_until(input, &SIGNS, problems, |record| {
-            let line = Line::parse(record.text, header.layout)?;
-            if repeats.includes(&line, record.text) {
-                return Ok(ControlFlow::Continue(()));
+        records::read_parsed(input, &SIGNS, problems, &header.layout, |line, record| {
+            if repeats.includes(line, record.text) {
+                return ControlFlow::Continue(());
             }
             let ordinal = line.ordinal.unwrap_or(next);
             while let Some((_, steps)) = forks.next_if(|&(&end, _)| end <= ordinal) {
                 starts.extend(steps.iter().map(|&step| (step, replay.mark())));
             }
             if forks.peek().is_none() && !lineage.is_own() {
-                return Ok(ControlFlow::Break(()));
+                return ControlFlow::Break(());
             }
             // A later gap may be only events that someone took out.
             if ordinal > next && next == second && !copies {
@@ -186,10 +185,10 @@ impl Step {
             }
             next = next.max(ordinal.saturating_add(1));
             let stamp = Stamp::new(source, record.line, line.time);
-            if let Err(cause) = replay.line(line.payload, ordinal, stamp, lineage) {
+            if let Err(cause) = replay.line(&line.payload, ordinal, stamp, lineage) {
                 unread.get_or_insert((cause, Place::Line(record.line)));
             }
-            Ok(ControlFlow::Continue(()))
+            ControlFlow::Continue(())
         })?;
         if let Some((cause, place)) = unread {
             problems.push(Problem::incomplete(input.path(), cause).at(place));

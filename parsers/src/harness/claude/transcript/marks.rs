@@ -5,6 +5,7 @@ use crate::harness::claude::attachment::Phase;
 use crate::harness::claude::line::{CompactMetadata, Id, Line, Preserved};
 use crate::harness::claude::summary;
 use crate::harness::claude::tree::{Claim, Compaction, Doubt, Kept, Mark, Row, RowKind};
+use crate::model::Edit;
 use crate::read::json::TextOr;
 use crate::read::text::digest;
 use crate::{Boundary, EntryId, Kind, Origin, Role, Stamp, Trigger};
@@ -127,11 +128,7 @@ impl Transcript {
     }
 
     /// The edits that put one entry in place of a tool's output and its further parts.
-    fn replacing(
-        &self,
-        output: EntryId,
-        stand_in: Option<EntryId>,
-    ) -> impl Iterator<Item = (EntryId, Option<EntryId>)> {
+    fn replacing(&self, output: EntryId, stand_in: Option<EntryId>) -> impl Iterator<Item = Edit> {
         let parts = self.session.entries.parts_of_output(output);
         parts.map(move |part| (part, stand_in.filter(|_| part == output)))
     }
@@ -149,7 +146,7 @@ impl Transcript {
         key: String,
         kind: Kind,
         stamp: Stamp,
-        edits: Vec<(EntryId, Option<EntryId>)>,
+        edits: Vec<Edit>,
     ) -> &mut Boundary {
         let mut boundary = Boundary::new(key, kind, stamp);
         (boundary.inherited, boundary.model) = (line.forked_from.is_some(), self.model.clone());

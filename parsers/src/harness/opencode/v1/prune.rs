@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
-
 use crate::harness::opencode::record::{Millis, key};
 use crate::harness::opencode::text::CLEARED;
 use crate::timeline::Timeline;
@@ -29,14 +27,14 @@ impl Prunings {
         start: usize,
         now: Option<Millis>,
     ) {
-        let mut placeholders = FxHashMap::default();
+        let mut placeholders = Vec::new();
         let mut oldest: Option<(EntryId, Millis)> = None;
         while let Some((time, index)) = self.next_before(now) {
             let entries = &mut timeline.session.entries;
             let output = history[index];
             history[index] = entries.push(Role::Boilerplate, CLEARED, entries[output].stamp);
             if index >= start {
-                placeholders.insert(output, history[index]);
+                placeholders.push((output, Some(history[index])));
                 oldest = Some(oldest.map_or((output, time), |known| known.min((output, time))));
             }
         }
@@ -48,9 +46,7 @@ impl Prunings {
         let stamp = Stamp::new(source, position, time.timestamp());
         let mut boundary = timeline.boundary(key, Kind::Prune, stamp);
         boundary.trigger = Trigger::Auto;
-        let context = timeline.context();
-        let cleared = context.iter().map(|entry| *placeholders.get(&entry).unwrap_or(&entry));
-        timeline.cut(boundary, cleared.collect());
+        timeline.cut(boundary, timeline.context().shared(placeholders));
     }
 
     fn next_before(&mut self, now: Option<Millis>) -> Option<(Millis, usize)> {

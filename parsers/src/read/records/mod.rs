@@ -7,9 +7,12 @@
 //! A record that is over [`RECORD_LIMIT`] or nested too deeply is refused by its line, and the rest
 //! are still read.
 
+mod ahead;
+
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
+pub(crate) use self::ahead::{Parser, read_parsed};
 use super::json::{self, Fields, Raw};
 use super::lines::{Line, Lines};
 use super::salvage::{is_whole, whole_records};
