@@ -32,6 +32,18 @@ pub struct Settings {
     pub detail: Detail,
     /// The paths that the configuration leaves out of a search.
     pub(crate) exclusions: Exclusions,
+    pub(crate) shown: Shown,
+}
+
+/// What the chosen output shows of a boundary. The rest need not be worked out or held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Shown {
+    /// Its findings and skills.
+    Findings,
+    /// Its figures too, but none of its lists.
+    Figures,
+    #[default]
+    All,
 }
 
 /// The levels that the user has chosen for some rules.

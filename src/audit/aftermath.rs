@@ -5,8 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::fate::Fates;
 use super::files::Files;
-use super::{Damage, Scope};
-use crate::Detail;
+use super::{Damage, Reach, Scope};
 use crate::index::is_citing;
 use crate::report::{Aftermath, FailedCall, FailedOn, Fate, Quote};
 
@@ -21,7 +20,7 @@ pub(super) fn of(scope: &Scope<'_>, fates: &Fates, damage: &[Damage], files: &Fi
         location: scope.index.locate(id),
         order: id.index(),
     };
-    let wanted = if scope.settings.detail == Detail::Full { usize::MAX } else { NEXT_MESSAGES };
+    let wanted = if scope.reach == Reach::Full { usize::MAX } else { NEXT_MESSAGES };
     let mut messages = typed.take(wanted).map(quote);
     Aftermath {
         returned: returned(scope, fates),

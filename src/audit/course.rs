@@ -36,6 +36,7 @@ pub(super) fn of(scope: &Scope<'_>) -> Course {
 
 /// The compaction before this one, if both are automatic and next to nothing happened between them.
 fn directly_follows(index: &Index<'_>, position: usize) -> Option<usize> {
+    index.branches.previous(position)?;
     let (session, messages) = (index.session, index.user_messages());
     let last = messages.last_compaction(position)?;
     let window = |position: usize| {

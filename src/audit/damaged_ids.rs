@@ -10,7 +10,7 @@ use compaudit_parsers::{EntryId, Kind, Role};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Damage, Form, evidence};
+use super::{Damage, Form, Reach, evidence};
 use crate::Settings;
 use crate::identifier::credential::MASK;
 use crate::identifier::{Class, opaque};
@@ -40,7 +40,7 @@ impl DamagedIds {
         let summaries = branch(index.session, last).filter(|(_, own)| own.kind == Kind::Summary);
         let positions: Vec<_> = summaries.map(|(position, _)| position).collect();
         let of_summary = |&position: &usize| {
-            let damage = evidence(index, position, settings).damage.into_iter();
+            let damage = evidence(index, position, settings, Reach::Findings).damage.into_iter();
             let spelled = damage.filter(|damage| damage.spelling != MASK);
             spelled.map(move |damage| DamagedId { damage, position })
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use compaudit_parsers::Kind;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
 use super::fate::Fates;
@@ -62,22 +62,30 @@ impl Status {
     }
 }
 
-/// One step for the boundary and each later one, along the newest branch.
-pub(crate) fn decay(position: usize, cohorts: &[Cohort], index: &Index<'_>) -> Option<Vec<Decay>> {
-    let symbols = cohorts[position].before.as_ref()?;
+/// The boundary and the later ones that its window is followed through, along the newest branch.
+pub(crate) fn followed(index: &Index<'_>, position: usize) -> impl Iterator<Item = usize> {
+    let next = |&position: &usize| index.branches.next(position).last().copied();
+    std::iter::successors(Some(position), next).take(FOLLOWED)
+}
+
+/// One step for each of the boundaries that are [`followed`], whose cohorts must be given.
+pub(crate) fn decay(
+    position: usize,
+    cohorts: &FxHashMap<usize, Cohort>,
+    index: &Index<'_>,
+) -> Option<Vec<Decay>> {
+    let symbols = cohorts[&position].before.as_ref()?;
     let mut statuses = vec![Status::Survivor; symbols.len()];
-    let branch = std::iter::successors(Some(position), |&position| {
-        index.branches.next(position).last().copied()
-    });
     let step = |position: usize| {
-        let (mut all, mut classes) = (DecayCounts::default(), BTreeMap::new());
+        let (mut all, mut classes, cohort) =
+            (DecayCounts::default(), BTreeMap::new(), &cohorts[&position]);
         for (status, &symbol) in statuses.iter_mut().zip(symbols) {
-            *status = status.after(symbol, &cohorts[position]);
+            *status = status.after(symbol, cohort);
             status.count(&mut all);
             status.count(classes.entry(index.class_name(symbol)).or_default());
         }
         let classes = classes.into_iter().map(|(name, counts)| (name.to_owned(), counts)).collect();
         Decay { boundary: position + 1, all, classes }
     };
-    Some(branch.take(FOLLOWED).map(step).collect())
+    Some(followed(index, position).map(step).collect())
 }

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::damage::{Form, Found};
 use super::windows::{Carriers, Live};
-use super::{Scope, respelling};
+use super::{Reach, Scope, respelling};
 use crate::index::Symbol;
-use crate::report::{Carrier, Counts, Fate, IdentifierFate, Ratio, Survival};
+use crate::report::{Boundary, Carrier, Counts, Fate, IdentifierFate, Ratio, Survival};
 
 /// One fate for each of [`Before::live`](super::windows::Before::live), in its order.
 pub(super) struct Fates {
@@ -67,7 +67,21 @@ impl Fates {
         scope.before.live.iter().zip(self.fates.iter().copied())
     }
 
-    pub fn survival(&self, scope: &Scope<'_>, wanted: impl Fn(&Live) -> bool) -> Survival {
+    /// Fills in what a boundary's report says of its identifiers.
+    pub fn report(&self, scope: &Scope<'_>, report: &mut Boundary) {
+        if scope.boundary.before.is_some() {
+            let cited = self.survival(scope, |live| live.cited);
+            report.findable = (scope.boundary.kind != Kind::Opaque).then(|| cited.all().findable());
+            (report.survival, report.survival_cited) =
+                (Some(self.survival(scope, |_| true)), Some(cited));
+        }
+        report.carried_by = self.carried_by(scope);
+        report.survival_by_age = self.by_age(scope);
+        report.never_reached_summariser = self.never_reached_summariser(scope);
+        report.identifiers = (scope.reach >= Reach::Identifiers).then(|| self.list(scope));
+    }
+
+    fn survival(&self, scope: &Scope<'_>, wanted: impl Fn(&Live) -> bool) -> Survival {
         let mut by_class = FxHashMap::<_, Counts>::default();
         for (live, fate) in self.iter(scope).filter(|(live, _)| wanted(live)) {
             let counts = by_class.entry(scope.index.catalog.class(live.symbol)).or_default();
@@ -81,7 +95,7 @@ impl Fates {
         Survival(none.chain(counted).map(|(name, counts)| (name.to_owned(), counts)).collect())
     }
 
-    pub fn carried_by(&self, scope: &Scope<'_>) -> BTreeMap<Carrier, usize> {
+    fn carried_by(&self, scope: &Scope<'_>) -> BTreeMap<Carrier, usize> {
         let mut counts = BTreeMap::new();
         for carrier in self.iter(scope).flat_map(|(live, fate)| self.carriers(scope, live, fate)) {
             *counts.entry(carrier).or_default() += 1;
@@ -89,7 +103,7 @@ impl Fates {
         counts
     }
 
-    pub fn by_age(&self, scope: &Scope<'_>) -> Option<[Ratio; 4]> {
+    fn by_age(&self, scope: &Scope<'_>) -> Option<[Ratio; 4]> {
         let mut quarters = [Ratio::default(); 4];
         for (live, fate) in self.iter(scope) {
             let quarter = (live.last_offset * 4 / scope.before.bytes.max(1)).min(3);
@@ -98,14 +112,14 @@ impl Fates {
         (scope.boundary.before.is_some() && scope.boundary.kind != Kind::Opaque).then_some(quarters)
     }
 
-    pub fn never_reached_summariser(&self, scope: &Scope<'_>) -> Option<usize> {
+    fn never_reached_summariser(&self, scope: &Scope<'_>) -> Option<usize> {
         let unseen =
             self.iter(scope).filter(|(live, fate)| *fate == Fate::Lost && !live.reached_summariser);
         scope.boundary.before.as_ref().and(scope.boundary.summariser_limit).map(|_| unseen.count())
     }
 
     /// Each identifier, most recently seen first.
-    pub fn list(&self, scope: &Scope<'_>) -> Vec<IdentifierFate> {
+    fn list(&self, scope: &Scope<'_>) -> Vec<IdentifierFate> {
         let mut order: Vec<_> = self.iter(scope).collect();
         order.sort_by_key(|(live, _)| Reverse(live.last_offset));
         let identifier = |(live, fate): (&Live, Fate)| IdentifierFate {

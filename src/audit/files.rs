@@ -1,6 +1,6 @@
 //! The files that the agent had read or edited: their names, their contents, and later reads.
 
-use compaudit_parsers::{Action, EntryId, Kind, Origin, Role, Session, Window};
+use compaudit_parsers::{Action, EntryId, Kind, Origin, Role, Session};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
@@ -10,6 +10,7 @@ use crate::identifier::Class;
 use crate::report::{Contents, Fate, File, Reread};
 
 /// A boundary's files, and the calls after it that failed on one whose contents were gone.
+#[derive(Default)]
 pub(super) struct Files {
     /// By how often they were touched, with recent touches weighing more.
     pub listed: Vec<File>,
@@ -54,7 +55,7 @@ fn touches(session: &Session, id: EntryId) -> impl Iterator<Item = (&str, Touch)
 
 /// The entries of the window before, less the calls that failed.
 fn succeeded(scope: &Scope<'_>) -> Vec<(usize, EntryId)> {
-    let (session, window) = (scope.session, || scope.boundary.before.iter().flat_map(Window::iter));
+    let (session, window) = (scope.session, || scope.before.window.iter());
     let failures = window().filter(|&id| is_failure(session, id));
     let failed: FxHashSet<_> = failures.filter_map(|id| session.entries[id].answers()).collect();
     window().enumerate().filter(|(_, id)| !failed.contains(id)).collect()
@@ -82,6 +83,9 @@ pub(super) fn maybe_put_back(scope: &Scope<'_>) -> FxHashSet<String> {
 }
 
 pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
+    if !scope.reach.needs_files(scope.index, scope.sequel) {
+        return Files::default();
+    }
     let mut files = touched_before(scope, fates);
     note_contents(scope, &mut files);
     let failures = note_rereads(scope, &mut files);
@@ -121,8 +125,7 @@ impl Touched<'_> {
 fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Touched<'a>> {
     let (session, index) = (scope.session, scope.index);
     let mut files = FxHashMap::default();
-    let Some(window) = &scope.boundary.before else { return files };
-    let (length, put_back) = (window.len() as f64, maybe_put_back(scope));
+    let (length, put_back) = (scope.before.window.len() as f64, maybe_put_back(scope));
     for (place, id) in succeeded(scope) {
         for (spelling, touch) in
             touches(session, id).filter(|(path, _)| !index.extractor.ignores(path))

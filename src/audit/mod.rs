@@ -15,6 +15,8 @@ mod files;
 mod leads;
 mod messages;
 mod misquotation;
+mod reach;
+mod record;
 mod repair;
 mod respelling;
 mod sequel;
@@ -28,18 +30,20 @@ use compaudit_parsers as parsers;
 pub(crate) use self::course::Course;
 pub(crate) use self::damage::{Damage, Form};
 pub(crate) use self::damaged_ids::DamagedIds;
-pub(crate) use self::decay::{Cohort, decay};
+pub(crate) use self::decay::{Cohort, decay, followed as followed_in_decay};
 use self::fate::Fates;
 pub(crate) use self::messages::not_quoted;
 pub(crate) use self::misquotation::Misquotation;
+pub(crate) use self::reach::Reach;
 use self::repair::Told;
 use self::sequel::Sequel;
 pub(crate) use self::summary::SummaryText;
 use self::windows::{After, Before};
 pub(crate) use self::work::OpenWork;
+use crate::Settings;
 use crate::index::Index;
-use crate::report::{self, Fidelity, FileCounts, Lineage};
-use crate::{Detail, Settings};
+use crate::report::{self, FileCounts};
+use crate::settings::Shown;
 
 /// All that is known of one boundary, and all that a rule may look at.
 pub(crate) struct Evidence<'a> {
@@ -50,8 +54,9 @@ pub(crate) struct Evidence<'a> {
     pub summary: Vec<SummaryText<'a>>,
     pub damage: Vec<Damage>,
     pub misquotations: Vec<Misquotation>,
-    pub course: Course,
-    /// What [`decay()`] needs of it; only with [`Detail::Full`].
+    /// A prune has none.
+    pub course: Option<Course>,
+    /// What [`decay()`] needs of it; only with [`Reach::Cohort`] and [`Reach::Full`].
     pub cohort: Option<Cohort>,
 }
 
@@ -59,6 +64,7 @@ pub(crate) struct Evidence<'a> {
 struct Scope<'a> {
     session: &'a parsers::Session,
     settings: &'a Settings,
+    reach: Reach,
     index: &'a Index<'a>,
     /// The boundary's index in the session.
     position: usize,
@@ -68,89 +74,67 @@ struct Scope<'a> {
     sequel: &'a Sequel,
 }
 
-/// Audits the boundary at that position in the session.
+/// Audits the boundary at that position in the session, as far as `reach` says.
 pub(crate) fn evidence<'a>(
     index: &'a Index<'a>,
     position: usize,
     settings: &'a Settings,
+    reach: Reach,
 ) -> Evidence<'a> {
     let (session, boundary) = (index.session, &index.session.boundaries[position]);
-    let before = &Before::new(index, boundary);
-    let after = &After::new(index, boundary, before);
-    let sequel = &Sequel::new(index, position);
-    let scope = &Scope { session, settings, index, position, boundary, before, after, sequel };
-
-    let summary = summary::of(index, after);
-    let told = Told::new(scope);
-    let damage = damage::find(scope, &summary, &told);
-    let fates = Fates::new(scope, &damage);
-    let files = files::of(scope, &fates);
-
-    let (known, full) = (boundary.before.is_some(), settings.detail == Detail::Full);
-    let (fidelity, fidelity_reason) = Fidelity::of(&boundary.fidelity);
-    let (generation, least_generation) = index.branches.generation(position);
-    let skills = skills::of(scope, &told);
-    let file_counts = known.then(|| FileCounts::of(&files.listed));
-    let cost = file_counts.map(|files| cost::of(scope, files));
-    let survival_cited = known.then(|| fates.survival(scope, |live| live.cited));
-    let readable = survival_cited.as_ref().filter(|_| boundary.kind != parsers::Kind::Opaque);
-    let written = summary.iter().filter(|part| part.by_model);
-    let report = report::Boundary {
-        number: position + 1,
-        time: boundary.stamp.time(),
-        location: session.locate(boundary.stamp).into(),
-        kind: boundary.kind.into(),
-        trigger: boundary.trigger.into(),
-        fidelity,
-        fidelity_reason,
-        generation,
-        model: boundary.model.clone(),
-        tokens_before: boundary.tokens_before,
-        tokens_after: boundary.tokens_after,
-        survival: known.then(|| fates.survival(scope, |_| true)),
-        findable: readable.map(|cited| cited.all().findable()),
-        survival_cited,
-        carried_by: fates.carried_by(scope),
-        survival_by_age: fates.by_age(scope),
-        never_reached_summariser: fates.never_reached_summariser(scope),
-        summariser_limit: boundary.summariser_limit,
-        pointer: boundary.pointer.as_deref().map(|pointer| index.mask(pointer)),
-        identifiers: (settings.detail >= Detail::Identifiers).then(|| fates.list(scope)),
-        findings: Vec::new(),
-        summary_characters: (boundary.kind == parsers::Kind::Summary)
-            .then(|| written.map(|part| part.text.trim().chars().count()).sum()),
-        messages: messages::counts(scope),
-        cost,
-        leads: leads::of(scope, &damage.spellings, &files, &skills, cost),
-        skills,
-        file_counts,
-        aftermath: aftermath::of(scope, &fates, &damage.spellings, &files),
-        files: files.listed,
-        decay: None,
-        open_work: None,
-        rank: 0,
-        summary: full.then(|| summary::segments(scope, &summary, &damage.spellings)),
-        lineage: Lineage {
-            key: boundary.key.clone(),
-            keyed_by_content: boundary.keyed_by_content,
-            inherited: boundary.inherited,
-            earlier: boundary.earlier,
-            wording: summary::wording(&summary),
-            aliases: Vec::from_iter(session.alias.clone()),
-            previous: index.branches.previous(position),
-            least_generation,
-        },
-    };
-    let cohort = full.then(|| Cohort::new(scope, &fates));
-    let (misquotations, course) = (misquotation::find(scope, &summary), course::of(scope));
-    Evidence {
+    let mut evidence = Evidence {
         session,
         settings,
-        boundary: report,
-        misquotations,
-        course,
+        boundary: record::of(index, position),
+        summary: Vec::new(),
+        damage: Vec::new(),
+        misquotations: Vec::new(),
+        course: None,
+        cohort: None,
+    };
+    let sequel = &Sequel::new(index, position);
+    if reach.passes_over(index, boundary, sequel) {
+        return evidence;
+    }
+    let before = &Before::new(index, boundary, reach);
+    let after = &After::new(index, boundary, before);
+    let scope =
+        &Scope { session, settings, reach, index, position, boundary, before, after, sequel };
+
+    let (summary, told) = (summary::of(index, after), Told::new(scope));
+    let damage = damage::find(scope, &summary, &told);
+    let report = &mut evidence.boundary;
+    report.skills = skills::of(scope, &told);
+    report.lineage.wording = summary::wording(&summary);
+    let written = summary.iter().filter(|part| part.by_model);
+    report.summary_characters = (boundary.kind == parsers::Kind::Summary)
+        .then(|| written.map(|part| part.text.trim().chars().count()).sum());
+    if reach >= Reach::Rank {
+        let fates = Fates::new(scope, &damage);
+        let files = files::of(scope, &fates);
+        report.file_counts = boundary.before.as_ref().map(|_| FileCounts::of(&files.listed));
+        report.cost = report.file_counts.map(|files| cost::of(scope, files));
+        report.leads = leads::of(scope, &damage.spellings, &files, &report.skills, report.cost);
+        if reach >= Reach::Counts {
+            fates.report(scope, report);
+            report.messages = messages::counts(scope);
+            report.aftermath = aftermath::of(scope, &fates, &damage.spellings, &files);
+            // No sum has a prune's files, and a run of prunes would list each again and again.
+            if settings.shown == Shown::All || boundary.kind != parsers::Kind::Prune {
+                report.files = files.listed;
+            }
+        }
+        if reach == Reach::Full {
+            report.summary = Some(summary::segments(scope, &summary, &damage.spellings));
+        }
+        evidence.cohort =
+            matches!(reach, Reach::Cohort | Reach::Full).then(|| Cohort::new(scope, &fates));
+    }
+    Evidence {
+        misquotations: misquotation::find(scope, &summary),
+        course: (boundary.kind != parsers::Kind::Prune).then(|| course::of(scope)),
         summary,
         damage: damage.spellings,
-        cohort,
+        ..evidence
     }
 }

@@ -4,6 +4,7 @@ use compaudit_parsers::{Boundary, EntryId, Origin, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 use strum::VariantArray;
 
+use super::Reach;
 use crate::index::{Index, Symbol, is_citing, is_counting};
 use crate::report::Carrier;
 
@@ -22,9 +23,9 @@ pub(super) struct Live {
 }
 
 /// The window before a boundary; empty if it is unknown.
-#[derive(Default)]
 pub(super) struct Before {
-    /// In the order of first mention.
+    pub window: Window,
+    /// In the order of first mention. Only from [`Reach::Counts`] on.
     pub live: Vec<Live>,
     /// The length of the window's counted text.
     pub bytes: usize,
@@ -32,17 +33,19 @@ pub(super) struct Before {
     slots: FxHashMap<Symbol, usize>,
     /// The window's other spellings of a file, by its first.
     others: FxHashMap<Symbol, Vec<Symbol>>,
-    entries: FxHashSet<EntryId>,
+    has_entry: Box<dyn Fn(EntryId) -> bool>,
 }
 
 impl Before {
-    pub fn new(index: &Index<'_>, boundary: &Boundary) -> Self {
-        let mut before = Self::default();
-        before.entries.reserve(boundary.before.as_ref().map_or(0, Window::len));
-        for id in boundary.before.iter().flat_map(|window| window.iter()) {
-            let entry = &index.session.entries[id];
-            before.entries.insert(id);
-            if !is_counting(entry) {
+    pub fn new(index: &Index<'_>, boundary: &Boundary, reach: Reach) -> Self {
+        let window = boundary.before.as_ref().map(Window::unshared).unwrap_or_default();
+        let (live, slots, others) = Default::default();
+        let has_entry = Box::new(window.membership());
+        let mut before = Self { window: window.clone(), live, bytes: 0, slots, others, has_entry };
+        for id in window.iter().filter(|&id| is_counting(&index.session.entries[id])) {
+            let (entry, start) = (&index.session.entries[id], before.bytes);
+            before.bytes += entry.bytes();
+            if reach < Reach::Counts {
                 continue;
             }
             let shown = shown_to_summariser(index, boundary, id);
@@ -51,12 +54,11 @@ impl Before {
                     symbol: noted.symbol,
                     cited: is_citing(entry) && noted.is_outside_own_text(),
                     last: (id, noted.symbol),
-                    last_offset: before.bytes + noted.offset(),
+                    last_offset: start + noted.offset(),
                     reached_summariser: noted.offset() < shown,
                 };
                 before.add(index, mention);
             }
-            before.bytes += entry.bytes();
         }
         before
     }
@@ -91,7 +93,7 @@ impl Before {
     }
 
     pub fn has_entry(&self, id: EntryId) -> bool {
-        self.entries.contains(&id)
+        (self.has_entry)(id)
     }
 }
 

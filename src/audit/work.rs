@@ -54,19 +54,17 @@ impl<'a> OpenWork<'a> {
         let session = index.session;
         let started: FxHashMap<_, _> = session.tasks.iter().map(|task| (task.call, task)).collect();
         let mut carried = Vec::<Carried<'_>>::new();
-        for (position, boundary) in session.boundaries.iter().enumerate() {
-            let previous = index.branches.previous(position);
+        for position in 0..session.boundaries.len() {
+            let (previous, new) = (index.branches.previous(position), index.arrivals(position));
             let mut own = previous.map(|own| carried[own].clone()).unwrap_or_default();
-            let met: FxHashSet<_> =
-                previous.into_iter().flat_map(|own| before(&session.boundaries[own])).collect();
-            let outcomes = outcomes(session, boundary);
+            let outcomes = outcomes(session, new.iter());
             let is_done = |id: &EntryId| outcomes.get(id).is_none_or(|&own| own == Ended::Well);
-            for id in before(boundary).filter(|id| !met.contains(id)).filter(is_done) {
+            for id in new.iter().filter(is_done) {
                 own.advance(session, id);
                 own.tasks.extend(started.get(&id).map(|&task| (task, own.now)));
             }
             own.todos.retain(|todo| !todo.done);
-            own.end_tasks(before(boundary));
+            own.end_tasks(new.iter());
             own.leave_behind();
             carried.push(own);
         }
@@ -132,7 +130,7 @@ impl Carried<'_> {
     }
 
     fn end_tasks(&mut self, happened: impl Iterator<Item = EntryId>) {
-        let happened: FxHashSet<_> = happened.collect();
+        let happened: FxHashSet<_> = happened.take_while(|_| !self.tasks.is_empty()).collect();
         self.tasks.retain(|(task, _)| !task.ended.is_some_and(|end| happened.contains(&end)));
     }
 }
@@ -148,8 +146,11 @@ enum Ended {
     Refused,
 }
 
-/// How each call of the window before ended, if it did.
-fn outcomes(session: &Session, boundary: &Boundary) -> FxHashMap<EntryId, Ended> {
+/// How each call ended, if its output is among the entries.
+fn outcomes(
+    session: &Session,
+    entries: impl Iterator<Item = EntryId>,
+) -> FxHashMap<EntryId, Ended> {
     let outcome = |id| {
         let entry = &session.entries[id];
         let ended = match entry.role {
@@ -159,12 +160,12 @@ fn outcomes(session: &Session, boundary: &Boundary) -> FxHashMap<EntryId, Ended>
         };
         Some((entry.answers()?, ended))
     };
-    before(boundary).filter_map(outcome).collect()
+    entries.filter_map(outcome).collect()
 }
 
 /// The last command that failed, unless the agent or the user has moved on from it.
 fn failed_command(session: &Session, boundary: &Boundary) -> Option<String> {
-    let outcomes = outcomes(session, boundary);
+    let outcomes = outcomes(session, before(boundary));
     let (mut calls, mut prompts, mut retried) = (0, 0, FxHashSet::default());
     for id in before(boundary).rev() {
         let entry = &session.entries[id];

@@ -17,6 +17,7 @@ use crate::index::if_text_was_read;
 use crate::inert;
 use crate::output::{diagnostics, github, json, junit, markdown, sarif, words};
 use crate::report::{Level, Problem, Report, Subject};
+use crate::settings::Shown;
 use crate::{Rule, Settings};
 
 /// Fail CI when a summary cut an id
@@ -110,6 +111,7 @@ impl Check {
         let texts: Vec<_> = self.text.iter().map(|path| read(path)).collect();
         let mut settings = self.options.settings(&config)?;
         let mut policy = self.gate.policy(&config, &mut settings)?;
+        settings.shown = if self.format == Format::Json { Shown::All } else { Shown::Findings };
         let report = if texts.is_empty() {
             let report = self.sources.audit(&settings, policy.allow_empty, console)?;
             for class in settings.min_survival.keys().filter(|class| never_met(&report, class)) {

@@ -49,6 +49,15 @@ impl Listing {
         View { all: self.all, ..View::default() }
     }
 
+    /// Whether only the first few boundaries are printed.
+    pub fn is_brief(&self) -> bool {
+        !self.all && !self.summary && !self.lists_identifiers()
+    }
+
+    fn lists_identifiers(&self) -> bool {
+        self.identifiers || self.cited || !self.fate.is_empty() || !self.class.is_empty()
+    }
+
     /// Takes out of the report what was not asked for.
     pub fn narrow(&self, report: &mut Report, for_people: bool) {
         if self.counts_only {
@@ -71,8 +80,7 @@ impl Listing {
         console: &Console,
         whole: fn(&mut dyn Write, &Report, View) -> io::Result<()>,
     ) -> Result<()> {
-        let lists =
-            self.identifiers || self.cited || !self.fate.is_empty() || !self.class.is_empty();
+        let lists = self.lists_identifiers();
         console.print(|out| {
             if !lists && !self.summary {
                 return whole(out, report, self.view());

@@ -16,6 +16,7 @@ use crate::output::scan::View;
 use crate::output::{self, html, json};
 use crate::report::{GroupBy, Order, Session};
 use crate::scan::add_detail;
+use crate::settings::Shown;
 
 /// Say what compactions cost, what survived, and which to open first
 ///
@@ -95,6 +96,9 @@ impl Scan {
             _ if self.identifiers => Detail::Identifiers,
             _ => Detail::Counts,
         };
+        if !matches!(self.format, Format::Json | Format::Html) {
+            settings.shown = Shown::Figures;
+        }
         let (mut report, search) = self.sources.search_and_audit(&settings, false, console)?;
         if self.format == Format::Html && !all {
             settings.detail = Detail::Full;

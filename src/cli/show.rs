@@ -11,7 +11,7 @@ use super::{Context, Status};
 use crate::Detail;
 use crate::output::{html, json, show};
 use crate::report::Session;
-use crate::scan::audit_one;
+use crate::scan::{Focus, audit_one};
 
 /// Tell what happened in one session
 ///
@@ -56,12 +56,15 @@ impl Show {
         settings.detail = Detail::Full;
         self.listing.check(&settings)?;
         let opened = self.session.open(settings.repository.as_ref(), console)?;
-        self.boundary.map(|number| opened.boundary(number)).transpose()?;
-        let mut report = audit_one(&opened.session, &settings)?;
+        let focus = match self.boundary {
+            Some(number) => Focus::One(opened.boundary(number)?),
+            None if matches!(self.format, Format::Text) && self.listing.is_brief() => {
+                Focus::First(show::AT_A_GLANCE)
+            }
+            None => Focus::All,
+        };
+        let mut report = audit_one(&opened.session, &settings, focus)?;
         report.problems = opened.problems;
-        if let Some(number) = self.boundary {
-            report.retain_boundary(number);
-        }
         self.listing.narrow(&mut report, !matches!(self.format, Format::Json));
         match self.format {
             Format::Text => self.listing.print(&report, console, show::write)?,

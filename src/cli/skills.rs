@@ -8,6 +8,7 @@ use super::sources::Sources;
 use super::{Context, Status};
 use crate::output::{self, json};
 use crate::report::{SkillsBy, SkillsReport};
+use crate::settings::Shown;
 
 /// Show which skills were evicted, and whether the agent noticed
 #[derive(Debug, Args)]
@@ -37,7 +38,8 @@ pub(super) struct Skills {
 impl Skills {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
-        let settings = self.options.settings(&context.config()?)?;
+        let mut settings = self.options.settings(&context.config()?)?;
+        settings.shown = Shown::Findings;
         let mut report = self.sources.audit(&settings, false, console)?;
         if self.counts_only {
             report.keep_counts_only();

@@ -82,8 +82,9 @@ impl FirstWritten {
         let mut first: FxHashMap<_, _> = wanted.map(|&run| (run, None)).collect();
         let (entries, end) = (&index.session.entries, quotations.last().map(|own| own.summary));
         let earlier = entries.iter().take_while(|&(id, _)| Some(id) < end);
+        let mut texts = entries.texts();
         for (id, _) in earlier.filter(|(_, entry)| by(&entry.role)) {
-            for run in runs(words(&entries.text(id))) {
+            for run in runs(words(texts.get(id))) {
                 first.get_mut(&run).map(|written| written.get_or_insert(id));
             }
         }
@@ -143,7 +144,8 @@ fn names_user_messages(line: &str) -> bool {
         "用户消息",
         "ユーザーメッセージ",
     ];
-    line.len() < 80 && NAMES.iter().any(|name| line.to_lowercase().contains(name))
+    let line = if line.len() < 80 { line.to_lowercase() } else { String::new() };
+    NAMES.iter().any(|name| line.contains(name))
 }
 
 fn plain_words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

@@ -45,7 +45,7 @@ pub(crate) enum Visibility {
     Secret,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Stored {
     /// Where its key ends in `keys`; it starts where the last one ends.
     end: usize,
@@ -117,24 +117,46 @@ impl Catalog {
     pub fn intern(&mut self, mention: &Mention<'_>, extractor: &Extractor) -> Symbol {
         let (class, key) = (mention.class, key_of(mention.class, &mention.text));
         let symbol = self.find(class, &key).unwrap_or_else(|| {
-            let symbol = Symbol(self.stored.len() as u32);
             let ignored = extractor.ignores(&mention.text);
             let visibility = if ignored { Visibility::Ignored } else { Visibility::Shown };
-            self.keys.push_str(&key);
             let family = family_of(class, &key, extractor);
-            self.stored.push(Stored { end: self.keys.len(), class, family, visibility });
-            self.enter(symbol);
-            if key != mention.text {
-                self.spellings.insert(symbol, mention.text.as_ref().into());
-            }
-            (self.orders, self.by_middle, self.by_folder) = Default::default();
-            symbol
+            self.push(&key, &mention.text, Stored { end: 0, class, family, visibility })
         });
         if mention.standing == Standing::Secret {
-            self.stored[symbol.index()].visibility = Visibility::Secret;
-            self.has_secrets = true;
+            self.make_secret(symbol);
         }
         symbol
+    }
+
+    /// Takes in the catalog of a later text, and gives the symbol here of each of its own.
+    pub(super) fn merge(&mut self, later: &Self) -> Vec<Symbol> {
+        let merged = |own: Symbol| {
+            let (key, stored) = (later.key(own), later.stored[own.index()]);
+            let known = self.find(stored.class, key);
+            let symbol = known.unwrap_or_else(|| self.push(key, later.text(own), stored));
+            if later.is_secret(own) {
+                self.make_secret(symbol);
+            }
+            symbol
+        };
+        later.symbols().map(merged).collect()
+    }
+
+    fn push(&mut self, key: &str, spelling: &str, stored: Stored) -> Symbol {
+        let symbol = Symbol(self.stored.len() as u32);
+        self.keys.push_str(key);
+        self.stored.push(Stored { end: self.keys.len(), ..stored });
+        self.enter(symbol);
+        if key != spelling {
+            self.spellings.insert(symbol, spelling.into());
+        }
+        (self.orders, self.by_middle, self.by_folder) = Default::default();
+        symbol
+    }
+
+    fn make_secret(&mut self, symbol: Symbol) {
+        self.stored[symbol.index()].visibility = Visibility::Secret;
+        self.has_secrets = true;
     }
 
     /// Makes a credential of each identifier that is one of these, or a random part of one.
@@ -144,8 +166,7 @@ impl Catalog {
                 let is_telling = mention.class.is_opaque() || mention.span.len() == value.len();
                 if let Some(symbol) = self.get(mention.class, &mention.text).filter(|_| is_telling)
                 {
-                    self.stored[symbol.index()].visibility = Visibility::Secret;
-                    self.has_secrets = true;
+                    self.make_secret(symbol);
                 }
             });
         }

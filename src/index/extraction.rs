@@ -1,6 +1,10 @@
 //! Runs the extractor over a session's entries.
+//!
+//! A long session is cut into runs, which are extracted side by side and then merged in order. The
+//! cuts do not depend on the number of threads, so neither does the result.
 
-use compaudit_parsers::{Action, Entry, EntryId, Session};
+use compaudit_parsers::{Action, Entry, EntryId, Session, Window};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{Catalog, Symbol};
@@ -9,6 +13,12 @@ use super::tasks::TaskIds;
 use crate::Extractor;
 use crate::identifier::credential::{Labelled, Secrets};
 use crate::identifier::{Class, Mention, Names, Standing, scan};
+
+/// About how much text a run has.
+const RUN_BYTES: usize = 1 << 20;
+
+/// How many runs for each thread are held at once.
+const RUNS_IN_HAND: usize = 4;
 
 /// An entry's first mention of an identifier.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +81,6 @@ pub(super) struct Extraction {
     pub irregular: FxHashSet<Symbol>,
     /// Only for the entries that have any.
     pub own: FxHashMap<EntryId, OwnText>,
-    tasks: TaskIds,
     /// Where each symbol was last put in `noted`, to tell when an entry repeats it.
     places: Vec<usize>,
     /// The path arguments that have been tested for `irregular`.
@@ -81,23 +90,43 @@ pub(super) struct Extraction {
 impl Extraction {
     /// `wanted` says for each entry how to extract it, or that only its credentials matter.
     pub fn of(session: &Session, extractor: &Extractor, wanted: &[Option<Names>]) -> Self {
-        let mut extraction = Self {
-            ends: Vec::with_capacity(wanted.len()),
-            tasks: TaskIds::of(session),
-            ..Self::default()
-        };
-        for ((id, entry), &names) in session.entries.iter().zip(wanted) {
-            let text = session.entries.text(id);
-            let own = OwnText::of(session, id, &text);
-            match names {
-                Some(names) => extraction.add(entry, &text, &own, names, extractor),
-                None => extraction.secrets.learn(Labelled::of(&text)),
+        let tasks = TaskIds::of(session);
+        let extract = |run: &Window| {
+            let (mut own, mut texts) = (Self::default(), session.entries.texts());
+            for id in run.iter() {
+                let (entry, text) = (&session.entries[id], texts.get(id));
+                let own_text = OwnText::of(session, id, text);
+                match wanted[id.index()] {
+                    Some(names) => own.add(entry, text, &own_text, names, extractor, &tasks),
+                    None => own.secrets.learn(Labelled::of(text)),
+                }
+                own.own.extend((!own_text.is_empty()).then_some((id, own_text)));
+                own.ends.push(own.noted.len() as u32);
             }
-            extraction.own.extend((!own.is_empty()).then_some((id, own)));
-            extraction.ends.push(u32::try_from(extraction.noted.len()).unwrap_or(u32::MAX));
+            own
+        };
+        let (mut all, mut extracted) = (Self::default(), Vec::new());
+        for runs in runs(session).chunks(RUNS_IN_HAND * rayon::current_num_threads()) {
+            let merge = || extracted.into_iter().for_each(|run| all.merge(run));
+            extracted = rayon::join(merge, || runs.par_iter().map(extract).collect()).1;
         }
-        extraction.catalog.hide(&extraction.secrets, extractor);
-        extraction
+        extracted.into_iter().for_each(|run| all.merge(run));
+        all.catalog.hide(&all.secrets, extractor);
+        all
+    }
+
+    fn merge(&mut self, next: Self) {
+        if self.ends.is_empty() {
+            return *self = next;
+        }
+        let symbols = self.catalog.merge(&next.catalog);
+        let (here, start) = (|own: Symbol| symbols[own.index()], self.noted.len());
+        let end = |&end: &u32| u32::try_from(start + end as usize).unwrap_or(u32::MAX);
+        self.ends.extend(next.ends.iter().map(end));
+        self.noted.extend(next.noted.iter().map(|&own| Noted { symbol: here(own.symbol), ..own }));
+        self.irregular.extend(next.irregular.into_iter().map(here));
+        self.own.extend(next.own);
+        self.secrets.merge(next.secrets);
     }
 
     fn add(
@@ -107,8 +136,9 @@ impl Extraction {
         own: &OwnText,
         names: Names,
         extractor: &Extractor,
+        tasks: &TaskIds,
     ) {
-        let Self { catalog, secrets, noted, irregular, tasks, places, tested, .. } = self;
+        let Self { catalog, secrets, noted, irregular, places, tested, .. } = self;
         let (first, arguments) = (noted.len(), path_arguments(entry));
         let mut note = |mention: Mention<'_>| {
             let symbol = catalog.intern(&mention, extractor);
@@ -132,6 +162,23 @@ impl Extraction {
             irregular.extend((!regular).then_some(symbol));
         }
     }
+}
+
+/// All entries, in runs. A short session stays whole, which saves the merging.
+fn runs(session: &Session) -> Vec<Window> {
+    let bytes: usize = session.entries.iter().map(|(_, entry)| entry.bytes()).sum();
+    let most = if bytes < 4 * RUN_BYTES { usize::MAX } else { RUN_BYTES };
+    let (mut runs, mut run, mut held) = (Vec::new(), Window::default(), 0);
+    for (id, entry) in session.entries.iter() {
+        run.extend([id]);
+        held += entry.bytes();
+        if held >= most {
+            runs.push(std::mem::take(&mut run));
+            held = 0;
+        }
+    }
+    runs.push(run);
+    runs
 }
 
 /// The paths that a tool call was given. A word with no `/` or `.` counts only if the tool reads

@@ -8,7 +8,7 @@
 
 use std::cmp::Reverse;
 
-use compaudit_parsers::{EntryId, Kind, Origin, Role, Window};
+use compaudit_parsers::{Entry, EntryId, Kind, Origin, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Index;
@@ -23,13 +23,23 @@ pub(crate) struct UserMessages {
     /// One for each boundary.
     nodes: Vec<Node>,
     wordings: Vec<Wording>,
+    /// How often the wordings have each of their phrases.
+    uses: FxHashMap<Phrase, usize>,
+    /// Whether any wording is too short to have a run.
+    has_short: bool,
     /// A context that has none of a wording's phrases here cannot quote it.
     by_phrase: FxHashMap<Phrase, Vec<WordingId>>,
 }
 
 /// Names all the messages that start with the same words.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct WordingId(usize);
+pub(crate) struct WordingId(u32);
+
+impl WordingId {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 struct Node {
     /// The messages that no earlier boundary had met.
@@ -44,8 +54,8 @@ struct Wording {
     opening: Opening,
     /// Where the [`subtree`](super::Branches::subtree) of each boundary that met it starts and
     /// ends. Both are sorted.
-    starts: Vec<usize>,
-    ends: Vec<usize>,
+    starts: Vec<u32>,
+    ends: Vec<u32>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -84,11 +94,12 @@ impl Opening {
 
 /// A text with no word at all, such as `?`, stands for itself.
 fn short_phrase(text: &str) -> Phrase {
-    let mut own: Vec<_> = words(text).take(RUN + 1).collect();
-    if own.is_empty() {
-        own.extend(text.trim().chars().take(RUN + 1).map(u64::from));
+    match wording::phrase(words(text).take(RUN + 1)) {
+        none if none == wording::phrase([]) => {
+            wording::phrase(text.trim().chars().take(RUN + 1).map(u64::from))
+        }
+        phrase => phrase,
     }
-    wording::phrase(&own)
 }
 
 impl Index<'_> {
@@ -100,31 +111,29 @@ impl Index<'_> {
 impl UserMessages {
     fn new(index: &Index<'_>) -> Self {
         let (session, mut messages) = (index.session, Self::default());
-        let mut ids = FxHashMap::default();
-        let mut in_windows = Vec::<FxHashSet<EntryId>>::new();
-        for (position, boundary) in session.boundaries.iter().enumerate() {
+        let (mut by_opening, mut by_entry) = (FxHashMap::default(), FxHashMap::default());
+        for position in 0..session.boundaries.len() {
             let previous = index.branches.previous(position);
-            let before = boundary.before.iter().flat_map(Window::iter);
-            let typed: Vec<_> =
-                before.filter(|&id| session.entries[id].role == Role::User).collect();
-            let is_new = |id: &&EntryId| previous.is_none_or(|own| !in_windows[own].contains(id));
             let (subtree, mut new) = (index.branches.subtree(position), Vec::new());
-            for &id in typed.iter().filter(is_new) {
+            for id in index.arrivals(position).iter() {
+                let Entry { role, origin, .. } = &session.entries[id];
                 // A copy counts only where it is all that is left of an earlier history.
-                if session.entries[id].origin != Origin::Original && previous.is_some() {
+                if *role != Role::User || *origin != Origin::Original && previous.is_some() {
                     continue;
                 }
-                let opening = Opening::of(&session.entries.text(id));
-                let own = *ids.entry(opening).or_insert_with_key(|opening| {
-                    let opening = opening.clone();
-                    messages.wordings.push(Wording { opening, starts: vec![], ends: vec![] });
-                    WordingId(messages.wordings.len() - 1)
+                let own = *by_entry.entry(id).or_insert_with(|| {
+                    let opening = Opening::of(&session.entries.text(id));
+                    *by_opening.entry(opening).or_insert_with_key(|opening| {
+                        let opening = opening.clone();
+                        messages.wordings.push(Wording { opening, starts: vec![], ends: vec![] });
+                        WordingId(messages.wordings.len() as u32 - 1)
+                    })
                 });
-                messages.wordings[own.0].starts.push(subtree.start);
-                messages.wordings[own.0].ends.push(subtree.end);
+                let wording = &mut messages.wordings[own.index()];
+                wording.starts.push(subtree.start as u32);
+                wording.ends.push(subtree.end as u32);
                 new.push((id, own));
             }
-            in_windows.push(typed.into_iter().collect());
             let last_compaction = previous.and_then(|own| match session.boundaries[own].kind {
                 Kind::Prune => messages.nodes[own].last_compaction,
                 _ => Some(own),
@@ -136,7 +145,11 @@ impl UserMessages {
             wording.starts.sort_unstable();
             wording.ends.sort_unstable();
         }
-        Self { by_phrase: by_rare_phrases(&messages.wordings), ..messages }
+        for Wording { opening, .. } in &messages.wordings {
+            messages.has_short |= matches!(opening, Opening::Short(_));
+            opening.phrases().iter().for_each(|&own| *messages.uses.entry(own).or_default() += 1);
+        }
+        Self { by_phrase: by_rare_phrases(&messages.wordings, &messages.uses), ..messages }
     }
 
     /// The messages that this boundary is the first to meet, in order.
@@ -158,36 +171,37 @@ impl UserMessages {
     pub fn count_of(&self, index: &Index<'_>, id: WordingId, position: Option<usize>) -> usize {
         let Some(position) = position else { return 0 };
         let place = index.branches.subtree(position).start;
-        let passed = |places: &[usize]| places.partition_point(|&own| own <= place);
-        passed(&self.wordings[id.0].starts) - passed(&self.wordings[id.0].ends)
+        let passed = |places: &[u32]| places.partition_point(|&own| own as usize <= place);
+        passed(&self.wordings[id.index()].starts) - passed(&self.wordings[id.index()].ends)
     }
 
     /// The wordings, of any branch, that some texts quote.
     pub fn quoted_in(&self, texts: impl Iterator<Item = impl AsRef<str>>) -> FxHashSet<WordingId> {
         let mut phrases = FxHashSet::default();
+        let is_used = |phrase: &Phrase| self.uses.contains_key(phrase);
         for text in texts {
-            phrases.extend(runs(words(text.as_ref())));
-            phrases.insert(short_phrase(text.as_ref()));
-            for line in text.as_ref().lines() {
+            let text = text.as_ref();
+            phrases.extend(runs(words(text)).chain([short_phrase(text)]).filter(is_used));
+            for line in text.lines().filter(|_| self.has_short) {
                 let spans = wording::quotations(line).chain(wording::code_spans(line));
                 let wholes = spans.map(|span| &line[span]).chain([line, list_item(line)]);
-                phrases.extend(wholes.map(short_phrase));
+                phrases.extend(wholes.map(short_phrase).filter(is_used));
             }
         }
         let candidates = phrases.iter().filter_map(|phrase| self.by_phrase.get(phrase)).flatten();
         let mut quoted: FxHashSet<_> = candidates.copied().collect();
-        quoted.retain(|id| self.wordings[id.0].opening.is_quoted(|own| phrases.contains(own)));
+        quoted
+            .retain(|id| self.wordings[id.index()].opening.is_quoted(|own| phrases.contains(own)));
         quoted
     }
 }
 
 /// Leaves out as many of each wording's commonest phrases as cannot make it quoted by themselves.
 /// Otherwise every summary with "can you please fix" in it would look at every such message.
-fn by_rare_phrases(wordings: &[Wording]) -> FxHashMap<Phrase, Vec<WordingId>> {
-    let mut uses = FxHashMap::<Phrase, usize>::default();
-    for &phrase in wordings.iter().flat_map(|own| own.opening.phrases()) {
-        *uses.entry(phrase).or_default() += 1;
-    }
+fn by_rare_phrases(
+    wordings: &[Wording],
+    uses: &FxHashMap<Phrase, usize>,
+) -> FxHashMap<Phrase, Vec<WordingId>> {
     let mut by_phrase = FxHashMap::<_, Vec<_>>::default();
     for (id, Wording { opening, .. }) in wordings.iter().enumerate() {
         let rarity = |phrase: &Phrase| (Reverse(uses[phrase]), *phrase);
@@ -196,7 +210,7 @@ fn by_rare_phrases(wordings: &[Wording]) -> FxHashMap<Phrase, Vec<WordingId>> {
         phrases.dedup();
         let common = phrases.partition_point(|last| !opening.is_quoted(|own| rarity(own) <= *last));
         for &(_, phrase) in &phrases[common..] {
-            by_phrase.entry(phrase).or_default().push(WordingId(id));
+            by_phrase.entry(phrase).or_default().push(WordingId(id as u32));
         }
     }
     by_phrase

@@ -3,6 +3,7 @@
 //! An [`Index`] is built once and never changes, so boundaries can be audited in any order and on
 //! any thread. The tables that only some commands need are built on first use.
 
+mod arrivals;
 mod attribution;
 mod branches;
 mod catalog;
@@ -30,7 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::attribution::Misattributions;
 use self::branches::Branches;
-pub(crate) use self::branches::branch;
+pub(crate) use self::branches::{branch, changes};
 pub(crate) use self::catalog::{Catalog, Family, SHORTEST_NEAR_MISS, Symbol, Visibility, folded};
 pub use self::external::{KnownIds, Repository};
 use self::extraction::Extraction;
@@ -68,6 +69,7 @@ pub(crate) struct Index<'a> {
     file_names: FxHashMap<&'a OsStr, Arc<str>>,
     /// In plain texts, how many line feeds precede each mention.
     line_feeds: OnceLock<FxHashMap<(EntryId, Symbol), u64>>,
+    arrivals: OnceLock<Vec<Window>>,
     first_seen: OnceLock<FirstSeen>,
     last_seen: OnceLock<LastSeen>,
     first_touched: OnceLock<FirstTouched>,
@@ -76,7 +78,7 @@ pub(crate) struct Index<'a> {
     reread_rate: OnceLock<f64>,
     spellings: OnceLock<Spellings>,
     skill_ids: OnceLock<SkillIds>,
-    skills: OnceLock<Vec<Vec<LoadedSkill>>>,
+    skills: OnceLock<Vec<Arc<[LoadedSkill]>>>,
 }
 
 // Boundaries may be audited on several threads at once.
@@ -111,6 +113,7 @@ impl<'a> Index<'a> {
             own,
             file_names: session.files().into_iter().map(named).collect(),
             line_feeds: OnceLock::new(),
+            arrivals: OnceLock::new(),
             first_seen: OnceLock::new(),
             last_seen: OnceLock::new(),
             first_touched: OnceLock::new(),
@@ -175,13 +178,20 @@ impl<'a> Index<'a> {
 fn wanted(session: &Session, extent: Extent) -> Vec<Option<Names>> {
     let usual = (extent != Extent::Boundaries).then_some(Names::Skipped);
     let mut wanted = vec![usual; session.entries.len()];
+    let (mut before, mut after) = (&Window::default(), &Window::default());
     for boundary in session.boundaries.iter().filter(|_| extent != Extent::Entries) {
         let followed = boundary.followed.iter().flat_map(Window::iter);
         let cited = followed.filter(|&id| is_citing(&session.entries[id]));
-        for id in boundary.before.iter().flat_map(Window::iter).chain(cited) {
+        let own = boundary.before.as_ref().unwrap_or(before);
+        for id in own.beyond(before).iter().chain(cited) {
             wanted[id.index()].get_or_insert(Names::Skipped);
         }
-        boundary.after.iter().for_each(|id| wanted[id.index()] = Some(Names::Reported));
+        boundary
+            .after
+            .beyond(after)
+            .iter()
+            .for_each(|id| wanted[id.index()] = Some(Names::Reported));
+        (before, after) = (own, &boundary.after);
     }
     wanted
 }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use compaudit_parsers::{Action, EntryId, Role, Session, commands};
 
 use super::Index;
@@ -31,8 +31,11 @@ const CLOSING: [&str; 2] = ["Left out: ", "Every identifier from before is in "]
 /// The commands with which an agent fetches what it lost.
 const FETCHING: [&str; 3] = ["recall", "recover", "trace"];
 
-static OPENINGS: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::new([BRIEF, WARNING, ADVICE, RECALL]).ok());
+static OPENINGS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    // Only a leftmost search is vectorised.
+    let openings = [BRIEF, WARNING, ADVICE, RECALL];
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(openings).ok()
+});
 
 /// The parts of one entry that compaudit wrote.
 #[derive(Debug, Default)]

@@ -1,9 +1,9 @@
 //! Which identifiers the model had seen by each boundary, and where it last saw them.
 
-use compaudit_parsers::{EntryId, Window};
+use compaudit_parsers::{EntryId, Kind, Window};
 use rustc_hash::FxHashMap;
 
-use super::{Branches, Index, Symbol};
+use super::{Branches, Index, Symbol, changes};
 
 impl Index<'_> {
     /// Whether the identifier is in the window before that boundary, or in any earlier window on
@@ -24,10 +24,10 @@ impl Index<'_> {
 
 /// One of a session's windows. They are ordered by boundary, with before ahead of after.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Moment(u32);
+pub(super) struct Moment(u32);
 
 impl Moment {
-    fn before(position: usize) -> Self {
+    pub fn before(position: usize) -> Self {
         Self(2 * position as u32)
     }
 
@@ -38,17 +38,27 @@ impl Moment {
     fn position(self) -> usize {
         self.0 as usize / 2
     }
+
+    /// How many of some moments a depth-first walk has met when it gets to this one.
+    fn place_among(self, sorted: &[Self], branches: &Branches) -> usize {
+        let place = |own: Self| branches.subtree(own.position()).start;
+        match sorted.last() {
+            Some(&last) if place(last) <= place(self) => sorted.len(),
+            _ => sorted.partition_point(|&own| place(own) <= place(self)),
+        }
+    }
 }
 
 /// For each of some numbered things, the first window that had it on each branch.
 pub(super) struct FirstSeen {
     first: Vec<Option<Moment>>,
-    /// The same for branches that the first window does not lead to.
+    /// The same for branches that the first window does not lead to, in depth-first order. None of
+    /// them leads to another.
     elsewhere: FxHashMap<usize, Vec<Moment>>,
 }
 
 impl FirstSeen {
-    fn new(things: usize) -> Self {
+    pub fn new(things: usize) -> Self {
         Self { first: vec![None; things], elsewhere: FxHashMap::default() }
     }
 
@@ -58,8 +68,8 @@ impl FirstSeen {
         let (mut entries, mut symbols) =
             (Self::new(session.entries.len()), Self::new(catalog.len()));
         for (position, boundary) in session.boundaries.iter().enumerate() {
-            let before = boundary.before.iter().map(|window| (Moment::before(position), window));
-            for (moment, window) in before.chain([(Moment::after(position), &boundary.after)]) {
+            let moments = [Moment::before(position), Moment::after(position)];
+            for (moment, window) in moments.into_iter().zip(changes(session, boundary)) {
                 let new = window.iter().filter(|id| entries.add(moment, id.index(), branches));
                 for noted in new.flat_map(|id| index.mentions(id)) {
                     symbols.add(moment, noted.symbol.index(), branches);
@@ -70,10 +80,11 @@ impl FirstSeen {
     }
 
     /// Returns whether the thing is new to the window's branch.
-    fn add(&mut self, moment: Moment, thing: usize, branches: &Branches) -> bool {
+    pub fn add(&mut self, moment: Moment, thing: usize, branches: &Branches) -> bool {
         let is_new = !self.by(moment, thing, branches);
         if is_new && *self.first[thing].get_or_insert(moment) != moment {
-            self.elsewhere.entry(thing).or_default().push(moment);
+            let others = self.elsewhere.entry(thing).or_default();
+            others.insert(moment.place_among(others, branches), moment);
         }
         is_new
     }
@@ -82,9 +93,11 @@ impl FirstSeen {
     fn by(&self, moment: Moment, thing: usize, branches: &Branches) -> bool {
         let leads_here =
             |own: &Moment| *own <= moment && branches.leads_to(own.position(), moment.position());
+        let nearest =
+            |others: &Vec<_>| others[..moment.place_among(others, branches)].last().copied();
         self.first[thing].is_some_and(|first| {
             leads_here(&first)
-                || self.elsewhere.get(&thing).is_some_and(|others| others.iter().any(leads_here))
+                || self.elsewhere.get(&thing).and_then(nearest).is_some_and(|own| leads_here(&own))
         })
     }
 }
@@ -94,7 +107,7 @@ pub(super) struct LastSeen(Vec<(Symbol, Moment, EntryId)>);
 
 impl LastSeen {
     fn new(index: &Index<'_>) -> Self {
-        let mut changes = Vec::new();
+        let mut moves = Vec::new();
         // For each symbol, the newest window that had it and its last entry there.
         let mut newest = vec![None; index.catalog.len()];
         let mut note = |moment, (symbol, id): (Symbol, EntryId)| {
@@ -102,18 +115,26 @@ impl LastSeen {
             // Each window is walked backwards, so only the first mention that is met matters.
             if held.is_none_or(|(own, _)| own != moment) {
                 let moved = held.replace((moment, id)).is_none_or(|(_, last)| last != id);
-                changes.extend(moved.then_some((symbol, moment, id)));
+                moves.extend(moved.then_some((symbol, moment, id)));
             }
         };
         for (position, boundary) in index.session.boundaries.iter().enumerate() {
-            for id in boundary.before.iter().flat_map(Window::iter).rev() {
-                let mentions = index.mentions(id).iter();
-                mentions.for_each(|noted| note(Moment::before(position), (noted.symbol, id)));
+            let mut note_all = |moment, window: &Window| {
+                for id in window.iter().rev() {
+                    index.mentions(id).iter().for_each(|noted| note(moment, (noted.symbol, id)));
+                }
+            };
+            if boundary.kind == Kind::Prune {
+                let [before, after] = changes(index.session, boundary);
+                note_all(Moment::before(position), &before);
+                note_all(Moment::after(position), &after);
+                continue;
             }
+            boundary.before.iter().for_each(|window| note_all(Moment::before(position), window));
             let after = index.present_after(boundary).into_iter().rev();
             after.for_each(|(noted, id)| note(Moment::after(position), (noted.symbol, id)));
         }
-        changes.sort_unstable();
-        Self(changes)
+        moves.sort_unstable();
+        Self(moves)
     }
 }

@@ -1,6 +1,7 @@
 //! The skills that had been loaded by each boundary.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use compaudit_parsers::{Action, EntryId, Loader, Origin, Role, SkillBody, Window};
 use rustc_hash::FxHashSet;
@@ -24,12 +25,31 @@ impl Index<'_> {
     pub fn skills(&self, position: usize) -> &[LoadedSkill] {
         &self.skills.get_or_init(|| of_each_boundary(self))[position]
     }
+
+    /// Whether a window has the body of a skill, or an edit of one.
+    pub fn has_skills(&self, window: &Window) -> bool {
+        window.iter().any(|id| self.skill_of(id).is_some())
+            || !edited_skills(self, window).is_empty()
+    }
 }
 
-fn of_each_boundary(index: &Index<'_>) -> Vec<Vec<LoadedSkill>> {
-    let mut all = Vec::<Vec<LoadedSkill>>::new();
-    for (position, boundary) in index.session.boundaries.iter().enumerate() {
-        let earlier = index.branches.previous(position).into_iter().flat_map(|own| &all[own]);
+fn of_each_boundary(index: &Index<'_>) -> Vec<Arc<[LoadedSkill]>> {
+    let (session, mut all) = (index.session, Vec::<Arc<[LoadedSkill]>>::new());
+    if !session.entries.iter().any(|(_, entry)| matches!(entry.role, Role::SkillBody(_))) {
+        return vec![Arc::default(); session.boundaries.len()];
+    }
+    for (position, boundary) in session.boundaries.iter().enumerate() {
+        let previous = index.branches.previous(position);
+        let windows =
+            previous.and_then(|own| session.boundaries[own].before.as_ref().zip(Some(own)));
+        if let Some(((earlier, previous), own)) = windows.zip(boundary.before.as_ref())
+            && !index.has_skills(&own.beyond(earlier))
+            && !index.has_skills(&earlier.beyond(own))
+        {
+            all.push(Arc::clone(&all[previous]));
+            continue;
+        }
+        let earlier = previous.into_iter().flat_map(|own| all[own].iter());
         let mut skills: BTreeMap<_, _> = earlier
             .map(|skill| (skill.id, LoadedSkill { in_window: false, ..skill.clone() }))
             .collect();
@@ -49,7 +69,7 @@ fn of_each_boundary(index: &Index<'_>) -> Vec<Vec<LoadedSkill>> {
         }
         let mut skills: Vec<_> = skills.into_values().collect();
         skills.sort_by_cached_key(|skill| skill_key(&skill.about.name));
-        all.push(skills);
+        all.push(skills.into());
     }
     all
 }

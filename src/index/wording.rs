@@ -3,10 +3,7 @@
 //! A word is a run of letters and digits, in lower case. In a script that is written without
 //! spaces, each character counts as a word. Words and runs of them are kept as hashes.
 
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
-
-use rustc_hash::{FxBuildHasher, FxHasher};
 
 use crate::excerpt::is_unspaced;
 
@@ -16,32 +13,75 @@ pub(super) const RUN: usize = 4;
 /// The hash of some words in a row.
 pub(super) type Phrase = u64;
 
+fn mixed(hash: u64, more: u64) -> u64 {
+    (hash.rotate_left(23) ^ more).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// The ASCII letters and digits at the start of some bytes, up to eight: how many, and all of them
+/// in lower case as one number. A loop over them would mispredict the end of every word.
+fn plain_start(bytes: &[u8]) -> (usize, u64) {
+    const EACH: u64 = u64::MAX / 0xff;
+    let eight = bytes
+        .first_chunk()
+        .copied()
+        .unwrap_or_else(|| std::array::from_fn(|place| bytes.get(place).copied().unwrap_or(b' ')));
+    let eight = u64::from_le_bytes(eight);
+    let (ascii, lower) = (eight & (0x7f * EACH), eight & (0x7f * EACH) | (0x20 * EACH));
+    // Each sum carries into a byte's top bit if that byte is at least the bound.
+    let from = |bytes: u64, least: u8| bytes + u64::from(0x80 - least) * EACH;
+    let letters = from(lower, b'a') & !from(lower, b'z' + 1);
+    let digits = from(ascii, b'0') & !from(ascii, b'9' + 1);
+    let others = (!(letters | digits) | eight) & (0x80 * EACH);
+    let count = others.trailing_zeros() / 8;
+    (count as usize, lower & !u64::MAX.unbounded_shl(8 * count))
+}
+
+/// Most of a session's text may go through this, so ASCII is never decoded.
 pub(super) fn words(text: &str) -> impl Iterator<Item = u64> {
-    let mut characters = text.chars().peekable();
+    let (bytes, mut at) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
-        let first = characters.find(|own| own.is_alphanumeric())?;
-        let mut word = FxHasher::default();
-        let mut add = |own: char| own.to_lowercase().for_each(|lower| lower.hash(&mut word));
-        add(first);
-        let continues = |own: &char| own.is_alphanumeric() && !is_unspaced(*own);
-        while let Some(next) = characters.next_if(|own| !is_unspaced(first) && continues(own)) {
-            add(next);
+        let mut word = 0;
+        loop {
+            let (count, plain) = plain_start(&bytes[at..]);
+            (word, at) = (if count > 0 { mixed(word, plain) } else { word }, at + count);
+            match bytes.get(at) {
+                None => return (word != 0).then_some(word),
+                Some(_) if count == 8 => {}
+                Some(..0x80) => {
+                    at += 1;
+                    if word != 0 {
+                        return Some(word);
+                    }
+                }
+                Some(_) => {
+                    let own = text[at..].chars().next()?;
+                    let (is_letter, stands_alone) = (own.is_alphanumeric(), is_unspaced(own));
+                    if word != 0 && (!is_letter || stands_alone) {
+                        return Some(word);
+                    }
+                    at += own.len_utf8();
+                    if is_letter {
+                        word = own.to_lowercase().fold(word, |word, own| mixed(word, own.into()));
+                        if stands_alone {
+                            return Some(word);
+                        }
+                    }
+                }
+            }
         }
-        Some(word.finish())
     })
 }
 
-pub(super) fn phrase(words: &[u64]) -> Phrase {
-    FxBuildHasher.hash_one(words)
+pub(super) fn phrase(words: impl IntoIterator<Item = u64>) -> Phrase {
+    words.into_iter().fold(1, mixed)
 }
 
 /// Every run of [`RUN`] words, in order.
 pub(super) fn runs(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item = Phrase> {
     let mut last = [0; RUN];
     words.into_iter().enumerate().filter_map(move |(place, word)| {
-        last.rotate_left(1);
-        last[RUN - 1] = word;
-        (place + 1 >= RUN).then(|| phrase(&last))
+        last = std::array::from_fn(|own| last.get(own + 1).copied().unwrap_or(word));
+        (place + 1 >= RUN).then(|| phrase(last))
     })
 }
 
@@ -66,10 +106,13 @@ pub(super) fn code_spans(line: &str) -> impl Iterator<Item = Range<usize>> {
     enclosed(line, &[('`', '`')])
 }
 
+/// Only the first pair of marks may be ASCII.
 fn enclosed(line: &str, marks: &[(char, char)]) -> impl Iterator<Item = Range<usize>> {
-    let mut characters = line.char_indices();
+    let may_have_mark = !line.is_ascii() || line.contains(marks[0].0);
+    let mut characters = if may_have_mark { line } else { "" }.char_indices();
     std::iter::from_fn(move || {
         let (start, close) = characters.find_map(|(at, own)| {
+            let marks = if own.is_ascii() { &marks[..1] } else { marks };
             let &(_, close) = marks.iter().find(|(open, _)| *open == own)?;
             Some((at + own.len_utf8(), close))
         })?;
@@ -92,6 +135,10 @@ mod tests {
     fn case_and_punctuation_make_no_difference_to_words() {
         assert!(words("Don't RÉSUMÉ: it!").eq(words("don’t résumé it")));
         assert_eq!(words("请修复login页面").count(), 6);
+        assert!(words("Overnight_RUNS@0:9/az`AZ{[").eq(words("overnight runs 0 9 az az")));
+        assert!(
+            words("eightabc").eq(words(" eightABC ")) && words("eightabcd").ne(words("eightabce"))
+        );
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! All that happened on a branch, through every boundary.
 
-use compaudit_parsers::{Boundary, EntryId, Fidelity, Origin, Role, Session, Window};
+use std::cell::LazyCell;
+
+use compaudit_parsers::{Boundary, EntryId, Fidelity, Kind, Origin, Role, Session, Window};
 use rustc_hash::FxHashSet;
 
 use crate::index::branch;
@@ -10,10 +12,15 @@ use crate::index::branch;
 pub(crate) fn history(session: &Session, last: Option<usize>) -> Vec<EntryId> {
     let boundaries: Vec<_> = branch(session, last).map(|(_, boundary)| boundary).collect();
     let live = Some(&session.live).filter(|_| last == session.head);
-    let (mut history, mut met) = (Vec::new(), FxHashSet::default());
+    let (mut history, mut met) = (Vec::new(), vec![false; session.entries.len()]);
+    let mut earlier = &Window::default();
     for (place, boundary) in boundaries.iter().enumerate().rev() {
-        history.extend(boundary.before.iter().flat_map(Window::iter).filter(|&id| met.insert(id)));
+        if let Some(before) = &boundary.before {
+            let new = before.beyond(std::mem::replace(&mut earlier, before));
+            history.extend(new.iter().filter(|id| !std::mem::replace(&mut met[id.index()], true)));
+        }
         let next = place.checked_sub(1).map_or(live, |next| whole_before(boundaries[next]));
+        let next = next.filter(|_| boundary.kind != Kind::Prune);
         for prompt in next.into_iter().flat_map(|next| undone(session, boundary, next)) {
             remove_last_turn(session, &mut history, &prompt);
         }
@@ -31,9 +38,11 @@ fn undone(session: &Session, boundary: &Boundary, next: &Window) -> Vec<String> 
     let entries = &session.entries;
     let is_prompt = |id: &EntryId| entries[*id].role == Role::User;
     let words = |id| entries.text(id).trim().to_owned();
-    let before: FxHashSet<_> = boundary.before.iter().flat_map(Window::iter).collect();
-    let was_kept = |id: &EntryId| entries[*id].origin == Origin::Copy || before.contains(id);
-    let stayed: FxHashSet<_> = next.iter().filter(is_prompt).map(words).collect();
+    let was_before = boundary.before.as_ref().map(Window::membership);
+    let was_kept = |&id: &EntryId| {
+        entries[id].origin == Origin::Copy || was_before.as_ref().is_some_and(|has| has(id))
+    };
+    let stayed = LazyCell::new(|| FxHashSet::from_iter(next.iter().filter(is_prompt).map(words)));
     let kept = boundary.after.iter().rev().filter(is_prompt).filter(was_kept);
     kept.map(words).take_while(|prompt| !stayed.contains(prompt)).collect()
 }

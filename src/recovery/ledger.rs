@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use compaudit_parsers::{Loader, Role, Session, Window};
+use compaudit_parsers::{Loader, Role, Session};
 use rustc_hash::FxHashSet;
 
 use crate::Settings;
@@ -71,9 +71,8 @@ impl Ledger {
 
 fn skills(index: &Index<'_>) -> Vec<LedgerSkill> {
     let session = index.session;
-    let earlier = branch(session, session.head).flat_map(|(_, boundary)| &boundary.before);
-    let newest_first =
-        [&session.live].into_iter().chain(earlier).flat_map(|own: &Window| own.iter().rev());
+    let earlier = branch(session, session.head).map(|(position, _)| index.arrivals(position));
+    let newest_first = [&session.live].into_iter().chain(earlier).flat_map(|own| own.iter().rev());
     let mut skills = BTreeMap::new();
     for id in newest_first {
         let Role::SkillBody(body) = &session.entries[id].role else { continue };

@@ -35,11 +35,11 @@ pub use self::budget::{BudgetTooSmall, DEFAULT_BUDGET};
 pub(crate) use self::history::history;
 pub use self::ledger::{Ledger, LedgerSkill};
 use self::messages::Past;
-use crate::audit::{DamagedIds, OpenWork, evidence};
+use crate::audit::{DamagedIds, OpenWork, Reach, evidence};
 use crate::index::{Extent, Index, branch, if_text_was_read};
 use crate::report::SCHEMA_VERSION;
 pub use crate::report::Work;
-use crate::{Detail, Levels, Settings, rules};
+use crate::{Levels, Settings, rules};
 
 /// Makes briefs and ledgers.
 #[derive(Debug)]
@@ -48,7 +48,7 @@ pub struct Recovery(Settings);
 impl Recovery {
     /// The levels of the rules do not apply: a cut id that the gate lets pass is still cut.
     pub fn new(mut settings: Settings) -> Self {
-        (settings.detail, settings.levels) = (Detail::Identifiers, Levels::default());
+        settings.levels = Levels::default();
         Self(settings)
     }
 
@@ -59,7 +59,7 @@ impl Recovery {
     pub fn brief(&self, session: &Session, position: usize) -> Option<Brief> {
         let boundary = session.boundaries.get(position)?;
         let index = Index::new(session, &self.0.extractor, Extent::Boundaries);
-        let evidence = evidence(&index, position, &self.0);
+        let evidence = evidence(&index, position, &self.0, Reach::Identifiers);
         let audited = &evidence.boundary;
         let skills = losses::skills(audited, &index);
         let damaged = &DamagedIds::on_branch(&index, Some(position), &self.0);

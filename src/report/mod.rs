@@ -137,14 +137,6 @@ impl Report {
         }
     }
 
-    /// Drops all boundaries but those with that number, and corrects the totals.
-    pub(crate) fn retain_boundary(&mut self, number: usize) {
-        self.sessions
-            .iter_mut()
-            .for_each(|session| session.boundaries.retain(|b| b.number == number));
-        self.totals = Totals::of(&self.sessions);
-    }
-
     /// Drops the findings that `keep` refuses, and corrects the totals.
     pub fn retain_findings(&mut self, mut keep: impl FnMut(&Finding) -> bool) {
         for boundary in self.sessions.iter_mut().flat_map(|session| &mut session.boundaries) {

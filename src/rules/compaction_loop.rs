@@ -18,5 +18,6 @@ read again each time, and have it read in parts. Or raise the size at which the 
 };
 
 pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    evidence.course.is_third_in_a_row.then(|| Hit::new(RULE.title)).into_iter().collect()
+    let looping = evidence.course.iter().filter(|course| course.is_third_in_a_row);
+    looping.map(|_| Hit::new(RULE.title)).collect()
 }

@@ -23,10 +23,11 @@ const SHORT_CHARACTERS: usize = 200;
 const LONGEST_REFUSAL: usize = 1_000;
 
 pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+    let Some(course) = &evidence.course else { return Vec::new() };
     let written = evidence.summary.iter().filter(|part| part.by_model);
     let text = written.map(|part| part.text.trim()).collect::<Vec<_>>().join("\n");
     let (length, start) = (text.trim().chars().count(), start(&text));
-    let message = if evidence.course.hit_length_limit {
+    let message = if course.hit_length_limit {
         "the summary ran into its length limit and was cut off".into()
     } else if evidence.boundary.kind != Kind::Summary || length == 0 {
         // A summary with nothing in it is for `empty-summary`.
@@ -35,8 +36,8 @@ pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
         "the summary is an API error".into()
     } else if length <= LONGEST_REFUSAL && is_refusal(&start) {
         "the summary is a refusal".into()
-    } else if length < SHORT_CHARACTERS && evidence.course.dropped_bytes > LONG_HISTORY_BYTES {
-        let history = evidence.course.dropped_bytes / 1000;
+    } else if length < SHORT_CHARACTERS && course.dropped_bytes > LONG_HISTORY_BYTES {
+        let history = course.dropped_bytes / 1000;
         format!("{history} KB of history gave way to a summary of {length} characters")
     } else {
         return Vec::new();

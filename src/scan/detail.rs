@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::session;
 use crate::Settings;
-use crate::report::{Problem, Report, Session};
+use crate::report::{Boundary, Problem, Report, Session};
 
 /// Gives the boundaries with those ranks, and their sessions, what `settings.detail` adds. `found` is
 /// the search that the report was made from. Returns what went wrong.
@@ -42,11 +42,17 @@ fn add_to(
     };
     let reading = found.sessions[counted.stored].read(Depth::Boundaries);
     let again = reading.sessions.iter().find(|own| own.id == counted.id).ok_or_else(changed)?;
-    let mut full = session::audit(again, settings)?;
-    for boundary in counted.boundaries.iter_mut().filter(|own| ranks.contains(&own.rank)) {
-        let same = full.boundaries.get_mut(boundary.number - 1);
-        let same =
-            same.filter(|own| own.lineage.key == boundary.lineage.key).ok_or_else(changed)?;
+    let mut wanted: Vec<_> =
+        counted.boundaries.iter_mut().filter(|own| ranks.contains(&own.rank)).collect();
+    let positions: Vec<_> = wanted.iter().map(|boundary| boundary.number - 1).collect();
+    let is_still_there = |(boundary, &position): (&&mut Boundary, &usize)| {
+        again.boundaries.get(position).is_some_and(|own| own.key == boundary.lineage.key)
+    };
+    if !wanted.iter().zip(&positions).all(is_still_there) {
+        return Err(changed().into());
+    }
+    let mut full = session::audit_some(again, &positions, settings)?;
+    for (boundary, same) in wanted.iter_mut().zip(&mut full.boundaries) {
         boundary.identifiers = same.identifiers.take();
         boundary.summary = same.summary.take();
         boundary.open_work = same.open_work.take();

@@ -2,6 +2,7 @@
 
 mod copies;
 mod detail;
+mod one;
 mod rank;
 mod session;
 mod snapshots;
@@ -13,7 +14,9 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 pub(crate) use self::detail::add_detail;
+pub(crate) use self::one::{Focus, audit_one};
 use self::rank::rank;
+pub(crate) use self::session::boundaries;
 use crate::index::paths::Paths;
 use crate::report::{self, Report, Versions};
 use crate::{Detail, Settings};
@@ -38,19 +41,14 @@ impl Selection {
         let recent =
             self.since.is_none_or(|since| session.updated().is_none_or(|time| time >= since));
         let within = |project: &PathBuf| Paths::of(session).works_in(&project.to_string_lossy());
-        let begun = self.until.is_none_or(|until| start(session).is_none_or(|time| time <= until));
+        let begun =
+            self.until.is_none_or(|until| session.started().is_none_or(|time| time <= until));
         recent && begun && self.project.as_ref().is_none_or(within)
     }
 
-    /// `since` and `until` need each session's time, so then none may be skipped unparsed.
     pub(crate) fn depth(&self) -> Depth {
-        if self.since.or(self.until).is_some() { Depth::Full } else { Depth::Boundaries }
+        if self.since.or(self.until).is_some() { Depth::Dated } else { Depth::Boundaries }
     }
-}
-
-fn start(session: &parsers::Session) -> Option<Timestamp> {
-    let entries = session.entries.iter().map(|(_, entry)| entry.stamp);
-    entries.chain(session.boundaries.iter().map(|own| own.stamp)).filter_map(|own| own.time()).min()
 }
 
 /// Audits the sessions that a search found, on rayon's current thread pool. The report is the same
@@ -92,19 +90,6 @@ pub fn scan(
 /// [`messages::compare`](compaudit_parsers::messages::compare).
 pub fn audit(readings: &[Reading], settings: &Settings) -> Report {
     merge(readings.iter().map(|reading| audit_reading(reading, settings)).collect(), settings, &[])
-}
-
-/// The report on one session, which lists it even if it has no boundary.
-pub(crate) fn audit_one(
-    session: &parsers::Session,
-    settings: &Settings,
-) -> Result<Report, parsers::Problem> {
-    let mut report =
-        merge(vec![(vec![session::audit(session, settings)?], Vec::new())], settings, &[]);
-    if session.boundaries.is_empty() {
-        report.sessions.push(session::describe(session, true));
-    }
-    Ok(report)
 }
 
 type Audited = (Vec<report::Session>, Vec<parsers::Problem>);

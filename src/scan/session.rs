@@ -1,8 +1,12 @@
 //! The report on one session: the evidence of each boundary, and what the rules make of it.
 
-use compaudit_parsers as parsers;
+use std::collections::BTreeSet;
 
-use crate::audit::{OpenWork, decay, evidence};
+use compaudit_parsers as parsers;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::audit::{OpenWork, Reach, decay, evidence, followed_in_decay};
 use crate::digest::hex_digest_of;
 use crate::index::{Extent, Index, if_text_was_read};
 use crate::report::{self, Request, Snapshot, SourceFile};
@@ -16,23 +20,53 @@ pub(super) fn audit(
     if session.boundaries.is_empty() {
         return if_text_was_read(session, describe(session, false));
     }
-    let index = Index::new(session, &settings.extractor, Extent::Boundaries);
-    let (mut boundaries, cohorts): (Vec<_>, Vec<_>) = (0..session.boundaries.len())
-        .map(|position| {
-            let evidence = evidence(&index, position, settings);
-            let findings = rules::findings(&evidence);
-            (report::Boundary { findings, ..evidence.boundary }, evidence.cohort)
-        })
-        .unzip();
-    if let Some(cohorts) = cohorts.into_iter().collect::<Option<Vec<_>>>() {
-        let work = OpenWork::new(&index);
-        for (position, boundary) in boundaries.iter_mut().enumerate() {
-            boundary.open_work = Some(work.at(position));
-            boundary.decay = decay(position, &cohorts, &index);
-        }
-    }
-    let described = describe(session, settings.detail == Detail::Full);
+    let all = Vec::from_iter(0..session.boundaries.len());
+    audit_some(session, &all, settings)
+}
+
+/// The same for the boundaries at those positions.
+pub(super) fn audit_some(
+    session: &parsers::Session,
+    positions: &[usize],
+    settings: &Settings,
+) -> Result<report::Session, parsers::Problem> {
+    let audit = || {
+        let index = Index::new(session, &settings.extractor, Extent::Boundaries);
+        boundaries(&index, positions, settings, Reach::of(settings))
+    };
+    let (boundaries, described) =
+        rayon::join(audit, || describe(session, settings.detail == Detail::Full));
     if_text_was_read(session, report::Session { boundaries, ..described })
+}
+
+/// The reports on the boundaries at those positions, which are audited side by side.
+pub(crate) fn boundaries(
+    index: &Index<'_>,
+    positions: &[usize],
+    settings: &Settings,
+    reach: Reach,
+) -> Vec<report::Boundary> {
+    let audit = |&position: &usize| {
+        let evidence = evidence(index, position, settings, reach);
+        let findings = rules::findings(&evidence);
+        (report::Boundary { findings, ..evidence.boundary }, evidence.cohort)
+    };
+    let (mut boundaries, cohorts): (Vec<_>, Vec<_>) = positions.par_iter().map(audit).unzip();
+    if reach == Reach::Full {
+        let own = positions.iter().zip(cohorts);
+        let mut cohorts: FxHashMap<_, _> = own.filter_map(|(&at, own)| Some((at, own?))).collect();
+        let followed = positions.iter().flat_map(|&position| followed_in_decay(index, position));
+        let missing: BTreeSet<_> = followed.filter(|later| !cohorts.contains_key(later)).collect();
+        cohorts.par_extend(missing.into_par_iter().filter_map(|position| {
+            Some((position, evidence(index, position, settings, Reach::Cohort).cohort?))
+        }));
+        let work = OpenWork::new(index);
+        boundaries.par_iter_mut().zip(positions).for_each(|(boundary, &position)| {
+            boundary.decay = decay(position, &cohorts, index);
+            boundary.open_work = Some(work.at(position));
+        });
+    }
+    boundaries
 }
 
 /// All of a session's report but its boundaries. `full` adds its timeline and digests.

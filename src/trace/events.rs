@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::export::role_name;
 use crate::identifier::Class;
-use crate::index::{Index, Noted, Symbol, is_citing};
+use crate::index::{Index, Noted, Symbol, changes, is_citing};
 use crate::report::{self, Event, EventKind, Fate, Finding};
 
 pub(super) enum Point {
@@ -20,12 +20,10 @@ pub(super) fn chronology(session: &Session) -> Vec<Point> {
         points.extend(window.iter().filter(|&id| seen.insert(id)).map(Point::Entry));
     };
     for (position, boundary) in session.boundaries.iter().enumerate() {
-        boundary.before.iter().for_each(|window| add(&mut points, window));
+        let [before, after] = changes(session, boundary);
+        add(&mut points, &before);
         points.push(Point::Boundary(position));
-        [&boundary.after]
-            .into_iter()
-            .chain(&boundary.followed)
-            .for_each(|window| add(&mut points, window));
+        [&after].into_iter().chain(&boundary.followed).for_each(|window| add(&mut points, window));
     }
     add(&mut points, &session.live);
     points

@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::query::Query;
-use crate::audit::evidence;
+use crate::audit::Reach;
 use crate::identifier::credential;
 use crate::index::{Extent, Index, if_text_was_read};
-use crate::report::{Boundary, Trace, Traced, Versions};
-use crate::{Detail, Selection, Settings, rules};
+use crate::report::{Trace, Traced, Versions};
+use crate::{Selection, Settings, scan};
 
 /// How many identifiers of one session are followed. A text that fits more says too little.
 const MOST_FOLLOWED: usize = 50;
@@ -29,7 +29,6 @@ pub fn trace(
     done: impl Fn() + Sync,
 ) -> Trace {
     let (query, versions) = (Query::new(text), Versions::of(&settings.extractor));
-    settings.detail = Detail::Identifiers;
     settings.levels = crate::Levels::default();
     settings.extractor.add_needles(query.phrase());
     let searched = found.sessions.par_iter().with_max_len(1).map(|stored| {
@@ -62,7 +61,8 @@ pub fn trace(
 }
 
 fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) -> Vec<Traced> {
-    if !session.entries.iter().any(|(id, _)| query.may_be_in(&session.entries.text(id))) {
+    let mut texts = session.entries.texts();
+    if !session.entries.iter().any(|(id, _)| query.may_be_in(texts.get(id))) {
         return Vec::new();
     }
     let index = Index::new(session, &settings.extractor, Extent::Both);
@@ -73,11 +73,8 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
     if symbols.is_empty() {
         return Vec::new();
     }
-    let audit = |position| {
-        let evidence = evidence(&index, position, settings);
-        Boundary { findings: rules::findings(&evidence), ..evidence.boundary }
-    };
-    let boundaries: Vec<_> = (0..session.boundaries.len()).map(audit).collect();
+    let all = Vec::from_iter(0..session.boundaries.len());
+    let boundaries = scan::boundaries(&index, &all, settings, Reach::Identifiers);
     let points = events::chronology(session);
     // If the text is a summary's miscopy of an id, the right id is followed too.
     let findings = boundaries.iter().flat_map(|boundary| &boundary.findings);

@@ -14,6 +14,7 @@ mod check;
 mod claude_records;
 mod compare;
 mod config;
+mod effort;
 mod failures;
 mod fates;
 mod findings;

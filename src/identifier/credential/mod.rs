@@ -24,7 +24,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match, MatchKind};
 use rustc_hash::FxHashSet;
 
 pub(super) use self::shape::{is_base64, is_key};
@@ -37,11 +37,12 @@ pub(crate) const MASK: &str = "[masked]";
 type Spans = Vec<Range<usize>>;
 
 /// The places worth a look: part of each label, a URL, and the options that take a password. Letter
-/// cases are spelled out, because the search is only vectorised for exact text.
+/// cases are spelled out, because the search is only vectorised for exact text. It stops wherever
+/// a cue's first three bytes stand, so each starts with a rare three.
 static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let cues = "key,Key,KEY,oken,OKEN,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,auth,Auth,AUTH,ookie,\
-                OOKIE,redential,REDENTIAL,earer,EARER,psk,PSK,_pw,_PW,_PAT,SESSI,&sig,\tTRUE\t/,\tFALSE\t/,SecureS,Private-L,\
-                IDENTIFIED,identified,://,:\\/,:\\\\, -p, -P, -u, -a , -b , --user";
+    let cues = "key,Key,KEY,oken,OKEN,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,uth,UTH,kie,KIE,\
+                edential,EDENTIAL,bearer,Bearer,BEARER,psk,PSK,_pw,_PW,_PAT,SESSI,&sig,\tTRUE\t/,\tFALSE\t/,SecureS,Private-L,\
+                TIFIED,tified,://,:\\/,:\\\\, -p, -P, -u, -a , -b , --user";
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(cues.split(',')).ok()
 });
 
@@ -62,11 +63,10 @@ impl Labelled {
     }
 
     pub(super) fn of_colourless(text: &str) -> Self {
-        let cued = CUES.as_ref().is_some_and(|cues| cues.is_match(text));
-        match cued.then(|| Plain::unescaped(text)).flatten() {
+        let cue = next_cue(text, 0);
+        match cue.and_then(|_| Plain::unescaped(text)) {
             Some(plain) => Self::at(&plain.text, labelled(&plain.text)).placed(&plain),
-            None if cued => Self::at(text, labelled(text)),
-            None => Self::at(text, connection::without_scheme(text).collect()),
+            None => Self::at(text, labelled_from(text, cue)),
         }
     }
 
@@ -116,6 +116,10 @@ impl Secrets {
         self.searcher.take();
     }
 
+    pub fn merge(&mut self, other: Self) {
+        self.learn(Labelled { values: other.values.into_iter().collect(), ..Labelled::default() });
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.values.iter().map(String::as_str)
     }
@@ -147,9 +151,16 @@ impl Secrets {
 
 /// The credentials that their surroundings give away, in a text with no colours or escapes.
 fn labelled(text: &str) -> Spans {
+    labelled_from(text, next_cue(text, 0))
+}
+
+fn next_cue(text: &str, from: usize) -> Option<Match> {
+    CUES.as_ref()?.find(Input::new(text).range(from..))
+}
+
+fn labelled_from(text: &str, mut next: Option<Match>) -> Spans {
     let (mut spans, mut from) = (Vec::from_iter(connection::without_scheme(text)), 0);
-    let next = |from| CUES.as_ref()?.find(Input::new(text).range(from..));
-    while let Some(cue) = next(from) {
+    while let Some(cue) = next {
         let reached = match text.as_bytes()[cue.start()] {
             b':' => connection::url(text, cue.start(), &mut spans),
             b'\t' => header::cookie_file(text, cue.end(), &mut spans),
@@ -159,6 +170,7 @@ fn labelled(text: &str) -> Spans {
                 .unwrap_or_else(|| assignment::at(text, cue.start(), &mut spans)),
         };
         from = reached.max(cue.end());
+        next = next_cue(text, from);
     }
     spans
 }

@@ -23,7 +23,7 @@ use crate::report::{Boundary, Report, Session};
 
 /// How many boundaries are told in full, and how many at a glance.
 const IN_FULL: usize = 3;
-const AT_A_GLANCE: usize = 8;
+pub(crate) const AT_A_GLANCE: usize = 8;
 const FINDINGS: usize = 6;
 const WORK: usize = 8;
 const FILES: usize = 6;
