@@ -25,6 +25,7 @@ pub struct Bench<'a> {
 pub struct Store {
     pub home: PathBuf,
     pub megabytes: f64,
+    binary: PathBuf,
     _temporary: Option<TempDir>,
 }
 
@@ -50,10 +51,23 @@ impl<'a> Bench<'a> {
                 .try_for_each(|file| File::options().write(true).open(file)?.sync_all())?;
             fs::rename(unfinished, &home)?;
         }
-        let store = Store { _temporary: Some(temporary), ..Store::at(&home)? };
+        let store = Store { _temporary: Some(temporary), ..self.store_at(&home)? };
         let (found, written) = (self.boundaries(&store)?, plan.all_boundaries());
         ensure!(found == written, "{harness}: {found} of {written} boundaries were found");
         Ok(store)
+    }
+
+    pub fn store_at(&self, home: &Path) -> Result<Store> {
+        ensure!(home.is_dir(), "{} is not a folder", home.display());
+        let bytes: u64 = files(home).filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+        let binary = self.options.binary.as_deref();
+        let binary = binary.unwrap_or(env!("CARGO_BIN_EXE_compaudit").as_ref()).canonicalize()?;
+        Ok(Store {
+            home: home.canonicalize()?,
+            megabytes: bytes as f64 / 1e6,
+            binary,
+            _temporary: None,
+        })
     }
 
     fn boundaries(&self, store: &Store) -> Result<usize> {
@@ -106,14 +120,8 @@ impl<'a> Bench<'a> {
 }
 
 impl Store {
-    pub fn at(home: &Path) -> Result<Self> {
-        ensure!(home.is_dir(), "{} is not a folder", home.display());
-        let bytes: u64 = files(home).filter_map(|file| Some(file.metadata().ok()?.len())).sum();
-        Ok(Self { home: home.canonicalize()?, megabytes: bytes as f64 / 1e6, _temporary: None })
-    }
-
     pub fn compaudit(&self, arguments: &[&str]) -> Job {
-        peers::job("compaudit", env!("CARGO_BIN_EXE_compaudit").into(), arguments, &self.home)
+        peers::job("compaudit", self.binary.clone(), arguments, &self.home)
     }
 
     pub fn scan(&self) -> Job {

@@ -10,6 +10,7 @@ mod plan;
 mod prose;
 mod rows;
 mod script;
+mod shapes;
 mod stopwatch;
 mod stores;
 
@@ -40,6 +41,12 @@ struct Options {
     /// Keep the generated stores in this folder, and use those that are already there
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
+    /// Measure this build of compaudit, such as one with the `dist` profile
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+    /// Also measure this build, such as an earlier release, on the corpus
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
     #[arg(long, hide = true)]
     bench: bool,
 }

@@ -51,5 +51,5 @@ fn executable(name: &str, folders: impl Iterator<Item = PathBuf>) -> Option<Path
 
 pub fn job(name: &'static str, program: PathBuf, arguments: &[&str], home: &Path) -> Job {
     let words = [program.into()].into_iter().chain(arguments.iter().map(Into::into)).collect();
-    Job { name, words, home: home.to_owned(), input: None }
+    Job { name, words, home: home.to_owned(), input: None, first: None }
 }

@@ -23,6 +23,8 @@ pub struct Job {
     pub words: Vec<OsString>,
     pub home: PathBuf,
     pub input: Option<PathBuf>,
+    /// Runs first each time, unmeasured.
+    pub first: Option<Box<dyn Fn() -> Result<()>>>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -35,11 +37,13 @@ pub struct Cost {
 }
 
 impl Job {
-    /// Runs it with no other variable than `HOME`, and saves what it prints.
+    /// Runs it in `home` with no other variables than `HOME` and `PATH`, and saves what it prints.
     pub fn run(&self, output: &Path) -> Result<Cost> {
+        self.first.as_ref().map(|first| first()).transpose()?;
         let input = self.input.as_ref().map(File::open).transpose()?;
         let mut command = Command::new(env::current_exe()?);
         command.arg(FLAG).arg(output).args(&self.words).env_clear().env("HOME", &self.home);
+        command.current_dir(&self.home).env("PATH", env::var_os("PATH").unwrap_or_default());
         let done = command.stdin(input.map_or_else(Stdio::null, Stdio::from)).output()?;
         ensure!(done.status.success(), "{}: {}", self.name, String::from_utf8_lossy(&done.stderr));
         Ok(serde_json::from_slice(&done.stdout)?)

@@ -1,4 +1,4 @@
-//! Peak memory where one session or one database is very large.
+//! Peak memory where one session, one database or one page is very large.
 
 use anyhow::Result;
 
@@ -40,6 +40,20 @@ pub fn database(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
         })
     };
     [Harness::Mirror, Harness::Opencode].into_iter().map(measure).collect()
+}
+
+pub fn page(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
+    let store =
+        bench.store(Harness::Claude, Plan { sessions: 2000, calls: 30, ..Plan::TYPICAL })?;
+    let work = format!("`scan --format html` on 2,000 sessions, {:.0} MB", store.megabytes);
+    let cost = bench.time(&work, &[store.compaudit(&["scan", "--format", "html"])])?[0];
+    let measured = format!("{:.0} MB, {:.1} s", cost.megabytes, cost.seconds);
+    Ok(vec![Outcome {
+        work,
+        target: "under 256 MB",
+        measured,
+        met: Some(cost.megabytes < MEGABYTES),
+    }])
 }
 
 fn scan(bench: &Bench<'_>, harness: Harness, plan: Plan, what: &str) -> Result<(String, Cost)> {

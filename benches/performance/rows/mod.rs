@@ -4,6 +4,8 @@ mod growth;
 mod hook;
 mod memory;
 mod recall;
+mod session;
+mod shapes;
 mod speed;
 
 use std::fmt;
@@ -26,6 +28,14 @@ pub enum Row {
     Database,
     /// Ten times the sessions, boundaries, ids and cut ids
     Growth,
+    /// Ten times the prunes, rewinds, forks and other awkward things, in each command
+    Shapes,
+    /// One 350 MB session, on one thread and on two, and one boundary of it
+    Session,
+    /// `--since` where no session has a boundary
+    Since,
+    /// The HTML page for 2,000 sessions
+    Page,
     /// The hook when it has nothing to say
     Hook,
     /// A search of one long session, beside its scan
@@ -41,6 +51,10 @@ impl Row {
             Self::Giant => memory::giant(bench),
             Self::Database => memory::database(bench),
             Self::Growth => growth::all(bench),
+            Self::Shapes => shapes::all(bench),
+            Self::Session => session::long(bench),
+            Self::Since => speed::since(bench),
+            Self::Page => memory::page(bench),
             Self::Hook => hook::idle(bench),
             Self::Recall => recall::beside_scan(bench),
         }

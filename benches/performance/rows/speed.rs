@@ -11,19 +11,44 @@ use super::Outcome;
 use crate::bench::{Bench, Store};
 use crate::peers;
 use crate::plan::Plan;
-use crate::stopwatch::Cost;
+use crate::stopwatch::{Cost, Job};
 use crate::stores::Harness;
 
 const LARGE: Plan = Plan { sessions: 240, ..Plan::TYPICAL };
 
 pub fn corpus(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
     let (what, store) = match &bench.options.folder {
-        Some(folder) => ("The given folder", Store::at(folder)?),
+        Some(folder) => ("The given folder", bench.store_at(folder)?),
         None => ("Every session has a boundary", bench.store(Harness::Claude, LARGE)?),
     };
     let is_met =
         |own: Cost, peer: Cost| peer.seconds / own.seconds >= 1.5 && own.megabytes < peer.megabytes;
-    race(bench, what, &store, "1.5 × ccusage's speed, in less memory", is_met)
+    let mut outcomes = race(bench, what, &store, "1.5 × ccusage's speed, in less memory", is_met)?;
+    if let Some(other) = &bench.options.against {
+        let mut earlier = Job { name: "the other", ..store.scan() };
+        earlier.words[0] = other.canonicalize()?.into();
+        let costs = bench.time("Beside the other build", &[store.scan(), earlier])?;
+        let speed = costs[1].seconds / costs[0].seconds;
+        let (work, measured) = ("The same, beside the other build".into(), format!("{speed:.2} ×"));
+        outcomes.push(Outcome {
+            work,
+            target: "1.2 × its speed",
+            measured,
+            met: Some(speed >= 1.2),
+        });
+    }
+    Ok(outcomes)
+}
+
+pub fn since(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
+    let store = bench.store(Harness::Claude, Plan { boundaries: 0, calls: 270, ..LARGE })?;
+    let mut narrowed = Job { name: "--since", ..store.scan() };
+    narrowed.words.extend(["--since", "2026-01-01"].map(Into::into));
+    let work = format!("`--since` on {:.0} MB with no boundary", store.megabytes);
+    let costs = bench.time(&work, &[store.scan(), narrowed])?;
+    let ratio = costs[1].seconds / costs[0].seconds;
+    let (target, measured) = ("1.3 × the time without it", format!("{ratio:.2} ×"));
+    Ok(vec![Outcome { work, target, measured, met: Some(ratio <= 1.3) }])
 }
 
 pub fn sparse(bench: &Bench<'_>) -> Result<Vec<Outcome>> {

@@ -1,0 +1,216 @@
+//! Stores of the shapes on which a careless audit would take the square of their size.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::io::Write as _;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::prose::{CWD, uuid};
+
+/// One shape, at a size that is also measured tenfold.
+pub struct Shape {
+    pub name: &'static str,
+    pub size: usize,
+    pub write: fn(&Path, usize) -> Result<()>,
+    /// Each is run in the store's folder.
+    pub commands: &'static [&'static str],
+}
+
+const ALL: &[&str] = &["check .", "scan .", "show .", "recover .", "export ."];
+
+pub const SHAPES: [Shape; 8] = [
+    Shape { name: "prunes", size: 200, write: prunes, commands: ALL },
+    Shape { name: "rewound compactions", size: 150, write: rewinds, commands: ALL },
+    Shape { name: "paths of one name, some elided", size: 2000, write: elided, commands: ALL },
+    Shape { name: "ids with one start", size: 3000, write: alike, commands: ALL },
+    Shape { name: "skills", size: 300, write: skills, commands: ALL },
+    Shape { name: "labels on one line", size: 2000, write: labels, commands: ALL },
+    Shape { name: "Codex forks", size: 30, write: forks, commands: &["check .", "scan ."] },
+    Shape {
+        name: "snapshots in git",
+        size: 500,
+        write: snapshots,
+        commands: &["check --git main"],
+    },
+];
+
+/// A Claude Code session, row by row.
+struct Rows {
+    text: String,
+    id: String,
+    leaf: Value,
+    rng: Rng,
+}
+
+impl Rows {
+    fn new(seed: usize) -> Self {
+        let mut rng = Rng::with_seed(seed as u64);
+        let mut rows = Self { text: String::new(), id: uuid(&mut rng), leaf: Value::Null, rng };
+        rows.user("Tidy the shop.");
+        rows
+    }
+
+    fn add(&mut self, kind: &str, mut row: Value) -> &mut Self {
+        let id = Value::from(uuid(&mut self.rng));
+        let parent = std::mem::replace(&mut self.leaf, id.clone());
+        let link =
+            if row["subtype"] == "compact_boundary" { "logicalParentUuid" } else { "parentUuid" };
+        (row["parentUuid"], row["uuid"], row["type"]) = (Value::Null, id, kind.into());
+        (row[link], row["sessionId"], row["cwd"]) = (parent, self.id.clone().into(), CWD.into());
+        let _ = writeln!(self.text, "{row}");
+        self
+    }
+
+    fn user(&mut self, text: &str) -> &mut Self {
+        self.add("user", json!({"message": {"content": text}}))
+    }
+
+    fn reply(&mut self, block: Value) -> &mut Self {
+        let (id, usage) = (uuid(&mut self.rng), json!({"input_tokens": 9000}));
+        self.add("assistant", json!({"message": {"id": id, "content": [block], "usage": usage}}))
+    }
+
+    fn say(&mut self, text: &str) -> &mut Self {
+        self.reply(json!({"type": "text", "text": text}))
+    }
+
+    /// Returns the call's id.
+    fn call(&mut self, name: &str, input: Value, output: &str) -> String {
+        let id = format!("toolu_{}", self.rng.u64(..));
+        self.reply(json!({"type": "tool_use", "id": id, "name": name, "input": input}));
+        let result = json!({"type": "tool_result", "tool_use_id": id, "content": output});
+        self.add("user", json!({"message": {"content": [result]}}));
+        id
+    }
+
+    fn shell(&mut self, command: &str, output: &str) -> &mut Self {
+        self.call("Bash", json!({"command": command}), output);
+        self
+    }
+
+    fn compact(&mut self, summary: &str) -> &mut Self {
+        self.add("system", json!({"subtype": "compact_boundary"}));
+        self.add("user", json!({"message": {"content": summary}, "isCompactSummary": true}));
+        self.user("Carry on.").say("Done.")
+    }
+
+    fn save(&self, folder: &Path) -> Result<()> {
+        Ok(fs::write(folder.join(format!("{}.jsonl", self.id)), &self.text)?)
+    }
+}
+
+fn lines(numbers: impl Iterator<Item = usize>, mut line: impl FnMut(usize) -> String) -> String {
+    numbers.map(|number| line(number) + "\n").collect()
+}
+
+fn prunes(folder: &Path, count: usize) -> Result<()> {
+    let mut rows = Rows::new(0);
+    for number in 0..count {
+        let output = format!("order:{}", uuid(&mut rows.rng));
+        let call = rows.call("Read", json!({"file_path": format!("{CWD}/m{number}.rs")}), &output);
+        let cleared = json!({"compactedToolIds": [call]});
+        rows.add(
+            "system",
+            json!({"subtype": "microcompact_boundary", "microcompactMetadata": cleared}),
+        );
+    }
+    rows.compact("Tidied order:5d1f07aa….").save(folder)
+}
+
+fn rewinds(folder: &Path, count: usize) -> Result<()> {
+    let mut rows = Rows::new(0);
+    for number in 0..count {
+        let point =
+            rows.user(&format!("Try {number}.")).say(&format!("lib/t{number}.rs")).leaf.clone();
+        rows.compact("Tried order:5d1f07aa….").leaf = point;
+    }
+    rows.user("Enough.").say("Stopped.").compact("Stopped.").save(folder)
+}
+
+fn elided(folder: &Path, count: usize) -> Result<()> {
+    let listing = lines(0..count, |number| format!("{CWD}/crates/c{number}/src/api/mod.rs"));
+    let summary = lines((0..count).step_by(20), |number| format!("crates/c{number}/…/mod.rs"));
+    Rows::new(0).shell("find", &listing).compact(&summary).save(folder)
+}
+
+fn alike(folder: &Path, count: usize) -> Result<()> {
+    let mut rng = Rng::with_seed(1);
+    let mut id = |_| format!("019b4e60-7a2d-7c91-a3f8-{:012x}", rng.u64(..1 << 48));
+    let (listing, summary) = (lines(0..count, &mut id), lines(0..count / 20, &mut id));
+    Rows::new(0).shell("orders", &listing).compact(&summary).save(folder)
+}
+
+fn skills(folder: &Path, count: usize) -> Result<()> {
+    let mut rows = Rows::new(0);
+    for number in 0..count {
+        let file = json!({"file_path": format!("{CWD}/.claude/skills/k{number}/SKILL.md")});
+        rows.call(
+            "Read",
+            file,
+            &format!("---\nname: k{number}\n---\nRun `ship{number} up --ring=1`."),
+        );
+    }
+    rows.compact("Loaded.");
+    (0..count).for_each(|number| _ = rows.shell(&format!("ship{number} up"), ""));
+    rows.save(folder)
+}
+
+fn labels(folder: &Path, count: usize) -> Result<()> {
+    Rows::new(0).shell("env", &"token=t&".repeat(count)).compact("Listed.").save(folder)
+}
+
+/// Each fork goes on from the end of the last, and compacts once.
+fn forks(folder: &Path, count: usize) -> Result<()> {
+    let (mut rng, mut base, mut ordinal) = (Rng::with_seed(1), Value::Null, 0);
+    let message = |role, text: String| json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]});
+    for number in 0..count {
+        let (id, summary) = (uuid(&mut rng), format!("Step {number} is done."));
+        let mut about = json!({"id": id, "cwd": CWD, "history_mode": "paginated"});
+        if !base.is_null() {
+            about["history_base"] = base;
+        }
+        let replacement = [message("user", summary.clone())];
+        let payloads = [
+            ("session_meta", about),
+            ("response_item", message("user", format!("Ship order:{}.", uuid(&mut rng)))),
+            ("response_item", message("assistant", format!("See lib/s{number}.rs."))),
+            ("compacted", json!({"message": summary, "replacement_history": replacement})),
+            ("response_item", message("user", "Carry on.".into())),
+            ("response_item", message("assistant", "Done.".into())),
+        ];
+        let mut text = String::new();
+        for (kind, payload) in payloads {
+            writeln!(text, "{}", json!({"ordinal": ordinal, "type": kind, "payload": payload}))?;
+            ordinal += 1;
+        }
+        fs::write(folder.join(format!("rollout-2026-11-18T11-06-40-{id}.jsonl")), text)?;
+        base = json!({"thread_id": id, "end_ordinal_exclusive": ordinal});
+    }
+    Ok(())
+}
+
+/// One commit with five snapshots of each session.
+fn snapshots(folder: &Path, count: usize) -> Result<()> {
+    let mut commands =
+        "commit refs/heads/main\ncommitter a <a@example.com> 0 +0000\ndata 0\n".to_owned();
+    for session in 0..count / 5 {
+        let mut rows = Rows::new(session);
+        for snapshot in 0..5 {
+            let text = &rows.say("Working.").compact("Worked.").text;
+            let path = format!("{session}/{snapshot}/full.jsonl");
+            writeln!(commands, "M 644 inline {path}\ndata {}\n{text}", text.len())?;
+        }
+    }
+    for (arguments, input) in [(["init", "--quiet"], ""), (["fast-import", "--quiet"], &commands)] {
+        let mut git = Command::new("git");
+        let mut git = git.args(arguments).current_dir(folder).stdin(Stdio::piped()).spawn()?;
+        git.stdin.take().context("git takes no input")?.write_all(input.as_bytes())?;
+        ensure!(git.wait()?.success(), "git failed");
+    }
+    Ok(())
+}
