@@ -46,6 +46,7 @@ mod tools;
 
 pub use discovery::{Discovery, Search, Unchecked, discover};
 pub use format::{Depth, Environment, Reading, StoredSession};
+pub use harness::ProjectFolder;
 pub use jiff::Timestamp;
 pub use location::{Location, Place};
 pub use model::*;

@@ -55,10 +55,10 @@ fn start(text: &str) -> String {
 
 /// A sound summary may well be about an error, and may start with "Error handling".
 fn is_api_error(start: &str) -> bool {
+    const LONGEST_PRODUCT_NAME: usize = 12;
     const LABELS: [&str; 5] = ["api error", "apierror", "error code", "error", "http error"];
-    const WHOLE: [&str; 9] = [
+    const WHOLE: [&str; 8] = [
         "api error:",
-        "claude ai usage limit reached",
         "credit balance is too low",
         "error\":",
         "invalid api key",
@@ -73,6 +73,7 @@ fn is_api_error(start: &str) -> bool {
         digits == 3 && rest.starts_with(['4', '5'])
     };
     WHOLE.iter().any(|own| start.starts_with(own) || start.replace(' ', "").starts_with(own))
+        || start.find("usage limit reached").is_some_and(|at| at <= LONGEST_PRODUCT_NAME)
         || LABELS.iter().filter_map(|label| start.strip_prefix(label)).any(has_status)
 }
 

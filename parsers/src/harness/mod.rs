@@ -11,9 +11,11 @@ mod mirror;
 mod opencode;
 mod pi;
 mod qwen;
+mod worktrees;
 
 use std::path::PathBuf;
 
+pub use self::worktrees::ProjectFolder;
 use crate::format::Format;
 use crate::{Environment, Harness};
 

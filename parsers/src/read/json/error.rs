@@ -69,7 +69,10 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at column {}", self.fault, self.column)
+        match self.column {
+            0 => write!(f, "{}", self.fault),
+            column => write!(f, "{} at column {column}", self.fault),
+        }
     }
 }
 
