@@ -19,6 +19,7 @@ fn mixed(hash: u64, more: u64) -> u64 {
 
 /// The ASCII letters and digits at the start of some bytes, up to eight: how many, and all of them
 /// in lower case as one number. A loop over them would mispredict the end of every word.
+#[inline(always)]
 fn plain_start(bytes: &[u8]) -> (usize, u64) {
     const EACH: u64 = u64::MAX / 0xff;
     let eight = bytes

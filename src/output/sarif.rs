@@ -1,15 +1,10 @@
 //! `check` as SARIF 2.1.0: findings are results, and gaps are the invocation's notifications.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use serde_sarif::sarif::{
-    self, ArtifactLocation, Invocation, LogicalLocation, Message, MultiformatMessageString,
-    Notification, PhysicalLocation, PropertyBag, Region, ReportingConfiguration,
-    ReportingDescriptor, ReportingDescriptorReference, ResultLevel, Run, Sarif, ToolComponent,
-};
 
 use super::diagnostics::{self, Quoting};
 use super::{json, markdown, words};
@@ -27,116 +22,102 @@ const ENCODED: &AsciiSet =
 /// Writes one run, with the findings at or above `least`.
 pub(crate) fn write(out: &mut dyn Write, checked: &Checked, least: Level) -> io::Result<()> {
     let versions = &checked.report.versions;
-    let driver = ToolComponent::builder()
-        .name("compaudit")
-        .version(versions.tool_version)
-        .semantic_version(versions.tool_version)
-        .rules(Rule::all().map(descriptor).collect::<Vec<_>>())
-        .build();
-    let notifications: Vec<_> = checked.gaps().into_iter().map(notification).collect();
-    let invocation = Invocation::builder()
-        .execution_successful(checked.gate.verdict != Verdict::Incomplete)
-        .exit_code_description(words::verdict(checked))
-        .tool_execution_notifications(notifications)
-        .build();
+    let driver = json!({
+        "name": "compaudit",
+        "version": versions.tool_version,
+        "semanticVersion": versions.tool_version,
+        "rules": Value::from_iter(Rule::all().map(descriptor)),
+    });
+    let invocation = json!({
+        "executionSuccessful": checked.gate.verdict != Verdict::Incomplete,
+        "exitCodeDescription": words::verdict(checked),
+        "toolExecutionNotifications": Value::from_iter(checked.gaps().into_iter().map(notification)),
+    });
     let mut occurrences = HashMap::new();
     let results = checked.findings_from(least).into_iter().map(|(session, boundary, finding)| {
         let nth = occurrences.entry(&finding.fingerprint).and_modify(|nth| *nth += 1).or_insert(1);
         result(session, boundary, finding, *nth)
     });
-    let run = Run::builder()
-        .tool(driver)
-        .invocations(vec![invocation])
-        .results(results.collect::<Vec<_>>())
-        .properties(bag([("extractor", json!(versions.extractor)), ("gate", json!(checked.gate))]))
-        .build();
-    let version = sarif::Version::V2_1_0.to_string();
-    json::document(out, &Sarif::builder().schema(SCHEMA).version(version).runs(vec![run]).build())
+    let mut run = json!({
+        "tool": {"driver": driver},
+        "invocations": [invocation],
+        "properties": {"extractor": versions.extractor, "gate": checked.gate},
+    });
+    run["results"] = results.collect();
+    let mut log = json!({"$schema": SCHEMA, "version": "2.1.0"});
+    log["runs"] = Value::from_iter([run]);
+    json::document(out, &log)
 }
 
-fn descriptor(rule: Rule) -> ReportingDescriptor {
-    let text = |text: &str| MultiformatMessageString::builder().text(unformatted(text)).build();
+fn descriptor(rule: Rule) -> Value {
+    let text = |text: &str| json!({"text": unformatted(text)});
     let first_paragraph = rule.explanation().split("\n\n").next().unwrap_or_default();
-    let level = ReportingConfiguration::builder().level(rule.level().to_string()).build();
-    ReportingDescriptor::builder()
-        .id(rule.name())
-        .short_description(text(rule.title()))
-        .full_description(text(first_paragraph))
-        .help(text(rule.explanation()))
-        .default_configuration(level)
-        .build()
+    json!({
+        "id": rule.name(),
+        "shortDescription": text(rule.title()),
+        "fullDescription": text(first_paragraph),
+        "help": text(rule.explanation()),
+        "defaultConfiguration": {"level": rule.level()},
+    })
 }
 
 /// `nth` counts the results with this finding's fingerprint.
-fn result(session: &Session, boundary: &Boundary, finding: &Finding, nth: usize) -> sarif::Result {
-    let level = match finding.level {
-        Level::Error => ResultLevel::Error,
-        Level::Warning => ResultLevel::Warning,
-        Level::Note => ResultLevel::Note,
-    };
+fn result(session: &Session, boundary: &Boundary, finding: &Finding, nth: usize) -> Value {
     // Viewers render even plain messages as Markdown.
     let lines = diagnostics::sentences(finding, Quoting::Markdown);
-    let index = Rule::all().take_while(|&rule| rule != finding.rule).count();
-    let fingerprints = [
-        ("compaudit/v1".to_owned(), finding.fingerprint.clone()),
-        // GitHub tells alerts apart by this alone, and a summary's findings all share a line.
-        ("primaryLocationLineHash".to_owned(), format!("{}:{nth}", finding.fingerprint)),
-    ];
     let seen = finding.last_seen.iter().map(|place| (place, "last seen whole here"));
     let used = finding.used_at.iter().map(|place| (place, "used here"));
-    let related = seen.chain(used).zip(1..).map(|((place, what), id)| sarif::Location {
-        id: Some(id),
-        message: Some(message(what)),
-        ..location(place)
+    let related = seen.chain(used).zip(1..).map(|((place, what), id)| {
+        let mut related = location(place);
+        (related["id"], related["message"]) = (json!(id), message(what));
+        related
     });
-    sarif::Result::builder()
-        .rule_id(finding.rule.name())
-        .rule_index(index as i64)
-        .level(level)
-        .message(message(&lines.join("; ")))
-        .locations(vec![location(&finding.location)])
-        .related_locations(related.collect::<Vec<_>>())
-        .partial_fingerprints(BTreeMap::from(fingerprints))
-        .properties(bag([
-            ("harness", json!(session.harness)),
-            ("session", json!(session.id)),
-            ("boundary", json!(boundary.number)),
-            ("resolution", json!(finding.resolution)),
-            ("used", json!(finding.used)),
-            ("repaired", json!(finding.repaired)),
-        ]))
-        .build()
+    json!({
+        "ruleId": finding.rule.name(),
+        "ruleIndex": Rule::all().take_while(|&rule| rule != finding.rule).count(),
+        "level": finding.level,
+        "message": message(&lines.join("; ")),
+        "locations": [location(&finding.location)],
+        "relatedLocations": Value::from_iter(related),
+        "partialFingerprints": {
+            "compaudit/v1": finding.fingerprint,
+            // GitHub tells alerts apart by this alone, and a summary's findings all share a line.
+            "primaryLocationLineHash": format!("{}:{nth}", finding.fingerprint),
+        },
+        "properties": {
+            "harness": session.harness,
+            "session": session.id,
+            "boundary": boundary.number,
+            "resolution": finding.resolution,
+            "used": finding.used,
+            "repaired": finding.repaired,
+        },
+    })
 }
 
-fn notification(gap: Gap<'_>) -> Notification {
-    Notification::builder()
-        .descriptor(ReportingDescriptorReference::builder().id(gap.name()).build())
-        .level(gap.level().to_string())
-        .message(message(&markdown::code(words::cause(gap))))
-        .locations(Vec::from_iter(gap.location().map(location)))
-        .build()
+fn notification(gap: Gap<'_>) -> Value {
+    json!({
+        "descriptor": {"id": gap.name()},
+        "level": gap.level(),
+        "message": message(&markdown::code(words::cause(gap))),
+        "locations": Value::from_iter(gap.location().map(location)),
+    })
 }
 
 /// GitHub refuses a place with no URI or no line. So a row stands on line 1 of its database, with
 /// a logical location for the rest, and standard input has a name.
-fn location(place: &Location) -> sarif::Location {
+fn location(place: &Location) -> Value {
     let artifact = match place.is_stdin() {
-        true => {
-            ArtifactLocation::builder().uri("stdin").description(message("standard input")).build()
-        }
-        false => ArtifactLocation::builder().uri(uri(&place.source, cfg!(windows))).build(),
+        true => json!({"uri": "stdin", "description": message("standard input")}),
+        false => json!({"uri": uri(&place.source, cfg!(windows))}),
     };
-    let line = place.line.and_then(|line| i64::try_from(line).ok()).filter(|&line| line > 0);
-    let physical = PhysicalLocation {
-        region: Some(Region::builder().start_line(line.unwrap_or(1)).build()),
-        ..PhysicalLocation::builder().artifact_location(artifact).build()
-    };
-    let row =
-        |(table, row)| vec![LogicalLocation::builder().name(format!("{table}#{row}")).build()];
-    sarif::Location {
-        logical_locations: place.table.zip(place.row).map(row),
-        ..sarif::Location::builder().physical_location(physical).build()
+    let region = json!({"startLine": place.line.unwrap_or(1).max(1)});
+    let mut location =
+        json!({"physicalLocation": {"artifactLocation": artifact, "region": region}});
+    if let Some((table, row)) = place.table.zip(place.row) {
+        location["logicalLocations"] = json!([{"name": format!("{table}#{row}")}]);
     }
+    location
 }
 
 /// A relative path stays relative, which is how a viewer finds it in a checkout.
@@ -159,19 +140,14 @@ fn uri(path: &str, windows: bool) -> String {
 }
 
 /// Square brackets would make an embedded link.
-fn message(text: &str) -> Message {
+fn message(text: &str) -> Value {
     let text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
-    Message::builder().text(unformatted(&text)).build()
+    json!({"text": unformatted(&text)})
 }
 
 /// Single braces would make a placeholder.
 fn unformatted(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
-}
-
-fn bag<const N: usize>(properties: [(&str, Value); N]) -> PropertyBag {
-    let properties = properties.map(|(name, value)| (name.to_owned(), value));
-    PropertyBag::builder().additional_properties(BTreeMap::from(properties)).build()
 }
 
 #[cfg(test)]
