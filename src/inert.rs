@@ -15,6 +15,10 @@ pub(crate) fn is_active(c: char) -> bool {
 /// wrapped later, so `::` is defused after any space too.
 pub(crate) fn line(text: impl Display) -> String {
     let text = text.to_string();
+    let is_printable = text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    if is_printable && !text.contains("::") && !text.contains("##") {
+        return text;
+    }
     let mut inert = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let rest = &text[at..];

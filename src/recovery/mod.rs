@@ -62,14 +62,17 @@ impl Recovery {
         let evidence = evidence(&index, position, &self.0, Reach::Identifiers);
         let audited = &evidence.boundary;
         let skills = losses::skills(audited, &index);
-        let damaged = &DamagedIds::on_branch(&index, Some(position), &self.0);
+        let (damaged, (work, history)) = rayon::join(
+            || DamagedIds::on_branch(&index, Some(position), &self.0),
+            || (OpenWork::new(&index).at(position), history(session, Some(position))),
+        );
+        let damaged = &damaged;
         let mut corrections = losses::corrections(&rules::findings(&evidence));
         losses::correct_copied(&mut corrections, &evidence.summary, damaged);
         let files = losses::files(audited, &index, &skills);
         let named = losses::named(audited, &skills, &corrections, &files);
         let lost = losses::identifiers(audited, &named, damaged);
         let useful = short::useful(&lost, &named, boundary, &index);
-        let history = history(session, Some(position));
         let (plan, messages) =
             Past { index: &index, position, history, damaged }.plan_and_messages();
         let identifiers: Vec<_> = lost.iter().map(|id| id.text.clone()).collect();
@@ -88,7 +91,7 @@ impl Recovery {
             files: files.into(),
             plan,
             messages: messages.into(),
-            open_work: losses::open_work(OpenWork::new(&index).at(position), damaged).into(),
+            open_work: losses::open_work(work, damaged).into(),
             identifiers: identifiers.into(),
             whole_length: None,
             cwd: session.cwd.clone(),

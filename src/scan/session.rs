@@ -34,9 +34,12 @@ pub(super) fn audit_some(
         let index = Index::new(session, &settings.extractor, Extent::Boundaries);
         boundaries(&index, positions, settings, Reach::of(settings))
     };
-    let (boundaries, described) =
-        rayon::join(audit, || describe(session, settings.detail == Detail::Full));
-    if_text_was_read(session, report::Session { boundaries, ..described })
+    let full = settings.detail == Detail::Full;
+    let (boundaries, files) = rayon::join(audit, || full.then(|| source_files(session)));
+    // A long session's timeline is large, so it is made once the index has gone.
+    let timeline = full.then(|| timeline(session));
+    let audited = report::Session { boundaries, files, timeline, ..describe(session, false) };
+    if_text_was_read(session, audited)
 }
 
 /// The reports on the boundaries at those positions, which are audited side by side.
