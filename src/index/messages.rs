@@ -7,9 +7,10 @@
 //! A boundary looks up its own phrases here. It never goes through all the earlier messages.
 
 use std::cmp::Reverse;
+use std::hash::BuildHasher;
 
 use compaudit_parsers::{Entry, EntryId, Kind, Origin, Role};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Index;
 use super::wording::{self, Phrase, RUN, coverage, list_item, runs, words};
@@ -23,16 +24,16 @@ pub(crate) struct UserMessages {
     /// One for each boundary.
     nodes: Vec<Node>,
     wordings: Vec<Wording>,
-    /// How often the wordings have each of their phrases.
-    uses: FxHashMap<Phrase, usize>,
+    /// A bit for the hash of each phrase of each wording, which rules out most others.
+    sieve: Vec<u64>,
     /// Whether any wording is too short to have a run.
     has_short: bool,
-    /// A context that has none of a wording's phrases here cannot quote it.
-    by_phrase: FxHashMap<Phrase, Vec<WordingId>>,
+    /// Sorted. A context that has none of a wording's phrases here cannot quote it.
+    by_phrase: Vec<(Phrase, WordingId)>,
 }
 
 /// Names all the messages that start with the same words.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct WordingId(u32);
 
 impl WordingId {
@@ -58,16 +59,16 @@ struct Wording {
     ends: Vec<u32>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Hash)]
 enum Opening {
     Short(Phrase),
     /// The runs of its first words, and how many of them lie in its first line.
-    Long(Vec<Phrase>, usize),
+    Long(Box<[Phrase]>, usize),
 }
 
 impl Opening {
     fn of(text: &str) -> Self {
-        let long: Vec<_> = runs(words(text).take(FIRST_WORDS)).collect();
+        let long: Box<_> = runs(words(text).take(FIRST_WORDS)).collect();
         if long.is_empty() {
             return Self::Short(short_phrase(text));
         }
@@ -123,8 +124,7 @@ impl UserMessages {
                 }
                 let own = *by_entry.entry(id).or_insert_with(|| {
                     let opening = Opening::of(&session.entries.text(id));
-                    *by_opening.entry(opening).or_insert_with_key(|opening| {
-                        let opening = opening.clone();
+                    *by_opening.entry(FxBuildHasher.hash_one(&opening)).or_insert_with(|| {
                         messages.wordings.push(Wording { opening, starts: vec![], ends: vec![] });
                         WordingId(messages.wordings.len() as u32 - 1)
                     })
@@ -145,11 +145,21 @@ impl UserMessages {
             wording.starts.sort_unstable();
             wording.ends.sort_unstable();
         }
-        for Wording { opening, .. } in &messages.wordings {
-            messages.has_short |= matches!(opening, Opening::Short(_));
-            opening.phrases().iter().for_each(|&own| *messages.uses.entry(own).or_default() += 1);
+        let openings = messages.wordings.iter().map(|own| &own.opening);
+        messages.has_short = openings.clone().any(|own| matches!(own, Opening::Short(_)));
+        let mut all: Vec<_> = openings.flat_map(Opening::phrases).copied().collect();
+        all.sort_unstable();
+        messages.sieve = vec![0; (all.len() / 4).next_power_of_two()];
+        for &phrase in &all {
+            let (word, bit) = messages.place_in_sieve(phrase);
+            messages.sieve[word] |= bit;
         }
-        Self { by_phrase: by_rare_phrases(&messages.wordings, &messages.uses), ..messages }
+        Self { by_phrase: by_rare_phrases(&messages.wordings, &all), ..messages }
+    }
+
+    /// A phrase's high bits are its best mixed.
+    fn place_in_sieve(&self, phrase: Phrase) -> (usize, u64) {
+        ((phrase >> 32) as usize & (self.sieve.len() - 1), 1 << (phrase >> 58))
     }
 
     /// The messages that this boundary is the first to meet, in order.
@@ -178,7 +188,10 @@ impl UserMessages {
     /// The wordings, of any branch, that some texts quote.
     pub fn quoted_in(&self, texts: impl Iterator<Item = impl AsRef<str>>) -> FxHashSet<WordingId> {
         let mut phrases = FxHashSet::default();
-        let is_used = |phrase: &Phrase| self.uses.contains_key(phrase);
+        let is_used = |&phrase: &Phrase| {
+            let (word, bit) = self.place_in_sieve(phrase);
+            self.sieve[word] & bit != 0
+        };
         for text in texts {
             let text = text.as_ref();
             phrases.extend(runs(words(text)).chain([short_phrase(text)]).filter(is_used));
@@ -188,8 +201,11 @@ impl UserMessages {
                 phrases.extend(wholes.map(short_phrase).filter(is_used));
             }
         }
-        let candidates = phrases.iter().filter_map(|phrase| self.by_phrase.get(phrase)).flatten();
-        let mut quoted: FxHashSet<_> = candidates.copied().collect();
+        let having = |&phrase: &Phrase| {
+            let from = &self.by_phrase[self.by_phrase.partition_point(|own| own.0 < phrase)..];
+            from.iter().take_while(move |own| own.0 == phrase).map(|own| own.1)
+        };
+        let mut quoted: FxHashSet<_> = phrases.iter().flat_map(having).collect();
         quoted
             .retain(|id| self.wordings[id.index()].opening.is_quoted(|own| phrases.contains(own)));
         quoted
@@ -198,20 +214,18 @@ impl UserMessages {
 
 /// Leaves out as many of each wording's commonest phrases as cannot make it quoted by themselves.
 /// Otherwise every summary with "can you please fix" in it would look at every such message.
-fn by_rare_phrases(
-    wordings: &[Wording],
-    uses: &FxHashMap<Phrase, usize>,
-) -> FxHashMap<Phrase, Vec<WordingId>> {
-    let mut by_phrase = FxHashMap::<_, Vec<_>>::default();
-    for (id, Wording { opening, .. }) in wordings.iter().enumerate() {
-        let rarity = |phrase: &Phrase| (Reverse(uses[phrase]), *phrase);
+fn by_rare_phrases(wordings: &[Wording], sorted: &[Phrase]) -> Vec<(Phrase, WordingId)> {
+    let repeated = sorted.chunk_by(PartialEq::eq).filter(|same| same.len() > 1);
+    let uses: FxHashMap<_, _> = repeated.map(|same| (same[0], same.len())).collect();
+    let mut by_phrase = Vec::new();
+    for (id, Wording { opening, .. }) in (0..).map(WordingId).zip(wordings) {
+        let rarity = |phrase: &Phrase| (Reverse(*uses.get(phrase).unwrap_or(&1)), *phrase);
         let mut phrases: Vec<_> = opening.phrases().iter().map(rarity).collect();
         phrases.sort_unstable();
         phrases.dedup();
         let common = phrases.partition_point(|last| !opening.is_quoted(|own| rarity(own) <= *last));
-        for &(_, phrase) in &phrases[common..] {
-            by_phrase.entry(phrase).or_default().push(WordingId(id as u32));
-        }
+        by_phrase.extend(phrases[common..].iter().map(|&(_, phrase)| (phrase, id)));
     }
+    by_phrase.sort_unstable();
     by_phrase
 }
