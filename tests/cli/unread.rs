@@ -108,3 +108,13 @@ fn the_configurations_globs_hold_from_any_folder_and_never_fit_the_names_above_i
     sandbox.write("compaudit.toml", "\nexclude = ['[']");
     sandbox.run("check runs").exits(2).complains("compaudit.toml:2");
 }
+
+#[test]
+fn a_checkpoints_snapshot_that_is_only_a_pointer_is_not_taken_for_a_short_one() {
+    let sandbox = Sandbox::new();
+    for (folder, text) in [("c1", &*Story::new().user("Tidy up").text()), ("c2", POINTER)] {
+        sandbox.write(&format!("runs/{folder}/0/full.jsonl"), text);
+        sandbox.write(&format!("runs/{folder}/0/metadata.json"), r#"{"session_id": "a"}"#);
+    }
+    sandbox.run("check runs").exits(2).complains("git lfs pull");
+}

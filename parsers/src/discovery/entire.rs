@@ -5,7 +5,7 @@
 //! `metadata.json` that says whose it is and where the checkpoint's own work starts.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -65,9 +65,9 @@ impl Snapshot {
         let text = metadata.and_then(|file| file.text().ok()).unwrap_or_default();
         let fields = Fields::parse(&text).unwrap_or_default();
         let starts = ["checkpoint_transcript_start", "transcript_lines_at_start"];
-        let lengths = chunks(&file).chain([file.clone()]).filter_map(|part| part.metadata().ok());
+        let lengths = chunks(&file).chain([file.clone()]).filter_map(|part| length(&part));
         Self {
-            length: lengths.fold(0, |sum, about| about.length.saturating_add(sum)),
+            length: lengths.fold(0, u64::saturating_add),
             session: fields.text("session_id").map(String::from).filter(|id| !id.is_empty()),
             start: starts.iter().find_map(|name| fields.value(name)).unwrap_or(0),
             lines: OnceLock::new(),
@@ -150,6 +150,18 @@ impl Snapshots {
         }
         others
     }
+}
+
+/// How much a file holds. One that cannot be opened counts as endless, so that it is reported and
+/// not passed over for a longer snapshot. Only those that may hold more than they seem to are opened.
+fn length(file: &Source) -> Option<u64> {
+    const LONGEST_POINTER: u64 = 1024;
+    let stored = file.metadata().ok()?.length;
+    if stored > LONGEST_POINTER && file.ends_with(file.name()) {
+        return Some(stored);
+    }
+    let unpacked = file.open().ok().and_then(|mut text| io::copy(&mut text, &mut io::sink()).ok());
+    Some(unpacked.unwrap_or(u64::MAX))
 }
 
 /// One session's snapshots in some checkpoints.

@@ -19,8 +19,25 @@ const CHECKPOINT_KEY: &str = "\"compacted_history\"";
 
 const OWN_FOLDERS: [&str; 6] =
     [CHECKPOINTS, REQUESTS, SEGMENTS, "recap_requests", "subagents", "terminal"];
-const OWN_LINES: [&str; 5] =
-    [LOG, HISTORY, "events.jsonl", "feedback.jsonl", "rewind_points.jsonl"];
+const OWN_FILES: [&str; 14] = [
+    LOG,
+    HISTORY,
+    about::FILE,
+    "announcement_state.json",
+    "events.jsonl",
+    "feedback.jsonl",
+    "plan.json",
+    "plan_mode.json",
+    "prompt_context.json",
+    "resources_state.json",
+    "rewind_points.jsonl",
+    "signals.json",
+    "tool_definitions.json",
+    "usage.json",
+];
+
+/// The ends of the names of the files that Grok sets aside.
+const SET_ASIDE: [&str; 4] = [".corrupt", ".lock", ".pre-strip", ".tmp"];
 
 /// The files of one session.
 #[derive(Clone, Debug)]
@@ -101,8 +118,7 @@ impl Files {
 }
 
 pub(super) fn is_session(folder: &Source) -> bool {
-    let summary = folder.join(about::FILE).find();
-    if summary.as_ref().is_some_and(about::recognises) {
+    if folder.join(about::FILE).find().as_ref().is_some_and(about::recognises) {
         return true;
     }
     let holds = |name| folder.join(name).find().is_some_and(|f| Lines::of(&f).is_some());
@@ -111,28 +127,28 @@ pub(super) fn is_session(folder: &Source) -> bool {
             |file: &Source| file.start().is_ok_and(|own| own.contains(CHECKPOINT_KEY));
         folder.join(CHECKPOINTS).list().iter().filter(|file| file.is_file()).any(is_checkpoint)
     };
-    (holds(LOG) || holds(HISTORY) || holds_checkpoint())
-        && (summary.is_some() || !may_hold_other_stores(folder))
+    (holds(LOG) || holds(HISTORY) || holds_checkpoint()) && !may_hold_other_stores(folder)
 }
 
 /// Nothing in a session's folder is searched, so a log that was saved into a folder of other
 /// things must not make that folder a session.
 fn may_hold_other_stores(folder: &Source) -> bool {
+    let log = Files::in_folder(folder.clone()).log;
     folder.list().iter().any(|path| match path.name() {
         name if path.is_dir() => !OWN_FOLDERS.contains(&name),
-        name if name.ends_with(".jsonl") => !OWN_LINES.contains(&name),
-        name => name.ends_with(".db") || name.ends_with(".sqlite"),
+        _ if is_own(path) || Some(path) == log.as_ref() => false,
+        name if name.ends_with(".log") => true,
+        _ => !matches!(path.content(), Ok(Content::Text | Content::Other)),
     })
+}
+
+fn is_own(file: &Source) -> bool {
+    OWN_FILES.contains(&file.name()) || SET_ASIDE.iter().any(|end| file.name().ends_with(end))
 }
 
 /// A log or history that is in its session's folder under another name.
 fn renamed(folder: &Source, kind: Lines) -> Option<Source> {
-    let is_candidate = |path: &Source| {
-        let name = path.name();
-        let set_aside =
-            [".corrupt", ".lock", ".pre-strip", ".tmp"].iter().any(|s| name.ends_with(s));
-        !set_aside && !OWN_LINES.contains(&name) && path.is_file()
-    };
+    let is_candidate = |path: &Source| !is_own(path) && path.is_file();
     let mut inputs = folder.list().into_iter().filter(is_candidate);
     inputs.find(|input| input.content() == Ok(Content::Json) && Lines::of(input) == Some(kind))
 }

@@ -143,7 +143,12 @@ impl Row<'_> {
     fn compression(&self) -> Result<Event, json::Error> {
         let payload = self.system_payload.ok_or(json::Error::missing_field("systemPayload"))?;
         let StoredCompression { info, compressed_history } = payload.parse()?;
-        let Some(history) = compressed_history else { return Ok(Event::Silent) };
+        let Some(history) = compressed_history else {
+            // Under a name that is not known, a history would go unnoticed.
+            let has_messages = self.payload_has("\"parts\"");
+            let missing = json::Error::missing_field("compressedHistory");
+            return if has_messages { Err(missing) } else { Ok(Event::Silent) };
+        };
         let message = |stored: StoredMessage<'_>| {
             let is_reply = stored.role.as_deref() == Some("model");
             let speaker = if is_reply { Speaker::Model } else { Speaker::User };

@@ -94,6 +94,19 @@ fn files_saved_among_other_things_hide_none_of_them() {
 }
 
 #[test]
+fn a_saved_log_hides_no_other_store_whatever_its_name() {
+    let other = r#"{"type":"session","version":3,"id":"other","cwd":"/srv/app"}"#;
+    for name in ["pi.jsonl", "run.ndjson", "run.json", "run.log", "run"] {
+        let scratch = Scratch::new();
+        scratch.write_lines("updates.jsonl", &Grok::new().chat(1).log);
+        scratch.write("summary.json", r#"{"passed": 3}"#);
+        scratch.write(name, other);
+        let ids: Vec<_> = scratch.read().0.into_iter().map(|session| session.id).collect();
+        assert_eq!(ids, ["s1", "other"], "{name}");
+    }
+}
+
+#[test]
 fn a_long_working_directory_is_read_from_its_own_file() {
     let scratch = Scratch::new();
     scratch.write("sessions/deep-0123456789abcdef/.cwd", "/home/dev/deep\n");

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use compaudit_parsers::{Environment, Harness};
+use compaudit_parsers::{Environment, Harness, Severity};
 use serde_json::json;
 
 use super::*;
@@ -58,4 +58,11 @@ fn joined_files_give_a_session_for_each_agent_and_repeated_rows_count_once() {
     let about: Vec<_> =
         sessions.iter().map(|s| (&*s.id, s.parent.as_deref(), s.boundaries.len())).collect();
     assert_eq!(about, [("s1", None, 1), ("agent-7", Some("s1"), 1)]);
+}
+
+#[test]
+fn a_compression_whose_history_has_another_name_is_a_problem() {
+    let log = one_turn().system("chat_compression", json!({"history": summarised("sum")}));
+    let problems = log.scratch().read().1;
+    assert!(problems.iter().any(|own| own.severity == Severity::Incomplete), "{problems:?}");
 }
