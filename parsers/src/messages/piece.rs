@@ -140,6 +140,9 @@ fn blocks(list: Raw<'_>) -> Vec<Fields<'_>> {
 }
 
 fn block(speaker: Speaker, block: &Fields<'_>, parts: &mut Vec<Part>) {
+    // Gemini's API wraps these two.
+    parts.extend(block.object("functionCall").map(|asked| call(&asked)));
+    parts.extend(block.object("functionResponse").map(|answer| output(&answer)));
     match Shape::of(block) {
         Shape::Call => {
             parts.push(call(block));
@@ -190,7 +193,8 @@ fn call(fields: &Fields<'_>) -> Part {
 }
 
 fn output(fields: &Fields<'_>) -> Part {
-    let result = ["output", "content", "result"].iter().find_map(|name| fields.get(name));
+    let result =
+        ["output", "content", "result", "response"].iter().find_map(|name| fields.get(name));
     let kind = result.and_then(Raw::fields).and_then(|result| result.text("type"));
     let failed =
         fields.value("is_error") == Some(true) || kind.is_some_and(|kind| kind.contains("error"));

@@ -139,8 +139,15 @@ impl Builder {
 
 /// The script in `["bash", "-lc", script]` or `["pwsh", "-Command", script]`, or else the words joined.
 fn script_of(words: Vec<json::Text<'_>>) -> String {
+    let is_shell = |program: &str| {
+        ["sh", "powershell"].iter().any(|end| program.trim_end_matches(".exe").ends_with(end))
+    };
     match &words[..] {
-        [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => script.to_string(),
+        [program, flag, script]
+            if is_shell(program) && flag.starts_with('-') && flag.ends_with('c') =>
+        {
+            script.to_string()
+        }
         [.., flag, script] if flag.eq_ignore_ascii_case("-command") => script.to_string(),
         _ => words.iter().map(|word| &**word).collect::<Vec<_>>().join(" "),
     }
@@ -196,6 +203,12 @@ mod tests {
     fn command(call: &Call) -> &str {
         let Action::Shell { command } = &call.meaning.action else { panic!("{call:?}") };
         &call.text[command.clone()]
+    }
+
+    #[test]
+    fn only_a_shells_flag_is_followed_by_a_script() {
+        let call = Call::new("shell", r#"{"command":["gcc","-c","src/main.c"]}"#);
+        assert_eq!(command(&call), "gcc -c src/main.c");
     }
 
     #[test]

@@ -78,6 +78,16 @@ fn every_api_shape_gives_the_same_entries() {
 }
 
 #[test]
+fn the_calls_and_results_in_geminis_parts_are_read() {
+    let asked = json!({"functionCall": {"name": "read_file", "args": {"path": "a.rs"}}});
+    let answer = json!({"functionResponse": {"name": "read_file", "response": {"text": "b.rs"}}});
+    let list = json!([{"role": "model", "parts": [asked]}, {"role": "user", "parts": [answer]}]);
+    let session = compare(list, "Done.");
+    assert_eq!(windows(&session, 0).0, ["path: a.rs", "b.rs"]);
+    assert!(session.entries.iter().any(|(_, entry)| entry.answers().is_some()));
+}
+
+#[test]
 fn a_list_may_be_an_array_or_a_stream_and_each_message_knows_its_line() {
     let (a, b) = (says("user", "a\nb"), says("assistant", "c"));
     for (file, lines) in [

@@ -107,7 +107,12 @@ fn split(script: &str, dialect: Dialect) -> Vec<Command> {
             '#' if splitter.word.is_none() => while chars.next_if(|&c| c != '\n').is_some() {},
             '<' if chars.next_if_eq(&'<').is_some() => {
                 splitter.end_word();
-                splitter.awaits_delimiter = chars.next_if_eq(&'<').is_none();
+                // In `$((1<<3))` it is a shift.
+                let is_arithmetic = matches!(
+                    splitter.groups[..],
+                    [.., Group::Substitution | Group::Plain, Group::Plain]
+                );
+                splitter.awaits_delimiter = chars.next_if_eq(&'<').is_none() && !is_arithmetic;
                 chars.next_if_eq(&'-');
             }
             '&' if chars.peek() == Some(&'>') => splitter.end_word(),
@@ -250,6 +255,13 @@ mod tests {
         let script = "A=1 sudo ./run --x='a b' | tee \"c d\" # no\ncat <<'E'\nrm -rf x\nE\nls";
         let expected = [&["./run", "--x=a b"][..], &["tee", "c d"], &["cat"], &["ls"]];
         assert_eq!(commands(script), expected);
+    }
+
+    #[test]
+    fn a_shift_starts_no_here_document() {
+        for shift in ["echo $((1<<3))", "((n = 1 << 3))"] {
+            assert_eq!(commands(&format!("{shift}\ncat a.md")).last().unwrap(), &["cat", "a.md"]);
+        }
     }
 
     #[test]
