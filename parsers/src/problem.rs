@@ -93,7 +93,7 @@ impl Problems {
         self.named.push(problem);
     }
 
-    /// Takes over those that were gathered apart, while a reader of records held these.
+    /// Adds the problems that were collected in another list.
     pub fn append(&mut self, other: Self) {
         self.named.extend(other.named);
         self.damaged.extend(other.damaged);

@@ -131,7 +131,7 @@ impl Trigger {
 pub enum Fidelity {
     /// They hold what the harness sent.
     Exact,
-    /// They were rebuilt with a setting that is not stored.
+    /// They may differ from what the harness sent, because the store leaves something out.
     Approximate(&'static str),
     /// Some history is missing.
     Partial(&'static str),

@@ -92,7 +92,7 @@ impl Source {
         self.within.as_ref().map(|(tree, inner)| tree.root.resolve(inner))
     }
 
-    /// The same, named from the root.
+    /// This source under its absolute path.
     pub fn absolute(&self) -> Option<Self> {
         match self.within {
             Some(_) => Some(self.clone()),
@@ -100,7 +100,7 @@ impl Source {
         }
     }
 
-    /// The same, named from the root and with every link resolved. `None` if it does not exist.
+    /// This source under its absolute path, with every link resolved. `None` if it does not exist.
     pub fn real(&self) -> Option<Self> {
         let real = self.node().map_or_else(|| self.path.canonicalize(), |found| Ok(found?.0));
         real.ok().map(|path| self.at(path))

@@ -21,8 +21,10 @@ pub(super) struct Id(u64);
 impl Id {
     /// `None` for an id that a secret scanner has blanked, since unrelated rows then share it.
     pub fn of(text: &str) -> Option<Self> {
+        let is_blanked =
+            memchr::memchr(b'R', text.as_bytes()).is_some() && text.contains("REDACTED");
         // It must have 64 bits on every target, which the Fx hash of the maps has not.
-        (!text.contains("REDACTED")).then(|| Self(FixedState::default().hash_one(text)))
+        (!is_blanked).then(|| Self(FixedState::default().hash_one(text)))
     }
 }
 
@@ -104,7 +106,7 @@ impl<'a> Line<'a> {
         if record.text.starts_with(r#"{"type":"api-request"#) {
             return record.parse::<Envelope<'a>>().map(Self::from);
         }
-        // A line has hundreds of bytes, so it is checked where it lies.
+        // `Line` is a large struct, so it is checked by reference and not moved out of the `Result`.
         let mut line = record.parse::<Self>();
         match &line {
             Ok(own) => {

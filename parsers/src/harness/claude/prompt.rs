@@ -85,7 +85,9 @@ fn leading_element(text: &str) -> Option<(Role, &str, &str)> {
 
 /// A task's notification, less the harness's id for the call that started the task.
 pub(super) fn without_call_id(text: &str) -> String {
-    let mut kept = String::with_capacity(text.len());
-    kept.extend(text.split_inclusive('\n').filter(|line| !line.starts_with("<tool-use-id>")));
-    kept
+    const TAG: &str = "<tool-use-id>";
+    if !text.contains(TAG) {
+        return text.to_owned();
+    }
+    text.split_inclusive('\n').filter(|line| !line.starts_with(TAG)).collect()
 }

@@ -89,15 +89,10 @@ pub(super) struct Compaction {
     pub kept: Kept,
 }
 
-#[derive(Default)]
 pub(super) enum Claim {
-    #[default]
     Nothing,
     Listed(Vec<Id>),
-    Segment {
-        head: Option<Id>,
-        tail: Option<Id>,
-    },
+    Segment { head: Option<Id>, tail: Option<Id> },
 }
 
 #[derive(Default)]

@@ -5,7 +5,8 @@
 //! *Before* is the context at the end. *After* is the system prompt, the [`recap`] that is rebuilt
 //! around the summary, the tail, and all up to the next reply.
 //!
-//! A rewind rewrites the log, so there are no branches.
+//! `session.truncation` and `session.context_cleared` are resets. A rewind rewrites the log, so
+//! there are no branches.
 
 mod event;
 mod log;

@@ -106,7 +106,7 @@ impl Replay {
         self.timeline.finish(problems)
     }
 
-    /// An event that adds nothing to the history.
+    /// An event that is no message: a setting, a skill's load or a boundary.
     fn note(&mut self, event: &Event<'_>, stamp: Stamp) {
         let data = &event.data;
         match &*event.kind {

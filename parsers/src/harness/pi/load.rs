@@ -257,7 +257,7 @@ impl<'a> Loader<'a> {
         };
         let model = (provider.unwrap_or_default().into(), name.into());
         Some(*self.models.entry(model).or_insert_with_key(|model| {
-            self.tree.models.push(model.clone());
+            self.tree.models.push(model.1.clone());
             self.tree.models.len() - 1
         }))
     }

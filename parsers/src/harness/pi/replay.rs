@@ -108,8 +108,7 @@ impl Replay<'_> {
         let mut boundary = Boundary::keyed_by_content(key, kind, node.stamp);
         boundary.previous = self.timeline.previous();
         boundary.inherited = node.stamp.time().zip(self.header.forked).is_some_and(|(t, f)| t < f);
-        boundary.model =
-            node.model.and_then(|id| tree.models.get(id)).map(|(_, name)| name.clone());
+        boundary.model = node.model.and_then(|id| tree.models.get(id)).cloned();
         boundary.fidelity = node.gap.map_or(Fidelity::Exact, Gap::fidelity);
 
         let until_next = || {

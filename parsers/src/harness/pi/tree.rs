@@ -13,8 +13,8 @@ pub(super) type ModelId = usize;
 #[derive(Debug, Default)]
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
-    /// Each provider and model that the session used.
-    pub models: Vec<(String, String)>,
+    /// The name of each model that the session used, once for each provider of it.
+    pub models: Vec<String>,
     /// Whether any system prompt is on disk, which dates the file to release 0.86 or later.
     pub stores_system_prompt: bool,
 }

@@ -21,7 +21,7 @@ impl<'de> Cursor<'de> {
         visit: impl FnOnce(Items<'_, 'de>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         self.open()?;
-        // A record has hundreds of bytes, and unwrapping it to wrap it again would copy them.
+        // A parsed record is a large struct, and unwrapping it to wrap it again would copy it.
         let mut value = visit(Items { cursor: self, first: true });
         if value.is_ok()
             && let Err(fault) = self.close(bracket)

@@ -50,9 +50,9 @@ impl<'a> Record<'a> {
 /// Gives each record to `visit`, and notes each damaged one as a problem.
 ///
 /// `visit` must parse the record before it changes anything, and pass on the error: a line that
-/// fails is searched for whole records, which are then given to `visit` in turn. An error means
-/// that the file could not be opened. If it cannot be read to its end, that is a problem, and the
-/// records so far stand.
+/// fails is searched for whole records, which are then given to `visit` in turn. This function
+/// fails only if the file cannot be opened. If it cannot be read to its end, that is a problem, and
+/// the records so far stand.
 ///
 /// A record that is left out although it shows one of the `signs` of a boundary is more than
 /// damage: the audit is then incomplete. That goes for a torn last line too, though any other is

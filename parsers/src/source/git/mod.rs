@@ -51,7 +51,7 @@ impl Git {
         &self.0.folder
     }
 
-    /// The ids of the objects that start with those hex digits, of which there must be four.
+    /// The ids of the objects that start with those hex digits; none if there are under four.
     pub fn objects_starting(&self, digits: &str) -> Vec<String> {
         let digits = digits.to_ascii_lowercase();
         if !(4..=LONGEST_ID).contains(&digits.len())
