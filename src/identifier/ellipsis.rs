@@ -19,10 +19,24 @@ const SPELLINGS: [&str; 13] = [
 ];
 
 /// The ellipsis that the text starts with, as it is spelled there.
+#[inline]
 pub(crate) fn leading(text: &str) -> Option<&'static str> {
     // Most words are followed by a space or a quote, and this is asked of each.
-    let may = matches!(text.as_bytes().first()?, b'.' | b'\\' | b'&' | 0x80..);
-    may.then(|| SPELLINGS.into_iter().find(|spelling| text.starts_with(spelling)))?
+    may_start(*text.as_bytes().first()?).then(|| spelled(text))?
+}
+
+/// The first ellipsis in the text, and where it is.
+pub(crate) fn first(text: &str) -> Option<(usize, &'static str)> {
+    let mut starts = text.bytes().enumerate().filter(|&(_, byte)| may_start(byte));
+    starts.find_map(|(at, _)| Some((at, spelled(&text[at..])?)))
+}
+
+fn may_start(byte: u8) -> bool {
+    matches!(byte, b'.' | b'\\' | b'&' | 0xc0..)
+}
+
+fn spelled(text: &str) -> Option<&'static str> {
+    SPELLINGS.into_iter().find(|spelling| text.starts_with(spelling))
 }
 
 pub(super) fn ends(text: &str) -> bool {

@@ -4,43 +4,64 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, packed};
 
-/// Up to so many bytes of phrases, a full table of states is quickly built.
-const FEW_BYTES: usize = 200;
+/// Up to so many phrases are each tried wherever one is found.
+const FEW: usize = 32;
 
 /// A set of phrases that are searched for together.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Phrases {
-    all: Option<AhoCorasick>,
-    /// Finds only the first, but much sooner. There is one for a few phrases.
-    first: Option<packed::Searcher>,
+pub(crate) struct Phrases(Search);
+
+#[derive(Clone, Debug, Default)]
+enum Search {
+    #[default]
+    Nothing,
+    /// Much sooner built and run, but it finds only one phrase at a place.
+    Few(packed::Searcher, Vec<Vec<u8>>),
+    Many(AhoCorasick),
 }
 
 impl Phrases {
     pub fn new<P: AsRef<[u8]>>(phrases: impl IntoIterator<Item = P>) -> Self {
-        let phrases: Vec<_> = phrases.into_iter().collect();
-        let is_few = phrases.iter().map(|own| own.as_ref().len()).sum::<usize>() <= FEW_BYTES;
-        let kind = if is_few { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
-        // Building fails only past two thousand million states, which no input can reach.
-        let build = || AhoCorasick::builder().kind(Some(kind)).build(&phrases).ok();
-        let first = is_few.then(|| packed::Searcher::new(&phrases)).flatten();
-        Self { all: (!phrases.is_empty()).then(build).flatten(), first }
+        let phrases: Vec<Vec<u8>> = phrases.into_iter().map(|own| own.as_ref().into()).collect();
+        let few = (1..=FEW).contains(&phrases.len()).then(|| packed::Searcher::new(&phrases));
+        Self(match few.flatten() {
+            Some(searcher) => Search::Few(searcher, phrases),
+            None if phrases.is_empty() => Search::Nothing,
+            // Building fails only past two thousand million states, which no input can reach.
+            None => {
+                (AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(phrases))
+                    .map_or(Search::Nothing, Search::Many)
+            }
+        })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all.is_none()
+        matches!(self.0, Search::Nothing)
     }
 
-    /// Each whole occurrence, as the phrase's index and its span.
-    pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (usize, Range<usize>)> + 'a {
-        let has_any =
-            move |_: &_| self.first.as_ref().is_none_or(|first| first.find(text).is_some());
-        let found = self
-            .all
-            .iter()
-            .filter(has_any)
-            .flat_map(move |phrases| phrases.find_overlapping_iter(text));
-        let found = found.map(|found| (found.pattern().as_usize(), found.range()));
-        found.filter(|(_, span)| !span.is_empty() && is_whole(text, span))
+    /// Each whole occurrence, as the phrase's index and its span, in the order of their ends.
+    pub fn find(&self, text: &str) -> std::vec::IntoIter<(usize, Range<usize>)> {
+        let mut found = Vec::new();
+        let mut add = |index, span: Range<usize>| {
+            found.extend((!span.is_empty() && is_whole(text, &span)).then_some((index, span)));
+        };
+        match &self.0 {
+            Search::Nothing => {}
+            Search::Few(searcher, phrases) => {
+                let next = |from| Some(searcher.find_in(text, (from..text.len()).into())?.start());
+                for at in std::iter::successors(next(0), |at| next(at + 1)) {
+                    let is_here = |(_, own): &(_, &Vec<u8>)| text.as_bytes()[at..].starts_with(own);
+                    let here = phrases.iter().enumerate().filter(is_here);
+                    here.for_each(|(index, own)| add(index, at..at + own.len()));
+                }
+            }
+            Search::Many(all) => {
+                let each = all.find_overlapping_iter(text);
+                each.for_each(|own| add(own.pattern().as_usize(), own.range()));
+            }
+        }
+        found.sort_by_key(|(_, span)| span.end);
+        found.into_iter()
     }
 }
 
@@ -62,4 +83,20 @@ fn is_whole(text: &str, span: &Range<usize>) -> bool {
     let joined_before = phrase.starts_with(joins) && text[..span.start].ends_with(joins);
     let joined_after = phrase.ends_with(joins) && text[span.end..].starts_with(joins);
     !joined_before && !joined_after
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn phrases_that_overlap_are_all_found_among_few_or_many() {
+        for others in [0, FEW] {
+            let others = (0..others).map(|number| format!("other{number}"));
+            let wanted = ["rye bread", "rye", "bread roll"].map(String::from);
+            let phrases = Phrases::new(wanted.into_iter().chain(others));
+            let found = Vec::from_iter(phrases.find("dryer, rye bread roll"));
+            assert_eq!(found, [(1, 7..10), (0, 7..16), (2, 11..21)]);
+        }
+    }
 }

@@ -144,8 +144,11 @@ fn names_user_messages(line: &str) -> bool {
         "用户消息",
         "ユーザーメッセージ",
     ];
-    let line = if line.len() < 80 { line.to_lowercase() } else { String::new() };
-    NAMES.iter().any(|name| line.contains(name))
+    line.len() < 80 && {
+        let line = line.to_ascii_lowercase();
+        (line.contains("messages") || !line.is_ascii())
+            && NAMES.iter().any(|own| line.contains(own))
+    }
 }
 
 fn plain_words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

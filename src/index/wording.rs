@@ -37,12 +37,30 @@ fn plain_start(bytes: &[u8]) -> (usize, u64) {
     (count as usize, lower & !u64::MAX.unbounded_shl(8 * count))
 }
 
+/// Whether each byte is ASCII and no part of a word.
+static IS_GAP: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 0x80 {
+        table[byte] = !(byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
+
+/// Dashes, arrows and the lines of boxes, which fill pasted output and are slow to look up.
+fn is_drawing(character: char) -> bool {
+    matches!(character, '\u{2000}'..='\u{206f}' | '\u{2190}'..='\u{245f}' | '\u{2500}'..='\u{2775}')
+}
+
 /// Most of a session's text may go through this, so ASCII is never decoded.
 pub(super) fn words(text: &str) -> impl Iterator<Item = u64> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
         let mut word = 0;
         loop {
+            if word == 0 {
+                at += bytes[at..].iter().take_while(|&&byte| IS_GAP[usize::from(byte)]).count();
+            }
             let (count, plain) = plain_start(&bytes[at..]);
             (word, at) = (if count > 0 { mixed(word, plain) } else { word }, at + count);
             match bytes.get(at) {
@@ -56,7 +74,8 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = u64> {
                 }
                 Some(_) => {
                     let own = text[at..].chars().next()?;
-                    let (is_letter, stands_alone) = (own.is_alphanumeric(), is_unspaced(own));
+                    let (is_letter, stands_alone) =
+                        (!is_drawing(own) && own.is_alphanumeric(), is_unspaced(own));
                     if word != 0 && (!is_letter || stands_alone) {
                         return Some(word);
                     }
@@ -109,15 +128,18 @@ pub(super) fn code_spans(line: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Only the first pair of marks may be ASCII.
 fn enclosed(line: &str, marks: &[(char, char)]) -> impl Iterator<Item = Range<usize>> {
-    let may_have_mark = !line.is_ascii() || line.contains(marks[0].0);
-    let mut characters = if may_have_mark { line } else { "" }.char_indices();
+    let mut from = 0;
     std::iter::from_fn(move || {
-        let (start, close) = characters.find_map(|(at, own)| {
-            let marks = if own.is_ascii() { &marks[..1] } else { marks };
+        let may_open = |&(_, byte): &(usize, u8)| byte == marks[0].0 as u8 || byte >= 0xc0;
+        let rest = line.get(from..)?;
+        let (start, close) = rest.bytes().enumerate().filter(may_open).find_map(|(at, _)| {
+            let own = rest[at..].chars().next()?;
             let &(_, close) = marks.iter().find(|(open, _)| *open == own)?;
-            Some((at + own.len_utf8(), close))
+            Some((from + at + own.len_utf8(), close))
         })?;
-        Some(start..characters.find(|&(_, own)| own == close).map_or(line.len(), |(at, _)| at))
+        let end = line[start..].find(close).map_or(line.len(), |at| start + at);
+        from = end + close.len_utf8();
+        Some(start..end)
     })
 }
 

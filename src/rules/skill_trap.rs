@@ -86,13 +86,16 @@ fn namings<'a>(
         for line in text.split_inclusive('\n') {
             let start = end;
             end += line.len();
+            let (about_skills, found) = (line.contains("skill"), phrases.find(line));
+            if !about_skills && found.len() == 0 {
+                continue;
+            }
             // A summariser that echoes the hook's advice has not followed it.
-            let (about_skills, reminds) =
-                (line.contains("skill"), reminds(line) && !line.contains(&advice));
+            let reminds = reminds(line) && !line.contains(&advice);
             if about_skills && reminds {
                 return None;
             }
-            for (key, span) in phrases.find(line) {
+            for (key, span) in found {
                 // One plain word, such as `review`, needs a command's sign or a line about skills.
                 let before = &line[..span.start];
                 if about_skills || keys[key].contains('-') || ends_with_command_sign(before) {

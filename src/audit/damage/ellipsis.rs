@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::identifier::ellipsis::leading;
+use crate::identifier::ellipsis::first;
 
 /// No identifier that is worth completing is longer.
 const REACH: usize = 1024;
@@ -11,8 +11,7 @@ const REACH: usize = 1024;
 pub(super) fn all(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
     let next = std::iter::from_fn(move || {
-        let mut starts = text[from..].char_indices().map(|(at, _)| from + at);
-        let (start, mark) = starts.find_map(|at| Some((at, leading(&text[at..])?)))?;
+        let (start, mark) = first(&text[from..]).map(|(at, mark)| (from + at, mark))?;
         let repeated = if mark == "..." { "." } else { mark };
         from = text.len() - text[start..].trim_start_matches(repeated).len();
         Some(start..from)

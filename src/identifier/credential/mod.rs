@@ -38,11 +38,12 @@ type Spans = Vec<Range<usize>>;
 
 /// The places worth a look: part of each label, a URL, and the options that take a password. Letter
 /// cases are spelled out, because the search is only vectorised for exact text. It stops wherever
-/// a cue's first three bytes stand, so each starts with a rare three.
+/// a cue's first three bytes stand, so each starts with a rare three. Cues that are 16
+/// apart share one filter, and in this order such pairs let little else through.
 static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let cues = "key,Key,KEY,oken,OKEN,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,uth,UTH,kie,KIE,\
-                edential,EDENTIAL,bearer,Bearer,BEARER,psk,PSK,_pw,_PW,_PAT,SESSI,&sig,\tTRUE\t/,\tFALSE\t/,SecureS,Private-L,\
-                TIFIED,tified,://,:\\/,:\\\\, -p, -P, -u, -a , -b , --user";
+    let cues = "oken,OKEN,key,Key,KEY,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,uth,UTH,psk,PSK,_PAT,\
+                bearer,Bearer,BEARER,edential,EDENTIAL,_pw,_PW,\tFALSE\t/,\tTRUE\t/, --user, -p, -P,\
+                Private-L,:\\/,://,kie,KIE,:\\\\,TIFIED,tified,SESSI,SecureS,&sig, -u, -b , -a ";
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(cues.split(',')).ok()
 });
 
