@@ -40,7 +40,9 @@ pub struct Settings {
 pub(crate) enum Shown {
     /// Its findings and skills.
     Findings,
-    /// Its figures too, but none of its lists.
+    /// Its rank too, and its figures unless it is one of many prunes, which no sum has.
+    Sums,
+    /// The figures of every one, but none of its lists.
     Figures,
     #[default]
     All,
@@ -52,7 +54,7 @@ pub struct Levels(BTreeMap<Rule, Option<Level>>);
 
 impl Levels {
     /// Gives a rule's findings that level, or turns the rule off. A cut identifier that resolves
-    /// stays a note.
+    /// stays a note, or a warning if a call passed it and failed.
     pub fn set(&mut self, rule: Rule, level: Option<Level>) {
         self.0.insert(rule, level);
     }

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::problem::Problems;
 use crate::read::json::Fields;
-use crate::read::seams::{ByName, Seams};
+use crate::read::seams::Seams;
 use crate::read::span;
 use crate::source::Source;
 use crate::source::sqlite::Database;
@@ -66,9 +67,7 @@ pub(crate) trait Format: Sync {
 
     /// Whether a JSON record proves that its file is a store. It is asked of a file's first
     /// records in turn, since a file may have lost its start.
-    fn recognises_record(&self, _record: &Fields<'_>) -> bool {
-        false
-    }
+    fn recognises_record(&self, record: &Fields<'_>) -> bool;
 
     /// Whether a record that it recognises is an event of a headless run's output.
     fn prints(&self, _record: &Fields<'_>) -> bool {
@@ -98,15 +97,11 @@ pub(crate) trait Format: Sync {
 
     /// Whether a file or folder met in a search must not be opened: it holds credentials, or text
     /// that only looks like a session. Asked of every harness's files, so it must be specific.
-    fn passes_over(&self, _path: &Source) -> bool {
-        false
-    }
+    fn passes_over(&self, path: &Source) -> bool;
 
     /// Whether only a store would have this file's name and place. If its content is then not
     /// recognised, that is a problem rather than a file to pass over.
-    fn expects(&self, _file: &Source) -> bool {
-        false
-    }
+    fn expects(&self, file: &Source) -> bool;
 
     /// Whether a file is still where the harness wrote it, and so holds one session and has its
     /// name. Any other is read through once to find out.
@@ -115,9 +110,7 @@ pub(crate) trait Format: Sync {
     }
 
     /// Tells its sessions apart where several follow each other in one file.
-    fn seams(&self) -> Box<dyn Seams> {
-        ByName::boxed(|_| None)
-    }
+    fn seams(&self) -> Box<dyn Seams>;
 
     /// Lists the sessions in all of this harness's stores that a search found, sorted by path.
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession>;
@@ -171,6 +164,14 @@ pub enum Depth {
 
 type Reader = dyn Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync;
 
+/// What stands behind a [`Family`](crate::Family).
+pub(crate) trait FamilyReader: fmt::Debug + Send + Sync {
+    /// How many sessions it has.
+    fn size(&self) -> usize;
+
+    fn read(&self) -> Option<Session>;
+}
+
 /// A session that has been found but not read: the unit of parallel work.
 pub struct StoredSession {
     /// The harness that wrote it.
@@ -185,7 +186,9 @@ pub struct StoredSession {
     pub modified: Option<SystemTime>,
     /// Whether it is known to be a sub-agent.
     pub subagent: bool,
-    /// The file or folder of `source`.
+    /// The family that it can be read with, and its place among the members.
+    pub(crate) family: Option<(Arc<dyn FamilyReader>, usize)>,
+    /// `source` in a form that can be opened, to date a session that was not parsed.
     log: Source,
     reader: Box<Reader>,
 }
@@ -211,7 +214,17 @@ impl StoredSession {
     ) -> Self {
         let (log, modified, source) = (source.clone(), source.modified(), source.path().to_owned());
         let (id, reader) = (id.into(), Box::new(reader));
-        Self { harness, id, alias: None, source, modified, subagent: false, log, reader }
+        Self {
+            harness,
+            id,
+            alias: None,
+            source,
+            modified,
+            subagent: false,
+            family: None,
+            log,
+            reader,
+        }
     }
 
     /// The same session, with the boundaries that `is_earlier` picks marked as such.
@@ -230,7 +243,7 @@ impl StoredSession {
             }
             Ok(sessions)
         };
-        Self { reader: Box::new(reader), ..self }
+        Self { reader: Box::new(reader), family: None, ..self }
     }
 
     /// Reads the session from its store as it is now.

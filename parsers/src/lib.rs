@@ -44,7 +44,7 @@ mod source;
 mod timeline;
 mod tools;
 
-pub use discovery::{Discovery, Search, Unchecked, discover};
+pub use discovery::{Discovery, Family, Search, Unchecked, discover};
 pub use format::{Depth, Environment, Reading, StoredSession};
 pub use harness::ProjectFolder;
 pub use jiff::Timestamp;

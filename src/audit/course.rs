@@ -36,7 +36,7 @@ pub(super) fn of(scope: &Scope<'_>) -> Course {
 
 /// The compaction before this one, if both are automatic and next to nothing happened between them.
 fn directly_follows(index: &Index<'_>, position: usize) -> Option<usize> {
-    index.branches.previous(position)?;
+    let previous = index.branches.previous(position)?;
     let (session, messages) = (index.session, index.user_messages());
     let last = messages.last_compaction(position)?;
     let window = |position: usize| {
@@ -49,7 +49,9 @@ fn directly_follows(index: &Index<'_>, position: usize) -> Option<usize> {
             .filter(|_| is_summary && is_whole && boundary.trigger == Trigger::Auto)
     };
     let (earlier, later) = (window(last)?, window(position)?);
-    if messages.count(Some(position)) > messages.count(Some(last)) {
+    if messages.count(Some(previous)) > messages.count(Some(last))
+        || !messages.new_at(index, position).is_empty()
+    {
         return None;
     }
     let earlier: FxHashSet<_> = earlier.iter().collect();

@@ -10,7 +10,7 @@ use compaudit_parsers::{EntryId, Kind, Role};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Damage, Form, Reach, evidence};
+use super::{Damage, Form, damage_at};
 use crate::Settings;
 use crate::identifier::credential::MASK;
 use crate::identifier::{Class, opaque};
@@ -35,12 +35,12 @@ pub(crate) struct DamagedId {
 }
 
 impl DamagedIds {
-    /// Audits each summary on the branch that ends at that boundary.
+    /// Those of each summary on the branch that ends at that boundary.
     pub fn on_branch(index: &Index<'_>, last: Option<usize>, settings: &Settings) -> Self {
         let summaries = branch(index.session, last).filter(|(_, own)| own.kind == Kind::Summary);
         let positions: Vec<_> = summaries.map(|(position, _)| position).collect();
         let of_summary = |&position: &usize| {
-            let damage = evidence(index, position, settings, Reach::Findings).damage.into_iter();
+            let damage = damage_at(index, position, settings).into_iter();
             let spelled = damage.filter(|damage| damage.spelling != MASK);
             spelled.map(move |damage| DamagedId { damage, position })
         };

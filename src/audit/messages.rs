@@ -11,8 +11,9 @@ use crate::report::{Messages, Quoted};
 /// Those that a rewind undid are on no branch.
 pub(crate) fn not_quoted(index: &Index<'_>, position: usize) -> FxHashSet<EntryId> {
     let (all, quoted) = (index.user_messages(), quoted(index, position));
-    let messages = branch(index.session, Some(position)).flat_map(|(own, _)| all.new_at(own));
-    messages.filter(|(_, wording)| !quoted.contains(wording)).map(|&(entry, _)| entry).collect()
+    let messages =
+        branch(index.session, Some(position)).flat_map(|(own, _)| all.new_at(index, own));
+    messages.filter(|(_, wording)| !quoted.contains(wording)).map(|(entry, _)| entry).collect()
 }
 
 /// Unknown if the history or the summary cannot be read. A prune takes no message.
@@ -26,9 +27,14 @@ pub(super) fn counts(scope: &Scope<'_>) -> Option<Messages> {
         before: all.count(end),
         quoted: quoted.iter().map(|&wording| all.count_of(index, wording, end)).sum(),
     };
-    let (whole, earlier) = (up_to(Some(position)), up_to(all.last_compaction(position)));
-    let window =
-        Quoted { before: whole.before - earlier.before, quoted: whole.quoted - earlier.quoted };
+    let (whole, earlier) =
+        (up_to(index.branches.previous(position)), up_to(all.last_compaction(position)));
+    let new = all.new_at(index, position);
+    let new_quoted = new.iter().filter(|(_, wording)| quoted.contains(wording)).count();
+    let window = Quoted {
+        before: whole.before - earlier.before + new.len(),
+        quoted: whole.quoted - earlier.quoted + new_quoted,
+    };
     Some(Messages { window, earlier })
 }
 

@@ -74,6 +74,17 @@ struct Scope<'a> {
     sequel: &'a Sequel,
 }
 
+/// Only the damaged spellings in the summary of the boundary at that position.
+fn damage_at(index: &Index<'_>, position: usize, settings: &Settings) -> Vec<Damage> {
+    let (session, boundary) = (index.session, &index.session.boundaries[position]);
+    let (sequel, reach) = (&Sequel::new(index, position), Reach::Findings);
+    let before = &Before::new(index, boundary, reach);
+    let after = &After::new(index, boundary, before);
+    let scope =
+        &Scope { session, settings, reach, index, position, boundary, before, after, sequel };
+    damage::find(scope, &summary::of(index, after), &Told::new(scope)).spellings
+}
+
 /// Audits the boundary at that position in the session, as far as `reach` says.
 pub(crate) fn evidence<'a>(
     index: &'a Index<'a>,
@@ -92,7 +103,8 @@ pub(crate) fn evidence<'a>(
         course: None,
         cohort: None,
     };
-    let sequel = &Sequel::new(index, position);
+    let (sequel, reach) = (&Sequel::new(index, position), reach.at(index, boundary, settings));
+    evidence.boundary.lineage.counted = reach >= Reach::Counts;
     if reach.passes_over(index, boundary, sequel) {
         return evidence;
     }

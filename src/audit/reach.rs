@@ -24,20 +24,31 @@ pub(crate) enum Reach {
     Full,
 }
 
+/// A session with no more prunes than this has them all counted, which saves reading it again for
+/// the few that a table shows.
+const FEW_PRUNES: usize = 32;
+
 impl Reach {
     /// What a report with these settings needs.
     pub fn of(settings: &Settings) -> Self {
         match settings.detail {
-            _ if settings.shown == Shown::Findings => Self::Findings.for_rules(settings),
+            _ if settings.shown == Shown::Findings => Self::Findings,
             Detail::Counts => Self::Counts,
             Detail::Identifiers => Self::Identifiers,
             Detail::Full => Self::Full,
         }
     }
 
-    /// The same, or more if a rule that is on needs it.
-    pub fn for_rules(self, settings: &Settings) -> Self {
-        if settings.min_survival.is_empty() { self } else { self.max(Self::Counts) }
+    /// The same for one boundary: more if a rule that is on needs it, less if nothing shows it.
+    pub(super) fn at(self, index: &Index<'_>, boundary: &Boundary, settings: &Settings) -> Self {
+        match boundary.kind {
+            Kind::Prune if settings.shown == Shown::Sums && index.branches.prunes > FEW_PRUNES => {
+                self.min(Self::Rank)
+            }
+            Kind::Prune => self,
+            _ if settings.min_survival.is_empty() => self,
+            _ => self.max(Self::Counts),
+        }
     }
 
     /// Whether the boundary is a prune in which nothing within reach could be found. A session can

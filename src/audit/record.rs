@@ -31,6 +31,7 @@ pub(super) fn of(index: &Index<'_>, position: usize) -> Boundary {
             aliases: Vec::from_iter(session.alias.clone()),
             previous: index.branches.previous(position),
             least_generation,
+            counted: false,
         },
         survival: None,
         findable: None,

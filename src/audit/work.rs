@@ -1,10 +1,12 @@
 //! What the records show to be unfinished at each boundary.
 
+use std::collections::BTreeSet;
+
 use compaudit_parsers::{Action, Boundary, EntryId, Origin, Role, Session, Task, Todo, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::excerpt::marked_start;
-use crate::index::Index;
+use crate::index::{Index, branch};
 use crate::report::Work;
 
 /// How many characters of a to-do or a call are given.
@@ -27,11 +29,11 @@ const PROBES: [&str; 13] = [
     "[", "cat", "diff", "find", "grep", "head", "ls", "pgrep", "rg", "sed", "tail", "test", "which",
 ];
 
-/// The unfinished work of a session. Make it once, however many boundaries are asked about.
+/// The unfinished work of a session.
 pub(crate) struct OpenWork<'a> {
     index: &'a Index<'a>,
-    /// One for each boundary. A to-do or a task may be older than the last window.
-    carried: Vec<Carried<'a>>,
+    /// By boundary. A to-do or a task may be older than the last window.
+    carried: FxHashMap<usize, Carried<'a>>,
 }
 
 #[derive(Clone, Default)]
@@ -50,13 +52,17 @@ struct Progress {
 }
 
 impl<'a> OpenWork<'a> {
-    pub fn new(index: &'a Index<'a>) -> Self {
+    /// For the boundaries at those positions.
+    pub fn new(index: &'a Index<'a>, positions: &[usize]) -> Self {
         let session = index.session;
         let started: FxHashMap<_, _> = session.tasks.iter().map(|task| (task.call, task)).collect();
-        let mut carried = Vec::<Carried<'_>>::new();
-        for position in 0..session.boundaries.len() {
+        let (mut needed, mut carried) = (BTreeSet::new(), FxHashMap::<_, Carried<'_>>::default());
+        for &last in positions {
+            _ = branch(session, Some(last)).all(|(position, _)| needed.insert(position));
+        }
+        for position in needed {
             let (previous, new) = (index.branches.previous(position), index.arrivals(position));
-            let mut own = previous.map(|own| carried[own].clone()).unwrap_or_default();
+            let mut own = previous.map(|own| carried[&own].clone()).unwrap_or_default();
             let outcomes = outcomes(session, new.iter());
             let is_done = |id: &EntryId| outcomes.get(id).is_none_or(|&own| own == Ended::Well);
             for id in new.iter().filter(is_done) {
@@ -66,7 +72,7 @@ impl<'a> OpenWork<'a> {
             own.todos.retain(|todo| !todo.done);
             own.end_tasks(new.iter());
             own.leave_behind();
-            carried.push(own);
+            carried.insert(position, own);
         }
         Self { index, carried }
     }
@@ -74,7 +80,7 @@ impl<'a> OpenWork<'a> {
     /// The to-dos, then the failed command, then the tasks with the newest first.
     pub fn at(&self, position: usize) -> Vec<Work> {
         let (index, session) = (self.index, self.index.session);
-        let (boundary, mut own) = (&session.boundaries[position], self.carried[position].clone());
+        let (boundary, mut own) = (&session.boundaries[position], self.carried[&position].clone());
         // A task that ended after the boundary is no longer open by the time that anyone reads this.
         let since = boundary.followed.first().into_iter().chain([&boundary.after]);
         own.end_tasks(since.flat_map(Window::iter));

@@ -112,8 +112,9 @@ impl Check {
         let mut settings = self.options.settings(&config)?;
         let mut policy = self.gate.policy(&config, &mut settings)?;
         settings.shown = if self.format == Format::Json { Shown::All } else { Shown::Findings };
+        let allow_empty = self.gate.allow_empty || config.keys.allow_empty;
         let report = if texts.is_empty() {
-            let report = self.sources.audit(&settings, policy.allow_empty, console)?;
+            let report = self.sources.audit(&settings, allow_empty, console)?;
             for class in settings.min_survival.keys().filter(|class| never_met(&report, class)) {
                 let class = inert::line(class);
                 console.remark(format_args!(
@@ -122,7 +123,7 @@ impl Check {
             }
             report
         } else {
-            self.audit_texts(&texts, settings, policy.allow_empty, console)?
+            self.audit_texts(&texts, settings, allow_empty, console)?
         };
         if let Some(path) = &self.gate.write_baseline {
             accept(&report, &mut policy, path, console)?;
@@ -168,12 +169,17 @@ impl Check {
             {
                 return Err(anyhow!(search.nothing_found()));
             }
+            let mut is_any_taken = search.found.sessions.is_empty();
             for mut reading in search.found.sessions.iter().map(|stored| stored.read(Depth::Full)) {
                 for session in reading.sessions.iter().filter(|session| selection.takes(session)) {
+                    is_any_taken = true;
                     settings.transcripts.add_session(session, &settings.extractor);
                     reading.problems.extend(if_text_was_read(session, ()).err());
                 }
                 problems.extend(reading.problems);
+            }
+            if !is_any_taken {
+                console.remark(format_args!("warning: {}", search.nothing_found()));
             }
             problems.extend(search.found.problems);
         }
@@ -226,7 +232,6 @@ impl GateFlags {
         Ok(Policy {
             fail_on: self.fail_on.or(config.keys.fail_on).unwrap_or(Level::Error),
             fail_on_unknown: settings.fail_on_unknown,
-            allow_empty: self.allow_empty || config.keys.allow_empty,
             baseline: baseline.map(|path| Baseline::read(path)).transpose()?.unwrap_or_default(),
         })
     }
@@ -252,7 +257,7 @@ fn never_met(report: &Report, class: &str) -> bool {
 /// Writes a baseline, unless it would lose the findings of something that could not be read.
 fn accept(report: &Report, policy: &mut Policy, path: &Path, console: &Console) -> Result<()> {
     let shown = inert::line(path.display());
-    if policy.finds_incomplete(report) {
+    if crate::gate::is_incomplete(report) {
         console.error(format_args!("{shown}: not written, since the check is incomplete"));
         return Ok(());
     }

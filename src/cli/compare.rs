@@ -49,7 +49,9 @@ pub(super) struct Compare {
 impl Compare {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
-        let settings = self.options.settings(&context.config()?)?;
+        let mut settings = self.options.settings(&context.config()?)?;
+        // Cut ids are counted from findings, so no rule may be off.
+        settings.levels = crate::Levels::default();
         let read = |path, places: &Places| read(path, places, &settings, console);
         let named = [&self.a, &self.b].into_iter().flatten().map(PathBuf::as_path);
         let (a, b, status) = if let Some(by) = self.by {
@@ -103,6 +105,9 @@ fn read(
             Err(SampleError::NotAReport) => {}
             Err(error) => bail!("{}: {error}", file.display()),
         }
+    }
+    if let Some(problem) = search.only_cause().filter(|_| path.is_some_and(|own| !own.exists())) {
+        bail!("{problem}");
     }
     let report = console.with_progress(|bar| {
         bar.set_length(search.found.sessions.len() as u64);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use compaudit_parsers::{Discovery, Environment, Git, Harness};
+use compaudit_parsers::{Discovery, Environment, Git, Harness, Problem};
 
 use crate::exclude::Exclusions;
 use crate::output::words;
@@ -36,6 +36,8 @@ pub(super) struct Search {
     /// Whether it is to be expected that there are none.
     pub may_be_empty: bool,
     pub looked_in: Vec<PathBuf>,
+    /// The flags that leave sessions out, with their values.
+    pub filters: Vec<String>,
 }
 
 impl Places {
@@ -73,6 +75,9 @@ impl Places {
         let harnesses = if self.harness.is_empty() { Harness::all() } else { self.harness.clone() };
         let is_excluded = |path: &Path| exclusions.cover(path);
         let search = compaudit_parsers::Search::new(&harnesses).excluding(&is_excluded);
+        let names: Vec<_> = self.harness.iter().map(|harness| harness.name()).collect();
+        let filters =
+            Vec::from_iter((!names.is_empty()).then(|| format!("--harness {}", names.join(","))));
         if named.is_none() && !self.reads_git() {
             let environment = Environment::current();
             let looked_in: Vec<_> =
@@ -82,13 +87,19 @@ impl Places {
                 found: search.find(&existing, &[]),
                 may_be_empty: false,
                 looked_in,
+                filters,
             });
         }
         let paths = named.unwrap_or_default();
         let git = self.reads_git().then(|| open(repository)).transpose()?;
         if let Some((git, range)) = git.as_ref().zip(self.commits()) {
             let found = search.commits(git, range, &paths);
-            return Ok(Search { found, may_be_empty: true, looked_in: vec![range.into()] });
+            return Ok(Search {
+                found,
+                may_be_empty: true,
+                looked_in: vec![range.into()],
+                filters,
+            });
         }
         let trees: Vec<_> =
             git.iter().flat_map(|git| self.git.iter().map(move |name| (git, &**name))).collect();
@@ -97,7 +108,7 @@ impl Places {
             trees.is_empty() && !paths.is_empty() && paths.iter().all(|path| is_excluded(path));
         let found = search.find(&paths, &trees);
         let looked_in = paths.into_iter().chain(self.git.iter().map(PathBuf::from)).collect();
-        Ok(Search { found, may_be_empty, looked_in })
+        Ok(Search { found, may_be_empty, looked_in, filters })
     }
 }
 
@@ -107,15 +118,22 @@ fn open(repository: Option<&Repository>) -> Result<Git> {
 }
 
 impl Search {
+    /// Why the one place that was named gave no session, if a problem says so.
+    pub fn only_cause(&self) -> Option<&Problem> {
+        let ([path], [problem]) = (&self.looked_in[..], &self.found.problems[..]) else {
+            return None;
+        };
+        let is_empty = self.found.sessions.is_empty() && self.found.unchecked.is_empty();
+        (is_empty && problem.source == *path).then_some(problem)
+    }
+
     /// Says that there was no session, where none was, and which conversations do not count.
     pub fn nothing_found(&self) -> String {
-        let narrowed = match self.found.sessions.len() {
-            0 => String::new(),
-            found => format!(
-                " ({} unreadable, or left out by --since, --until or --project)",
-                words::count(found, "session")
-            ),
-        };
+        let with = if self.filters.is_empty() { "" } else { " with " };
+        let mut narrowed = [with, &inert::line(self.filters.join(" "))].concat();
+        if let found @ 1.. = self.found.sessions.len() {
+            narrowed += &format!(" ({} left out or unreadable)", words::count(found, "session"));
+        }
         let places = self.looked_in.iter().take(LISTED);
         let places: String =
             places.map(|path| format!("\n  {}", inert::line(path.display()))).collect();

@@ -58,6 +58,7 @@ enum Format {
 
 /// Recalled passages as data and as text.
 #[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Recalled")]
 pub(super) struct Document<'a> {
     #[serde(flatten)]
     recalled: &'a Recalled,

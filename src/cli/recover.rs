@@ -57,6 +57,7 @@ enum Format {
 
 /// A recovery brief as data and as text.
 #[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Brief")]
 pub(super) struct Document<'a> {
     #[serde(flatten)]
     brief: &'a Brief,

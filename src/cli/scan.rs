@@ -96,17 +96,27 @@ impl Scan {
             _ if self.identifiers => Detail::Identifiers,
             _ => Detail::Counts,
         };
-        if !matches!(self.format, Format::Json | Format::Html) {
-            settings.shown = Shown::Figures;
-        }
+        let is_every_row_needed = all || matches!(sort, Some(Order::Cost | Order::Survival));
+        settings.shown = match self.format {
+            Format::Json | Format::Html => Shown::All,
+            Format::Table | Format::Markdown if !is_every_row_needed => Shown::Sums,
+            _ => Shown::Figures,
+        };
         let (mut report, search) = self.sources.search_and_audit(&settings, false, console)?;
+        let mut again = Vec::new();
         if self.format == Format::Html && !all {
             settings.detail = Detail::Full;
-            let ranks = html::detailed(&report, view).iter().map(|(_, own)| own.rank).collect();
-            let problems = add_detail(&mut report, &ranks, &search.found, &settings);
-            console.problems(&problems);
-            report.problems.extend(problems);
+            again = report.first_and_to_open(html::DETAILED);
+        } else if settings.shown == Shown::Sums && by.is_none() {
+            settings.shown = Shown::Figures;
+            again = report.boundaries_in(sort.unwrap_or_default(), cited);
+            again.truncate(output::scan::ROWS);
+            again.retain(|(_, own)| !own.lineage.counted);
         }
+        let ranks = again.iter().map(|(_, own)| own.rank).collect();
+        let problems = add_detail(&mut report, &ranks, &search.found, &settings);
+        console.problems(&problems);
+        report.problems.extend(problems);
         if self.counts_only {
             report.keep_counts_only();
             if for_people {

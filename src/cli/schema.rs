@@ -49,7 +49,10 @@ impl Schema {
             Output::Compare => generator.into_root_schema_for::<compare::Comparison>(),
             Output::Skills => generator.into_root_schema_for::<report::SkillsReport>(),
             Output::Recover => {
-                generator.into_root_schema_for::<Option<super::recover::Document<'_>>>()
+                let mut schema =
+                    generator.into_root_schema_for::<Option<super::recover::Document<'_>>>();
+                schema.insert("title".into(), "Brief".into());
+                schema
             }
             Output::Recall => generator.into_root_schema_for::<super::recall::Document<'_>>(),
             Output::Export => generator.into_root_schema_for::<export::Line>(),

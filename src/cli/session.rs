@@ -78,6 +78,9 @@ impl SessionArg {
             Some(self.within.clone()).filter(|paths| !paths.is_empty())
         };
         let search = self.places.search(named, repository, &Exclusions::default())?;
+        if let Some(problem) = search.only_cause() {
+            bail!("{problem}");
+        }
         let chosen = match () {
             () if search.found.sessions.is_empty() => Err(anyhow!(search.nothing_found())),
             () if is_path => only(&search, &self.session),
@@ -198,9 +201,10 @@ fn by_id<'a>(all: &'a [StoredSession], name: &str) -> Result<Vec<&'a StoredSessi
         let whole = near.map(|near| {
             all.iter().map(|stored| &*stored.id).find(|id| id.starts_with(near)).unwrap_or(near)
         });
-        let hint = whole.map_or("`compaudit scan --all` lists them".into(), |id| {
-            format!("did you mean `{id}`?")
-        });
+        let hint = whole
+            .map_or("`compaudit scan --all` lists those that have a boundary".into(), |id| {
+                format!("did you mean `{id}`?")
+            });
         bail!("no file and no session is named `{name}`; {hint}");
     }
     one_session(fits).map_err(|list| anyhow!("several sessions fit `{name}`:{list}"))

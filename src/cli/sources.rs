@@ -60,7 +60,15 @@ impl Sources {
             exclusions.add(glob, Path::new(".")).map_err(|cause| anyhow!("--exclude: {cause}"))?;
         }
         let paths = self.are_named().then_some(paths);
-        self.places.search(paths, settings.repository.as_ref(), &exclusions)
+        let mut search = self.places.search(paths, settings.repository.as_ref(), &exclusions)?;
+        let filters = [
+            self.since.map(|time| format!("--since {time:.0}")),
+            self.until.map(|time| format!("--until {time:.0}")),
+            self.project.as_ref().map(|folder| format!("--project {}", folder.display())),
+        ];
+        search.filters.extend(self.exclude.iter().map(|glob| format!("--exclude {glob}")));
+        search.filters.extend(filters.into_iter().flatten());
+        Ok(search)
     }
 
     pub fn selection(&self) -> Selection {
@@ -112,7 +120,7 @@ impl Sources {
             })?;
         report.may_be_empty = allow_empty || search.may_be_empty;
         console.problems(&report.problems);
-        if report.lacks_sessions() {
+        if report.lacks_sessions() && search.only_cause().is_none() {
             console.error(search.nothing_found());
         }
         let is_whole = report.problems.is_empty() && report.unchecked_files.is_empty();

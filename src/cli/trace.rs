@@ -43,7 +43,7 @@ impl Trace {
             })?;
         console.problems(&trace.problems);
         let lacks_sessions = trace.sessions == 0 && !search.may_be_empty;
-        if lacks_sessions {
+        if lacks_sessions && search.only_cause().is_none() {
             console.error(search.nothing_found());
         }
         match self.format {

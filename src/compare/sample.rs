@@ -1,7 +1,7 @@
 //! One side of a comparison.
 //!
 //! A fresh report is read through its JSON, as a saved one is, so that the two cannot disagree. A
-//! field that an older release did not write is unknown, never zero.
+//! field that an older release did not write is unknown, not zero; only `restored` counts as none.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -46,6 +46,8 @@ pub(crate) struct Gate {
     pub checked: usize,
     /// Of those, the summaries or texts. The rest are prunes and resets, which have no text to read.
     pub summaries: usize,
+    #[serde(skip)]
+    pub resets: usize,
     /// Boundaries that could not be checked, and the conversations in `unchecked_files`.
     pub unchecked: usize,
     /// Stores, or parts of them, that could not be read.
@@ -80,21 +82,15 @@ pub(crate) enum Verdict {
 pub(crate) struct Policy {
     pub fail_on: Level,
     pub fail_on_unknown: bool,
-    pub allow_empty: bool,
     pub baseline: Baseline,
 }
 
 impl Policy {
-    /// Whether the report leaves out something that should have been read.
-    pub fn finds_incomplete(&self, report: &Report) -> bool {
-        unread(report).next().is_some() || report.lacks_sessions()
-    }
-
     pub fn judge(&self, mut report: Report) -> Checked {
         let found = report.findings().count();
         let accepted = self.baseline.accepted(&report);
         report.retain_findings(|finding| !accepted.contains(&finding.fingerprint));
-        let verdict = if self.finds_incomplete(&report) {
+        let verdict = if is_incomplete(&report) {
             Verdict::Incomplete
         } else if report.findings().any(|(.., finding)| finding.level >= self.fail_on)
             || self.fail_on_unknown && !report.unchecked_files.is_empty()
@@ -104,11 +100,13 @@ impl Policy {
             Verdict::Passed
         };
         let files: HashSet<_> = unread(&report).map(|problem| &problem.location.source).collect();
+        let of_kind = |kind| report.boundaries().filter(|(_, own)| own.kind == kind).count();
         let gate = Gate {
             verdict,
             fail_on: self.fail_on,
             checked: report.totals.boundaries - report.totals.unchecked,
-            summaries: report.boundaries().filter(|(_, own)| own.kind == Kind::Summary).count(),
+            summaries: of_kind(Kind::Summary),
+            resets: of_kind(Kind::Reset),
             unchecked: report.totals.unchecked + report.unchecked_files.len(),
             unread: unread(&report).count(),
             files_unread: files.len(),
@@ -118,6 +116,11 @@ impl Policy {
         };
         Checked { report, gate }
     }
+}
+
+/// Whether the report leaves out something that should have been read.
+pub(crate) fn is_incomplete(report: &Report) -> bool {
+    unread(report).next().is_some() || report.lacks_sessions()
 }
 
 fn unread(report: &Report) -> impl Iterator<Item = &Problem> {

@@ -81,11 +81,12 @@ impl Extractor {
     /// Adds needles, one a line, each matched as a whole phrase. A `[name]` line starts a group,
     /// which is counted apart as the class `needle:name`.
     pub fn add_needles(&mut self, lines: &str) {
-        for (group, needle) in needles::parse(lines) {
-            let class =
-                self.own_class(&group.map_or("needle".into(), |name| format!("needle:{name}")));
-            self.needles.push((class, needle.to_owned()));
-        }
+        needles::parse(lines).for_each(|(group, needle)| self.add_needle(group, needle));
+    }
+
+    pub(crate) fn add_needle(&mut self, group: Option<&str>, needle: &str) {
+        let class = self.own_class(&group.map_or("needle".into(), |name| format!("needle:{name}")));
+        self.needles.push((class, needle.to_owned()));
         self.phrases.take();
     }
 

@@ -7,6 +7,8 @@ use compaudit_parsers::{Boundary, Fidelity, Kind, Previous, Session, Window};
 /// One node for each boundary, in the session's order.
 pub(crate) struct Branches {
     nodes: Vec<Node>,
+    /// How many of the boundaries are prunes.
+    pub prunes: usize,
 }
 
 #[derive(Clone, Default)]
@@ -44,7 +46,8 @@ impl Branches {
             nodes.push(node);
         }
         number_depth_first(&mut nodes);
-        Self { nodes }
+        let prunes = session.boundaries.iter().filter(|own| own.kind == Kind::Prune).count();
+        Self { nodes, prunes }
     }
 
     pub fn previous(&self, position: usize) -> Option<usize> {

@@ -13,6 +13,7 @@ use compaudit_parsers::{Entry, EntryId, Kind, Origin, Role};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Index;
+use super::arrivals::unshared;
 use super::wording::{self, Phrase, RUN, coverage, list_item, runs, words};
 
 const FIRST_WORDS: usize = 60;
@@ -23,11 +24,13 @@ const PERCENT_QUOTED: usize = 70;
 pub(crate) struct UserMessages {
     /// One for each boundary.
     nodes: Vec<Node>,
+    /// For each message that is before any boundary.
+    by_entry: FxHashMap<EntryId, WordingId>,
     wordings: Vec<Wording>,
     /// A bit for the hash of each phrase of each wording, which rules out most others.
     sieve: Vec<u64>,
-    /// Whether any wording is too short to have a run.
-    has_short: bool,
+    /// The first word, if any, of each wording that is too short to have a run.
+    short_starts: FxHashSet<Option<u64>>,
     /// Sorted. A context that has none of a wording's phrases here cannot quote it.
     by_phrase: Vec<(Phrase, WordingId)>,
 }
@@ -43,9 +46,7 @@ impl WordingId {
 }
 
 struct Node {
-    /// The messages that no earlier boundary had met.
-    new: Vec<(EntryId, WordingId)>,
-    /// How many there are on the branch up to here.
+    /// How many messages there are on the branch up to here, if another boundary follows.
     total: usize,
     /// The last boundary before this one that is no prune.
     last_compaction: Option<usize>,
@@ -53,8 +54,8 @@ struct Node {
 
 struct Wording {
     opening: Opening,
-    /// Where the [`subtree`](super::Branches::subtree) of each boundary that met it starts and
-    /// ends. Both are sorted.
+    /// Where the [`subtree`](super::Branches::subtree) of each boundary that met it, and that
+    /// another follows, starts and ends. Both are sorted.
     starts: Vec<u32>,
     ends: Vec<u32>,
 }
@@ -112,41 +113,42 @@ impl Index<'_> {
 impl UserMessages {
     fn new(index: &Index<'_>) -> Self {
         let (session, mut messages) = (index.session, Self::default());
-        let (mut by_opening, mut by_entry) = (FxHashMap::default(), FxHashMap::default());
+        let (mut by_opening, mut texts) = (FxHashMap::default(), session.entries.texts());
         for position in 0..session.boundaries.len() {
-            let previous = index.branches.previous(position);
-            let (subtree, mut new) = (index.branches.subtree(position), Vec::new());
-            for id in index.arrivals(position).iter() {
-                let Entry { role, origin, .. } = &session.entries[id];
-                // A copy counts only where it is all that is left of an earlier history.
-                if *role != Role::User || *origin != Origin::Original && previous.is_some() {
-                    continue;
-                }
-                let own = *by_entry.entry(id).or_insert_with(|| {
-                    let opening = Opening::of(&session.entries.text(id));
+            let new = unshared(session, position.checked_sub(1), position);
+            for id in new.iter().filter(|&id| session.entries[id].role == Role::User) {
+                messages.by_entry.entry(id).or_insert_with(|| {
+                    let text = texts.get(id);
+                    let opening = Opening::of(text);
+                    if let Opening::Short(_) = opening {
+                        messages.short_starts.insert(words(text).next());
+                    }
                     *by_opening.entry(FxBuildHasher.hash_one(&opening)).or_insert_with(|| {
                         messages.wordings.push(Wording { opening, starts: vec![], ends: vec![] });
                         WordingId(messages.wordings.len() as u32 - 1)
                     })
                 });
-                let wording = &mut messages.wordings[own.index()];
+            }
+            let (previous, subtree) =
+                (index.branches.previous(position), index.branches.subtree(position));
+            let new = if subtree.len() > 1 { messages.new_at(index, position) } else { Vec::new() };
+            for &(_, wording) in &new {
+                let wording = &mut messages.wordings[wording.index()];
                 wording.starts.push(subtree.start as u32);
                 wording.ends.push(subtree.end as u32);
-                new.push((id, own));
             }
             let last_compaction = previous.and_then(|own| match session.boundaries[own].kind {
                 Kind::Prune => messages.nodes[own].last_compaction,
                 _ => Some(own),
             });
             let total = messages.count(previous) + new.len();
-            messages.nodes.push(Node { new, total, last_compaction });
+            messages.nodes.push(Node { total, last_compaction });
         }
         for wording in &mut messages.wordings {
             wording.starts.sort_unstable();
             wording.ends.sort_unstable();
         }
         let openings = messages.wordings.iter().map(|own| &own.opening);
-        messages.has_short = openings.clone().any(|own| matches!(own, Opening::Short(_)));
         let mut all: Vec<_> = openings.flat_map(Opening::phrases).copied().collect();
         all.sort_unstable();
         messages.sieve = vec![0; (all.len() / 4).next_power_of_two()];
@@ -163,8 +165,19 @@ impl UserMessages {
     }
 
     /// The messages that this boundary is the first to meet, in order.
-    pub fn new_at(&self, position: usize) -> &[(EntryId, WordingId)] {
-        &self.nodes[position].new
+    pub fn new_at(&self, index: &Index<'_>, position: usize) -> Vec<(EntryId, WordingId)> {
+        // A copy counts only where it is all that is left of an earlier history.
+        let is_first = index.branches.previous(position).is_none();
+        let counts = |&id: &EntryId| {
+            let Entry { role, origin, .. } = &index.session.entries[id];
+            *role == Role::User && (*origin == Origin::Original || is_first)
+        };
+        let arrivals = index.arrivals(position);
+        arrivals
+            .iter()
+            .filter(counts)
+            .filter_map(|id| Some((id, *self.by_entry.get(&id)?)))
+            .collect()
     }
 
     /// The last boundary before this one on its branch that is no prune.
@@ -172,7 +185,7 @@ impl UserMessages {
         self.nodes[position].last_compaction
     }
 
-    /// How many messages there are on the branch up to a boundary.
+    /// How many messages there are on the branch up to a boundary that another follows.
     pub fn count(&self, position: Option<usize>) -> usize {
         position.map_or(0, |position| self.nodes[position].total)
     }
@@ -195,9 +208,10 @@ impl UserMessages {
         for text in texts {
             let text = text.as_ref();
             phrases.extend(runs(words(text)).chain([short_phrase(text)]).filter(is_used));
-            for line in text.lines().filter(|_| self.has_short) {
+            for line in text.lines().filter(|_| !self.short_starts.is_empty()) {
                 let spans = wording::quotations(line).chain(wording::code_spans(line));
                 let wholes = spans.map(|span| &line[span]).chain([line, list_item(line)]);
+                let wholes = wholes.filter(|own| self.short_starts.contains(&words(own).next()));
                 phrases.extend(wholes.map(short_phrase).filter(is_used));
             }
         }

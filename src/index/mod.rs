@@ -29,6 +29,7 @@ use std::sync::{Arc, OnceLock};
 use compaudit_parsers::{Boundary, Entry, EntryId, Problem, Role, Session, Severity, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::arrivals::Arrivals;
 use self::attribution::Misattributions;
 use self::branches::Branches;
 pub(crate) use self::branches::{branch, changes};
@@ -69,13 +70,13 @@ pub(crate) struct Index<'a> {
     file_names: FxHashMap<&'a OsStr, Arc<str>>,
     /// In plain texts, how many line feeds precede each mention.
     line_feeds: OnceLock<FxHashMap<(EntryId, Symbol), u64>>,
-    arrivals: OnceLock<Vec<Window>>,
+    arrivals: OnceLock<Arrivals>,
     first_seen: OnceLock<FirstSeen>,
     last_seen: OnceLock<LastSeen>,
     first_touched: OnceLock<FirstTouched>,
     user_messages: OnceLock<UserMessages>,
     misattributions: OnceLock<Misattributions>,
-    reread_rate: OnceLock<f64>,
+    reread_rates: OnceLock<Vec<f64>>,
     spellings: OnceLock<Spellings>,
     skill_ids: OnceLock<SkillIds>,
     skills: OnceLock<Vec<Arc<[LoadedSkill]>>>,
@@ -119,7 +120,7 @@ impl<'a> Index<'a> {
             first_touched: OnceLock::new(),
             user_messages: OnceLock::new(),
             misattributions: OnceLock::new(),
-            reread_rate: OnceLock::new(),
+            reread_rates: OnceLock::new(),
             spellings: OnceLock::new(),
             skill_ids: OnceLock::new(),
             skills: OnceLock::new(),

@@ -6,23 +6,38 @@ use rustc_hash::FxHashMap;
 use super::Index;
 
 impl Index<'_> {
-    /// The tokens that an ordinary call of this session spends on reading a file again.
+    /// The tokens that an ordinary call of that boundary's session spends on reading a file again.
     ///
     /// It is measured as the cost of a boundary is, but where nothing happened: between two calls
     /// in the later half of a window that a compaction ended, averaged over all such points. An
     /// earlier point would have too few files behind it to compare with a boundary.
-    pub fn usual_reread_rate(&self) -> f64 {
-        *self.reread_rate.get_or_init(|| {
-            let returned = bytes_returned(self.session);
-            let compactions = self.session.boundaries.iter().filter(|own| own.kind != Kind::Prune);
-            let windows = compactions.flat_map(|own| &own.before);
-            let rates = windows.map(|window| rate_within(self, window, &returned));
-            let (calls, bytes) = rates.fold((0.0, 0.0), |sum, (calls, bytes_a_call)| {
-                (sum.0 + calls, sum.1 + calls * bytes_a_call)
-            });
-            bytes / 4.0 / f64::max(calls, 1.0)
-        })
+    pub fn usual_reread_rate(&self, position: usize) -> f64 {
+        self.reread_rates.get_or_init(|| of_each_boundary(self))[position]
     }
+}
+
+/// It is the same throughout a session. In a family, a member's also counts what it inherited.
+fn of_each_boundary(index: &Index<'_>) -> Vec<f64> {
+    let (session, returned) = (index.session, bytes_returned(index.session));
+    let members = session.members.iter().map(|member| member.boundaries.clone());
+    let alone = session.members.is_empty().then_some(0..session.boundaries.len());
+    // The calls and bytes of each boundary's window, with those of the earlier ones on its branch.
+    let (mut on_branch, mut rates) = (Vec::<[f64; 2]>::new(), Vec::new());
+    for positions in members.chain(alone).filter(|positions| !positions.is_empty()) {
+        let earlier =
+            |sums: &[_], at| index.branches.previous(at).map_or([0.0; 2], |own| sums[own]);
+        let plus = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
+        let mut sum = earlier(&on_branch, positions.start);
+        for position in positions.clone() {
+            let boundary = &session.boundaries[position];
+            let window = boundary.before.as_ref().filter(|_| boundary.kind != Kind::Prune);
+            let own = window.map_or([0.0; 2], |window| within(index, window, &returned));
+            on_branch.push(plus(earlier(&on_branch, position), own));
+            sum = plus(sum, own);
+        }
+        rates.resize(positions.end, sum[1] / 4.0 / sum[0].max(1.0));
+    }
+    rates
 }
 
 /// By the index of each call. A window does not tell, since a prune may have cleared the output.
@@ -36,11 +51,11 @@ fn bytes_returned(session: &Session) -> Vec<usize> {
     returned
 }
 
-/// How many calls a window has, and the bytes that each reads again.
+/// How many calls a window has, and the bytes that they would read again.
 ///
 /// A read counts once for every point that parts it from its file's first touch, and a call once
 /// for every point before it.
-fn rate_within(index: &Index<'_>, window: &Window, returned: &[usize]) -> (f64, f64) {
+fn within(index: &Index<'_>, window: &Window, returned: &[usize]) -> [f64; 2] {
     let entries = &index.session.entries;
     let calls: Vec<_> = window.iter().filter_map(|id| Some((id, entries[id].call()?))).collect();
     let mut first_touched = FxHashMap::default();
@@ -56,5 +71,5 @@ fn rate_within(index: &Index<'_>, window: &Window, returned: &[usize]) -> (f64, 
         }
         calls_after += points;
     }
-    (calls.len() as f64, bytes / f64::max(calls_after, 1.0))
+    [calls.len() as f64, calls.len() as f64 * (bytes / f64::max(calls_after, 1.0))]
 }

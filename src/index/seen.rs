@@ -90,7 +90,7 @@ impl FirstSeen {
     }
 
     /// Whether that window, or an earlier one on its branch, had the thing.
-    fn by(&self, moment: Moment, thing: usize, branches: &Branches) -> bool {
+    pub fn by(&self, moment: Moment, thing: usize, branches: &Branches) -> bool {
         let leads_here =
             |own: &Moment| *own <= moment && branches.leads_to(own.position(), moment.position());
         let nearest =

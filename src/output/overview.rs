@@ -3,8 +3,8 @@
 use super::words::{self, count, grouped};
 use crate::identifier::path::base_name;
 use crate::report::{
-    Boundary, Cost, Counts, Finding, Lead, LeadKind, Level, Location, Messages, Ratio, Report,
-    Session, Subject, Totals, Work, project_folder,
+    Boundary, Cost, Counts, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session,
+    Totals, Work, project_folder,
 };
 
 /// Said once on a page that has leads.
@@ -126,13 +126,7 @@ pub(crate) fn reasons(boundary: &Boundary) -> Vec<Reason<'_>> {
         location: &same[0].location,
         level: None,
     });
-    // A warning about a skill that was used says no more than its lead.
-    let is_told = |own: &Finding| {
-        own.level == Level::Warning && own.used && own.rule.subject() == Subject::Skill
-    };
-    let mut findings = boundary.findings_by_level().into_iter();
-    let worst = findings.find(|own| own.level > Level::Note && !is_told(own));
-    let finding = worst.map(|worst| {
+    let finding = boundary.finding_to_tell().map(|worst| {
         let same = boundary.findings.iter().filter(|own| own.level == worst.level).count();
         Reason {
             sentence: worst.message.clone(),

@@ -14,7 +14,7 @@ use crate::identifier::path::from_cwd;
 use crate::inert;
 use crate::report::{Boundary, Counts, GroupBy, Level, Order, Report, Session, Survival, Totals};
 
-pub(super) const ROWS: usize = 15;
+pub(crate) const ROWS: usize = 15;
 pub(super) const ERRORS: usize = 10;
 /// How much of a command or a quotation a reason gives.
 const TEXT_CHARACTERS: usize = 70;
@@ -72,7 +72,7 @@ pub(crate) fn write(
     if rows.is_empty() {
         return writeln!(out, "{}.", words::coverage(&report.totals));
     }
-    let ids = ShortIds::new(&report.sessions);
+    let ids = ShortIds::new(report);
     paragraph(out, 0, &paint(HEADING, overview::headline(report)))?;
     for (label, sentence) in overview::answers(&report.totals) {
         hanging(out, &format!("  {} ", paint(HEADING, format_args!("{label:8}"))), &sentence)?;

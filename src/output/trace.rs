@@ -1,5 +1,6 @@
 //! `trace` in a terminal: what the text stands for, then its story in each session.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::places::Places;
@@ -32,6 +33,10 @@ pub(crate) fn write(out: &mut dyn Write, trace: &Trace, all: bool) -> io::Result
     }
     if shown < trace.matches.len() {
         writeln!(out, "\n--all tells {} more.", trace.matches.len() - shown)?;
+    }
+    let followed: HashSet<_> = trace.matches.iter().map(|traced| &traced.text).collect();
+    if let more @ 1.. = trace.candidates.len() - followed.len() {
+        writeln!(out, "\nToo many fit to follow {more} of them: give more of the text.")?;
     }
     writeln!(out, "\n{}", paint(FAINT, words::versions(&trace.versions)))
 }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::gate::{Checked, Gap};
 pub(crate) use crate::numerals::{count, grouped};
 use crate::report::{
-    Boundary, Counts, Level, LevelCounts, Ratio, Resolution, Session, Totals, Versions,
+    Boundary, Counts, Level, LevelCounts, Ratio, Report, Resolution, Session, Totals, Versions,
 };
 
 /// "653k", or "?" where it is unknown.
@@ -19,7 +19,7 @@ pub(crate) fn tokens(count: Option<u64>) -> String {
     }
 }
 
-/// "5 %", or "-" where there was nothing to count. Only none is 0 % and only all is 100 %.
+/// "5%", or "-" where there was nothing to count. Only none is 0% and only all is 100%.
 pub(crate) fn percent(ratio: Ratio) -> String {
     match ratio.percent() {
         None => "-".into(),
@@ -99,7 +99,7 @@ pub(crate) fn coverage(totals: &Totals) -> String {
     }
 }
 
-/// "compaudit 0.1.1, extractor 1-e3b0".
+/// "compaudit 0.1.1, extractor 2-e3b0".
 pub(crate) fn versions(versions: &Versions) -> String {
     format!("compaudit {}, extractor {}", versions.tool_version, versions.extractor)
 }
@@ -137,8 +137,7 @@ pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
         if_any(gate.files_unread, format!("; {} not read", count(gate.files_unread, "file")));
     let found = findings(report.totals.findings);
     let mut checked = count(gate.summaries, if texts { "text" } else { "summary" });
-    let resets = gate.checked - gate.summaries - report.totals.prunes;
-    for (number, kind) in [(report.totals.prunes, "prune"), (resets, "reset")] {
+    for (number, kind) in [(report.totals.prunes, "prune"), (gate.resets, "reset")] {
         checked += &if_any(number, format!(" and {}", count(number, kind)));
     }
     let unchecked = match (report.totals.unchecked, report.unchecked_files.len()) {
@@ -151,14 +150,15 @@ pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
     )
 }
 
-/// The shortest starts of session ids that still tell the sessions of one report apart.
+/// The shortest starts of session ids that still tell the sessions of one search apart.
 pub(crate) struct ShortIds<'a>(Vec<&'a str>);
 
 impl<'a> ShortIds<'a> {
     const LEAST: usize = 8;
 
-    pub fn new(sessions: &'a [Session]) -> Self {
-        let mut ids: Vec<_> = sessions.iter().map(|session| session.id.as_str()).collect();
+    pub fn new(report: &'a Report) -> Self {
+        let listed = report.sessions.iter().map(|session| &session.id);
+        let mut ids: Vec<_> = listed.chain(&report.ids_found).map(String::as_str).collect();
         ids.sort_unstable();
         ids.dedup();
         Self(ids)

@@ -11,6 +11,9 @@
 //! let recalled = recall(session, &Query::about("evidence ledger"), &Settings::default())?;
 //! assert!(recalled.passages[0].text.to_lowercase().contains("ledger"));
 //! println!("{recalled}");
+//!
+//! let last_turn = recall(session, &Query::recent(1), &Settings::default())?;
+//! assert!(!last_turn.passages.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -63,9 +66,9 @@ impl Query {
 #[non_exhaustive]
 pub enum Error {
     /// The budget has no room for the start of one passage.
-    #[error("the budget is too small for a passage; give it at least {least} characters")]
+    #[error("the budget is too small for a passage; try {least} characters")]
     BudgetTooSmall {
-        /// A budget that would do.
+        /// A larger budget to try.
         least: usize,
     },
     /// The session's text could not be read.

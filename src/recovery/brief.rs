@@ -83,6 +83,7 @@ impl Brief {
 
 /// One part of a brief.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "{T}Section")]
 #[non_exhaustive]
 pub struct Section<T> {
     /// What fits the budget.

@@ -71,8 +71,9 @@ impl Ledger {
 
 fn skills(index: &Index<'_>) -> Vec<LedgerSkill> {
     let session = index.session;
-    let earlier = branch(session, session.head).map(|(position, _)| index.arrivals(position));
-    let newest_first = [&session.live].into_iter().chain(earlier).flat_map(|own| own.iter().rev());
+    let earlier: Vec<_> =
+        branch(session, session.head).map(|(own, _)| index.arrivals(own)).collect();
+    let newest_first = [&session.live].into_iter().chain(&earlier).flat_map(|own| own.iter().rev());
     let mut skills = BTreeMap::new();
     for id in newest_first {
         let Role::SkillBody(body) = &session.entries[id].role else { continue };

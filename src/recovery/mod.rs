@@ -64,7 +64,7 @@ impl Recovery {
         let skills = losses::skills(audited, &index);
         let (damaged, (work, history)) = rayon::join(
             || DamagedIds::on_branch(&index, Some(position), &self.0),
-            || (OpenWork::new(&index).at(position), history(session, Some(position))),
+            || (OpenWork::new(&index, &[position]).at(position), history(session, Some(position))),
         );
         let damaged = &damaged;
         let mut corrections = losses::corrections(&rules::findings(&evidence));

@@ -55,7 +55,7 @@ pub struct Boundary {
     pub summariser_limit: Option<usize>,
     /// Where the agent was told that it can find the dropped text; null if it was not told.
     pub pointer: Option<String>,
-    /// Each identifier of before, most recently seen first; only with `--identifiers`.
+    /// Each identifier of before, most recently seen first; only from `show`, `diff` and `scan --identifiers`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub identifiers: Option<Vec<IdentifierFate>>,
     /// What the rules found.
@@ -93,7 +93,7 @@ pub struct Boundary {
     pub(crate) lineage: Lineage,
 }
 
-/// What it takes to count a copied boundary once.
+/// What it takes to count a copied boundary once, and to audit one again.
 #[derive(Clone, Debug)]
 pub(crate) struct Lineage {
     pub key: String,
@@ -110,6 +110,8 @@ pub(crate) struct Lineage {
     pub previous: Option<usize>,
     /// The generation, counting only boundaries that are on disk.
     pub least_generation: u32,
+    /// Whether its figures were worked out.
+    pub counted: bool,
 }
 
 impl Boundary {

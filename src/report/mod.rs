@@ -90,6 +90,9 @@ pub struct Report {
     /// Whether it is no fault if there was no session.
     #[serde(skip)]
     pub(crate) may_be_empty: bool,
+    /// The ids of all sessions that the search found, from which those in `sessions` must be told.
+    #[serde(skip)]
+    pub(crate) ids_found: Vec<String>,
 }
 
 impl Report {
@@ -112,6 +115,7 @@ impl Report {
             problems,
             unchecked_files,
             may_be_empty: false,
+            ids_found: Vec::new(),
         }
     }
 

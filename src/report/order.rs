@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use strum::{Display, EnumString, VariantArray};
 
 use super::{
-    Boundary, Fate, File, Finding, IdentifierFate, Level, Problem, Report, Session, Skill,
+    Boundary, Fate, File, Finding, IdentifierFate, Level, Problem, Report, Session, Skill, Subject,
 };
 
 /// How many boundaries are named as the first to open, and how many more may be for their errors.
@@ -58,6 +58,15 @@ impl Report {
         first
     }
 
+    /// So many boundaries by rank, and then any others that are [to be opened](Self::to_open).
+    pub(crate) fn first_and_to_open(&self, count: usize) -> Vec<(&Session, &Boundary)> {
+        let mut first = self.boundaries_by_rank();
+        first.truncate(count);
+        let last = first.last().map_or(0, |(_, boundary)| boundary.rank);
+        first.extend(self.to_open().into_iter().filter(|(_, boundary)| boundary.rank > last));
+        first
+    }
+
     /// The times of the first and the last boundary that have one.
     pub(crate) fn period(&self) -> Option<[Timestamp; 2]> {
         let times = || self.boundaries().filter_map(|(_, boundary)| boundary.time);
@@ -76,6 +85,14 @@ impl Boundary {
 
     pub(crate) fn findings_by_level(&self) -> Vec<&Finding> {
         sorted(&self.findings, |finding| Reverse((finding.level, finding.used)))
+    }
+
+    /// The worst finding that is more than a note, and that says more than a lead does.
+    pub(crate) fn finding_to_tell(&self) -> Option<&Finding> {
+        let is_a_lead = |own: &Finding| {
+            own.level == Level::Warning && own.used && own.rule.subject() == Subject::Skill
+        };
+        self.findings_by_level().into_iter().find(|own| own.level > Level::Note && !is_a_lead(own))
     }
 
     pub(crate) fn files_reread_first(&self) -> Vec<&File> {

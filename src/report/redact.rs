@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Aftermath, Boundary, Location, Report, Subject};
+use super::{Aftermath, Boundary, Location, Report, Subject, skill_key};
 
 impl Report {
     /// Leaves only what a public log may show: damaged spellings, skill names, counts and locations.
@@ -16,13 +16,16 @@ impl Report {
     /// Leaves no transcript text at all: only counts, rules, ids of sessions and locations.
     pub fn keep_counts_only(&mut self) {
         self.sessions.iter_mut().for_each(|session| session.cwd = None);
+        let mut numbers = FxHashMap::default();
         self.each_boundary(|boundary| {
             conceal(boundary);
             for finding in &mut boundary.findings {
                 (finding.text, finding.excerpt) = (None, None);
             }
-            for (index, skill) in boundary.skills.iter_mut().enumerate() {
-                skill.name = format!("skill {}", index + 1);
+            for skill in &mut boundary.skills {
+                let next = numbers.len() + 1;
+                let number = numbers.entry(skill_key(&skill.name)).or_insert(next);
+                skill.name = format!("skill {number}");
             }
         });
     }
@@ -51,7 +54,7 @@ impl Report {
         }
     }
 
-    fn each_boundary(&mut self, change: impl Fn(&mut Boundary)) {
+    fn each_boundary(&mut self, change: impl FnMut(&mut Boundary)) {
         self.sessions.iter_mut().flat_map(|session| &mut session.boundaries).for_each(change);
     }
 }

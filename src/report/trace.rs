@@ -19,7 +19,7 @@ pub struct Trace {
     pub sessions: usize,
     /// The distinct whole identifiers that fit it.
     pub candidates: Vec<String>,
-    /// Each of them in each session that has it.
+    /// Each of them in each session that has it, up to 50 for a session.
     pub matches: Vec<Traced>,
     /// What could not be read.
     pub problems: Vec<Problem>,

@@ -154,6 +154,7 @@ fn completion(damage: &Damage) -> String {
 /// The findings of every rule that is on, worst first.
 pub(crate) fn findings(evidence: &Evidence<'_>) -> Vec<Finding> {
     let Evidence { session, boundary, settings, .. } = evidence;
+    let session = session.member_with(boundary.number - 1).map_or(*session, |own| &own.about);
     let of_rule = |&(rule, find)| {
         let hits = match find {
             Find::InEvidence(find) => find(evidence),

@@ -15,8 +15,9 @@ Id-shaped means 6 or more hex digits with a letter and a digit, or 6 or more cha
 random part of a known id. It looks like evidence, and a tool that is given it finds nothing.
 
 It is only a note if a reader of the new context can complete it: exactly one whole id there \
-fits, or exactly one from --known-ids or --repo. A git range, `...args`, `Waiting...` and a dummy \
-such as `abc123...` are not cut ids.
+fits, or exactly one from --known-ids or --repo, or with --accept-recoverable from the transcript. \
+If a call then passed the cut form and failed, it is a warning. \
+A git range, `...args`, `Waiting...` and a dummy such as `abc123...` are not cut ids.
 
 What to do: `compaudit trace` prints the whole id, and `compaudit recover` hands it back to the \
 agent. To prevent it, tell the summariser to copy ids whole or leave them out; `compaudit hook \

@@ -27,7 +27,9 @@ pub(super) fn remove(sessions: &mut Vec<Session>, settings: &Settings) {
         }
     }
     for (number, (session, originals)) in sessions.iter_mut().zip(&originals).enumerate() {
-        session.boundaries.retain(|b| originals[b.number - 1] == (number, b.number - 1));
+        let mut is_original =
+            originals.iter().enumerate().map(|(index, &own)| own == (number, index));
+        session.boundaries.retain(|_| is_original.next() == Some(true));
     }
     snapshots::remove_spent(sessions);
 }

@@ -1,4 +1,4 @@
-//! Adds full detail to a few boundaries of a report, by auditing their sessions again.
+//! Adds what was spared to a few boundaries of a report, by auditing their sessions again.
 //!
 //! Which boundaries come first is known only when all have been audited, and every session's
 //! identifiers and summaries together would not fit in memory.
@@ -12,7 +12,7 @@ use super::session;
 use crate::Settings;
 use crate::report::{Boundary, Problem, Report, Session};
 
-/// Gives the boundaries with those ranks, and their sessions, what `settings.detail` adds. `found` is
+/// Gives the boundaries with those ranks, and their sessions, all that these settings show. `found` is
 /// the search that the report was made from. Returns what went wrong.
 pub(crate) fn add_detail(
     report: &mut Report,
@@ -33,7 +33,7 @@ fn add_to(
     settings: &Settings,
 ) -> Result<(), Problem> {
     let changed = || {
-        let cause = "the store changed during the scan, so the page lacks some of its detail";
+        let cause = "the store changed during the scan, so the report lacks some of its detail";
         compaudit_parsers::Problem::new(
             compaudit_parsers::Severity::Damaged,
             &counted.source,
@@ -53,6 +53,11 @@ fn add_to(
     }
     let mut full = session::audit_some(again, &positions, settings)?;
     for (boundary, same) in wanted.iter_mut().zip(&mut full.boundaries) {
+        if !boundary.lineage.counted {
+            (boundary.survival, boundary.survival_cited) =
+                (same.survival.take(), same.survival_cited.take());
+            boundary.cost = same.cost;
+        }
         boundary.identifiers = same.identifiers.take();
         boundary.summary = same.summary.take();
         boundary.open_work = same.open_work.take();

@@ -2,6 +2,7 @@
 
 mod copies;
 mod detail;
+mod family;
 mod one;
 mod rank;
 mod session;
@@ -9,7 +10,7 @@ mod snapshots;
 
 use std::path::PathBuf;
 
-use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity};
+use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity, StoredSession};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -59,25 +60,27 @@ pub fn scan(
     selection: &Selection,
     done: impl Fn() + Sync,
 ) -> Report {
-    let audits = found.sessions.par_iter().enumerate().with_max_len(1).map(|(place, stored)| {
-        let mut reading = stored.read(selection.depth());
-        if !reading.sessions.is_empty() {
-            reading.sessions.retain(|session| selection.takes(session));
-            if reading.sessions.is_empty() {
-                // Damage in a session that was not asked for is no concern of this report.
-                reading.problems.retain(|problem| problem.severity == Severity::Unreadable);
-            }
-        }
-        if settings.detail < Detail::Full {
-            // Only a full report has a timeline, and a long session's is tens of megabytes.
-            reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());
-        }
-        let mut audited = audit_reading(&reading, settings);
+    let mut families = found.families();
+    // Only a reading of each member alone has its own times and files.
+    families.retain(|_| selection.depth() == Depth::Boundaries && settings.detail < Detail::Full);
+    let mut together: Vec<_> = found.sessions.iter().map(|_| None).collect();
+    let audit = |family| family::audit(family, settings, selection).unwrap_or_default();
+    for (family, audited) in families.iter().zip(families.par_iter().map(audit).collect::<Vec<_>>())
+    {
+        family.places.iter().zip(audited).for_each(|(&place, own)| together[place] = Some(own));
+    }
+    let each = found.sessions.par_iter().zip(together).enumerate().with_max_len(1);
+    let audits = each.map(|(place, (stored, together))| {
+        let mut audited = match together {
+            Some(session) => (vec![session], Vec::new()),
+            None => audit_stored(stored, settings, selection),
+        };
         audited.0.iter_mut().for_each(|session| session.stored = place);
         done();
         audited
     });
     let mut report = merge(audits.collect(), settings, &found.problems);
+    report.ids_found = found.sessions.iter().map(|stored| stored.id.clone()).collect();
     report.totals.files_passed_over = found.passed_over;
     for file in &found.unchecked {
         *report.totals.files_unchecked.entry(file.kind).or_default() += 1;
@@ -93,6 +96,22 @@ pub fn audit(readings: &[Reading], settings: &Settings) -> Report {
 }
 
 type Audited = (Vec<report::Session>, Vec<parsers::Problem>);
+
+fn audit_stored(stored: &StoredSession, settings: &Settings, selection: &Selection) -> Audited {
+    let mut reading = stored.read(selection.depth());
+    if !reading.sessions.is_empty() {
+        reading.sessions.retain(|session| selection.takes(session));
+        if reading.sessions.is_empty() {
+            // Damage in a session that was not asked for is no concern of this report.
+            reading.problems.retain(|problem| problem.severity == Severity::Unreadable);
+        }
+    }
+    if settings.detail < Detail::Full {
+        // Only a full report has a timeline, and a long session's is tens of megabytes.
+        reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());
+    }
+    audit_reading(&reading, settings)
+}
 
 fn audit_reading(reading: &Reading, settings: &Settings) -> Audited {
     let (mut sessions, mut problems) = (Vec::new(), reading.problems.clone());

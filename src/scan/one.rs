@@ -37,7 +37,7 @@ pub(crate) fn audit_one(
         _ => alone(session::audit(session, settings)?, settings),
     };
     if session.boundaries.is_empty() {
-        report.sessions.push(session::describe(session, true));
+        report.sessions.push(session::in_full(session, Vec::new));
     }
     Ok(report)
 }
@@ -48,9 +48,9 @@ fn alone(session: report::Session, settings: &Settings) -> Report {
 
 fn first(session: &Session, settings: &Settings, count: usize) -> Result<Report, Problem> {
     let index = || Index::new(session, &settings.extractor, Extent::Boundaries);
-    let (index, described) = rayon::join(index, || session::describe(session, true));
+    let (index, described) = rayon::join(index, || session::in_full(session, Vec::new));
     let all = Vec::from_iter(0..session.boundaries.len());
-    let boundaries = session::boundaries(&index, &all, settings, Reach::Rank.for_rules(settings));
+    let boundaries = session::boundaries(&index, &all, settings, Reach::Rank);
     let mut report = alone(report::Session { boundaries, ..described }, settings);
     let boundaries = report.sessions.iter_mut().flat_map(|own| &mut own.boundaries);
     let first: Vec<_> = boundaries.filter(|boundary| boundary.rank <= count).collect();

@@ -18,7 +18,7 @@ pub(super) fn audit(
     settings: &Settings,
 ) -> Result<report::Session, parsers::Problem> {
     if session.boundaries.is_empty() {
-        return if_text_was_read(session, describe(session, false));
+        return if_text_was_read(session, describe(session));
     }
     let all = Vec::from_iter(0..session.boundaries.len());
     audit_some(session, &all, settings)
@@ -34,12 +34,22 @@ pub(super) fn audit_some(
         let index = Index::new(session, &settings.extractor, Extent::Boundaries);
         boundaries(&index, positions, settings, Reach::of(settings))
     };
-    let full = settings.detail == Detail::Full;
-    let (boundaries, files) = rayon::join(audit, || full.then(|| source_files(session)));
-    // A long session's timeline is large, so it is made once the index has gone.
-    let timeline = full.then(|| timeline(session));
-    let audited = report::Session { boundaries, files, timeline, ..describe(session, false) };
+    let audited = if settings.detail == Detail::Full {
+        in_full(session, audit)
+    } else {
+        report::Session { boundaries: audit(), ..describe(session) }
+    };
     if_text_was_read(session, audited)
+}
+
+/// A report with the session's timeline and digests, and the boundaries that `audit` gives.
+pub(super) fn in_full(
+    session: &parsers::Session,
+    audit: impl FnOnce() -> Vec<report::Boundary> + Send,
+) -> report::Session {
+    let (boundaries, files) = rayon::join(audit, || Some(source_files(session)));
+    // A long session's timeline is large, so it is made once the index has gone.
+    report::Session { boundaries, files, timeline: Some(timeline(session)), ..describe(session) }
 }
 
 /// The reports on the boundaries at those positions, which are audited side by side.
@@ -63,7 +73,7 @@ pub(crate) fn boundaries(
         cohorts.par_extend(missing.into_par_iter().filter_map(|position| {
             Some((position, evidence(index, position, settings, Reach::Cohort).cohort?))
         }));
-        let work = OpenWork::new(index);
+        let work = OpenWork::new(index, positions);
         boundaries.par_iter_mut().zip(positions).for_each(|(boundary, &position)| {
             boundary.decay = decay(position, &cohorts, index);
             boundary.open_work = Some(work.at(position));
@@ -72,8 +82,8 @@ pub(crate) fn boundaries(
     boundaries
 }
 
-/// All of a session's report but its boundaries. `full` adds its timeline and digests.
-pub(super) fn describe(session: &parsers::Session, full: bool) -> report::Session {
+/// All of a session's report but its boundaries, timeline and digests.
+pub(super) fn describe(session: &parsers::Session) -> report::Session {
     report::Session {
         harness: session.harness.name(),
         id: session.id.clone(),
@@ -81,8 +91,8 @@ pub(super) fn describe(session: &parsers::Session, full: bool) -> report::Sessio
         cwd: session.cwd.clone(),
         parent: session.parent.clone(),
         version: session.version.clone(),
-        files: full.then(|| source_files(session)),
-        timeline: full.then(|| timeline(session)),
+        files: None,
+        timeline: None,
         boundaries: Vec::new(),
         repository: session.repository.clone(),
         stored: 0,

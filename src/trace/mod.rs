@@ -14,7 +14,7 @@ use crate::index::{Extent, Index, if_text_was_read};
 use crate::report::{Trace, Traced, Versions};
 use crate::{Selection, Settings, scan};
 
-/// How many identifiers of one session are followed. A text that fits more says too little.
+/// How many identifiers of one session are followed. Any others that fit are only named.
 const MOST_FOLLOWED: usize = 50;
 
 /// Finds what a text stands for in the sessions that a search found, and what became of it.
@@ -30,7 +30,9 @@ pub fn trace(
 ) -> Trace {
     let (query, versions) = (Query::new(text), Versions::of(&settings.extractor));
     settings.levels = crate::Levels::default();
-    settings.extractor.add_needles(query.phrase());
+    for line in query.phrase().lines().map(str::trim).filter(|line| !line.is_empty()) {
+        settings.extractor.add_needle(None, line);
+    }
     let searched = found.sessions.par_iter().with_max_len(1).map(|stored| {
         let mut reading = stored.read(Depth::Full);
         let taken: Vec<_> =
@@ -51,8 +53,8 @@ pub fn trace(
         matches.extend(own);
         problems.extend(own_problems);
     }
-    let mut candidates: Vec<_> =
-        matches.iter().map(|traced: &Traced| traced.text.clone()).collect();
+    let mut candidates: Vec<_> = matches.iter().map(|own: &Traced| own.text.clone()).collect();
+    matches.retain(|traced| !traced.events.is_empty());
     candidates.sort();
     candidates.dedup();
     let (query, problems) =
@@ -60,6 +62,7 @@ pub fn trace(
     Trace { versions, query, sessions, candidates, matches, problems }
 }
 
+/// Those past the first [`MOST_FOLLOWED`] have no events.
 fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) -> Vec<Traced> {
     let mut texts = session.entries.texts();
     if !session.entries.iter().any(|(id, _)| query.may_be_in(texts.get(id))) {
@@ -87,18 +90,19 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
     // One file is followed once, in whatever spelling it turns up.
     let mut files = FxHashSet::default();
     symbols.retain(|&symbol| files.insert(index.file(symbol)));
-    let traced = |symbol| Traced {
+    let traced = |(place, symbol)| Traced {
         text: index.spelling(symbol),
         class: index.class_name(symbol).to_owned(),
         harness: session.harness.name(),
         session: session.id.clone(),
         source: session.source.to_string_lossy().into_owned(),
-        events: events::of(symbol, &points, &index, &boundaries),
+        events: if place < MOST_FOLLOWED {
+            events::of(symbol, &points, &index, &boundaries)
+        } else {
+            Vec::new()
+        },
     };
-    symbols
-        .into_iter()
-        .take(MOST_FOLLOWED)
-        .map(traced)
-        .filter(|traced| !traced.events.is_empty())
-        .collect()
+    let all = symbols.into_iter().enumerate().map(traced).enumerate();
+    let told = all.filter(|(place, own)| *place >= MOST_FOLLOWED || !own.events.is_empty());
+    told.map(|(_, own)| own).collect()
 }

@@ -233,3 +233,12 @@ fn nine_in_ten_random_splits_of_one_population_differ_in_no_measure() {
         assert!(10 * alike >= 9 * SPLITS, "{alike} of {SPLITS} splits into {a} and {b}");
     }
 }
+
+#[test]
+fn cut_ids_are_counted_even_if_their_rule_is_off() {
+    let sandbox = Story::new().user(ATOM).compact("See atom:f6b7c841…").save();
+    let compared = || sandbox.run("compare story.jsonl story.jsonl --format json").json();
+    let usual = compared();
+    sandbox.write("compaudit.toml", "[rules]\ntruncated-id = \"off\"\n");
+    assert_eq!(compared(), usual);
+}

@@ -93,6 +93,40 @@ fn the_gate_finds_the_same_when_it_prints_no_figures() {
     assert!(findings.iter().all(|own| sarif.contains(own["fingerprint"].as_str().unwrap())));
 }
 
+/// Each turn reads a file, whose output a prune then clears.
+fn many_prunes() -> Sandbox {
+    let mut rows = vec![json!({"type": "user", "message": {"content": "Read them all."}})];
+    for number in 0..40 {
+        let (id, input) =
+            (format!("c{number}"), json!({"file_path": format!("lib/m{}.rs", number % 35)}));
+        let call = json!({"type": "tool_use", "id": id, "name": "Read", "input": input});
+        let result = json!({"type": "tool_result", "tool_use_id": id, "content": format!("See doc/p{number}.md")});
+        let cleared = json!({"compactedToolIds": [id]});
+        rows.push(json!({"type": "assistant", "message": {"id": id, "content": [call]}}));
+        rows.push(json!({"type": "user", "message": {"content": [result]}}));
+        rows.push(json!({"type": "system", "subtype": "microcompact_boundary", "microcompactMetadata": cleared}));
+    }
+    let link = |(number, mut row): (usize, Value)| {
+        (row["uuid"], row["sessionId"]) = (json!(format!("r{number}")), json!("s"));
+        row["parentUuid"] = json!(number.checked_sub(1).map(|last| format!("r{last}")));
+        format!("{row}\n")
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("s.jsonl", rows.into_iter().enumerate().map(link).collect::<String>());
+    sandbox
+}
+
+#[test]
+fn the_prunes_that_a_table_shows_have_their_figures_though_the_others_were_spared() {
+    let sandbox = many_prunes();
+    let rows = |flags: &str| -> Vec<_> {
+        let text = sandbox.run(&format!("scan s.jsonl --format markdown{flags}")).exits(0).stdout;
+        text.lines().filter(|line| line.contains("prune<br>")).map(str::to_owned).collect()
+    };
+    let all = rows(" --all");
+    assert_eq!((all.len(), &all[..15]), (40, &rows("")[..]));
+}
+
 #[test]
 fn a_session_with_no_boundary_is_dated_by_its_first_and_last_records() {
     let row = |id: &str, parent: Option<&str>, time: &str| {

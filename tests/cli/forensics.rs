@@ -129,6 +129,19 @@ fn trace_takes_any_form_of_an_identifier_or_a_phrase() {
 }
 
 #[test]
+fn trace_finds_a_phrase_in_brackets() {
+    let sandbox = Story::new().user("It is [draft] for now").compact("Done.").save();
+    sandbox.run("trace [draft] story.jsonl").exits(0);
+}
+
+#[test]
+fn trace_names_all_that_fit_even_if_it_follows_only_some() {
+    let listing: String = (0..80).map(|number| format!("src/m{number}/mod.rs\n")).collect();
+    let sandbox = Story::new().user("Look").shell("find", &listing).compact("Done.").save();
+    sandbox.run("trace mod.rs story.jsonl").prints("80 identifiers fit").prints("follow 30 of");
+}
+
+#[test]
 fn trace_gives_the_original_of_a_miscopied_id() {
     let altered = UUID.replace("07f5", "07a5");
     let trace = Story::new()

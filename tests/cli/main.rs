@@ -19,6 +19,7 @@ mod failures;
 mod fates;
 mod findings;
 mod forensics;
+mod forks;
 mod formats;
 mod git;
 mod groups;

@@ -162,7 +162,10 @@ fn the_text_keeps_to_its_budget_and_never_cuts_an_id() {
             assert_eq!(text.matches(&UUID[..3]).count(), text.matches(UUID).count(), "{text}");
         }
     }
-    sandbox.run("recall story.jsonl batch --budget 50").exits(2).complains("give it at least");
+    sandbox
+        .run("recall story.jsonl batch --budget 50")
+        .exits(2)
+        .complains("too small for a passage; try");
 }
 
 #[test]

@@ -82,6 +82,33 @@ fn with_no_path_the_default_stores_and_their_overrides_are_read() {
 }
 
 #[test]
+fn a_path_that_does_not_exist_is_one_error() {
+    for command in ["scan", "check", "trace x", "show", "compare testdata/pi"] {
+        let run = Sandbox::with_testdata().run(&format!("{command} no/such")).exits(2);
+        assert_eq!(run.complains("no/such").stderr.lines().count(), 1, "{command}");
+    }
+}
+
+#[test]
+fn filters_that_leave_no_session_are_named() {
+    let sandbox = Sandbox::with_testdata();
+    let told = "no session found with --harness pi --project mill";
+    sandbox.run("scan testdata --harness pi --project mill").exits(2).complains(told);
+    sandbox.write("note.md", "Fine.");
+    sandbox.run("check testdata --harness pi --project mill --text note.md").complains(told);
+}
+
+#[test]
+fn the_command_to_open_a_boundary_tells_its_session_from_one_that_has_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write("two/a.jsonl", Story::with_id("019a3f00-a").user("Go").compact("Gone.").text());
+    sandbox.write("two/b.jsonl", Story::with_id("019a3f00-b").user("Go").text());
+    let command = "show 019a3f00-a --boundary 1 --in two";
+    sandbox.run("scan two").prints(command);
+    sandbox.run(command).exits(0);
+}
+
+#[test]
 fn with_no_session_it_says_where_it_looked() {
     let run = Sandbox::new().run("scan").exits(2).complains("no session found");
     for store in [".claude", ".codex", ".fx", ".grok", ".mirror", "opencode", ".pi"] {
@@ -120,7 +147,7 @@ fn sessions_are_narrowed_by_harness_time_and_project() {
     assert_eq!(ids(&sandbox, "s --project /srv/shop"), ["old"]);
     assert_eq!(ids(&sandbox, "s --project app"), ["new"]);
     assert_eq!(ids(&sandbox, "s --harness grok,pi").len(), 2);
-    sandbox.run("scan s --project /srv/sho").exits(2).complains("--until or --project");
+    sandbox.run("scan s --project /srv/sho").exits(2).complains("with --project /srv/sho");
     sandbox.run("scan s --harness grok").exits(2);
     sandbox.run("scan s --since lately").exits(2).complains("use a date");
 }

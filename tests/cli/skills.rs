@@ -243,3 +243,14 @@ fn the_table_pools_by_skill_or_harness() {
         .exits(0)
         .prints("No skill had been loaded");
 }
+
+#[test]
+fn counts_only_keeps_the_skills_of_different_sessions_apart() {
+    let sandbox = Sandbox::with_testdata();
+    let rows = |flags: &str| {
+        let text = sandbox.run(&format!("skills testdata{flags}")).exits(0).stdout;
+        text.lines().count()
+    };
+    assert_eq!(rows(" --counts-only"), rows(""));
+    sandbox.run("skills testdata --counts-only").prints("skill 2");
+}

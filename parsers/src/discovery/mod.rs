@@ -3,6 +3,7 @@
 mod checkpoints;
 mod commits;
 mod entire;
+mod family;
 mod foreign;
 mod joined;
 mod recognise;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+pub use self::family::Family;
 use self::recognise::Outcome;
 use self::walk::{Exclusion, Walk};
 use crate::format::Uncheckable;

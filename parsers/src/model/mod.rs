@@ -14,7 +14,7 @@ pub use entries::{Entries, Texts};
 pub(crate) use entry::Call;
 pub use entry::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Todo, ToolCall};
 pub use harness::Harness;
-pub use session::{Capture, Session, Task, Usage};
+pub use session::{Capture, Member, Session, Task, Usage};
 pub(crate) use stamp::SourceId;
 pub use stamp::Stamp;
 pub(crate) use window::Edit;

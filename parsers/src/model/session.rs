@@ -1,5 +1,6 @@
 //! One conversation.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -46,9 +47,23 @@ pub struct Session {
     pub tasks: Vec<Task>,
     /// Whether a record could not be read, so that text may be missing from any window.
     pub damaged: bool,
+    /// The sessions whose branches it holds, if it is a [`Family`](crate::Family) that was read as one.
+    pub members: Vec<Member>,
     /// The times of its first and last record, if it was ruled out unparsed.
     pub(crate) span: Option<[Timestamp; 2]>,
     sources: Vec<Source>,
+}
+
+/// One of several sessions that were read as one.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its id, source and the like, with no entry or boundary.
+    pub about: Session,
+    /// The indices of its boundaries. A fork's first is a copy of the last that it inherited, if any.
+    pub boundaries: Range<usize>,
+    /// How many entries it has, counting those that it inherited.
+    pub entries: usize,
 }
 
 /// What kind of record a session was read from.
@@ -107,9 +122,15 @@ impl Session {
             usage: Vec::new(),
             tasks: Vec::new(),
             damaged: false,
+            members: Vec::new(),
             span: None,
             sources: Vec::new(),
         }
+    }
+
+    /// The one of its `members` that has the boundary with this index.
+    pub fn member_with(&self, boundary: usize) -> Option<&Member> {
+        self.members.get(self.members.partition_point(|own| own.boundaries.end <= boundary))
     }
 
     /// Registers a file that the session is read from.

@@ -10,6 +10,7 @@
 //! | Context was lost | [`boundary`](Timeline::boundary), then [`cut`](Timeline::cut) |
 //! | The history was rewritten, losing nothing | [`replace`](Timeline::replace) |
 //! | The user went back | [`mark`](Timeline::mark) earlier, then [`end_branch`](Timeline::end_branch) and [`return_to`](Timeline::return_to) |
+//! | Another session was forked off | [`head_copy`](Timeline::head_copy) then, and [`inherit`](Timeline::inherit) after [`end_session`](Timeline::end_session) |
 //! | The disk cannot tell | [`admit`](Timeline::admit) |
 //!
 //! Nothing here knows a record's format.
@@ -92,6 +93,13 @@ struct Progress {
     requested: bool,
     /// The branch of the boundary before it that leads here.
     arrival: Option<Branch>,
+}
+
+/// The newest boundary of a branch, as it stood when a fork left that.
+#[derive(Clone)]
+pub(crate) struct HeadCopy {
+    boundary: Boundary,
+    requested: bool,
 }
 
 /// A boundary's index, and an index into its `followed`.
@@ -188,13 +196,11 @@ impl Timeline {
     /// A boundary at this point, with all that the timeline knows of it. The parser adds what its
     /// record says and passes it to [`cut`](Self::cut).
     pub fn boundary(&self, key: impl Into<String>, kind: Kind, stamp: Stamp) -> Boundary {
-        let last = self.now.request.map(|index| self.requests[index].0);
-        let last = last.filter(|usage| usage.since == self.now.previous.index());
         Boundary {
             fidelity: self.now.fidelity.clone(),
             previous: self.now.previous,
             model: self.model().map(str::to_owned),
-            tokens_before: last.map(|usage| usage.tokens),
+            tokens_before: self.last_usage().map(|usage| usage.tokens),
             before: Some(self.context()),
             ..Boundary::new(key, kind, stamp)
         }
@@ -299,17 +305,41 @@ impl Timeline {
         self.live.get_or_insert_with(|| self.now.clone());
     }
 
+    /// What a fork that leaves from here will [`inherit`](Self::inherit).
+    pub fn head_copy(&self) -> Option<HeadCopy> {
+        let head = self.now.previous.index()?;
+        let original = self.session.boundaries[head].clone();
+        let boundary = Boundary { inherited: true, followed: Vec::new(), ..original };
+        Some(HeadCopy { boundary, requested: self.progress[head].requested })
+    }
+
+    /// Puts a copy in the place of this branch's newest boundary, so that what a fork does follows
+    /// the copy and not the original. Returns its index.
+    pub fn inherit(&mut self, HeadCopy { boundary, requested }: HeadCopy) -> usize {
+        let (index, last) = (self.session.boundaries.len(), self.last_usage());
+        self.now.previous = Previous::Boundary(index);
+        self.session.boundaries.push(boundary);
+        self.progress.push(Progress { requested, arrival: None });
+        last.inspect(|usage| self.record_usage(usage.stamp, usage.tokens));
+        index
+    }
+
+    /// Notes that the branch that is being read is a session's live one, and ends here.
+    pub fn end_session(&mut self) {
+        self.draft_after();
+        let end = self.close_sequel();
+        for (index, live) in successors(end, |&(index, _)| self.progress[index].arrival) {
+            self.session.boundaries[index].followed[..=live].rotate_right(1);
+        }
+    }
+
     /// Completes the session. Unless its end was noted, the live branch is the one being read.
     pub fn finish(mut self, problems: &mut Problems) -> Session {
         if let Some(live) = self.live.take() {
             self.end_branch();
             self.return_to(live);
         }
-        self.draft_after();
-        let end = self.close_sequel();
-        for (index, live) in successors(end, |&(index, _)| self.progress[index].arrival) {
-            self.session.boundaries[index].followed[..=live].rotate_right(1);
-        }
+        self.end_session();
         let requests = successors(self.now.request, |&index| self.requests[index].1);
         self.session.usage = requests.map(|index| self.requests[index].0).collect();
         self.session.usage.reverse();
@@ -317,6 +347,12 @@ impl Timeline {
         self.session.tasks = self.tasks.into_vec();
         problems.append(self.problems);
         self.session
+    }
+
+    /// The last request since the newest boundary.
+    fn last_usage(&self) -> Option<Usage> {
+        let last = self.now.request.map(|index| self.requests[index].0);
+        last.filter(|usage| usage.since == self.now.previous.index())
     }
 
     /// Until a request is made, *after* is what one would hold.

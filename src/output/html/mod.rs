@@ -21,10 +21,10 @@ use minijinja::{Value, context};
 use sha2::{Digest, Sha256};
 
 use super::scan::View;
-use crate::report::{Boundary, Report, Session};
+use crate::report::{Report, Session};
 
 /// How many boundaries have a section of their own, besides those that are to be opened first.
-const DETAILED: usize = 20;
+pub(crate) const DETAILED: usize = 20;
 
 /// How the page was asked for.
 pub(crate) struct Request<'a> {
@@ -35,15 +35,6 @@ pub(crate) struct Request<'a> {
     pub narrowing: Vec<String>,
     /// The `show` command that finds a session again, given the session and its short id.
     pub show: &'a dyn Fn(&Session, &str) -> Option<String>,
-}
-
-/// The boundaries that have a section, by rank. Only these need [`Detail::Full`](crate::Detail::Full).
-pub(crate) fn detailed(report: &Report, view: View) -> Vec<(&Session, &Boundary)> {
-    let mut first = report.boundaries_by_rank();
-    first.truncate(view.limit(DETAILED));
-    let last = first.last().map_or(0, |(_, boundary)| boundary.rank);
-    first.extend(report.to_open().into_iter().filter(|(_, boundary)| boundary.rank > last));
-    first
 }
 
 /// Writes the page. It leaves out the parts that the report lacks.

@@ -44,8 +44,8 @@ pub(super) struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(report: &'a Report, request: &'a Request<'_>) -> Self {
-        let (view, ids) = (request.view, ShortIds::new(&report.sessions));
-        let detailed = super::detailed(report, view);
+        let (view, ids) = (request.view, ShortIds::new(report));
+        let detailed = report.first_and_to_open(view.limit(super::DETAILED));
         let has_section = |boundary: &Boundary| {
             detailed.binary_search_by_key(&boundary.rank, |(_, own)| own.rank).is_ok()
         };

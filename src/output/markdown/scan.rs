@@ -16,7 +16,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
     if rows.is_empty() {
         writeln!(out, "{}.\n", words::coverage(&report.totals))?;
     } else {
-        let ids = ShortIds::new(&report.sessions);
+        let ids = ShortIds::new(report);
         write_answers(out, report, view)?;
         write_to_open(out, report, &ids)?;
         if let Some((groups, by)) = report.groups.as_deref().zip(view.by) {

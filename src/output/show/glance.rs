@@ -9,7 +9,7 @@ use crate::output::overview;
 use crate::output::scan::{columns, reason};
 use crate::output::style::{BAD, HEADING, hanging, of_level, paint, paragraph};
 use crate::output::words::{self, count};
-use crate::report::{Kind, Outcome, Ratio, State, Trigger};
+use crate::report::{Contents, Kind, Outcome, Ratio, State, Trigger};
 
 const NAMED: usize = 3;
 
@@ -77,7 +77,10 @@ fn files(page: &Page<'_>) -> Option<String> {
     let counts =
         page.boundary.file_counts.filter(|counts| counts.contents_kept < counts.touched)?;
     let gone = count(counts.touched - counts.contents_kept, "file");
-    let mut sentence = format!("The agent went on without the contents of {gone}");
+    let is_unknown = !page.boundary.is_checked()
+        || page.boundary.files.iter().any(|file| file.contents == Contents::Unknown);
+    let went = if is_unknown { "may have gone" } else { "went" };
+    let mut sentence = format!("The agent {went} on without the contents of {gone}");
     if counts.named_without_contents > 0 {
         sentence += &format!(" ({} still named)", counts.named_without_contents);
     }

@@ -15,6 +15,7 @@ const DEPTH: usize = 4;
 /// Files by rollout id.
 type Listing = HashMap<String, Source>;
 
+#[derive(Debug)]
 pub(super) struct Catalogue {
     /// What the search found, by rollout id. Being sorted by path, a plain file precedes its archive.
     found: HashMap<String, Vec<Arc<Rollout>>>,
@@ -29,6 +30,11 @@ impl Catalogue {
             found.entry(rollout.id.clone()).or_default().push(Arc::clone(rollout));
         }
         Self { found, listed: Mutex::default() }
+    }
+
+    /// The rollout that this one continues.
+    pub fn base_of(&self, rollout: &Rollout) -> Option<Arc<Rollout>> {
+        self.find(&rollout.header.base.as_ref()?.rollout, rollout)
     }
 
     /// The rollout with that id which `from` refers to, preferring one in the same root.

@@ -7,7 +7,7 @@
 //! before the model next wrote. Old releases store no replacement, so it is rebuilt by their rules.
 //!
 //! A thread's history may start in another rollout, and each revert gives the thread a new one:
-//! [`thread`] puts the files in order and [`replay`] runs through their lines.
+//! [`plan`] puts the files in order and [`replay`] runs through their lines.
 
 mod background;
 mod branch;
@@ -15,12 +15,14 @@ mod budget;
 mod catalogue;
 mod compaction;
 mod exec;
+mod family;
 mod identity;
 mod item;
 mod javascript;
 mod line;
 mod message;
 mod output;
+mod plan;
 mod rebuild;
 mod replay;
 mod rollout;
@@ -113,7 +115,7 @@ impl Format for Codex {
         let rollouts: Vec<_> =
             opened.into_iter().filter_map(|rollout| problems.note(rollout)).map(Arc::new).collect();
         let catalogue = Arc::new(Catalogue::new(&rollouts));
-        Thread::group(rollouts).into_iter().map(|thread| thread.stored(&catalogue)).collect()
+        family::sessions(Thread::group(rollouts), &catalogue)
     }
 }
 

@@ -8,7 +8,7 @@ use super::item::Item;
 use super::line::{Metadata, Payload, Tokens};
 use crate::model::SourceId;
 use crate::read::text::is_uuid;
-use crate::timeline::{Point, Timeline};
+use crate::timeline::{HeadCopy, Point, Timeline};
 use crate::{EntryId, Fidelity, Role, Session, Stamp, Trigger};
 
 /// Why a compaction could not be read.
@@ -22,6 +22,8 @@ pub(super) struct Replay {
     pub script: Option<(EntryId, bool)>,
     /// Whether the current file's own header has gone by. A legacy fork copies its parent's too.
     past_header: bool,
+    /// How many of the entries are those of a family's other threads, and not this one's history.
+    foreign: usize,
 }
 
 /// A place in a thread from which another file goes on.
@@ -29,6 +31,8 @@ pub(super) struct Replay {
 pub(super) struct Start {
     branch: Branch,
     point: Point,
+    head: Option<HeadCopy>,
+    entries: usize,
     /// Whether some lines before it are not on disk.
     has_gap: bool,
 }
@@ -42,11 +46,29 @@ impl Start {
 impl Replay {
     pub fn new(session: Session) -> Self {
         let timeline = Timeline::new(session);
-        Self { timeline, branch: Branch::default(), script: None, past_header: false }
+        Self { timeline, branch: Branch::default(), script: None, past_header: false, foreign: 0 }
     }
 
     pub fn mark(&self) -> Start {
-        Start { branch: self.branch.clone(), point: self.timeline.mark(), has_gap: false }
+        let (point, head) = (self.timeline.mark(), self.timeline.head_copy());
+        Start { branch: self.branch.clone(), point, head, entries: self.entries(), has_gap: false }
+    }
+
+    /// How many entries the thread has so far.
+    pub fn entries(&self) -> usize {
+        self.timeline.session.entries.len() - self.foreign
+    }
+
+    /// Goes on from there as another thread of a family.
+    pub fn fork_from(&mut self, mut start: Start) {
+        self.foreign = self.timeline.session.entries.len() - start.entries;
+        let (head, original) = (start.head.take(), start.point.previous().index());
+        self.return_to(start);
+        let copy = head.map(|head| self.timeline.inherit(head));
+        if let Some(turn) = &mut self.branch.turn {
+            let is_undecided = turn.undecided.last().copied() == original;
+            turn.undecided = Vec::from_iter(copy.filter(|_| is_undecided));
+        }
     }
 
     pub fn return_to(&mut self, start: Start) {

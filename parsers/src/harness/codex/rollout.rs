@@ -65,6 +65,9 @@ pub(super) struct Base {
     pub end: u64,
 }
 
+/// Equal for two copies of one rollout. The base tells a renamed revert from the first file.
+pub(super) type Identity = (String, Option<Base>);
+
 impl Rollout {
     pub fn open(input: Source) -> Result<Self, Problem> {
         let header = Header::read(&input)?;
@@ -73,6 +76,10 @@ impl Rollout {
         let thread = header.thread.clone().unwrap_or_else(named);
         let id = name.and_then(|name| name.revert).map_or_else(|| thread.clone(), str::to_owned);
         Ok(Self { root: root_of(&input), input, thread, id, header })
+    }
+
+    pub fn identity(&self) -> Identity {
+        (self.id.clone(), self.header.base.clone())
     }
 
     pub fn path(&self) -> &Path {
