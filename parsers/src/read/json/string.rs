@@ -15,7 +15,7 @@ pub(super) const BLOCK: usize = 64;
 pub(super) enum Controls {
     /// JSON forbids them, and in a value that is only stepped over they are a sign of damage.
     Refused,
-    /// Text that the model saw is worth more than the rule.
+    /// Text that the model saw is worth more than the rule. A NUL, which a crash leaves, is refused.
     Kept,
 }
 
@@ -65,7 +65,7 @@ pub(super) fn measure(rest: &[u8], controls: Controls) -> Result<Body, (Fault, u
 
 #[inline(always)]
 fn measure_with<S: Simd>(simd: S, rest: &[u8], controls: Controls) -> Result<Body, (Fault, usize)> {
-    let refusable = if controls == Controls::Refused { u64::MAX } else { 0 };
+    let last_refused = if controls == Controls::Refused { 0x1f } else { 0 };
     let (mut start, mut carry, mut escapes) = (0, 0, 0);
     while start < rest.len() {
         let block = block_at(simd, rest, start);
@@ -73,7 +73,7 @@ fn measure_with<S: Simd>(simd: S, rest: &[u8], controls: Controls) -> Result<Bod
         let common =
             (quotes | backslashes | block.simd_eq(b'n') | block.simd_eq(b't')).to_bitmask();
         let (quotes, backslashes) = (quotes.to_bitmask(), backslashes.to_bitmask());
-        let refused = block.simd_le(0x1f).to_bitmask() & refusable;
+        let refused = block.simd_le(last_refused).to_bitmask();
         let escaping = escaping(backslashes & !carry);
         let escaped = escaping << 1 | carry;
         carry = escaping >> (BLOCK - 1);
@@ -113,7 +113,7 @@ fn padded(rest: &[u8]) -> [u8; BLOCK] {
 
 /// The backslashes that start an escape: in each run of them, the first, the third and so on.
 #[inline(always)]
-pub(super) fn escaping(backslashes: u64) -> u64 {
+fn escaping(backslashes: u64) -> u64 {
     const EVEN: u64 = 0x5555_5555_5555_5555;
     let firsts = backslashes & !(backslashes << 1);
     // Adding a run's first bit to it clears the whole run.

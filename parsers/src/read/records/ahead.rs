@@ -144,8 +144,7 @@ impl Batch {
     fn parse<P: Parser>(&self, parser: &P) -> Vec<Option<(P::Parsed<'_>, Record<'_>)>> {
         self.lines()
             .map(|line| {
-                let bytes =
-                    line.bytes.filter(|bytes| line.ended && memchr::memchr(0, bytes).is_none())?;
+                let bytes = line.bytes.filter(|_| line.ended)?;
                 let text = simdutf8::basic::from_utf8(bytes).ok()?.trim_ascii();
                 let record = Record { text, line: line.number, nth: 0 };
                 Some((text.starts_with('{').then(|| parser.parse(record).ok())??, record))

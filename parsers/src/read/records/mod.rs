@@ -206,10 +206,7 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         if !valid && !is_stray {
             self.damaged(line.number, "invalid UTF-8, read as U+FFFD".into());
         }
-        // Strings are read leniently, so NULs that a crash left in one would pass for text.
-        if memchr::memchr(0, bytes).is_none()
-            && let Some(flow) = self.sound(text, line.number)
-        {
+        if let Some(flow) = self.sound(text, line.number) {
             return flow;
         }
         let found: Vec<_> = text.split('\0').flat_map(whole_records).collect();

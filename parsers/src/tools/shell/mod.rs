@@ -47,10 +47,12 @@ pub(super) enum Dialect {
 impl Dialect {
     /// Most harnesses call their tool `shell` or `bash` on Windows too, so only the script tells.
     pub fn of(script: &str) -> Self {
-        let starts_with = |text: &str, start: &str| {
-            text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+        let starts_with = |text: &[u8], start: &str| {
+            text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()))
         };
-        let mut programs = script.split(['\n', ';', '|', '(', '=']).map(str::trim_start);
+        let parts =
+            script.as_bytes().split(|byte| matches!(byte, b'\n' | b';' | b'|' | b'(' | b'='));
+        let mut programs = parts.map(<[u8]>::trim_ascii_start);
         let is_cmdlet = |program| VERBS.iter().any(|verb| starts_with(program, verb));
         if programs.any(is_cmdlet) || script.contains("$env:") {
             Self::PowerShell

@@ -53,8 +53,8 @@ const CONTENT_OPTIONS: [&str; 17] = [
 const HOMES: [&str; 4] = ["$env:userprofile", "$env:home", "${home}", "$home"];
 
 pub(in crate::tools) fn printed_files(script: &str, dialect: Option<Dialect>) -> Vec<String> {
-    let mut words = script.split(|c: char| !c.is_ascii_alphabetic());
-    if !words.any(|word| PRINTERS.iter().any(|printer| printer.eq_ignore_ascii_case(word))) {
+    let mut words = script.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
+    if !words.any(|word| PRINTERS.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(word))) {
         return Vec::new();
     }
     let dialect = dialect.unwrap_or_else(|| Dialect::of(script));
