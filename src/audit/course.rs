@@ -50,7 +50,7 @@ fn directly_follows(index: &Index<'_>, position: usize) -> Option<usize> {
     };
     let (earlier, later) = (window(last)?, window(position)?);
     if messages.count(Some(previous)) > messages.count(Some(last))
-        || !messages.new_at(index, position).is_empty()
+        || !index.new_messages(position).is_empty()
     {
         return None;
     }

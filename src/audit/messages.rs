@@ -1,44 +1,55 @@
 //! Which of the user's messages the context after a boundary still quotes.
 
+use std::sync::LazyLock;
+
 use compaudit_parsers::{EntryId, Kind, Origin, Role, Window};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::Scope;
-use crate::index::{Index, WordingId, branch};
+use crate::index::{Index, Openings, WordingId, branch};
 use crate::report::{Messages, Quoted};
 
 /// The messages on a boundary's branch whose words neither its summary nor a kept message has.
 /// Those that a rewind undid are on no branch.
 pub(crate) fn not_quoted(index: &Index<'_>, position: usize) -> FxHashSet<EntryId> {
-    let (all, quoted) = (index.user_messages(), quoted(index, position));
+    let openings = Openings::new(index);
+    let quoted = quoted(index, &openings, position);
     let messages =
-        branch(index.session, Some(position)).flat_map(|(own, _)| all.new_at(index, own));
-    messages.filter(|(_, wording)| !quoted.contains(wording)).map(|(entry, _)| entry).collect()
+        branch(index.session, Some(position)).flat_map(|(own, _)| index.new_messages(own));
+    messages.filter(|&message| !openings.is_among(message, &quoted)).collect()
 }
 
-/// Unknown if the history or the summary cannot be read. A prune takes no message.
-pub(super) fn counts(scope: &Scope<'_>) -> Option<Messages> {
-    let Scope { index, position, boundary, .. } = *scope;
-    if boundary.before.is_none() || !matches!(boundary.kind, Kind::Summary | Kind::Reset) {
-        return None;
-    }
-    let (all, quoted) = (index.user_messages(), quoted(index, position));
+/// The counts of the boundaries at those positions. They are unknown if the history or the summary
+/// cannot be read, and a prune takes no message.
+pub(crate) fn message_counts(index: &Index<'_>, positions: &[usize]) -> Vec<Option<Messages>> {
+    let openings = LazyLock::new(|| Openings::new(index));
+    let of = |&position: &usize| {
+        let boundary = &index.session.boundaries[position];
+        let is_known =
+            boundary.before.is_some() && matches!(boundary.kind, Kind::Summary | Kind::Reset);
+        is_known.then(|| counts(index, &openings, position))
+    };
+    positions.par_iter().map(of).collect()
+}
+
+fn counts(index: &Index<'_>, openings: &Openings, position: usize) -> Messages {
+    let (all, quoted) = (index.user_messages(), quoted(index, openings, position));
     let up_to = |end| Quoted {
         before: all.count(end),
-        quoted: quoted.iter().map(|&wording| all.count_of(index, wording, end)).sum(),
+        quoted: quoted.iter().map(|&wording| openings.count_of(index, wording, end)).sum(),
     };
     let (whole, earlier) =
         (up_to(index.branches.previous(position)), up_to(all.last_compaction(position)));
-    let new = all.new_at(index, position);
-    let new_quoted = new.iter().filter(|(_, wording)| quoted.contains(wording)).count();
+    let new = index.new_messages(position);
+    let new_quoted = new.iter().filter(|&&message| openings.is_among(message, &quoted)).count();
     let window = Quoted {
         before: whole.before - earlier.before + new.len(),
         quoted: whole.quoted - earlier.quoted + new_quoted,
     };
-    Some(Messages { window, earlier })
+    Messages { window, earlier }
 }
 
-fn quoted(index: &Index<'_>, position: usize) -> FxHashSet<WordingId> {
+fn quoted(index: &Index<'_>, openings: &Openings, position: usize) -> FxHashSet<WordingId> {
     let (entries, boundary) = (&index.session.entries, &index.session.boundaries[position]);
     let before = boundary.before.iter().flat_map(Window::iter);
     let typed: FxHashSet<_> = before.filter(|&id| entries[id].role == Role::User).collect();
@@ -49,5 +60,5 @@ fn quoted(index: &Index<'_>, position: usize) -> FxHashSet<WordingId> {
         _ => false,
     };
     let texts = boundary.after.iter().filter(may_quote).map(|id| entries.text(id));
-    index.user_messages().quoted_in(texts)
+    openings.quoted_in(texts)
 }

@@ -32,7 +32,7 @@ pub(crate) use self::damage::{Damage, Form};
 pub(crate) use self::damaged_ids::DamagedIds;
 pub(crate) use self::decay::{Cohort, decay, followed as followed_in_decay};
 use self::fate::Fates;
-pub(crate) use self::messages::not_quoted;
+pub(crate) use self::messages::{message_counts, not_quoted};
 pub(crate) use self::misquotation::Misquotation;
 pub(crate) use self::reach::Reach;
 use self::repair::Told;
@@ -49,7 +49,7 @@ use crate::settings::Shown;
 pub(crate) struct Evidence<'a> {
     pub session: &'a parsers::Session,
     pub settings: &'a Settings,
-    /// Its part of the report, but for the findings and the decay.
+    /// Its part of the report, but for the findings, the messages and the decay.
     pub boundary: report::Boundary,
     pub summary: Vec<SummaryText<'a>>,
     pub damage: Vec<Damage>,
@@ -129,7 +129,6 @@ pub(crate) fn evidence<'a>(
         report.leads = leads::of(scope, &damage.spellings, &files, &report.skills, report.cost);
         if reach >= Reach::Counts {
             fates.report(scope, report);
-            report.messages = messages::counts(scope);
             report.aftermath = aftermath::of(scope, &fates, &damage.spellings, &files);
             // No sum has a prune's files, and a run of prunes would list each again and again.
             if settings.shown == Shown::All || boundary.kind != parsers::Kind::Prune {

@@ -1,5 +1,7 @@
 //! Which identifiers the model had seen by each boundary, and where it last saw them.
 
+use std::num::NonZeroU32;
+
 use compaudit_parsers::{EntryId, Kind, Window};
 use rustc_hash::FxHashMap;
 
@@ -24,19 +26,19 @@ impl Index<'_> {
 
 /// One of a session's windows. They are ordered by boundary, with before ahead of after.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Moment(u32);
+pub(super) struct Moment(NonZeroU32);
 
 impl Moment {
     pub fn before(position: usize) -> Self {
-        Self(2 * position as u32)
+        Self(NonZeroU32::MIN.saturating_add(2 * position as u32))
     }
 
     fn after(position: usize) -> Self {
-        Self(2 * position as u32 + 1)
+        Self(Self::before(position).0.saturating_add(1))
     }
 
     fn position(self) -> usize {
-        self.0 as usize / 2
+        (self.0.get() - 1) as usize / 2
     }
 
     /// How many of some moments a depth-first walk has met when it gets to this one.

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 pub(crate) use self::detail::add_detail;
 pub(crate) use self::one::{Focus, audit_one};
 use self::rank::rank;
-pub(crate) use self::session::boundaries;
+pub(crate) use self::session::{boundaries, boundary};
 use crate::index::paths::Paths;
 use crate::report::{self, Report, Versions};
 use crate::{Detail, Settings};

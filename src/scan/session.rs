@@ -6,7 +6,7 @@ use compaudit_parsers as parsers;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::audit::{OpenWork, Reach, decay, evidence, followed_in_decay};
+use crate::audit::{Cohort, OpenWork, Reach, decay, evidence, followed_in_decay, message_counts};
 use crate::digest::hex_digest_of;
 use crate::index::{Extent, Index, if_text_was_read};
 use crate::report::{self, Request, Snapshot, SourceFile};
@@ -59,12 +59,13 @@ pub(crate) fn boundaries(
     settings: &Settings,
     reach: Reach,
 ) -> Vec<report::Boundary> {
-    let audit = |&position: &usize| {
-        let evidence = evidence(index, position, settings, reach);
-        let findings = rules::findings(&evidence);
-        (report::Boundary { findings, ..evidence.boundary }, evidence.cohort)
-    };
+    // These come first, so that their tables have gone before the reports take up room.
+    let messages = (reach >= Reach::Counts).then(|| message_counts(index, positions));
+    let audit = |&position: &usize| boundary(index, position, settings, reach);
     let (mut boundaries, cohorts): (Vec<_>, Vec<_>) = positions.par_iter().map(audit).unzip();
+    for (boundary, messages) in boundaries.iter_mut().zip(messages.unwrap_or_default()) {
+        boundary.messages = messages;
+    }
     if reach == Reach::Full {
         let own = positions.iter().zip(cohorts);
         let mut cohorts: FxHashMap<_, _> = own.filter_map(|(&at, own)| Some((at, own?))).collect();
@@ -80,6 +81,18 @@ pub(crate) fn boundaries(
         });
     }
     boundaries
+}
+
+/// One boundary's evidence and findings, without what needs the session's other boundaries.
+pub(crate) fn boundary(
+    index: &Index<'_>,
+    position: usize,
+    settings: &Settings,
+    reach: Reach,
+) -> (report::Boundary, Option<Cohort>) {
+    let evidence = evidence(index, position, settings, reach);
+    let findings = rules::findings(&evidence);
+    (report::Boundary { findings, ..evidence.boundary }, evidence.cohort)
 }
 
 /// All of a session's report but its boundaries, timeline and digests.

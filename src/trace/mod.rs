@@ -3,15 +3,15 @@
 mod events;
 mod query;
 
-use compaudit_parsers::{self as parsers, Depth, Discovery};
+use compaudit_parsers::{self as parsers, Depth, Discovery, Window};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::query::Query;
 use crate::audit::Reach;
 use crate::identifier::credential;
-use crate::index::{Extent, Index, if_text_was_read};
-use crate::report::{Trace, Traced, Versions};
+use crate::index::{Extent, Index, Symbol, if_text_was_read};
+use crate::report::{Boundary, Trace, Traced, Versions};
 use crate::{Selection, Settings, scan};
 
 /// How many identifiers of one session are followed. Any others that fit are only named.
@@ -77,7 +77,7 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
         return Vec::new();
     }
     let all = Vec::from_iter(0..session.boundaries.len());
-    let boundaries = scan::boundaries(&index, &all, settings, Reach::Identifiers);
+    let mut boundaries = scan::boundaries(&index, &all, settings, Reach::Findings);
     let points = events::chronology(session);
     // If the text is a summary's miscopy of an id, the right id is followed too.
     let findings = boundaries.iter().flat_map(|boundary| &boundary.findings);
@@ -90,6 +90,7 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
     // One file is followed once, in whatever spelling it turns up.
     let mut files = FxHashSet::default();
     symbols.retain(|&symbol| files.insert(index.file(symbol)));
+    add_fates(&mut boundaries, &symbols[..symbols.len().min(MOST_FOLLOWED)], &index, settings);
     let traced = |(place, symbol)| Traced {
         text: index.spelling(symbol),
         class: index.class_name(symbol).to_owned(),
@@ -105,4 +106,24 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
     let all = symbols.into_iter().enumerate().map(traced).enumerate();
     let told = all.filter(|(place, own)| *place >= MOST_FOLLOWED || !own.events.is_empty());
     told.map(|(_, own)| own).collect()
+}
+
+/// Audits further the boundaries that touch any of the identifiers, and keeps only their fates.
+fn add_fates(all: &mut [Boundary], followed: &[Symbol], index: &Index<'_>, settings: &Settings) {
+    let spellings = || followed.iter().flat_map(|&symbol| index.spellings(symbol));
+    let texts: FxHashSet<_> = spellings().map(|symbol| index.spelling(symbol)).collect();
+    let unmasked: FxHashSet<_> = spellings().map(|symbol| index.catalog.text(symbol)).collect();
+    let has_one =
+        |id| index.counted(id).any(|own| unmasked.contains(index.catalog.text(own.symbol)));
+    let holders: Vec<_> = index.session.entries.iter().map(|(id, _)| has_one(id)).collect();
+    all.par_iter_mut().enumerate().for_each(|(position, boundary)| {
+        let mut wholes = boundary.findings.iter().flat_map(|finding| &finding.candidates);
+        let mut before = index.session.boundaries[position].before.iter().flat_map(Window::iter);
+        if wholes.any(|whole| texts.contains(whole)) || before.any(|id| holders[id.index()]) {
+            let (audited, _) = scan::boundary(index, position, settings, Reach::Identifiers);
+            let fates = audited.identifiers.iter().flatten();
+            let fates = fates.filter(|fate| texts.contains(&fate.text)).cloned().collect();
+            *boundary = Boundary { identifiers: Some(fates), files: Vec::new(), ..audited };
+        }
+    });
 }

@@ -57,10 +57,10 @@ impl Entries {
     /// then reports.
     pub fn text(&self, id: EntryId) -> Cow<'_, str> {
         let entry = &self[id];
-        if let Some(start) = entry.offset.checked_sub(self.spilled) {
+        if let Some(start) = entry.offset().checked_sub(self.spilled) {
             return Cow::Borrowed(&self.recent[start as usize..][..entry.bytes()]);
         }
-        Cow::Owned(self.read_back(entry.offset..entry.offset + u64::from(entry.len)))
+        Cow::Owned(self.read_back(entry.offset()..entry.offset() + u64::from(entry.len)))
     }
 
     /// A quicker way to the texts of many entries, if they are asked for in order.
@@ -122,8 +122,7 @@ impl Entries {
             self.cannot_spill = true;
             self.recent.push_str(text);
         }
-        let (origin, len) = (Origin::Original, text.len() as u32);
-        self.entries.push(Entry { role, origin, cut: false, refused: false, stamp, offset, len });
+        self.entries.push(Entry::new(role, stamp, offset, text.len() as u32));
         id
     }
 
@@ -209,14 +208,14 @@ impl Texts<'_> {
     /// The same as [`Entries::text`].
     pub fn get(&mut self, id: EntryId) -> &str {
         let Entries { entries, recent, spilled, .. } = self.entries;
-        let (offset, length) = (entries[id.index()].offset, entries[id.index()].bytes());
+        let (offset, length) = (entries[id.index()].offset(), entries[id.index()].bytes());
         if let Some(start) = offset.checked_sub(*spilled) {
             return &recent[start as usize..][..length];
         }
         if offset < self.start || offset + length as u64 > self.start + self.ahead.len() as u64 {
             let later = &entries[id.index() + 1..];
-            let next = later.get(later.partition_point(|own| own.offset < offset + READ_AHEAD));
-            let end = next.map_or(*spilled, |next| next.offset.min(*spilled));
+            let next = later.get(later.partition_point(|own| own.offset() < offset + READ_AHEAD));
+            let end = next.map_or(*spilled, |next| next.offset().min(*spilled));
             (self.start, self.ahead) = (offset, self.entries.read_back(offset..end));
         }
         self.ahead

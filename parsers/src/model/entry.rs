@@ -35,11 +35,22 @@ pub struct Entry {
     pub refused: bool,
     /// Where and when it was stored.
     pub stamp: Stamp,
-    pub(super) offset: u64,
+    /// Where its text starts among the session's. Five bytes reach a terabyte, and need no padding.
+    pub(super) offset: [u8; 5],
     pub(super) len: u32,
 }
 
 impl Entry {
+    pub(super) fn new(role: Role, stamp: Stamp, offset: u64, len: u32) -> Self {
+        let [offset @ .., _, _, _] = offset.to_le_bytes();
+        Self { role, origin: Origin::Original, cut: false, refused: false, stamp, offset, len }
+    }
+
+    pub(super) fn offset(&self) -> u64 {
+        let [a, b, c, d, e] = self.offset;
+        u64::from_le_bytes([a, b, c, d, e, 0, 0, 0])
+    }
+
     /// The length of the text in bytes.
     pub fn bytes(&self) -> usize {
         self.len as usize

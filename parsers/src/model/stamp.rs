@@ -18,6 +18,7 @@ pub(super) struct Source {
 
 /// A compact location and time. [`Session::locate`](super::Session::locate) spells it out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(Rust, packed(4))] // A long session has a million.
 pub struct Stamp {
     pub(crate) source: SourceId,
     /// The line from 1, or the rowid in a table; 0 for a whole file.

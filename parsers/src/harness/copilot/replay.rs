@@ -193,7 +193,7 @@ impl Replay {
     }
 
     fn boundary(&self, event: &Event<'_>, kind: Kind, stamp: Stamp) -> Boundary {
-        let own = || format!("{}#{}", self.timeline.session.id, stamp.position);
+        let own = || format!("{}#{}", self.timeline.session.id, { stamp.position });
         let key =
             event.id.as_deref().filter(|id| *id != "REDACTED").map_or_else(own, str::to_owned);
         let mut boundary = self.timeline.boundary(key, kind, stamp);

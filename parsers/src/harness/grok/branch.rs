@@ -185,7 +185,7 @@ impl Replay<'_> {
                 let cwd = self.session.cwd.as_deref().unwrap_or_default();
                 digest([cwd, &time.to_string(), &self.session.entries.text(entry)])
             }
-            (None, None) => format!("prune-{}:{}", self.session.id, stamp.position),
+            (None, None) => format!("prune-{}:{}", self.session.id, { stamp.position }),
         };
         let mut prune = Boundary::new(key, Kind::Prune, stamp);
         prune.inherited = compaction.map_or(self.about.inherits(stamp.time()), |c| c.inherited);

@@ -43,7 +43,7 @@ enum Basis {
 impl Replay<'_> {
     /// The stamp is that of the line in the log, or of the checkpoint if the log has none.
     pub fn compact(&mut self, mark: &Mark, stamp: Stamp) {
-        let unnamed = || format!("{}:{}", self.session.id, stamp.position);
+        let unnamed = || format!("{}:{}", self.session.id, { stamp.position });
         let key = mark.id.clone().or_else(|| mark.file.clone()).unwrap_or_else(unnamed);
         let started = self.started.take();
         if !self.compactions.insert(Fingerprint::of(&key)) {
