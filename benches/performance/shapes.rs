@@ -23,14 +23,27 @@ pub struct Shape {
 
 const ALL: &[&str] = &["check .", "scan .", "show .", "recover .", "export ."];
 
+/// Each shape that is traced names `t1.rs` near its start.
+const ALL_AND_LISTS: &[&str] = &[
+    "check .",
+    "scan .",
+    "show .",
+    "recover .",
+    "export .",
+    "trace t1.rs .",
+    "scan --format json .",
+];
+
+const FOLDER_WIDE: &[&str] = &["check .", "scan .", "trace t1.rs .", "scan --format json ."];
+
 pub const SHAPES: [Shape; 8] = [
-    Shape { name: "prunes", size: 200, write: prunes, commands: ALL },
-    Shape { name: "rewound compactions", size: 150, write: rewinds, commands: ALL },
+    Shape { name: "prunes", size: 200, write: prunes, commands: ALL_AND_LISTS },
+    Shape { name: "rewound compactions", size: 150, write: rewinds, commands: ALL_AND_LISTS },
     Shape { name: "paths of one name, some elided", size: 2000, write: elided, commands: ALL },
     Shape { name: "ids with one start", size: 3000, write: alike, commands: ALL },
     Shape { name: "skills", size: 300, write: skills, commands: ALL },
     Shape { name: "labels on one line", size: 2000, write: labels, commands: ALL },
-    Shape { name: "Codex forks", size: 30, write: forks, commands: &["check .", "scan ."] },
+    Shape { name: "Codex forks", size: 30, write: forks, commands: FOLDER_WIDE },
     Shape {
         name: "snapshots in git",
         size: 500,
@@ -112,7 +125,7 @@ fn prunes(folder: &Path, count: usize) -> Result<()> {
     let mut rows = Rows::new(0);
     for number in 0..count {
         let output = format!("order:{}", uuid(&mut rows.rng));
-        let call = rows.call("Read", json!({"file_path": format!("{CWD}/m{number}.rs")}), &output);
+        let call = rows.call("Read", json!({"file_path": format!("{CWD}/t{number}.rs")}), &output);
         let cleared = json!({"compactedToolIds": [call]});
         rows.add(
             "system",
@@ -178,7 +191,7 @@ fn forks(folder: &Path, count: usize) -> Result<()> {
         let payloads = [
             ("session_meta", about),
             ("response_item", message("user", format!("Ship order:{}.", uuid(&mut rng)))),
-            ("response_item", message("assistant", format!("See lib/s{number}.rs."))),
+            ("response_item", message("assistant", format!("See lib/t{number}.rs."))),
             ("compacted", json!({"message": summary, "replacement_history": replacement})),
             ("response_item", message("user", "Carry on.".into())),
             ("response_item", message("assistant", "Done.".into())),

@@ -21,7 +21,8 @@ pub fn all(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
             let words: Vec<_> = command.split(' ').collect();
             let jobs = [("once", &small), ("tenfold", &large)]
                 .map(|(name, store)| Job { name, ..store.compaudit(&words) });
-            let work = format!("{size} to {} {name}: `{}`", 10 * size, words[0]);
+            let work =
+                format!("{size} to {} {name}: `{}`", 10 * size, command.trim_end_matches(" ."));
             let costs = bench.time(&work, &jobs)?;
             let cpu = |cost: Cost| cost.seconds * cost.cores;
             let time = cpu(costs[1]) / cpu(costs[0]).max(LEAST_SECONDS);
