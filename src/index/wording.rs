@@ -128,9 +128,13 @@ pub(super) fn code_spans(line: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Only the first pair of marks may be ASCII.
 fn enclosed(line: &str, marks: &[(char, char)]) -> impl Iterator<Item = Range<usize>> {
-    let mut from = 0;
+    let (mut from, plain) = (0, marks[0].0 as u8);
+    let has_no_others = marks.len() == 1 || line.is_ascii();
     std::iter::from_fn(move || {
-        let may_open = |&(_, byte): &(usize, u8)| byte == marks[0].0 as u8 || byte >= 0xc0;
+        if has_no_others {
+            from += memchr::memchr(plain, line.as_bytes().get(from..)?)?;
+        }
+        let may_open = |&(_, byte): &(usize, u8)| byte == plain || byte >= 0xc0;
         let rest = line.get(from..)?;
         let (start, close) = rest.bytes().enumerate().filter(may_open).find_map(|(at, _)| {
             let own = rest[at..].chars().next()?;
@@ -174,8 +178,8 @@ mod tests {
 
     #[test]
     fn quotations_are_found_in_each_kind_of_mark() {
-        let line = r#"1. "one" and “two” and 「三」 and "open"#;
+        let line = r#"1. "one" and “two” and 「三」 and «four» and „five“ and "open"#;
         let found: Vec<_> = quotations(line).map(|span| &line[span]).collect();
-        assert_eq!(found, ["one", "two", "三", "open"]);
+        assert_eq!(found, ["one", "two", "三", "four", "five", "open"]);
     }
 }

@@ -217,6 +217,9 @@ fn event<'a>(payload: &Fields<'a>) -> Result<Payload<'a>, json::Error> {
 #[derive(Default)]
 pub(super) struct Repeats {
     seen: FxHashSet<u64>,
+    /// The hashes that are not yet in `seen`. A sound file never needs that table.
+    pending: Vec<u64>,
+    highest: Option<u64>,
     last: Option<u64>,
     latest: Option<Timestamp>,
     under_way: bool,
@@ -230,10 +233,14 @@ impl Repeats {
         let hash = FxBuildHasher.hash_one(text);
         let doubled = self.last.replace(hash) == Some(hash);
         let doubled = doubled && matches!(line.payload, Payload::Compacted(_));
-        let suspect =
-            line.ordinal.is_some() || line.time < self.latest || self.under_way || doubled;
-        self.under_way = !self.seen.insert(hash) && suspect;
-        self.latest = self.latest.max(line.time);
+        let renumbered = line.ordinal.is_some() && line.ordinal <= self.highest;
+        if renumbered || line.time < self.latest || self.under_way || doubled {
+            self.seen.extend(self.pending.drain(..));
+            self.under_way = !self.seen.insert(hash);
+        } else {
+            self.pending.push(hash);
+        }
+        (self.latest, self.highest) = (self.latest.max(line.time), self.highest.max(line.ordinal));
         self.under_way
     }
 }
