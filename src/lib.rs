@@ -60,6 +60,7 @@ mod rules;
 mod scan;
 mod settings;
 mod suggest;
+mod threads;
 mod trace;
 
 pub use compaudit_parsers as parsers;

@@ -112,6 +112,7 @@ impl Hook {
         let hook = hook::Hook {
             adapter: self.harness.as_deref().and_then(adapters::named),
             budget: self.budget,
+            threads: context.threads,
             settings: Box::new(settings),
         };
         let reply = hook.answer(io::stdin()).context("the compaudit hook added nothing")?;

@@ -122,6 +122,7 @@ impl Status {
 struct Context {
     console: Console,
     config: Option<PathBuf>,
+    threads: Option<NonZeroUsize>,
 }
 
 impl Context {
@@ -154,22 +155,19 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(Cli { command, config, color, threads }: Cli) -> Status {
-    let context = Context { console: Console::new(color), config };
-    use_threads(threads).and_then(|()| command.run(&context)).unwrap_or_else(|error| {
+    let context = Context { console: Console::new(color), config, threads };
+    command.run(&context).unwrap_or_else(|error| {
         context.console.error(format_args!("{error:#}"));
         Status::Trouble
     })
 }
 
-fn use_threads(threads: Option<NonZeroUsize>) -> Result<()> {
-    let pool = |threads: NonZeroUsize| {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()
-    };
-    Ok(threads.map_or(Ok(()), pool)?)
-}
-
 impl Command {
     fn run(self, context: &Context) -> Result<Status> {
+        // A hook works on a thread of its own, and only if there is anything to do.
+        if !matches!(self, Self::Hook(_)) {
+            crate::threads::start(context.threads)?;
+        }
         match self {
             Self::Scan(command) => command.run(context),
             Self::Check(command) => command.run(context),

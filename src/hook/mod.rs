@@ -14,6 +14,7 @@ mod steps;
 mod transcript;
 
 use std::io::Read;
+use std::num::NonZeroUsize;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -38,6 +39,7 @@ pub(crate) struct Hook {
     pub adapter: Option<&'static dyn Adapter>,
     /// With none, the brief is the short one.
     pub budget: Option<usize>,
+    pub threads: Option<NonZeroUsize>,
     /// Called only when there is work to do.
     pub settings: Box<dyn Fn() -> Result<Settings> + Send>,
 }
@@ -62,6 +64,7 @@ impl Hook {
         if steps == [Step::BriefIfDue] && !state.is_due() {
             return Ok(None);
         }
+        crate::threads::start(self.threads)?;
         let call = Call { hook: self, adapter, payload, environment: &environment };
         Ok(call.take(steps, &state)?.map(|text| adapter.reply(payload, text)))
     }
