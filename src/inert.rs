@@ -19,8 +19,11 @@ pub(crate) fn line(text: impl Display) -> String {
     if is_printable && !text.contains("::") && !text.contains("##") {
         return text;
     }
-    let mut inert = String::with_capacity(text.len());
-    for (at, c) in text.char_indices() {
+    let (mut inert, mut done) = (String::with_capacity(text.len()), 0);
+    let is_doubtful = |&(_, c): &(usize, char)| matches!(c, ..' ' | ':' | '#' | '\x7f'..);
+    for (at, c) in text.char_indices().filter(is_doubtful) {
+        inert.push_str(&text[done..at]);
+        done = at + c.len_utf8();
         let rest = &text[at..];
         let command = rest.starts_with("::") && !text[..at].ends_with(|c: char| !c.is_whitespace())
             || starts_log_command(rest);
@@ -31,7 +34,7 @@ pub(crate) fn line(text: impl Display) -> String {
             c => inert.push(c),
         }
     }
-    inert
+    inert + &text[done..]
 }
 
 /// Like [`line`], but line feeds stay.

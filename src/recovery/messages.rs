@@ -27,8 +27,25 @@ const ASSENT: &str = "\
 pub(super) struct Past<'a> {
     pub index: &'a Index<'a>,
     pub position: usize,
-    pub history: Vec<EntryId>,
+    pub said: Said,
     pub damaged: &'a DamagedIds,
+}
+
+/// What was said on a boundary's branch.
+pub(super) struct Said {
+    history: Vec<EntryId>,
+    plan: Option<parsers::Plan>,
+    not_quoted: FxHashSet<EntryId>,
+}
+
+impl Said {
+    pub fn new(index: &Index<'_>, position: usize, history: Vec<EntryId>) -> Self {
+        let (plan, not_quoted) = rayon::join(
+            || parsers::approved_plan(&index.session.entries, history.iter().copied()),
+            || audit::not_quoted(index, position),
+        );
+        Self { history, plan, not_quoted }
+    }
 }
 
 impl Past<'_> {
@@ -36,8 +53,8 @@ impl Past<'_> {
     /// new context does not quote, in order and each wording once.
     pub fn plan_and_messages(&self) -> (Option<Message>, Vec<Message>) {
         let session = self.index.session;
-        let plan = parsers::approved_plan(&session.entries, self.history.iter().copied());
-        let messages = self.messages(plan.as_ref().map(|plan| plan.entry));
+        let plan = self.said.plan.as_ref();
+        let messages = self.messages(plan.map(|plan| plan.entry));
         let boundary = &session.boundaries[self.position];
         let plan = plan.filter(|plan| !has_plan(&session.entries, boundary, &plan.text));
         (plan.map(|plan| self.quote(plan.entry, Genre::Plan, &plan.text, None)), messages)
@@ -45,16 +62,15 @@ impl Past<'_> {
 
     fn messages(&self, plan: Option<EntryId>) -> Vec<Message> {
         let entries = &self.index.session.entries;
-        let wanted = audit::not_quoted(self.index, self.position);
         let (mut messages, mut last_reply) = (Vec::new(), None);
-        for &id in &self.history {
+        for &id in &self.said.history {
             let reply = last_reply;
             match entries[id].role {
                 Role::Assistant => last_reply = Some(id),
                 Role::User | Role::ToolCall(_) => last_reply = None,
                 _ => {}
             }
-            if !wanted.contains(&id) || plan == Some(id) {
+            if !self.said.not_quoted.contains(&id) || plan == Some(id) {
                 continue;
             }
             let (text, asked) = (entries.text(id), entries.question(id));

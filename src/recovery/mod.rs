@@ -34,7 +34,7 @@ pub use self::brief::{Brief, Correction, LostFile, Message, Section, UnloadedSki
 pub use self::budget::{BudgetTooSmall, DEFAULT_BUDGET};
 pub(crate) use self::history::history;
 pub use self::ledger::{Ledger, LedgerSkill};
-use self::messages::Past;
+use self::messages::{Past, Said};
 use crate::audit::{DamagedIds, OpenWork, Reach, evidence};
 use crate::index::{Extent, Index, branch, if_text_was_read};
 use crate::report::SCHEMA_VERSION;
@@ -62,9 +62,10 @@ impl Recovery {
         let evidence = evidence(&index, position, &self.0, Reach::Identifiers);
         let audited = &evidence.boundary;
         let skills = losses::skills(audited, &index);
-        let (damaged, (work, history)) = rayon::join(
+        let said = || Said::new(&index, position, history(session, Some(position)));
+        let (damaged, (work, said)) = rayon::join(
             || DamagedIds::on_branch(&index, Some(position), &self.0),
-            || (OpenWork::new(&index, &[position]).at(position), history(session, Some(position))),
+            || (OpenWork::new(&index, &[position]).at(position), said()),
         );
         let damaged = &damaged;
         let mut corrections = losses::corrections(&rules::findings(&evidence));
@@ -73,8 +74,7 @@ impl Recovery {
         let named = losses::named(audited, &skills, &corrections, &files);
         let lost = losses::identifiers(audited, &named, damaged);
         let useful = short::useful(&lost, &named, boundary, &index);
-        let (plan, messages) =
-            Past { index: &index, position, history, damaged }.plan_and_messages();
+        let (plan, messages) = Past { index: &index, position, said, damaged }.plan_and_messages();
         let identifiers: Vec<_> = lost.iter().map(|id| id.text.clone()).collect();
         Some(Brief {
             schema_version: SCHEMA_VERSION,

@@ -32,17 +32,19 @@ pub fn approved_plan(
     history: impl IntoIterator<Item = EntryId>,
 ) -> Option<Plan> {
     let (mut approved, mut proposed, mut plan_file) = (None, None, None);
+    let mut texts = entries.texts();
     for id in history {
         let plan = |text: &str| Some(Plan { entry: id, text: text.trim().to_owned() });
         let found = match &entries[id].role {
             Role::Assistant => {
-                let text = entries.text(id);
-                proposed = between(&text, "<proposed_plan>", "</proposed_plan>")
+                proposed = Some(texts.get(id))
+                    .filter(|text| text.contains("<proposed_plan>"))
+                    .and_then(|text| between(text, "<proposed_plan>", "</proposed_plan>"))
                     .and_then(plan)
                     .or(proposed);
                 None
             }
-            Role::User => match entries.text(id).split_once('\n') {
+            Role::User => match texts.get(id).split_once('\n') {
                 Some((first, rest)) if HANDOVERS.iter().any(|way| first.starts_with(way)) => {
                     plan(rest)
                 }
