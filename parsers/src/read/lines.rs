@@ -17,7 +17,7 @@ pub(super) struct Line<'a> {
 
 /// Lines borrowed from one buffer, which grows to the longest record.
 pub(super) struct Lines {
-    reader: Box<dyn Read>,
+    reader: Box<dyn Read + Send>,
     limit: usize,
     buffer: Vec<u8>,
     /// The part of `buffer` that is read but not yet returned.
@@ -41,7 +41,7 @@ impl Lines {
     const KEPT: usize = 4 << 20;
 
     /// A record is given up on once more than `limit` bytes of it are held.
-    pub fn new(reader: Box<dyn Read>, limit: usize) -> Self {
+    pub fn new(reader: Box<dyn Read + Send>, limit: usize) -> Self {
         Self { reader, limit, buffer: Vec::new(), pending: 0..0, count: 0 }
     }
 
@@ -79,6 +79,12 @@ impl Lines {
         self.pending.start += end.at;
         let bytes = Some(&self.buffer[start..start + end.at]);
         Ok(Some(Line { bytes, number, ended: end.line_feed }))
+    }
+
+    /// Undoes the last call of [`next`](Self::next), which gave a line of that number and length.
+    pub fn put_back(&mut self, number: u64, length: usize) {
+        self.pending.start -= length;
+        self.count = number - 1;
     }
 
     fn unread(&self, range: Range<usize>) -> &[u8] {
@@ -219,6 +225,18 @@ mod tests {
         for (inside, lines) in [(one_long, 3), ("  123456789\n".repeat(LIMIT), LIMIT as u64)] {
             assert_eq!(pieces(format!("{{\n{inside}}}\nb\n")), [(1, None), (lines + 3, Some(2))]);
         }
+    }
+
+    #[test]
+    fn a_line_that_is_put_back_comes_again() {
+        let mut lines = Lines::new(Box::new("a\n{\n  1\n}\nlast".as_bytes()), LIMIT);
+        for (number, text) in [(1, "a\n"), (2, "{\n  1\n}\n"), (5, "last")] {
+            lines.next().unwrap();
+            lines.put_back(number, text.len());
+            let again = lines.next().unwrap().unwrap();
+            assert_eq!((again.number, again.bytes), (number, Some(text.as_bytes())));
+        }
+        assert!(lines.next().unwrap().is_none());
     }
 
     #[test]

@@ -118,7 +118,7 @@ pub(crate) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result
 pub(super) enum Opened {
     Seekable(Bytes),
     /// A member of a zip archive, with its length. It can be read only from its start.
-    Stream(Box<dyn Read>, u64),
+    Stream(Box<dyn Read + Send>, u64),
 }
 
 impl Opened {

@@ -79,12 +79,12 @@ impl Source {
     }
 
     /// The content, unpacked and in UTF-8 without a byte-order mark.
-    pub fn open(&self) -> Result<Box<dyn Read>, Problem> {
+    pub fn open(&self) -> Result<Box<dyn Read + Send>, Problem> {
         let unpacked = self.stored().and_then(|file| self.unpacked(file));
         unpacked.and_then(transcode).map_err(|error| self.failed(error))
     }
 
-    pub(super) fn unpacked(&self, file: Opened) -> io::Result<Box<dyn Read>> {
+    pub(super) fn unpacked(&self, file: Opened) -> io::Result<Box<dyn Read + Send>> {
         let limit = self.allowance().map_or(unpacked_limit(file.length()), |shared| shared.limit);
         unpack(file, limit)
     }
@@ -184,7 +184,7 @@ pub(crate) fn make_room(buffer: &mut Vec<u8>, wanted: usize, most: usize) -> io:
 
 /// Texts one after another, with a line feed after each that ends in the middle of a line.
 struct Joined {
-    parts: VecDeque<Box<dyn Read>>,
+    parts: VecDeque<Box<dyn Read + Send>>,
     in_line: bool,
 }
 

@@ -65,9 +65,9 @@ impl Packing {
 }
 
 /// The file, decompressed to no more than `limit` bytes.
-pub(super) fn unpack(file: Opened, limit: u64) -> io::Result<Box<dyn Read>> {
+pub(super) fn unpack(file: Opened, limit: u64) -> io::Result<Box<dyn Read + Send>> {
     let (magic, packed) = peek(file, MAGIC)?;
-    let unpacked: Box<dyn Read> = match Packing::of(&magic) {
+    let unpacked: Box<dyn Read + Send> = match Packing::of(&magic) {
         Packing::None => return Ok(Box::new(packed)),
         Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(packed))),
         Packing::Zstd => Box::new(Archive(zstd::Decoder::new(packed)?)),
@@ -99,9 +99,9 @@ fn missing_utf16_mark(start: &[u8]) -> Option<&'static [u8]> {
 }
 
 /// The text in UTF-8 without a byte-order mark.
-pub(super) fn transcode(text: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+pub(super) fn transcode(text: Box<dyn Read + Send>) -> io::Result<Box<dyn Read + Send>> {
     let (start, text) = peek(text, 4)?;
-    let mut text: Box<dyn Read> = Box::new(text);
+    let mut text: Box<dyn Read + Send> = Box::new(text);
     if start.starts_with("\u{feff}".as_bytes()) {
         return text.read_exact(&mut [0; 3]).map(|()| text);
     }

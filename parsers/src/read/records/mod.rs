@@ -164,22 +164,28 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
     /// Stops after that many lines, records or not. An object that is spread over lines is one.
     fn read(mut self, count: usize) -> Result<(), Problem> {
         let mut lines = Lines::new(self.input.open()?, RECORD_LIMIT);
-        let above = self.input.records().start.0 - 1;
-        for _ in 0..count {
-            let flow = match lines.next() {
-                Ok(Some(line)) => self.line(&Line { number: above + line.number, ..line }),
-                Ok(None) => break,
-                Err(error) => {
-                    let place = Place::Line(above + lines.position());
-                    self.problems.push(self.input.failed(error).at(place));
-                    break;
-                }
-            };
-            if flow.is_break() {
-                break;
-            }
-        }
+        _ = (0..count).try_for_each(|_| self.next_line(&mut lines));
         Ok(())
+    }
+
+    /// Also breaks at the end of the lines, or where they cannot be read.
+    fn next_line(&mut self, lines: &mut Lines) -> ControlFlow<()> {
+        match lines.next() {
+            Ok(Some(line)) => self.line(&Line { number: self.above() + line.number, ..line }),
+            Ok(None) => ControlFlow::Break(()),
+            Err(error) => self.failed(error, lines),
+        }
+    }
+
+    fn failed(&mut self, error: std::io::Error, lines: &Lines) -> ControlFlow<()> {
+        let place = Place::Line(self.above() + lines.position());
+        self.problems.push(self.input.failed(error).at(place));
+        ControlFlow::Break(())
+    }
+
+    /// How many of the file's lines come before the input's first.
+    fn above(&self) -> u64 {
+        self.input.records().start.0 - 1
     }
 
     fn line(&mut self, line: &Line<'_>) -> ControlFlow<()> {

@@ -83,7 +83,7 @@ impl Member for File {
 
     fn open(&self) -> io::Result<Opened> {
         let packed = self.holder.part(self.start, self.packed)?;
-        let unpacked: Box<dyn Read> = match self.method {
+        let unpacked: Box<dyn Read + Send> = match self.method {
             Some(CompressionMethod::STORE) => Box::new(packed),
             Some(CompressionMethod::DEFLATE) => Box::new(DeflateDecoder::new(packed)),
             Some(CompressionMethod::ZSTD) => Box::new(zstd::Decoder::new(packed)?),
@@ -103,7 +103,7 @@ impl Member for File {
 /// Fails unless the member has the length and checksum that the archive lists. The limit on an
 /// archive's content rests on those lengths.
 struct Verified {
-    reader: CrcReader<Box<dyn Read>>,
+    reader: CrcReader<Box<dyn Read + Send>>,
     left: u64,
     checksum: u32,
 }
