@@ -13,6 +13,10 @@ use super::{Action, Call, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp
 /// Text beyond this many bytes moves to an unlinked temporary file.
 const IN_MEMORY: usize = 8 << 20;
 
+/// From then on it moves in pieces of this size. A long write would leave the threads that parse
+/// ahead with nothing to do.
+const PIECE: usize = 256 << 10;
+
 /// Text of this size gets all its room at once. Growing would copy it again and again, whereas
 /// pages that are never touched cost nothing.
 const LARGE: usize = 32 << 10;
@@ -113,9 +117,10 @@ impl Entries {
         let text = &text[..text.floor_char_boundary(u32::MAX as usize)];
         let (id, offset) = (self.next_id(), self.spilled + self.recent.len() as u64);
         let needed = self.recent.len() + text.len();
-        if needed <= IN_MEMORY || self.cannot_spill {
-            if (LARGE..=IN_MEMORY).contains(&needed) {
-                self.recent.reserve_exact(IN_MEMORY - self.recent.len());
+        let room = if self.spilled == 0 { IN_MEMORY } else { PIECE };
+        if needed <= room || self.cannot_spill {
+            if (LARGE..=room).contains(&needed) {
+                self.recent.reserve_exact(room - self.recent.len());
             }
             self.recent.push_str(text);
         } else if self.spill(text).is_err() {
@@ -183,6 +188,7 @@ impl Entries {
         file.write(self.spilled, [&self.recent, text])?;
         self.spilled += (self.recent.len() + text.len()) as u64;
         self.recent.clear();
+        self.recent.shrink_to(PIECE);
         Ok(())
     }
 
@@ -257,9 +263,11 @@ mod tests {
     #[test]
     fn text_reads_back_the_same_after_it_has_left_memory() {
         let mut entries = Entries::default();
-        let texts: Vec<_> = (0..5).map(|n| format!("é{n}").repeat(IN_MEMORY / 5)).collect();
+        let repeats = [IN_MEMORY / 5; 3].into_iter().chain([PIECE / 10; 7]);
+        let texts: Vec<_> =
+            repeats.enumerate().map(|(n, times)| format!("é{n}").repeat(times)).collect();
         let ids: Vec<_> = texts.iter().map(|t| entries.push(Role::User, t, stamp())).collect();
-        assert!(entries.recent.len() <= IN_MEMORY && entries.spilled > 0);
+        assert!((1..=PIECE).contains(&entries.recent.len()) && entries.spilled > 0);
         assert!(ids.iter().zip(&texts).all(|(&id, text)| entries.text(id) == *text));
         let mut in_order = entries.texts();
         assert!(ids.iter().zip(&texts).rev().all(|(&id, text)| in_order.get(id) == text));
