@@ -108,7 +108,8 @@ impl Extraction {
         let (mut all, mut extracted) = (Self::default(), Vec::new());
         for runs in runs(session).chunks(RUNS_IN_HAND * rayon::current_num_threads()) {
             let merge = || extracted.into_iter().for_each(|run| all.merge(run));
-            extracted = rayon::join(merge, || runs.par_iter().map(extract).collect()).1;
+            let each = runs.par_iter().with_max_len(1);
+            extracted = rayon::join(merge, || each.map(extract).collect()).1;
         }
         extracted.into_iter().for_each(|run| all.merge(run));
         all.catalog.hide(&all.secrets, extractor);

@@ -104,12 +104,12 @@ fn key(phrase: Phrase) -> u32 {
 impl Openings {
     pub fn new(index: &Index<'_>) -> Self {
         let (session, mut messages) = (index.session, Self::default());
-        let (mut by_opening, mut texts) = (FxHashMap::default(), session.entries.texts());
+        let mut by_opening = FxHashMap::default();
         for position in 0..session.boundaries.len() {
             let new = unshared(session, position.checked_sub(1), position);
             for id in new.iter().filter(|&id| session.entries[id].role == Role::User) {
                 messages.by_entry.entry(id).or_insert_with(|| {
-                    let text = texts.get(id);
+                    let text = &session.entries.text(id);
                     let opening = Opening::of(text);
                     if let Opening::Short(_) = opening {
                         messages.short_starts.insert(words(text).next());
