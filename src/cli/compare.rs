@@ -7,11 +7,12 @@ use clap::Args;
 use compaudit_parsers::read_text;
 
 use super::console::Console;
-use super::options::{Options, TextOrJson, one_of};
+use super::options::{Options, TextOrJson, among};
 use super::places::Places;
 use super::{Context, Status};
-use crate::compare::{Property, Sample, SampleError, compare};
+use crate::compare::{Sample, SampleError, compare};
 use crate::output::{self, json};
+use crate::report::Property;
 use crate::{Selection, Settings};
 
 /// Tell whether one model, release or prompt keeps more than another
@@ -35,7 +36,7 @@ pub(super) struct Compare {
     #[arg(long, value_enum, default_value_t)]
     format: TextOrJson,
     /// Take A and B as two values of this property, and split one set of sessions by them
-    #[arg(long, value_name = "PROPERTY", value_parser = one_of::<Property>())]
+    #[arg(long, value_name = "PROPERTY", value_parser = among(Property::OF_COMPARE))]
     by: Option<Property>,
     /// With --by, the path or saved report to split [default: every harness's own store]
     #[arg(long = "in", value_name = "PATH", requires = "by", help_heading = "Sessions")]

@@ -8,8 +8,8 @@ use strum::VariantArray;
 
 use super::glossary::WORDS;
 use super::{Context, Status};
-use crate::output::overview::LEAD_CAVEAT;
 use crate::output::style::{HEADING, of_level, paint, paragraph};
+use crate::output::view::LEAD_CAVEAT;
 use crate::report::LeadKind;
 use crate::{Rule, suggest};
 

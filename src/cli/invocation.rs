@@ -6,7 +6,7 @@ use clap::{Arg, CommandFactory};
 use super::Cli;
 use crate::inert::shell_word;
 use crate::output::html::Request;
-use crate::output::scan::View;
+use crate::output::view::View;
 use crate::report::Session;
 
 /// The flags that leave sessions, boundaries or identifiers out.

@@ -9,8 +9,8 @@ use super::console::Console;
 use super::options::one_of;
 use crate::Settings;
 use crate::config::check_class;
-use crate::output::scan::View;
 use crate::output::show;
+use crate::output::view::View;
 use crate::report::{Fate, Report};
 
 #[derive(Debug, Args)]

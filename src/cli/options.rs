@@ -69,5 +69,13 @@ pub(super) fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
     T: VariantArray + FromStr<Err = strum::ParseError> + ToString + Clone + Send + Sync,
 {
-    PossibleValuesParser::new(T::VARIANTS.iter().map(T::to_string)).try_map(|name| name.parse())
+    among(T::VARIANTS)
+}
+
+/// The same for some of its values.
+pub(super) fn among<T>(values: &[T]) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: FromStr<Err = strum::ParseError> + ToString + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(values.iter().map(T::to_string)).try_map(|name| name.parse())
 }

@@ -6,15 +6,15 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::invocation::Invocation;
-use super::options::{Options, one_of};
+use super::options::{Options, among, one_of};
 use super::sources::Sources;
 use super::{Context, Status};
 use crate::Detail;
 use crate::output::markdown;
 use crate::output::rows::{self, Encoding};
-use crate::output::scan::View;
+use crate::output::view::View;
 use crate::output::{self, html, json};
-use crate::report::{GroupBy, Order, Session};
+use crate::report::{Order, Property, Session};
 use crate::scan::add_detail;
 use crate::settings::Shown;
 
@@ -45,8 +45,8 @@ pub(super) struct Scan {
     cited: bool,
     /// Group the boundaries by a property. With source, a group is each PATH, or each file or
     /// folder in PATH if there is only one
-    #[arg(long, value_name = "PROPERTY", value_parser = one_of::<GroupBy>())]
-    by: Option<GroupBy>,
+    #[arg(long, value_name = "PROPERTY", value_parser = among(Property::OF_SCAN))]
+    by: Option<Property>,
     /// With --format json, list each identifier and its fate
     #[arg(long, conflicts_with = "counts_only")]
     identifiers: bool,
@@ -79,11 +79,11 @@ enum Format {
 
 impl Scan {
     pub fn run(self, context: &Context) -> Result<Status> {
-        if self.counts_only && self.by == Some(GroupBy::Project) {
+        if self.counts_only && self.by == Some(Property::Project) {
             bail!("--by project prints working directories, which --counts-only leaves out");
         }
         let for_people = matches!(self.format, Format::Table | Format::Markdown | Format::Html);
-        if self.counts_only && for_people && self.by == Some(GroupBy::Source) {
+        if self.counts_only && for_people && self.by == Some(Property::Source) {
             bail!("--by source prints paths, which --counts-only leaves out of this format");
         }
         let console = &context.console;
@@ -110,7 +110,7 @@ impl Scan {
         } else if settings.shown == Shown::Sums && by.is_none() {
             settings.shown = Shown::Figures;
             again = report.boundaries_in(sort.unwrap_or_default(), cited);
-            again.truncate(output::scan::ROWS);
+            again.truncate(output::view::ROWS);
             again.retain(|(_, own)| !own.lineage.counted);
         }
         let ranks = again.iter().map(|(_, own)| own.rank).collect();

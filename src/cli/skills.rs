@@ -3,11 +3,11 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::options::{Options, TextOrJson, one_of};
+use super::options::{Options, TextOrJson, among};
 use super::sources::Sources;
 use super::{Context, Status};
 use crate::output::{self, json};
-use crate::report::{SkillsBy, SkillsReport};
+use crate::report::{Property, SkillsReport};
 use crate::settings::Shown;
 
 /// Show which skills were evicted, and whether the agent noticed
@@ -18,8 +18,8 @@ Examples:
   compaudit skills runs/ --by model --config benchmark.toml")]
 pub(super) struct Skills {
     /// What to group the figures by
-    #[arg(long, value_name = "PROPERTY", default_value_t = SkillsBy::Skill, value_parser = one_of::<SkillsBy>())]
-    by: SkillsBy,
+    #[arg(long, value_name = "PROPERTY", default_value_t = Property::Skill, value_parser = among(Property::OF_SKILLS))]
+    by: Property,
     /// How to write the report
     #[arg(long, value_enum, default_value_t)]
     format: TextOrJson,

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::VariantArray;
 
-use super::sample::{Boundary, Property, Sample};
+use super::sample::{Boundary, Sample};
+use crate::report::Property;
 
 /// The sides differ in a property if this share of one side would have to change to match the other.
 const LEAST_SHIFT: f64 = 0.25;
@@ -49,7 +49,7 @@ pub(super) fn between(a: &Sample, b: &Sample) -> (Vec<Confound>, Vec<&'static st
         sides.map(|side| median(side.compactions().filter_map(|case| size(&case.boundary))))
     };
     let mut candidates = vec![("extractor", sides.map(|s| shares(s.extractors.iter().cloned())))];
-    for &property in Property::VARIANTS.iter().filter(|&&own| a.selected_by != Some(own)) {
+    for &property in Property::OF_COMPARE.iter().filter(|&&other| a.selected_by != Some(other)) {
         let of = |side: &Sample| shares(side.compactions().filter_map(|case| case.value(property)));
         candidates.push((property.into(), sides.map(of)));
     }

@@ -29,7 +29,7 @@ use serde::Serialize;
 pub(crate) use self::bootstrap::{CONFIDENCE, LEAST_SESSIONS};
 pub use self::confounds::{Confound, Profile};
 pub use self::measures::{Measure, Pooled, Shortage, Unit, Verdict};
-pub use self::sample::{Property, Sample, SampleError};
+pub use self::sample::{Sample, SampleError};
 use crate::report::SCHEMA_VERSION;
 
 /// How the compactions of side B differ from those of side A.

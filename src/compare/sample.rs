@@ -7,9 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Deserialize;
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::report::{Report, SCHEMA_VERSION};
+use crate::report::{Circumstances, Property, Report, SCHEMA_VERSION};
 
 /// The boundaries of one side of a comparison.
 #[derive(Clone, Debug, Default)]
@@ -39,23 +38,6 @@ pub enum SampleError {
     /// It is cut short, or has been changed.
     #[error("the report is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
-}
-
-/// A property that can split one sample into the two sides.
-#[derive(Clone, Copy, Debug, Display, EnumString, IntoStaticStr, VariantArray, PartialEq, Eq)]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Property {
-    /// The harness.
-    Harness,
-    /// The harness's release.
-    Version,
-    /// The model in use.
-    Model,
-    /// Manual or automatic.
-    Trigger,
-    /// The generation.
-    Generation,
 }
 
 /// A harness, and the id of a session or of a sub-agent's parent.
@@ -160,13 +142,13 @@ pub(super) struct Case {
 impl Case {
     pub fn value(&self, of: Property) -> Option<String> {
         let Self { session, boundary } = self;
-        match of {
-            Property::Harness => Some(session.harness.clone()),
-            Property::Version => session.version.clone(),
-            Property::Model => boundary.model.clone(),
-            Property::Trigger => Some(boundary.trigger.clone()).filter(|own| own != "unknown"),
-            Property::Generation => boundary.generation.map(|generation| generation.to_string()),
-        }
+        of.value(&Circumstances {
+            harness: &session.harness,
+            version: session.version.as_deref(),
+            model: boundary.model.as_deref(),
+            trigger: &boundary.trigger,
+            generation: boundary.generation,
+        })
     }
 }
 

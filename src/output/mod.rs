@@ -3,18 +3,14 @@
 //! Whatever came from a store, file names included, passes through [`inert`](crate::inert) or through the
 //! format's own escaping before it is written.
 
-mod cells;
 mod checkout;
 pub(crate) mod compare;
 pub(crate) mod diagnostics;
-mod followed;
 pub(crate) mod github;
-mod groups;
 pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
-pub(crate) mod overview;
 pub(crate) mod places;
 pub(crate) mod rows;
 pub(crate) mod sarif;
@@ -24,4 +20,5 @@ pub(crate) mod skills;
 pub(crate) mod style;
 pub(crate) mod table;
 pub(crate) mod trace;
+pub(crate) mod view;
 pub(crate) mod words;

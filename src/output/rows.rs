@@ -8,11 +8,11 @@ use std::io::{self, Write};
 use serde_json::{Map, Value, json};
 
 use super::json;
-use super::scan::View;
+use super::view::View;
 use crate::identifier::Class;
 use crate::inert;
 use crate::report::{
-    Boundary, Cost, Counts, FileCounts, Group, GroupBy, LevelCounts, Messages, Ratio, Report,
+    Boundary, Cost, Counts, FileCounts, Group, LevelCounts, Messages, Property, Ratio, Report,
     Session, Survival, Totals, Trigger, Versions,
 };
 
@@ -88,7 +88,7 @@ fn boundary_columns<'a>(
 
 fn group_columns<'a>(
     versions: &'a Versions,
-    by: GroupBy,
+    by: Property,
     classes: &[&'a str],
 ) -> Columns<'a, &'a Group> {
     fn pooled(group: &Group) -> Option<&Totals> {

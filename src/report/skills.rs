@@ -4,21 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::{Display, EnumString, VariantArray};
 
-use super::{Outcome, Problem, Report, Skill, SkillMeasures, SkillUse, Versions, skill_key};
-
-/// What the skills are pooled by.
-#[derive(
-    Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Serialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum SkillsBy {
-    Skill,
-    Harness,
-    Model,
-}
+use super::{
+    Outcome, Problem, Property, Report, Skill, SkillMeasures, SkillUse, Versions, skill_key,
+};
 
 /// What became of skills across many boundaries.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -33,7 +22,8 @@ pub(crate) struct SkillsReport {
     /// The measures over all cases.
     pub totals: SkillMeasures,
     /// What `groups` are pooled by.
-    pub by: SkillsBy,
+    #[schemars(with = "String", extend("enum" = Property::OF_SKILLS))]
+    pub by: Property,
     /// The measures for each value of that.
     pub groups: Vec<SkillGroup>,
     /// Each skill at each boundary that it met.
@@ -83,23 +73,22 @@ impl SkillsReport {
         uses.filter(|&(_, call, blind)| blind || call.complies == Some(false)).collect()
     }
 
-    pub fn new(report: Report, by: SkillsBy) -> Self {
+    pub fn new(report: Report, by: Property) -> Self {
         let (mut cases, mut groups) = (Vec::new(), BTreeMap::<_, SkillMeasures>::new());
         let (shared, mut spellings) = (shared_keys(&report), BTreeMap::new());
         for (session, boundary) in report.boundaries() {
             for skill in &boundary.skills {
                 let name = match by {
-                    SkillsBy::Skill if shared.contains(&skill_key(&skill.name)) => {
+                    Property::Skill if shared.contains(&skill_key(&skill.name)) => {
                         let path =
                             skill.path.as_ref().filter(|_| Skill::plugin_of(&skill.name).is_none());
                         Some(path.unwrap_or(&skill.name).clone())
                     }
-                    SkillsBy::Skill => {
+                    Property::Skill => {
                         let first = spellings.entry(skill_key(&skill.name)).or_insert(&skill.name);
                         Some(first.to_string())
                     }
-                    SkillsBy::Harness => Some(session.harness.to_owned()),
-                    SkillsBy::Model => boundary.model.clone(),
+                    _ => by.of(session, boundary),
                 };
                 groups.entry((name.is_none(), name)).or_default().count(skill);
                 cases.push(Case {

@@ -96,7 +96,7 @@ structure! {
     line: usize, before: String, after: String,
 }
 enumeration! {
-    GroupBy: [Copy, Debug, Display, FromStr, VariantArray, Eq]
+    Property: [Copy, Debug, Display, FromStr, Eq]
     Harness, Model, Project, Trigger, Generation,
 }
 structure! {
@@ -320,7 +320,7 @@ signatures! {
     |report| report.boundaries().next() => fn(&Report) -> Option<(&Session, &Boundary)>;
     |report| report.findings().next() => fn(&Report) -> Option<(&Session, &Boundary, &Finding)>;
     Report::retain_findings => fn(&mut Report, fn(&Finding) -> bool);
-    Report::group => fn(&mut Report, GroupBy);
+    Report::group => fn(&mut Report, Property);
     [Report::conceal, Report::keep_counts_only] => [fn(&mut Report); 2];
     Boundary::is_checked => fn(&Boundary) -> bool;
     Boundary::known_survival => fn(&Boundary, bool) -> Option<&Survival>;

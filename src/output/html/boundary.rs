@@ -2,11 +2,10 @@
 
 use serde::Serialize;
 
-use super::list::List;
 use super::survival::Table;
-use crate::output::followed::{self, Event};
-use crate::output::scan::View;
-use crate::output::{overview, words};
+use crate::output::view::followed::{self, Event};
+use crate::output::view::{List, View, sentences};
+use crate::output::words;
 use crate::report::{
     Boundary, Carrier, Fidelity, File, FileCounts, Finding, IdentifierFate, Kind, Level, Location,
     Ratio, Segment, Skill, Trigger,
@@ -95,14 +94,14 @@ impl<'a> BoundarySection<'a> {
             findings: List::cut(boundary.findings_by_level(), limit),
             files: List::cut(boundary.files_reread_first(), limit),
             file_counts: boundary.file_counts,
-            cost: boundary.cost.and_then(overview::cost),
-            messages: boundary.messages.and_then(overview::messages),
+            cost: boundary.cost.and_then(sentences::cost),
+            messages: boundary.messages.and_then(sentences::messages),
             findable: boundary.findable,
-            restored: boundary.survival.as_ref().and_then(|own| overview::restored(own.all())),
+            restored: boundary.survival.as_ref().and_then(|own| sentences::restored(own.all())),
             events,
             more_events,
             open_work: List::cut(
-                boundary.open_work.as_deref().unwrap_or_default().iter().map(overview::work),
+                boundary.open_work.as_deref().unwrap_or_default().iter().map(sentences::work),
                 limit,
             ),
             skills: List::cut(boundary.skills_by_outcome(), limit),

@@ -6,8 +6,8 @@
 
 use serde::Serialize;
 
-use super::list::List;
 use super::survival::hundredths;
+use crate::output::view::List;
 use crate::report::{Boundary, Request, Session};
 
 /// About how many requests are plotted. Past that, each point is the peak of several.

@@ -8,9 +8,8 @@ mod boundary;
 mod chart;
 mod decay;
 mod engine;
-mod list;
-mod overview;
 mod page;
+mod row;
 mod survival;
 
 use std::io::{self, Write};
@@ -20,7 +19,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use sha2::{Digest, Sha256};
 
-use super::scan::View;
+use super::view::{Overview, View};
 use crate::report::{Report, Session};
 
 /// How many boundaries have a section of their own, besides those that are to be opened first.
@@ -39,8 +38,9 @@ pub(crate) struct Request<'a> {
 
 /// Writes the page. It leaves out the parts that the report lacks.
 pub(crate) fn write(out: &mut dyn Write, report: &Report, request: &Request<'_>) -> io::Result<()> {
+    let overview = Overview::new(report, request.view);
     let context = context! {
-        page => Value::from(Serde(page::Page::new(report, request))),
+        page => Value::from(Serde(page::Page::new(report, &overview, request))),
         style => inline(include_str!("report.css")),
         script => inline(include_str!("report.js")),
     };

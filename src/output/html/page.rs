@@ -7,11 +7,9 @@ use super::Request;
 use super::boundary::BoundarySection;
 use super::chart::Chart;
 use super::decay::Cohort;
-use super::list::List;
-use super::overview::{Grid, Opening, Reference, Row};
+use super::row::{Opener, Reference, Row};
 use super::survival::Table;
-use crate::output::groups;
-use crate::output::words::{self, ShortIds};
+use crate::output::view::{List, Overview};
 use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals};
 
 /// How many rows each table about the whole report has.
@@ -21,20 +19,14 @@ const COHORTS: usize = 6;
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
-    versions: String,
     command: Option<&'a str>,
     narrowing: &'a [String],
     cited: bool,
     totals: &'a Totals,
-    coverage: String,
-    opening: Opening,
-    to_open: Vec<Row<'a>>,
+    opening: &'a Overview<'a>,
+    to_open: Vec<Opener<'a>>,
     survival: [Table<'a>; 2],
-    by: Option<String>,
-    groups: Option<Grid>,
-    more_groups: usize,
     problems: List<&'a Problem>,
-    order: String,
     overview: List<Row<'a>>,
     /// How many boundaries have a section.
     detailed: usize,
@@ -43,29 +35,35 @@ pub(super) struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(report: &'a Report, request: &'a Request<'_>) -> Self {
-        let (view, ids) = (request.view, ShortIds::new(report));
+    pub fn new(report: &'a Report, opening: &'a Overview<'a>, request: &'a Request<'_>) -> Self {
+        let view = request.view;
+        let ids = &opening.ids;
         let detailed = report.first_and_to_open(view.limit(super::DETAILED));
         let has_section = |boundary: &Boundary| {
             detailed.binary_search_by_key(&boundary.rank, |(_, own)| own.rank).is_ok()
         };
-        let row = |(session, boundary): (&'a Session, &'a Boundary)| {
-            let (short_id, number) = (ids.of(&session.id), boundary.number);
+        let reference = |session: &'a Session, boundary: &Boundary| {
+            let short_id = ids.of(&session.id);
+            let number = boundary.number;
             let show = (request.show)(session, short_id);
-            let reference = Reference {
+            Reference {
                 harness: session.harness,
                 short_id,
                 anchor: format!("{}-b{number}", anchor(report, session)),
                 has_section: has_section(boundary),
                 command: show.map(|show| format!("{show} --boundary {number}")),
-            };
-            Row::new(session, boundary, reference, view)
+            }
         };
         // A section links back to its row, so it has one however far down that is.
-        let order = view.sort.unwrap_or_default();
-        let rows = report.boundaries_in(order, view.cited).into_iter().enumerate();
+        let rows = opening.boundaries.iter().enumerate();
         let rows = rows.filter(|(place, (_, own))| *place < view.limit(ROWS) || has_section(own));
-        let rows: Vec<_> = rows.map(|(_, own)| row(own)).collect();
+        let rows: Vec<_> = rows
+            .map(|(_, &(session, boundary))| Row::new(boundary, reference(session, boundary), view))
+            .collect();
+        let to_open = opening
+            .to_open
+            .iter()
+            .map(|pick| Opener::new(pick, reference(pick.session, pick.boundary)));
 
         let section = |(session, chosen): (&'a Session, Vec<_>)| {
             Section::new(session, ids.of(&session.id), anchor(report, session), &chosen, request)
@@ -74,23 +72,16 @@ impl<'a> Page<'a> {
         let whole = report.sessions.iter().filter(|session| session.boundaries.is_empty());
         let sessions = by_session(&detailed).into_iter().chain(whole.map(|s| (s, Vec::new())));
 
-        let (totals, all_groups) = (&report.totals, report.groups.as_deref().unwrap_or_default());
-        let groups = view.cut(all_groups, ROWS);
+        let totals = &report.totals;
         Self {
-            versions: words::versions(&report.versions),
             command: request.command.as_deref(),
             narrowing: &request.narrowing,
             cited: view.cited,
             totals,
-            coverage: words::coverage(totals),
-            opening: Opening::new(report, view),
-            to_open: report.to_open().into_iter().map(row).collect(),
+            opening,
+            to_open: to_open.collect(),
             survival: [&totals.survival, &totals.survival_cited].map(Table::new),
-            by: view.by.map(|by| by.to_string()),
-            groups: view.by.map(|by| Grid::new(groups::sheet(groups, by, view))),
-            more_groups: all_groups.len() - groups.len(),
             problems: List::cut(report.problems_by_severity(), view.limit(ROWS)),
-            order: order.to_string(),
             overview: List { more: totals.boundaries - rows.len(), shown: rows },
             detailed: detailed.len(),
             sessions: sessions.map(section).collect(),

@@ -9,10 +9,9 @@ pub(crate) mod scan;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::cells::{Line, Sheet};
 use super::diagnostics::{self, Quoting};
-use super::words;
-use super::words::grouped;
+use super::view::{Column, Line, Sheet};
+use super::words::{self, grouped};
 use crate::gate::Gap;
 use crate::inert;
 use crate::report::{Boundary, Finding, Session};
@@ -27,16 +26,16 @@ pub(super) fn code(text: impl Display) -> String {
     format!("{fence}{space}{text}{space}{fence}")
 }
 
-/// Writes a table and a blank line. A heading that starts with `>` is aligned to the right.
+/// Writes a table and a blank line.
 fn table(
     out: &mut dyn Write,
-    headings: &[&str],
+    columns: &[Column],
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> io::Result<()> {
-    let name = |heading: &&str| heading.trim_start_matches('>').replace('\n', "<br>");
-    let rule = |heading: &&str| if heading.starts_with('>') { "--:" } else { "---" }.to_owned();
+    let name = |column: &Column| column.heading.join("<br>");
+    let rule = |column: &Column| if column.is_figure { "--:" } else { "---" }.to_owned();
     let head: [Vec<_>; 2] =
-        [headings.iter().map(name).collect(), headings.iter().map(rule).collect()];
+        [columns.iter().map(name).collect(), columns.iter().map(rule).collect()];
     for cells in head.into_iter().chain(rows) {
         writeln!(out, "| {} |", cells.join(" | "))?;
     }
@@ -46,6 +45,7 @@ fn table(
 fn sheet(out: &mut dyn Write, sheet: &Sheet) -> io::Result<()> {
     let line = |line: &Line| match line {
         Line::Plain(text) | Line::Faint(text) | Line::Level(_, text) => text.clone(),
+        Line::Share(count, percent) => format!("{count} {percent:>4}"),
         Line::Foreign(text) => code(text),
         // `#1` would link to an issue.
         Line::Boundary(harness, number) => format!("{harness}, boundary {number}"),
@@ -54,7 +54,7 @@ fn sheet(out: &mut dyn Write, sheet: &Sheet) -> io::Result<()> {
         let lines = lines.iter().map(line).filter(|text| !text.is_empty());
         lines.collect::<Vec<_>>().join("<br>")
     };
-    table(out, &sheet.headings(), sheet.rows.iter().map(|row| row.iter().map(cell).collect()))
+    table(out, &sheet.columns, sheet.rows.iter().map(|row| row.iter().map(cell).collect()))
 }
 
 /// Writes a heading and a table of at most `limit` items, unless there are none.
@@ -68,7 +68,8 @@ fn section<T>(
         return Ok(());
     }
     writeln!(out, "### {title}\n")?;
-    table(out, headings, items.iter().take(limit).map(row))?;
+    let columns: Vec<_> = headings.iter().map(|heading| Column::text(&[heading])).collect();
+    table(out, &columns, items.iter().take(limit).map(row))?;
     match items.len().saturating_sub(limit) {
         0 => Ok(()),
         more => writeln!(out, "And {} more, which `--format json` lists.\n", grouped(more as u64)),

@@ -4,52 +4,47 @@ use std::io::{self, Write};
 
 use super::code;
 use crate::gate::Gap;
-use crate::output::cells;
-use crate::output::overview::{self, Reason};
-use crate::output::scan::{ERRORS, ROWS, View};
-use crate::output::words::{self, ShortIds};
-use crate::report::{Boundary, Report, Session};
+use crate::output::view::sentences::Reason;
+use crate::output::view::{ERRORS, LEAD_CAVEAT, Overview, Pick, ROWS, View};
+use crate::report::Report;
 
 pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Result<()> {
-    let rows = report.boundaries_in(view.sort.unwrap_or_default(), view.cited);
+    let overview = Overview::new(report, view);
     writeln!(out, "## compaudit scan\n")?;
-    if rows.is_empty() {
-        writeln!(out, "{}.\n", words::coverage(&report.totals))?;
+    if overview.boundaries.is_empty() {
+        writeln!(out, "{}.\n", overview.headline)?;
     } else {
-        let ids = ShortIds::new(report);
-        write_answers(out, report, view)?;
-        write_to_open(out, report, &ids)?;
-        if let Some((groups, by)) = report.groups.as_deref().zip(view.by) {
-            writeln!(out, "### By {by}\n")?;
-            super::sheet(out, &crate::output::groups::sheet(groups, by, view))?;
+        write_answers(out, &overview)?;
+        write_to_open(out, &overview)?;
+        if let Some(groups) = &overview.groups {
+            writeln!(out, "### By {}\n", groups.by)?;
+            super::sheet(out, &groups.sheet)?;
         } else {
-            let shown = view.cut(&rows, ROWS);
-            writeln!(out, "### Boundaries by {}\n", view.sort.unwrap_or_default())?;
-            super::sheet(out, &cells::boundaries(shown, &ids, view))?;
-            cells::more_boundaries(rows.len() - shown.len())
-                .map_or(Ok(()), |more| writeln!(out, "{more}\n"))?;
+            let (sheet, rest) = overview.table();
+            writeln!(out, "### Boundaries by {}\n", overview.order)?;
+            super::sheet(out, &sheet)?;
+            rest.map_or(Ok(()), |rest| writeln!(out, "{rest}\n"))?;
         }
     }
-    super::findings(out, "Errors", &cells::errors(&rows), view.limit(ERRORS))?;
+    super::findings(out, "Errors", &overview.errors(), view.limit(ERRORS))?;
     let problems: Vec<_> = report.problems.iter().map(Gap::Problem).collect();
     super::gaps(out, "Problems", &problems, view.limit(ROWS))?;
-    writeln!(out, "{}", words::versions(&report.versions))
+    writeln!(out, "{}", overview.versions)
 }
 
-fn write_answers(out: &mut dyn Write, report: &Report, view: View) -> io::Result<()> {
-    writeln!(out, "{}. {}\n", overview::headline(report), overview::tally(report))?;
-    for (label, sentence) in overview::answers(&report.totals) {
+fn write_answers(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()> {
+    writeln!(out, "{}. {}\n", overview.headline, overview.tally)?;
+    for (label, sentence) in &overview.answers {
         writeln!(out, "{label}: {sentence}\n")?;
     }
-    if let Some(sheet) = cells::pooled(&report.totals, view) {
+    if let Some(sheet) = &overview.survived {
         writeln!(out, "### What survived\n")?;
-        super::sheet(out, &sheet)?;
+        super::sheet(out, sheet)?;
     }
-    overview::not_counted(&report.totals).map_or(Ok(()), |remark| writeln!(out, "{remark}\n"))
+    overview.not_counted.iter().try_for_each(|remark| writeln!(out, "{remark}\n"))
 }
 
-fn write_to_open(out: &mut dyn Write, report: &Report, ids: &ShortIds<'_>) -> io::Result<()> {
-    let chosen = report.to_open();
+fn write_to_open(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()> {
     let reason = |reason: &Reason<'_>| {
         let level = reason.level.map(|level| format!("{level}: ")).unwrap_or_default();
         let text = reason.text.map(|text| format!(": {}", code(text))).unwrap_or_default();
@@ -60,17 +55,18 @@ fn write_to_open(out: &mut dyn Write, report: &Report, ids: &ShortIds<'_>) -> io
             reason.and_more()
         )
     };
-    let row = |&(session, boundary): &(&Session, &Boundary)| {
-        let id = code(ids.of(&session.id));
-        let reasons: Vec<_> = overview::reasons(boundary).iter().map(reason).collect();
+    let row = |Pick { session, boundary, reasons, .. }: &Pick<'_>| {
+        let id = code(overview.ids.of(&session.id));
+        let reasons: Vec<_> = reasons.iter().map(reason).collect();
         vec![
             format!("{} {id}, boundary {}", session.harness, boundary.number),
             reasons.join("<br>"),
         ]
     };
-    super::section(out, ("Open first", &["boundary", "why"]), (&chosen, usize::MAX), row)?;
-    if chosen.iter().any(|(_, boundary)| !boundary.leads.is_empty()) {
-        writeln!(out, "{}\n", overview::LEAD_CAVEAT)?;
+    let all = (&overview.to_open[..], usize::MAX);
+    super::section(out, ("Open first", &["boundary", "why"]), all, row)?;
+    if overview.names_leads() {
+        writeln!(out, "{LEAD_CAVEAT}\n")?;
     }
     Ok(())
 }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::Page;
 use crate::inert;
-use crate::output::followed::{self, Event, Kind};
 use crate::output::style::{BAD, FAINT, HEADING, hanging, heading, paint, paragraph};
+use crate::output::view::followed::{self, Event, Kind};
 
 pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let (events, remark) = followed::events(page.boundary, page.view);

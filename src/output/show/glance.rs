@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use super::Page;
 use crate::identifier::path::base_name;
 use crate::inert;
-use crate::output::overview;
-use crate::output::scan::{columns, reason};
+use crate::output::scan::reason;
 use crate::output::style::{BAD, HEADING, hanging, of_level, paint, paragraph};
+use crate::output::view::sentences;
+use crate::output::view::tables::columns;
 use crate::output::words::{self, count};
 use crate::report::{Contents, Kind, Outcome, Ratio, State, Trigger};
 
@@ -28,7 +29,7 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let facts = format!("{time}: {trigger}{kind}{generation}, {before} → {after} tokens");
     writeln!(out)?;
     hanging(out, &format!("{title} "), &facts)?;
-    for own in overview::reasons(boundary) {
+    for own in sentences::reasons(boundary) {
         let marker = paint(if own.level.is_some() { BAD } else { HEADING }, '▸');
         hanging(out, &format!(" {marker} "), &reason(&own, &page.places, page.cwd))?;
     }
@@ -70,7 +71,7 @@ fn findable(page: &Page<'_>) -> Option<String> {
 }
 
 fn messages(page: &Page<'_>) -> Option<String> {
-    Some(format!("Messages: {}", overview::messages(page.boundary.messages?)?))
+    Some(format!("Messages: {}", sentences::messages(page.boundary.messages?)?))
 }
 
 fn files(page: &Page<'_>) -> Option<String> {

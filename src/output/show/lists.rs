@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use super::Page;
 use crate::inert;
-use crate::output::scan::View;
 use crate::output::style::{BAD, GOOD, HEADING, paint};
 use crate::output::table::Table;
+use crate::output::view::View;
 use crate::output::words::count;
 use crate::report::{Fate, Kind, Mark, Report};
 

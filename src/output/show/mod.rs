@@ -12,10 +12,9 @@ use std::io::{self, Write};
 pub(crate) use lists::{write_identifiers, write_summaries};
 
 use super::diagnostics;
-use super::overview::{self, LEAD_CAVEAT};
 use super::places::Places;
-use super::scan::View;
 use super::style::{FAINT, HEADING, WIDTH, hanging, heading, paint, paragraph};
+use super::view::{LEAD_CAVEAT, View, sentences};
 use super::words::{self, count};
 use crate::identifier::path::from_cwd;
 use crate::inert;
@@ -142,7 +141,7 @@ fn write_open_work(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     if !shown.is_empty() {
         heading(out, "Open work")?;
     }
-    for (label, text) in shown.iter().map(overview::work) {
+    for (label, text) in shown.iter().map(sentences::work) {
         hanging(out, "  - ", &inert::line(format_args!("{label}: {text}")))?;
     }
     rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))

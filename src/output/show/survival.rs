@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use super::Page;
 use crate::inert;
-use crate::output::scan::write_survival;
 use crate::output::style::{FAINT, heading, paint, paragraph};
-use crate::output::table::Table;
+use crate::output::table::{Table, write_sheet};
+use crate::output::view::tables;
 use crate::output::words::{self, count, grouped};
 use crate::report::{DecayCounts, Kind, Ratio};
 
@@ -19,9 +19,11 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
         return Ok(());
     };
     heading(out, "Survival")?;
-    write_survival(out, "all", all)?;
+    write_sheet(out, &tables::survival("all", all), 2)?;
     match boundary.survival_cited.as_ref().filter(|cited| *cited != all) {
-        Some(cited) if cited.all().before > 0 => write_survival(out, "cited", cited)?,
+        Some(cited) if cited.all().before > 0 => {
+            write_sheet(out, &tables::survival("cited", cited), 2)?
+        }
         Some(_) => {
             paragraph(out, 2, "None was cited: only tool output and injected text had them.")?
         }

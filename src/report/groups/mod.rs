@@ -1,39 +1,20 @@
 //! Boundaries pooled by one of their properties, for comparison.
 
 mod project;
+mod property;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::{Display, EnumString, VariantArray};
 
 use self::project::Projects;
 pub(crate) use self::project::project_folder;
+pub(crate) use self::property::Circumstances;
+pub use self::property::Property;
 use self::source::Places;
-use super::{Boundary, Kind, Report, Session, Totals, Trigger};
-
-/// A property that boundaries can be pooled by.
-#[derive(Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq)]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum GroupBy {
-    /// The harness.
-    Harness,
-    /// The model in use.
-    Model,
-    /// The working directory, with a repository's worktrees together where the records allow.
-    Project,
-    /// Manual, automatic or unknown.
-    Trigger,
-    /// The generation.
-    Generation,
-    /// The harness's release.
-    Version,
-    /// Where the session was found; see [`Report::group_within`].
-    Source,
-}
+use super::{Boundary, Kind, Report, Totals, Trigger};
 
 /// The boundaries that share a value.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -67,20 +48,20 @@ pub struct Spread {
 
 impl Report {
     /// Fills in [`groups`](Self::groups), in the order of their names with the unknown last.
-    pub fn group(&mut self, by: GroupBy) {
+    pub fn group(&mut self, by: Property) {
         self.group_within(by, &[]);
     }
 
-    /// The same, where [`GroupBy::Source`] makes a group of each of the paths that were scanned, or
+    /// The same, where [`Property::Source`] makes a group of each of the paths that were scanned, or
     /// of each entry of the only one. A session under none of them is grouped by its own `source`.
-    pub fn group_within(&mut self, by: GroupBy, paths: &[String]) {
+    pub fn group_within(&mut self, by: Property, paths: &[String]) {
         let (projects, places) = (Projects::new(&self.sessions), Places::new(paths));
         let mut members = BTreeMap::<_, (BTreeSet<_>, Vec<_>)>::new();
         for (session, boundary) in self.boundaries() {
             let name = match by {
-                GroupBy::Project => projects.name(session),
-                GroupBy::Source => Some(places.name(&session.source).to_owned()),
-                _ => by.name(session, boundary),
+                Property::Project => projects.name(session),
+                Property::Source => Some(places.name(&session.source).to_owned()),
+                _ => by.of(session, boundary),
             };
             let numbers = name.as_deref().filter(|_| by.is_numbered()).map(numbers);
             let (sessions, boundaries) =
@@ -100,27 +81,6 @@ impl Report {
             }
         });
         self.groups = Some(groups.collect());
-    }
-}
-
-impl GroupBy {
-    /// The boundary's own value, whatever else its report holds.
-    pub(crate) fn name(self, session: &Session, boundary: &Boundary) -> Option<String> {
-        match self {
-            Self::Harness => Some(session.harness.to_owned()),
-            Self::Model => boundary.model.clone(),
-            Self::Project => session.cwd.clone(),
-            Self::Trigger => {
-                (boundary.trigger != Trigger::Unknown).then(|| boundary.trigger.to_string())
-            }
-            Self::Generation => boundary.generation.map(|generation| generation.to_string()),
-            Self::Version => session.version.clone(),
-            Self::Source => Some(session.source.clone()),
-        }
-    }
-
-    fn is_numbered(self) -> bool {
-        matches!(self, Self::Generation | Self::Version)
     }
 }
 

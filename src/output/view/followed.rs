@@ -2,14 +2,13 @@
 
 use serde::Serialize;
 
-use super::overview;
-use super::scan::View;
-use super::words::count;
+use super::{View, sentences};
+use crate::output::words::count;
 use crate::report::{Boundary, FailedOn, Followed, Location};
 
 /// Nothing in it is inert yet.
 #[derive(Serialize)]
-pub(super) struct Event<'a> {
+pub(crate) struct Event<'a> {
     pub kind: Kind,
     pub sentence: String,
     /// The path, id or message that the sentence leads up to.
@@ -20,7 +19,7 @@ pub(super) struct Event<'a> {
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Lead,
     Failed,
     Message,
@@ -33,7 +32,7 @@ const LIMITS: [(usize, &str); 4] =
 
 /// The first few of each kind in the order of time, so that a long conversation crowds out no lead;
 /// and a remark if there are more.
-pub(super) fn events(boundary: &Boundary, view: View) -> (Vec<Event<'_>>, Option<String>) {
+pub(crate) fn events(boundary: &Boundary, view: View) -> (Vec<Event<'_>>, Option<String>) {
     let (mut shown, mut met, mut last_failed) = (Vec::new(), [0; LIMITS.len()], None);
     for mut event in boundary.events().into_iter().map(|own| event(own, boundary)) {
         let kind = event.kind as usize;
@@ -56,7 +55,7 @@ fn event<'a>(event: Followed<'a>, boundary: &Boundary) -> Event<'a> {
         Followed::Lead(lead) => {
             let tool = lead.tool.as_ref().filter(|_| lead.error.is_some());
             let tool = tool.map(|tool| format!(" ({tool})")).unwrap_or_default();
-            (Kind::Lead, overview::lead(lead, boundary) + &tool, lead.text.as_ref())
+            (Kind::Lead, sentences::lead(lead, boundary) + &tool, lead.text.as_ref())
         }
         Followed::Failed(call) => {
             let on = if call.on == FailedOn::DamagedId { "damaged id" } else { "dropped file" };

@@ -1,7 +1,9 @@
 //! What a scan comes to, in plain sentences that every format for people shares.
 
-use super::words::{self, count, grouped};
-use crate::identifier::path::base_name;
+use serde::Serialize;
+
+use crate::identifier::path::{base_name, from_cwd};
+use crate::output::words::{self, count, grouped};
 use crate::report::{
     Boundary, Cost, Counts, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session,
     Totals, Work, project_folder,
@@ -13,6 +15,9 @@ pub(crate) const LEAD_CAVEAT: &str = "What followed is a reason to look, not pro
 /// How many compactions there were, in how many sessions, and when.
 pub(crate) fn headline(report: &Report) -> String {
     let totals = &report.totals;
+    if totals.boundaries == 0 {
+        return words::coverage(totals);
+    }
     let kinds = [(totals.boundaries - totals.prunes, "compaction"), (totals.prunes, "prune")];
     let kinds: Vec<_> =
         kinds.iter().filter(|own| own.0 > 0).map(|own| count(own.0, own.1)).collect();
@@ -104,6 +109,7 @@ pub(crate) fn not_counted(totals: &Totals) -> Option<String> {
 }
 
 /// Why a boundary is worth opening.
+#[derive(Serialize)]
 pub(crate) struct Reason<'a> {
     /// It starts in lower case, quotes nothing and has no full stop.
     pub sentence: String,
@@ -152,6 +158,11 @@ pub(crate) fn lead(lead: &Lead, boundary: &Boundary) -> String {
 }
 
 impl Reason<'_> {
+    /// Its text as someone in the working directory would write it, in about so many characters.
+    pub fn short_text(&self, cwd: Option<&str>, characters: usize) -> Option<String> {
+        self.text.map(|text| shortened(from_cwd(text, cwd), characters))
+    }
+
     /// ", and 2 more", to follow its place, or nothing.
     pub fn and_more(&self) -> String {
         if self.more > 0 { format!(", and {} more", self.more) } else { String::new() }
@@ -176,7 +187,7 @@ pub(crate) fn tally(report: &Report) -> String {
 }
 
 /// Whole words up to about that many characters. A path or id is never cut.
-pub(crate) fn shortened(text: &str, characters: usize) -> String {
+fn shortened(text: &str, characters: usize) -> String {
     let mut gaps = text.char_indices().skip(characters);
     match gaps.find(|&(_, own)| own.is_whitespace() || "、。，".contains(own)) {
         Some((end, _)) => format!("{} […]", &text[..end]),

@@ -1,0 +1,73 @@
+//! The table of `scan --by`.
+
+use super::tables::columns;
+use super::{Column, Line, Sheet, View};
+use crate::output::words::{self, grouped};
+use crate::report::{Counts, Group, Property, Ratio, Totals};
+
+/// A heading, and a group's cell under it; `None` where the group has nothing to say.
+type Figure<'a> = (&'a [&'a str], &'a dyn Fn(&Group) -> Option<Vec<Line>>);
+
+/// A row for each group. A column in which no group has anything to say is left out.
+pub(super) fn sheet(groups: &[Group], by: Property, view: View) -> Sheet {
+    let kept = |column: usize| {
+        move |group: &Group| {
+            let counts = columns(Some(view.pooled(&group.totals)))[column];
+            share(counts.as_ref().map(Counts::survival)?, &group.totals)
+        }
+    };
+    let all: [Figure<'_>; 8] = [
+        (&["compactions"], &compactions),
+        (&["prunes"], &prunes),
+        (&["tokens", "read again"], &cost),
+        (&["findable", "of cited"], &|group| share(group.totals.findable, &group.totals)),
+        (&["paths", "kept"], &kept(0)),
+        (&["URLs", "kept"], &kept(1)),
+        (&["ids", "kept"], &kept(2)),
+        (&["auto at", "tokens"], &auto_tokens),
+    ];
+    let is_used = |(_, cell): &Figure<'_>| groups.iter().any(|group| cell(group).is_some());
+    let used: Vec<_> = all.into_iter().filter(is_used).collect();
+    let row = |group: &Group| {
+        let name = group.name.clone().map_or(Line::Plain("unknown".into()), Line::Foreign);
+        let nothing = || vec![Line::Plain("-".into())];
+        let cells = used.iter().map(|(_, cell)| cell(group).unwrap_or_else(nothing));
+        [vec![name]].into_iter().chain(cells).collect()
+    };
+    let mut columns = vec![Column::text(&[by.into()])];
+    columns.extend(used.iter().map(|(heading, _)| Column::figure(heading)));
+    Sheet { columns, rows: groups.iter().map(row).collect() }
+}
+
+fn prunes(group: &Group) -> Option<Vec<Line>> {
+    let prunes = group.totals.prunes;
+    (prunes > 0).then(|| vec![Line::Plain(grouped(prunes as u64))])
+}
+
+fn compactions(group: &Group) -> Option<Vec<Line>> {
+    let number = group.totals.boundaries - group.totals.prunes;
+    Some(Line::above(
+        grouped(number as u64),
+        format!("{:.1}/session", group.compactions_per_session),
+    ))
+}
+
+fn cost(group: &Group) -> Option<Vec<Line>> {
+    let cost = Some(group.totals.cost).filter(|cost| cost.calls > 0)?;
+    let usual = words::tokens(Some(cost.usual_reread_tokens));
+    Some(Line::above(words::tokens(Some(cost.reread_tokens)), format!("usual {usual}")))
+}
+
+fn share(ratio: Ratio, totals: &Totals) -> Option<Vec<Line>> {
+    if totals.pooled() == 0 && totals.survival_unknown > 0 {
+        return Some(vec![Line::Plain("unknown".into())]);
+    }
+    (ratio.of > 0).then(|| Line::above(ratio.to_string(), words::percent(ratio)))
+}
+
+fn auto_tokens(group: &Group) -> Option<Vec<Line>> {
+    let spread = group.auto_tokens?;
+    let [min, median, max] =
+        [spread.min, spread.median, spread.max].map(|n| words::tokens(Some(n)));
+    Some(Line::above(median, if min == max { String::new() } else { format!("{min}-{max}") }))
+}
