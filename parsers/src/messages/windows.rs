@@ -1,11 +1,9 @@
 //! Makes entries of both sides, and tells what is new in the second.
 
-use rustc_hash::FxHashSet;
-
 use super::piece::{Part, Piece, Speaker};
 use crate::model::Call;
 use crate::model::SourceId;
-use crate::timeline::{Calls, Output};
+use crate::timeline::{Calls, Earlier, Output};
 use crate::{Entries, Origin, Role, Stamp, Window};
 
 /// The windows before and after.
@@ -14,7 +12,7 @@ pub(super) fn build(
     [before, after]: [Vec<Piece>; 2],
     [before_source, after_source]: [SourceId; 2],
 ) -> (Window, Window) {
-    let earlier = Earlier::of(&before);
+    let earlier: Earlier<_, _> = before.iter().flat_map(keys).map(|key| (key, ())).collect();
     let mut window = |pieces: &[Piece], source, earlier| {
         let start = entries.next_id();
         let mut writer = Writer { entries, source, earlier, calls: Calls::default() };
@@ -24,58 +22,51 @@ pub(super) fn build(
     (window(&before, before_source, None), window(&after, after_source, Some(&earlier)))
 }
 
-/// What the first side holds.
-#[derive(Default)]
-struct Earlier<'a> {
-    /// Every line, trimmed.
-    lines: FxHashSet<&'a str>,
-    /// Each call's tool and text.
-    calls: FxHashSet<(&'a str, &'a str)>,
-    outputs: FxHashSet<&'a str>,
+/// What the second side may repeat of the first.
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'a> {
+    /// A line of any text, trimmed.
+    Line(&'a str),
+    Call {
+        tool: &'a str,
+        text: &'a str,
+    },
+    Output(&'a str),
 }
 
-impl<'a> Earlier<'a> {
-    fn of(pieces: &'a [Piece]) -> Self {
-        let mut earlier = Self::default();
-        for piece in pieces {
-            let text = match &piece.part {
-                Part::Prose(_, text) => text,
-                Part::Call { call, .. } => {
-                    earlier.calls.insert((&call.meaning.tool, &call.text));
-                    &call.text
-                }
-                Part::Output { text, .. } => {
-                    earlier.outputs.insert(text);
-                    text
-                }
-                Part::Encrypted(_) => continue,
-            };
-            earlier.lines.extend(text.lines().map(str::trim));
+fn keys(piece: &Piece) -> impl Iterator<Item = Key<'_>> {
+    let (whole, text) = match &piece.part {
+        Part::Prose(_, text) => (None, text.as_str()),
+        Part::Call { call, .. } => {
+            (Some(Key::Call { tool: &call.meaning.tool, text: &call.text }), call.text.as_str())
         }
-        earlier
-    }
+        Part::Output { text, .. } => (Some(Key::Output(text)), text.as_str()),
+        Part::Encrypted(_) => (None, ""),
+    };
+    whole.into_iter().chain(text.lines().map(|line| Key::Line(line.trim())))
+}
 
-    /// Splits a text into runs of old lines and runs of new ones. Blank lines start no run.
-    fn runs<'t>(&self, text: &'t str) -> Vec<Run<'t>> {
-        let mut runs: Vec<Run<'t>> = Vec::new();
-        let (mut start, mut end) = (0, 0);
-        for (lines_above, line) in (0..).zip(text.split_inclusive('\n')) {
-            let at = end;
-            end += line.len();
-            if line.trim().is_empty() {
-                continue;
-            }
-            let is_old = self.lines.contains(line.trim());
-            match runs.last_mut() {
-                Some(run) if run.is_old == is_old => run.text = &text[start..end],
-                _ => {
-                    start = at;
-                    runs.push(Run { text: line, lines_above, is_old });
-                }
+/// Splits a text into runs of old lines and runs of new ones. Blank lines start no run.
+fn runs<'t>(earlier: &Earlier<Key<'_>, ()>, text: &'t str) -> Vec<Run<'t>> {
+    let mut runs: Vec<Run<'t>> = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
+    for (lines_above, line) in (0..).zip(text.split_inclusive('\n')) {
+        let at = end;
+        end += line.len();
+        if line.trim().is_empty() {
+            continue;
+        }
+        let is_old = earlier.had(&Key::Line(line.trim()));
+        match runs.last_mut() {
+            Some(run) if run.is_old == is_old => run.text = &text[start..end],
+            _ => {
+                start = at;
+                runs.push(Run { text: line, lines_above, is_old });
             }
         }
-        runs
     }
+    runs
 }
 
 struct Run<'a> {
@@ -88,7 +79,7 @@ struct Writer<'a> {
     entries: &'a mut Entries,
     source: SourceId,
     /// `None` while the first side is written.
-    earlier: Option<&'a Earlier<'a>>,
+    earlier: Option<&'a Earlier<Key<'a>, ()>>,
     calls: Calls,
 }
 
@@ -101,7 +92,8 @@ impl Writer<'_> {
                 let call = Call { text: text.clone(), meaning: meaning.clone() };
                 let entry = self.entries.push_call(call, stamp);
                 self.calls.insert(id, entry);
-                if self.earlier.is_some_and(|old| old.calls.contains(&(&*meaning.tool, &**text))) {
+                if self.earlier.is_some_and(|old| old.had(&Key::Call { tool: &meaning.tool, text }))
+                {
                     self.entries.get_mut(entry).origin = Origin::Copy;
                 }
             }
@@ -127,7 +119,7 @@ impl Writer<'_> {
             }
             return;
         };
-        for run in earlier.runs(text) {
+        for run in runs(earlier, text) {
             // The lines of a JSON string are all on one line of the file.
             let below = if speaker == Speaker::Unknown { run.lines_above } else { 0 };
             let stamp = Stamp::new(self.source, stamp.position + below, None);
@@ -142,7 +134,7 @@ impl Writer<'_> {
 
     fn output(&mut self, call_id: &str, failed: bool, text: &str, stamp: Stamp) {
         let call = self.calls.get(call_id);
-        if self.earlier.is_some_and(|old| old.outputs.contains(text)) {
+        if self.earlier.is_some_and(|old| old.had(&Key::Output(text))) {
             let copy = Output::new(call, text, failed).push(self.entries, stamp);
             self.entries.mark_since(copy.start, Origin::Copy);
         } else if call.is_some_and(|call| self.entries[call].origin == Origin::Copy) {

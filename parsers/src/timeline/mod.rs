@@ -8,6 +8,7 @@
 //! | Something joined the context | [`say`](Timeline::say), or [`repeat`](Timeline::repeat) for a copy |
 //! | The context was sent to the model | [`request`](Timeline::request) |
 //! | Context was lost | [`boundary`](Timeline::boundary), then [`cut`](Timeline::cut) |
+//! | The history was written out again | [`Earlier::restate`], to find what it kept |
 //! | The history was rewritten, losing nothing | [`replace`](Timeline::replace) |
 //! | The user went back | [`mark`](Timeline::mark) earlier, then [`end_branch`](Timeline::end_branch) and [`return_to`](Timeline::return_to) |
 //! | Another session was forked off | [`head_copy`](Timeline::head_copy) then, and [`inherit`](Timeline::inherit) after [`end_session`](Timeline::end_session) |
@@ -16,6 +17,7 @@
 //! Nothing here knows a record's format.
 
 mod calls;
+mod restate;
 mod summary;
 mod tasks;
 mod trail;
@@ -25,6 +27,7 @@ use std::iter::successors;
 use std::rc::Rc;
 
 pub(crate) use self::calls::{Calls, Output, Skill};
+pub(crate) use self::restate::Earlier;
 pub(crate) use self::summary::Summary;
 pub(crate) use self::tasks::Tasks;
 use self::trail::Trail;

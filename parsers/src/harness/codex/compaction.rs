@@ -1,13 +1,12 @@
 //! What a `compacted` line does to the history, and the boundary that it makes.
 
-use rustc_hash::FxHashMap;
-
 use super::branch::{Held, Voice};
 use super::identity::Lineage;
 use super::item::{Author, Item};
 use super::line::{Compacted, Metadata};
 use super::replay::{Replay, Unread};
 use super::{budget, message, rebuild};
+use crate::timeline::Earlier;
 use crate::{Boundary, Fidelity, Kind, Origin, Role, Session, Stamp, Trigger};
 
 impl Replay {
@@ -124,16 +123,13 @@ impl Replay {
         stamp: Stamp,
     ) {
         let summary = items.iter().rposition(|(item, _)| carries_summary(item, message));
-        let mut earlier = FxHashMap::<_, Vec<_>>::default();
-        dropped.iter().for_each(|held| earlier.entry(held.fingerprint).or_default().push(held));
-        // Of equal messages, Codex keeps the newest.
-        let mut find = |(index, (item, _)): (usize, &(Item<'_>, Metadata))| {
+        let keys = items.iter().enumerate().map(|(index, (item, _))| {
             let reusable = Some(index) != summary && !is_instructions(item);
-            reusable.then(|| earlier.get_mut(&item.fingerprint())?.pop()).flatten()
-        };
-        let kept: Vec<_> = items.iter().enumerate().rev().map(&mut find).collect();
-        for (index, ((item, metadata), kept)) in
-            items.iter().zip(kept.into_iter().rev()).enumerate()
+            reusable.then(|| item.fingerprint())
+        });
+        let mut earlier: Earlier<_, _> =
+            dropped.iter().map(|held| (held.fingerprint, held)).collect();
+        for (index, ((item, metadata), kept)) in items.iter().zip(earlier.restate(keys)).enumerate()
         {
             let held = match (kept, item) {
                 (Some(held), _) => Some(held.clone()),

@@ -5,13 +5,13 @@ use std::mem;
 use rustc_hash::FxHashMap;
 
 use super::list::Message;
-use super::parts::{ACKNOWLEDGEMENT, Extent, Link, Part, Piece, Pool, Speaker};
+use super::parts::{ACKNOWLEDGEMENT, Extent, Link, Part, Piece, Speaker};
 use super::record::{Draft, Update};
 use super::replay::Replay;
 use crate::model::{Boundary, EntryId, Fidelity, Kind, Origin, Previous, Stamp, Trigger, Window};
 use crate::problem::Severity;
 use crate::read::text::digest;
-use crate::timeline::Summary;
+use crate::timeline::{Earlier, Summary};
 
 /// A message of the new list.
 pub(super) enum Slot {
@@ -60,7 +60,7 @@ pub(super) fn find_summary<'a>(messages: impl Iterator<Item = Option<&'a Draft>>
 
 /// What is known of a rewrite while its messages are written.
 struct Rewrite {
-    pool: Pool,
+    earlier: Earlier<u64, Piece>,
     /// The key of the summary that heads the new list, until that has been written.
     summary: Option<u64>,
     /// The digest and stamp of that summary, if it is a new one.
@@ -80,8 +80,9 @@ impl Replay {
             Slot::Kept(message, _) => message.speaker.map(|_| None),
             Slot::New(draft) => draft.speaker.map(|_| Some(draft)),
         });
-        let (pool, summary) = (self.writer.pool(known), find_summary(visible));
-        let mut rewrite = Rewrite { pool, summary, new_summary: None, said: Window::default() };
+        let earlier = self.writer.earlier(known);
+        let summary = find_summary(visible);
+        let mut rewrite = Rewrite { earlier, summary, new_summary: None, said: Window::default() };
         let is_compression = summary.is_some_and(|key| !self.summaries.contains(&key));
         let restates = is_compression || is_restart && had_conversation;
         let origin = if restates { Origin::Copy } else { Origin::Original };
@@ -192,12 +193,12 @@ impl Replay {
                 rewrite.new_summary = Some((digest([written]), stamp));
                 return self.writer.summary(key, summary, Origin::Original, stamp);
             }
-            let known = rewrite.pool.take(key);
+            let known = rewrite.earlier.claim(&key);
             return known.unwrap_or_else(|| self.writer.summary(key, summary, Origin::Copy, stamp));
         }
         let response = self.responses.get(&link);
         let same = || response.filter(|response| response.key == key).cloned();
-        if let Some(known) = rewrite.pool.take(key).or_else(same) {
+        if let Some(known) = rewrite.earlier.claim(&key).or_else(same) {
             return known;
         }
         let origin = if response.is_some() { Origin::Copy } else { origin };

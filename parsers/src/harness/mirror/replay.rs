@@ -2,14 +2,12 @@
 
 use std::mem;
 
-use rustc_hash::FxHashMap;
-
 use super::message::{Sender, Shown, Writer};
 use super::proto::agent_message::Payload;
 use super::proto::{AgentMessage, Compaction, ContextWindowRecord};
 use crate::model::{EntryId, Fidelity, Kind, Origin, Role, Session, Stamp, Trigger, Window};
 use crate::problem::Problems;
-use crate::timeline::Timeline;
+use crate::timeline::{Earlier, Timeline};
 
 /// How many characters of each tool result the summariser is shown.
 const SUMMARISER_LIMIT: usize = 2000;
@@ -167,10 +165,12 @@ impl Replay {
         recent: &[AgentMessage],
         stamp: Stamp,
     ) -> (Vec<(String, Shown)>, Vec<Sender>) {
-        let mut left: FxHashMap<_, _> =
+        let mut earlier: Earlier<_, _> =
             old.messages.iter().map(|(id, shown)| (id.as_str(), shown)).collect();
-        let keep = |copy: &AgentMessage| {
-            let mut shown = match left.remove(copy.id.as_str()).filter(|_| !copy.id.is_empty()) {
+        let ids = recent.iter().map(|copy| Some(copy.id.as_str()).filter(|id| !id.is_empty()));
+        let originals = earlier.restate(ids);
+        let keep = |(copy, original): (&AgentMessage, Option<&Shown>)| {
+            let mut shown = match original {
                 Some(original) => original.clone(),
                 None => {
                     let shown = self.writer().message(copy, stamp)?;
@@ -181,8 +181,8 @@ impl Replay {
             shown.entries.start = shown.start_when_kept;
             Some((copy.id.clone(), shown))
         };
-        let kept = recent.iter().filter_map(keep).collect();
-        (kept, left.into_values().map(|shown| shown.sender).collect())
+        let kept = recent.iter().zip(originals).filter_map(keep).collect();
+        (kept, earlier.dropped().map(|shown| shown.sender).collect())
     }
 
     /// `None` if nothing is lost: at the start of a session, or when everything fitted in the tail

@@ -16,14 +16,15 @@ pub(super) fn write(
     before: &Window,
     stamp: Stamp,
 ) -> (Kind, Window) {
-    let (mut pool, summary) = (writer.pool(before), summary(history));
+    let mut earlier = writer.earlier(before);
+    let summary = summary(history);
     let (mut kind, mut kept) = (Kind::Prune, Window::default());
     for message in history {
         for part in &message.parts {
             let key = part.key(message.speaker);
             let text = part.text().filter(|_| summary.is_some_and(|own| std::ptr::eq(own, part)));
             let is_stock = part.text() == Some(ACKNOWLEDGEMENT);
-            let known = pool.take(key).filter(|known| {
+            let known = earlier.claim(&key).filter(|known| {
                 let role = &writer.timeline.session.entries[known.entries.start].role;
                 kind == Kind::Prune || !is_stock && *role != Role::Injected
             });

@@ -1,7 +1,7 @@
 //! The parts of a Gemini message, and the tools of Gemini CLI. Qwen Code, its fork, has both too.
 //!
 //! Both harnesses store a history again when they change it. So a [`Writer`] remembers the entries
-//! of each part, and a part that is only restated takes them from a [`Pool`].
+//! of each part, and a part that is only restated claims them through [`Writer::earlier`].
 
 mod text;
 mod tools;
@@ -13,7 +13,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use serde::Deserialize;
 
 pub(in crate::harness) use self::text::{ACKNOWLEDGEMENT, Speaker};
-pub(in crate::harness) use self::writer::{Extent, Link, Piece, Pool, Writer};
+pub(in crate::harness) use self::writer::{Extent, Link, Piece, Writer};
 use crate::read::content::join;
 use crate::read::json::{self, Fields, Raw, Text};
 

@@ -8,7 +8,7 @@ use super::text::{self, SESSION_CONTEXT, Speaker};
 use super::{Part, hash, tools};
 use crate::model::{EntryId, Origin, Role, Stamp, Window};
 use crate::read::text::between;
-use crate::timeline::{Output, Summary, Timeline};
+use crate::timeline::{Earlier, Output, Summary, Timeline};
 
 /// A part that has been written.
 #[derive(Clone)]
@@ -81,16 +81,6 @@ pub(in crate::harness) struct Writer {
     pieces: FxHashMap<EntryId, Piece>,
 }
 
-/// The pieces of a window, each of which can be taken once.
-pub(in crate::harness) struct Pool(FxHashMap<u64, Vec<Piece>>);
-
-impl Pool {
-    /// The newest of equal pieces goes first, since it is the end of a history that is kept.
-    pub fn take(&mut self, key: u64) -> Option<Piece> {
-        self.0.get_mut(&key)?.pop()
-    }
-}
-
 impl Writer {
     pub fn new(timeline: Timeline) -> Self {
         Self { timeline, pieces: FxHashMap::default() }
@@ -159,12 +149,9 @@ impl Writer {
         window.iter().filter_map(|id| self.pieces.get(&id))
     }
 
-    pub fn pool(&self, window: &Window) -> Pool {
-        let mut pool = Pool(FxHashMap::default());
-        for piece in self.pieces(window) {
-            pool.0.entry(piece.key).or_default().push(piece.clone());
-        }
-        pool
+    /// The pieces of a window, for a list that restates it.
+    pub fn earlier(&self, window: &Window) -> Earlier<u64, Piece> {
+        self.pieces(window).map(|piece| (piece.key, piece.clone())).collect()
     }
 
     fn remember(&mut self, key: u64, link: Link, extent: Extent, start: EntryId) -> Piece {
