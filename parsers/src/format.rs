@@ -188,7 +188,7 @@ pub struct StoredSession {
     pub subagent: bool,
     /// The family that it can be read with, and its place among the members.
     pub(crate) family: Option<(Arc<dyn FamilyReader>, usize)>,
-    /// `source` in a form that can be opened, to date a session that was not parsed.
+    /// `source` in a form that can be opened, to date an unparsed session and to hash its files.
     log: Source,
     reader: Box<Reader>,
 }
@@ -257,6 +257,7 @@ impl StoredSession {
         let problems = problems.into_vec();
         for session in &mut sessions {
             session.damaged |= !problems.is_empty();
+            session.store = Some(self.log.clone());
             session.alias = self.alias.clone().filter(|_| session.id == self.id);
         }
         Reading { sessions, problems }

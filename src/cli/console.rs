@@ -9,6 +9,7 @@ use anstream::AutoStream;
 use anyhow::{Context, Result};
 use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use log::{LevelFilter, Log, Metadata, Record};
 
 use crate::inert;
 use crate::output::style::{of_level, paint};
@@ -63,10 +64,18 @@ impl Console {
         self.remark(format_args!("{}: {message}", paint(of_level(level), level)));
     }
 
+    /// From now on, the log of both crates goes to stderr.
+    pub fn show_log(self) {
+        // A program that calls `run` may have a logger of its own.
+        let _ = log::set_logger(Box::leak(Box::new(self)));
+        log::set_max_level(LevelFilter::Debug);
+    }
+
     /// Runs some work, with a progress bar on a terminal once it has taken a second.
     pub fn with_progress<T>(&self, work: impl FnOnce(&ProgressBar) -> T) -> T {
         let bar = ProgressBar::hidden();
-        if !io::stderr().is_terminal() {
+        // The lines of the log would tear the bar.
+        if !io::stderr().is_terminal() || log::max_level() > LevelFilter::Off {
             return work(&bar);
         }
         let template = "{spinner} {bar:30} {pos}/{len} sessions, {elapsed}";
@@ -88,6 +97,20 @@ impl Console {
         bar.finish_and_clear();
         result
     }
+}
+
+impl Log for Console {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.target().starts_with(env!("CARGO_CRATE_NAME"))
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        if self.enabled(record.metadata()) {
+            self.remark(format_args!("debug: {}", inert::line(record.args())));
+        }
+    }
+
+    fn flush(&self) {}
 }
 
 /// A reader that has seen enough and closed the pipe is no error, and does not change the status.

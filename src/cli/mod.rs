@@ -75,6 +75,9 @@ struct Cli {
     /// How many threads to use [default: one for each core]
     #[arg(long, short = 'j', global = true, value_name = "N", help_heading = "Global options")]
     threads: Option<NonZeroUsize>,
+    /// Say on stderr why each file was taken or passed over
+    #[arg(long, short, global = true, help_heading = "Global options")]
+    verbose: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -154,7 +157,10 @@ pub fn run() -> ExitCode {
     if is_hook { ExitCode::SUCCESS } else { ExitCode::from(status as u8) }
 }
 
-fn execute(Cli { command, config, color, threads }: Cli) -> Status {
+fn execute(Cli { command, config, color, threads, verbose }: Cli) -> Status {
+    if verbose {
+        Console::new(color).show_log();
+    }
     let context = Context { console: Console::new(color), config, threads };
     command.run(&context).unwrap_or_else(|error| {
         context.console.error(format_args!("{error:#}"));

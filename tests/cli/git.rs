@@ -276,3 +276,34 @@ fn only_the_longest_snapshot_is_read_with_all_its_chunks() {
         .exits(2)
         .complains("chunk before this one is missing");
 }
+
+#[test]
+fn each_commit_of_a_range_has_the_tree_that_git_gives_it() {
+    let repo = Repo::new();
+    let pruned = session("a", &[CUT]);
+    // fx keeps backups in `pruned` only where that lies beside its log.
+    repo.commit(&[("s/log.jsonl", "{}"), ("runs", "a file")], "first");
+    repo.commit(&[("s/pruned/a.jsonl", &pruned)], "beside the log");
+    repo.git("rm -q s/log.jsonl runs");
+    repo.commit(&[("runs/b.jsonl", &session("b", &[FINE]))], "a folder where a file was");
+    assert_eq!(repo.boundaries("--commits HEAD~3..HEAD"), [1]);
+    repo.git("rm -qr runs");
+    repo.commit(&[("runs", &session("c", &[FINE]))], "and a file again");
+    repo.commit(&[("s/pruned/d.jsonl", &session("d", &[FINE]))], "the log has gone");
+    assert_eq!(repo.boundaries("--commits HEAD~5..HEAD"), [1, 1, 1]);
+    assert_eq!(repo.boundaries("--commits HEAD~5..HEAD s"), [1]);
+}
+
+#[test]
+fn what_any_of_a_ranges_bases_had_is_not_brought_by_a_copy() {
+    let repo = Repo::new();
+    repo.git("branch topic");
+    for id in ["a", "b", "c"] {
+        repo.git("switch -q main");
+        repo.commit(&[("last.jsonl", &session(id, &[CUT]))], "on main");
+        repo.git("switch -q topic");
+        repo.git("merge -q --no-ff --no-edit main");
+        repo.commit(&[(&format!("{id}.jsonl"), &session(id, &[CUT, FINE]))], "a longer copy");
+    }
+    assert_eq!(repo.boundaries("--commits main..topic"), [2, 2, 2]);
+}

@@ -118,3 +118,21 @@ fn a_checkpoints_snapshot_that_is_only_a_pointer_is_not_taken_for_a_short_one() 
     }
     sandbox.run("check runs").exits(2).complains("git lfs pull");
 }
+
+#[test]
+fn verbose_says_why_each_file_was_taken_or_passed_over_and_changes_no_result() {
+    let sandbox = beside_a_clean_session("chat.json", CHAT);
+    sandbox.write("runs/empty.log", "").write("runs/logo.png", POINTER).write("runs/old/a", "x");
+    sandbox.write("runs/notes.md", "Notes").write("runs/.claude/.credentials.json", "{}");
+    let run = sandbox.run("check runs --exclude old --verbose").exits(0);
+    assert_eq!(run.stdout, sandbox.run("check runs --exclude old").omits("debug:").stdout);
+    run.complains("debug: runs/clean.jsonl: taken: it has pi's records")
+        .complains("runs/chat.json: not checked: it is a list of chat messages")
+        .complains("runs/empty.log: passed over: it is empty")
+        .complains("runs/logo.png: passed over: it is not named like a transcript")
+        .complains("runs/old: passed over: it is excluded")
+        .complains("runs/notes.md: passed over: no harness's record")
+        .complains(".credentials.json: passed over: a harness keeps something other");
+    let run = sandbox.run("-v scan runs --harness codex");
+    run.complains("runs/clean.jsonl: passed over: its harness was not asked for");
+}

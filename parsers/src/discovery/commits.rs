@@ -8,15 +8,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::checkpoints::{self, Checkpoints};
-use super::recognise::Outcome;
+use super::outcome::{Outcome, Reason};
 use super::walk::Walk;
 use super::{Discovery, Search};
 use crate::format::Store;
 use crate::source::{Commit, Source};
 use crate::{Boundary, Depth, Git, Harness, Problem, Session, StoredSession};
-
-/// How many digits of a commit's id name it in a location.
-const SHORT: usize = 12;
 
 impl Search<'_> {
     /// Searches the transcripts that a range of commits, such as `main..HEAD`, adds or changes, and
@@ -31,8 +28,14 @@ impl Search<'_> {
     }
 
     fn in_range(&self, git: &Git, range: &str, paths: &[PathBuf]) -> io::Result<Discovery> {
-        let (commits, mut walk) = (git.commits(range, paths)?, self.walk());
-        commits.iter().for_each(|commit| reach_changes(git, commit, &mut walk));
+        let commits = git.commits(range)?;
+        let mut walk = self.walk();
+        for commit in commits.iter().filter(|commit| !commit.has_parents) {
+            let cause = "the clone is shallow, so what this commit changed is not known; \
+                         run `git fetch --unshallow`";
+            walk.fail(Problem::incomplete(commit.short_id(), cause));
+        }
+        reach_changes(git.changed(&commits, paths)?, &mut walk);
         enter_checkpoints(git, &commits, &mut walk)?;
         let Walk { mut outcomes, mut snapshots, .. } = walk.finish();
 
@@ -64,29 +67,39 @@ impl Search<'_> {
     }
 }
 
-fn reach_changes(git: &Git, commit: &Commit, walk: &mut Walk<'_>) {
-    let short = &commit.id[..SHORT];
-    if !commit.has_parents {
-        let cause = "the clone is shallow, so what this commit changed is not known; \
-                     run `git fetch --unshallow`";
-        walk.fail(Problem::incomplete(short, cause));
-    }
-    let Some(tree) = (!commit.changed.is_empty()).then(|| git.tree(short)).flatten() else {
-        return;
-    };
-    for path in &commit.changed {
+fn reach_changes(files: Vec<Source>, walk: &mut Walk<'_>) {
+    for file in files {
         // A database's newest work can be in its log alone.
-        let file = tree.join(path);
-        walk.reach(
-            file.name().strip_suffix("-wal").map_or(file.clone(), |name| file.sibling(name)),
-        );
+        match file.name().strip_suffix("-wal") {
+            Some(database) => walk.reach(file.sibling(database)),
+            None => walk.reach(file),
+        }
+    }
+}
+
+/// Walks one of the commits whole, and of each other only what differs from the next. A branch that
+/// has merged its target many times has as many bases, which are nearly the same.
+fn enter_bases(git: &Git, bases: BTreeSet<&String>, walk: &mut Walk<'_>) {
+    let (ids, trees): (Vec<_>, Vec<_>) =
+        bases.into_iter().filter_map(|id| Some((id.clone(), git.tree(id)?))).unzip();
+    let Some(last) = trees.last() else { return };
+    walk.named(last);
+    let step = |pair: &[String]| Commit {
+        id: pair[0].clone(),
+        parents: vec![pair[1].clone()],
+        has_parents: true,
+        message: String::new(),
+    };
+    let steps: Vec<_> = ids.windows(2).map(step).collect();
+    if !steps.is_empty() {
+        reach_changes(git.changed(&steps, &[]).unwrap_or_default(), walk);
     }
 }
 
 fn enter_checkpoints(git: &Git, commits: &[Commit], walk: &mut Walk<'_>) -> io::Result<()> {
     let mut named = HashMap::new();
     for commit in commits {
-        named.extend(checkpoints::named_in(&commit.message).map(|id| (id, &commit.id[..SHORT])));
+        named.extend(checkpoints::named_in(&commit.message).map(|id| (id, commit.short_id())));
     }
     if named.is_empty() {
         return Ok(());
@@ -108,7 +121,7 @@ struct Versions<'a>(HashMap<&'a str, usize>);
 
 impl<'a> Versions<'a> {
     fn of(commits: &'a [Commit]) -> Self {
-        Self(commits.iter().map(|commit| &commit.id[..SHORT]).zip(0..).collect())
+        Self(commits.iter().map(Commit::short_id).zip(0..).collect())
     }
 
     /// The age of the commit that a location is in, and the path there.
@@ -132,7 +145,13 @@ impl<'a> Versions<'a> {
         for (identity, age) in items.iter().filter_map(version) {
             newest.entry(identity).and_modify(|least| *least = age.min(*least)).or_insert(age);
         }
-        items.retain(|item| version(item).is_none_or(|(identity, age)| newest[&identity] == age));
+        items.retain(|item| {
+            let is_newest = version(item).is_none_or(|(identity, age)| newest[&identity] == age);
+            if !is_newest && let Some((location, _)) = identify(item) {
+                Reason::Superseded.log(location);
+            }
+            is_newest
+        });
     }
 }
 
@@ -151,9 +170,10 @@ impl Known {
         let within: HashSet<_> = commits.iter().map(|commit| &commit.id).collect();
         let parents = commits.iter().flat_map(|commit| &commit.parents);
         let bases: BTreeSet<_> = parents.filter(|id| !within.contains(id)).collect();
+        log::debug!("what follows was there before the range, so its boundaries are left out");
         let search = Search::new(harnesses);
         let mut walk = search.walk();
-        bases.into_iter().filter_map(|id| git.tree(id)).for_each(|tree| walk.named(&tree));
+        enter_bases(git, bases, &mut walk);
         let stored = search.list(walk.finish().outcomes).sessions;
         let sessions = stored.par_iter().flat_map_iter(|own| own.read(Depth::Boundaries).sessions);
         let keys = sessions.flat_map_iter(|Session { harness, id, boundaries, .. }| {

@@ -13,7 +13,8 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::foreign;
-use super::recognise::{Outcome, met_file};
+use super::outcome::{Outcome, Reason};
+use super::recognise::met_file;
 use crate::read::json::{self, Fields, Raw};
 use crate::read::{records, time};
 use crate::source::Source;
@@ -77,7 +78,7 @@ impl Snapshot {
 
     fn outcome(&self) -> Outcome {
         match whole(self.file.clone()).map(met_file) {
-            Ok(Outcome::NoStore) if self.session.is_some() && self.length > 0 => {
+            Ok(Outcome::PassedOver(..)) if self.session.is_some() && self.length > 0 => {
                 match self.file.content() {
                     Ok(_) => Outcome::Unchecked(None, self.file.clone(), foreign::IN_CHECKPOINT),
                     Err(problem) => Outcome::Failed(None, problem),
@@ -126,7 +127,7 @@ impl Snapshots {
                 Some((_, first)) => transcripts.push(first),
                 None if TRANSCRIPTS.contains(&file.name()) => transcripts.push(file),
                 None if DIGESTS.contains(&file.name()) && TRANSCRIPTS.iter().any(is_beside) => {
-                    outcomes.push(Outcome::NoStore);
+                    outcomes.push(Outcome::PassedOver(file, Reason::Digest));
                 }
                 None => others.push(file),
             }
@@ -145,6 +146,7 @@ impl Snapshots {
         sessions.iter_mut().for_each(|all| all.sort_by_key(|own| std::cmp::Reverse(own.length)));
         outcomes.par_extend(sessions.par_iter().map(|all| all[0].outcome()));
         for snapshots in sessions {
+            snapshots[1..].iter().for_each(|shorter| Reason::Superseded.log(&shorter.file));
             let source = snapshots[0].file.path().to_owned();
             self.by_source.insert(source, Checkpointed { snapshots, from: OnceLock::new() });
         }

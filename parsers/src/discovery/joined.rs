@@ -1,6 +1,6 @@
 //! Takes apart a file in which sessions follow each other, of one harness or of several.
 
-use super::recognise::Outcome;
+use super::outcome::Outcome;
 use crate::Problem;
 use crate::format::{Format, Store};
 use crate::harness::FORMATS;

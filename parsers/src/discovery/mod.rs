@@ -6,6 +6,7 @@ mod entire;
 mod family;
 mod foreign;
 mod joined;
+mod outcome;
 mod recognise;
 mod unread;
 mod walk;
@@ -16,9 +17,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use self::family::Family;
-use self::recognise::Outcome;
+use self::outcome::{Outcome, Reason};
 use self::walk::{Exclusion, Walk};
-use crate::format::Uncheckable;
+use crate::format::{Store, Uncheckable};
 use crate::harness::FORMATS;
 use crate::problem::Problems;
 use crate::source::Source;
@@ -36,6 +37,13 @@ pub struct Discovery {
     pub unchecked: Vec<Unchecked>,
     /// The paths that could not be searched or read.
     pub problems: Vec<Problem>,
+}
+
+impl Discovery {
+    fn pass_over(&mut self, file: impl AsRef<Path>, reason: &Reason) {
+        reason.log(file);
+        self.passed_over += 1;
+    }
 }
 
 /// A conversation that cannot show a compaction, or whose harness is not supported.
@@ -102,7 +110,13 @@ impl<'a> Search<'a> {
         let (mut found, mut stores, mut problems) =
             (Discovery::default(), Vec::new(), Problems::default());
         let (mut seen, mut reported) = (HashSet::new(), BTreeSet::new());
-        let mut is_new = |source: &Source| seen.insert(source.real().unwrap_or(source.clone()));
+        let mut is_new = |source: &Source| {
+            let is_new = seen.insert(source.real().unwrap_or(source.clone()));
+            if !is_new {
+                Reason::Met.log(source);
+            }
+            is_new
+        };
         outcomes.retain(|outcome| match outcome {
             Outcome::Found(_, store) => is_new(store.source()),
             Outcome::Unchecked(_, file, _) => is_new(file),
@@ -113,15 +127,38 @@ impl<'a> Search<'a> {
         let has_stores = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Found(..)));
         for outcome in outcomes {
             match outcome {
-                Outcome::Found(harness, store) => stores.push((harness, store)),
-                Outcome::NoStore | Outcome::Excluded => found.passed_over += 1,
-                Outcome::Failed(Some(harness), _) | Outcome::Unchecked(Some(harness), ..)
-                    if !self.harnesses.contains(&harness) => {}
-                Outcome::Unchecked(None, ..) if is_narrowed => found.passed_over += 1,
+                Outcome::Found(harness, store) if self.harnesses.contains(&harness) => {
+                    let by = match store {
+                        Store::File(_) => "records",
+                        Store::Folder(_) => "files",
+                        Store::Database(_) => "tables",
+                    };
+                    log::debug!(
+                        "{}: taken: it has {harness}'s {by}",
+                        store.source().path().display()
+                    );
+                    stores.push((harness, store));
+                }
+                Outcome::Found(_, store) => Reason::OtherHarness.log(store.source()),
+                Outcome::PassedOver(file, reason) => found.pass_over(file, &reason),
+                Outcome::Failed(Some(harness), problem) if !self.harnesses.contains(&harness) => {
+                    Reason::OtherHarness.log(problem.source);
+                }
+                Outcome::Unchecked(Some(harness), file, _)
+                    if !self.harnesses.contains(&harness) =>
+                {
+                    Reason::OtherHarness.log(file);
+                }
+                Outcome::Unchecked(None, file, _) if is_narrowed => {
+                    found.pass_over(file, &Reason::OtherHarness);
+                }
                 Outcome::Unchecked(_, file, Uncheckable { kind, advice }) => {
+                    log::debug!("{}: not checked: it is {kind}", file.path().display());
                     found.unchecked.push(Unchecked { source: file.path().into(), kind, advice });
                 }
-                Outcome::Barred(_) if has_stores => found.passed_over += 1,
+                Outcome::Barred(problem) if has_stores => {
+                    found.pass_over(problem.source, &Reason::Barred);
+                }
                 Outcome::Failed(_, problem) | Outcome::Barred(problem)
                     if reported.insert(problem.clone()) =>
                 {

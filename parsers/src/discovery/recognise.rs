@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::outcome::{Outcome, Reason};
 use super::unread::Name;
 use super::{entire, foreign};
 use crate::format::{Format, Store, Uncheckable};
@@ -14,19 +15,6 @@ use crate::{Harness, Problem, Severity};
 
 /// How many folders above a named path may be the store that it belongs to.
 const FOLDERS_ABOVE: usize = 3;
-
-pub(super) enum Outcome {
-    Found(Harness, Store),
-    /// A zip or tar archive, whose members are still to be searched.
-    Archive(Source),
-    Unchecked(Option<Harness>, Source, Uncheckable),
-    NoStore,
-    Excluded,
-    /// A named file in which a harness keeps something else. A glob over a store names such files
-    /// too, so it is a problem only if no store was found.
-    Barred(Problem),
-    Failed(Option<Harness>, Problem),
-}
 
 fn first_format(test: impl Fn(&dyn Format) -> bool) -> Option<Harness> {
     FORMATS.iter().find(|format| test(**format)).map(|format| format.harness())
@@ -61,9 +49,10 @@ pub(super) fn folder_store(folder: &Source) -> Option<Outcome> {
 
 pub(super) fn met_file(file: Source) -> Outcome {
     let name = Name::of(file.inner_path());
+    let passed_over = |reason| Outcome::PassedOver(file.clone(), reason);
     // A problem is reported if the file's name or place says that it may be a transcript.
     let if_likely = |is_likely: bool, problem: Problem| match expected_by(&file) {
-        None if !is_likely => Outcome::NoStore,
+        None if !is_likely => passed_over(Reason::Unlikely(problem.message)),
         harness => Outcome::Failed(harness, problem),
     };
     match file.metadata() {
@@ -79,11 +68,11 @@ pub(super) fn met_file(file: Source) -> Outcome {
             return if_likely(false, Problem::unreadable(&file, "not a regular file"));
         }
         // An empty file is no store, and the kernel's endless files say that they are empty.
-        Ok(about) if about.length == 0 => return Outcome::NoStore,
+        Ok(about) if about.length == 0 => return passed_over(Reason::Empty),
         Ok(_) => {}
     }
     let outcome = match content_of(&file) {
-        Ok(Content::Archive) if name.is_package() => return Outcome::NoStore,
+        Ok(Content::Archive) if name.is_package() => return passed_over(Reason::Package),
         Ok(content) => recognise(file.clone(), content),
         Err(problem) if problem.severity == Severity::Incomplete => {
             return if_likely(name.may_be_transcript(), problem);
@@ -92,12 +81,15 @@ pub(super) fn met_file(file: Source) -> Outcome {
     };
     match outcome {
         // macOS keeps a file's attributes under the same name after `._`, also in its archives.
-        Ok(Outcome::NoStore) if file.name().starts_with("._") => Outcome::NoStore,
-        Ok(Outcome::NoStore) => {
-            let like =
-                expected_by(&file).map_or("an archive".into(), |own| format!("a {own} store"));
+        Ok(outcome @ Outcome::PassedOver(..)) if !file.name().starts_with("._") => {
+            let harness = expected_by(&file);
+            let like = match harness {
+                Some(harness) => format!("a {harness} store"),
+                None if name.is_archive() => "an archive".into(),
+                None => return outcome,
+            };
             let cause = format!("named like {like}, but not in a known format");
-            if_likely(name.is_archive(), Problem::incomplete(&file, cause))
+            Outcome::Failed(harness, Problem::incomplete(&file, cause))
         }
         Ok(outcome) => outcome,
         Err(problem) => if_likely(file.is_named_json_lines() || name.is_archive(), problem),
@@ -118,10 +110,10 @@ pub(super) fn named_file(path: &Source) -> Outcome {
         }
         (_, Ok(archive @ Outcome::Archive(_))) => archive,
         (Some(folder), _) => folder,
-        (None, Ok(Outcome::NoStore)) if is_empty() => {
+        (None, Ok(Outcome::PassedOver(..))) if is_empty() => {
             Outcome::Failed(None, Problem::unreadable(path, "not a session store: it is empty"))
         }
-        (None, Ok(Outcome::NoStore)) => {
+        (None, Ok(Outcome::PassedOver(..))) => {
             let names: Vec<_> = Harness::all().into_iter().map(Harness::name).collect();
             let cause = format!("not a session store of any of: {}", names.join(", "));
             Outcome::Failed(None, Problem::unreadable(path, cause))
@@ -154,11 +146,14 @@ fn owner(test: impl Fn(&dyn Format) -> bool, foreign: Option<Uncheckable>) -> Op
 
 fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
     let foreign = |kind| Outcome::Unchecked(None, file.clone(), kind);
+    let passed_over = |reason| Outcome::PassedOver(file.clone(), reason);
     Ok(match content {
         Content::Text if let Some(harness) = printed_by(&file) => {
             Outcome::Found(harness, Store::File(file.pinned()?))
         }
-        Content::Text | Content::Other => foreign::by_name(&file).map_or(Outcome::NoStore, foreign),
+        Content::Text | Content::Other if let Some(kind) = foreign::by_name(&file) => foreign(kind),
+        Content::Text => passed_over(Reason::NoRecord),
+        Content::Other => passed_over(Reason::Binary),
         Content::Archive => Outcome::Archive(file.pinned()?),
         Content::Json => {
             let (file, has_reply) = (file.clone().pinned()?, Cell::new(false));
@@ -173,7 +168,7 @@ fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
                 Some(Owner::Foreign(kind)) => foreign(kind),
                 None => ruined_store(&file)
                     .or_else(|| has_reply.get().then(|| foreign(foreign::MESSAGES)))
-                    .unwrap_or(Outcome::NoStore),
+                    .unwrap_or_else(|| passed_over(Reason::NoRecord)),
             }
         }
         Content::Sqlite => {
@@ -187,7 +182,7 @@ fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
                     Err(problem) => Outcome::Failed(Some(format.harness()), problem),
                 },
                 Some(Owner::Foreign(kind)) => foreign(kind),
-                None => Outcome::NoStore,
+                None => passed_over(Reason::NoTable),
             }
         }
     })

@@ -6,9 +6,10 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::entire::Snapshots;
-use super::recognise::{Outcome, enclosing_store, folder_store, is_barred, met_file, named_file};
+use super::outcome::{Outcome, Reason};
+use super::recognise::{enclosing_store, folder_store, is_barred, met_file, named_file};
 use crate::Problem;
-use crate::source::{Kind, Source};
+use crate::source::{Archives, Kind, Source};
 
 pub(super) type Exclusion<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 
@@ -24,6 +25,7 @@ pub(super) struct Walk<'a> {
     visited: HashSet<Source>,
     /// For each folder above a [reached](Self::reach) file, whether its files are looked at.
     above: HashMap<Source, bool>,
+    archives: Archives,
 }
 
 impl<'a> Walk<'a> {
@@ -36,12 +38,13 @@ impl<'a> Walk<'a> {
             links: VecDeque::new(),
             visited: HashSet::new(),
             above: HashMap::new(),
+            archives: Archives::default(),
         }
     }
 
     /// Takes what the user named.
     pub fn named(&mut self, path: &Source) {
-        let path = &path.locate();
+        let path = &self.archives.locate(path);
         if self.excludes(path) {
             return;
         }
@@ -61,17 +64,34 @@ impl<'a> Walk<'a> {
     pub fn reach(&mut self, file: Source) {
         let folders: Vec<_> = file.ancestors().skip(1).collect();
         for folder in folders.into_iter().rev() {
-            let is_open = self.above.get(&folder).copied().unwrap_or_else(|| {
-                !self.excludes(&folder) && !is_barred(&folder) && !self.is_store(&folder)
-            });
+            let is_open = self
+                .above
+                .get(&folder)
+                .copied()
+                .unwrap_or_else(|| !self.leaves_out(&folder) && !self.is_store(&folder));
             self.above.insert(folder, is_open);
             if !is_open {
                 return;
             }
         }
-        if !self.excludes(&file) && !is_barred(&file) && !file.is_dir() {
+        if !self.leaves_out(&file) && !file.is_dir() {
             self.files.push(file);
         }
+    }
+
+    fn leaves_out(&mut self, path: &Source) -> bool {
+        if self.excludes(path) {
+            return true;
+        }
+        let is_barred = is_barred(path);
+        if is_barred {
+            Reason::Barred.log(path);
+        }
+        is_barred
+    }
+
+    fn pass_over(&mut self, file: Source, reason: Reason) {
+        self.outcomes.push(Outcome::PassedOver(file, reason));
     }
 
     pub fn fail(&mut self, problem: Problem) {
@@ -82,7 +102,9 @@ impl<'a> Walk<'a> {
     pub fn excludes(&mut self, path: &Source) -> bool {
         let is_excluded = (self.is_excluded)(path.path())
             || path.inner_path() != path.path() && (self.is_excluded)(path.inner_path());
-        self.outcomes.extend(is_excluded.then_some(Outcome::Excluded));
+        if is_excluded {
+            self.pass_over(path.clone(), Reason::Excluded);
+        }
         is_excluded
     }
 
@@ -97,8 +119,12 @@ impl<'a> Walk<'a> {
         // name, since the name can decide how it is read.
         let mut contents = HashSet::new();
         files.retain(|file| {
-            file.content_id()
-                .is_none_or(|id| contents.insert((id.to_owned(), file.name().to_owned())))
+            let Some(id) = file.content_id() else { return true };
+            let is_new = contents.insert((id.to_owned(), file.name().to_owned()));
+            if !is_new {
+                Reason::SameBytes.log(file);
+            }
+            is_new
         });
         for outcome in files.into_par_iter().map(met_file).collect::<Vec<_>>() {
             match outcome {
@@ -113,9 +139,13 @@ impl<'a> Walk<'a> {
     fn named_archive(&mut self, archive: &Source) {
         let start = self.outcomes.len();
         self.archive(archive);
-        let own = &self.outcomes[start..];
-        if !own.is_empty() && own.iter().all(|outcome| matches!(outcome, Outcome::NoStore)) {
-            self.outcomes.truncate(start);
+        let members = &self.outcomes[start..];
+        if !members.is_empty() && members.iter().all(Outcome::is_no_store) {
+            for member in self.outcomes.drain(start..) {
+                if let Outcome::PassedOver(file, reason) = member {
+                    reason.log(file);
+                }
+            }
             self.fail(Problem::unreadable(archive, "not a session store, nor an archive of one"));
         }
     }
@@ -124,8 +154,9 @@ impl<'a> Walk<'a> {
         let real = archive.real().unwrap_or_else(|| archive.clone());
         // The suffix keeps this apart from the entry that following a link to the archive made.
         if !self.visited.insert(real.with_suffix("!")) {
-            return;
+            return Reason::Met.log(archive);
         }
+        log::debug!("{}: searched as an archive", archive.path().display());
         let start = self.outcomes.len();
         match archive.unpack() {
             Ok((root, problem)) => {
@@ -136,7 +167,9 @@ impl<'a> Walk<'a> {
             }
             Err(problem) => self.fail(problem),
         }
-        self.outcomes.extend((self.outcomes.len() == start).then_some(Outcome::NoStore));
+        if self.outcomes.len() == start {
+            self.pass_over(archive.clone(), Reason::Empty);
+        }
     }
 
     fn walk(&mut self, root: &Source, real_root: &Source) {
@@ -147,9 +180,9 @@ impl<'a> Walk<'a> {
             }
             let barred = is_barred(&path) || real != path && is_barred(&real);
             match kind {
-                Kind::Folder if barred => {}
+                Kind::Folder if barred => Reason::Barred.log(path),
                 Kind::Folder => pending.extend(self.enter(&path, &real)),
-                _ if barred => self.outcomes.push(Outcome::NoStore),
+                _ if barred => self.pass_over(path, Reason::Barred),
                 Kind::Link => self.links.push_back(path),
                 Kind::File | Kind::Special => self.files.push(path),
             }
@@ -164,7 +197,11 @@ impl<'a> Walk<'a> {
     /// What to look at in a folder, last first, each with its real path. There is nothing if the
     /// folder was entered before, or is one store.
     fn enter(&mut self, folder: &Source, real: &Source) -> Vec<(Source, Source, Kind)> {
-        if !self.visited.insert(real.clone()) || self.is_store(folder) {
+        if !self.visited.insert(real.clone()) {
+            Reason::Met.log(folder);
+            return Vec::new();
+        }
+        if self.is_store(folder) {
             return Vec::new();
         }
         let entries = folder.entries().map_err(|error| self.fail(folder.not_listed(error)));
@@ -178,16 +215,20 @@ impl<'a> Walk<'a> {
     fn follow(&mut self, link: Source) {
         let Some(real) = link.real() else { return self.files.push(link) };
         if is_barred(&real) {
-            self.outcomes.push(Outcome::NoStore);
+            self.pass_over(link, Reason::Barred);
         } else if real.is_dir() {
             let home = link.parent().and_then(|folder| folder.real());
-            if !home.is_some_and(|home| home.inner_path().starts_with(real.inner_path())) {
+            if home.is_some_and(|home| home.inner_path().starts_with(real.inner_path())) {
+                Reason::LinkUpward.log(link);
+            } else {
                 self.walk(&link, &real);
             }
         } else if !real.parent().is_some_and(|folder| self.visited.contains(&folder))
             && self.visited.insert(real)
         {
             self.files.push(link);
+        } else {
+            Reason::Met.log(link);
         }
     }
 }

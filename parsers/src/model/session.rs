@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::stamp::Source;
 use super::{Boundary, Entries, EntryId, Harness, SourceId, Stamp, Window};
+use crate::source::{self, Archives};
 use crate::{Location, Place};
 
 /// One conversation, with every branch of it.
@@ -51,6 +52,8 @@ pub struct Session {
     pub members: Vec<Member>,
     /// The times of its first and last record, if it was ruled out unparsed.
     pub(crate) span: Option<[Timestamp; 2]>,
+    /// `source` in a form that can be opened, also where it is in an archive or in git.
+    pub(crate) store: Option<source::Source>,
     sources: Vec<Source>,
 }
 
@@ -124,6 +127,7 @@ impl Session {
             damaged: false,
             members: Vec::new(),
             span: None,
+            store: None,
             sources: Vec::new(),
         }
     }
@@ -178,6 +182,20 @@ impl Session {
         files.sort();
         files.dedup();
         files
+    }
+
+    /// Each of its [`files`](Self::files), with its SHA-256 in hex. That is unknown for a pipe, and
+    /// for a file that can no longer be read.
+    pub fn digests(&self) -> Vec<(&Path, Option<String>)> {
+        let mut archives = Archives::default();
+        let mut digest = |path: &Path| {
+            let file = match &self.store {
+                Some(store) => store.shown_as(path),
+                None => source::Source::new(path),
+            };
+            archives.locate(&file).sha256()
+        };
+        self.files().into_iter().map(|path| (path, digest(path))).collect()
     }
 
     /// The time of the newest entry or boundary that has one.

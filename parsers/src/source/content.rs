@@ -149,7 +149,11 @@ impl Source {
             }
             file => markers.are_in(transcode(self.unpacked(file)?)?),
         };
-        self.stored().and_then(search).unwrap_or(true) || markers.met_torn_end()
+        let may_contain = self.stored().and_then(search).unwrap_or(true) || markers.met_torn_end();
+        if !may_contain {
+            log::debug!("{}: a byte search found no sign of a boundary", self.path.display());
+        }
+        may_contain
     }
 }
 

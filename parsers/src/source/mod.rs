@@ -7,6 +7,7 @@ mod archive;
 mod bytes;
 mod content;
 mod decode;
+mod digest;
 mod git;
 mod markers;
 mod names;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use self::archive::Allowance;
+pub(crate) use self::archive::Archives;
 pub(crate) use self::bytes::read_at;
 use self::bytes::{Bytes, Opened};
 use self::content::Start;
@@ -31,7 +33,7 @@ pub(crate) use self::content::{Content, RECORD_LIMIT, make_room};
 pub(crate) use self::git::Commit;
 pub use self::git::Git;
 pub(crate) use self::part::{Part, Position};
-use self::tree::{Node, Tree};
+use self::tree::{Node, Origin, Tree};
 use crate::{Problem, Severity};
 
 /// A file or folder, which need not exist. A file can be read any number of times.
@@ -213,7 +215,10 @@ impl Source {
 
     /// What the archive that holds it may still unpack to.
     fn allowance(&self) -> Option<&Allowance> {
-        self.within.as_ref()?.0.allowance.as_ref()
+        match &self.within.as_ref()?.0.origin {
+            Origin::Archive(allowance) => Some(allowance),
+            Origin::Git(_) => None,
+        }
     }
 
     /// A file that only needs a step by the user is incomplete. Any other is unreadable.

@@ -1,15 +1,16 @@
 //! The files and folders in an archive or a git commit. No name in it ever reaches the disk.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 use std::{fmt, io};
 
+use rpds::RedBlackTreeMapSync;
+
 use super::archive::Allowance;
 use super::bytes::Opened;
-use super::{Kind, Metadata};
+use super::{Git, Kind, Metadata};
 
 /// The most files and folders that are listed in one tree.
 pub(super) const MOST_ENTRIES: usize = 1_000_000;
@@ -21,20 +22,27 @@ pub(super) struct Tree {
     /// What stands before a member's path when it is shown, such as `run.zip!/` or `main:`.
     pub label: OsString,
     pub root: Node,
-    /// For an archive, what it may still unpack to.
-    pub allowance: Option<Allowance>,
+    pub origin: Origin,
 }
 
-pub(super) type Children = BTreeMap<OsString, Node>;
+pub(super) enum Origin {
+    /// With what it may still unpack to.
+    Archive(Allowance),
+    Git(Git),
+}
+
+/// A copy shares all that it does not change, so a commit's tree costs what the commit changed.
+pub(super) type Children = RedBlackTreeMapSync<OsString, Node>;
 
 /// A folder's children, which are fetched when first needed; or else why they could not be.
 type Listing =
     LazyLock<Result<Children, String>, Box<dyn FnOnce() -> Result<Children, String> + Send>>;
 
+#[derive(Clone)]
 pub(super) enum Node {
     File(Arc<dyn Member>),
     Folder(Children),
-    LazyFolder(Listing),
+    LazyFolder(Arc<Listing>),
     Link(PathBuf),
     /// A device, a pipe or a submodule.
     Special,
@@ -85,10 +93,31 @@ impl Node {
         match self {
             Self::Folder(children) => Ok(children),
             Self::LazyFolder(listing) => {
-                listing.as_ref().map_err(|cause| io::Error::other(&**cause))
+                LazyLock::force(listing).as_ref().map_err(|cause| io::Error::other(&**cause))
             }
             _ => Err(io::ErrorKind::NotADirectory.into()),
         }
+    }
+
+    /// This folder with another node at that path, or with none. As in git, a folder is there
+    /// only while it holds something.
+    pub fn with(&self, path: &Path, node: Option<Self>) -> io::Result<Self> {
+        let mut children = self.children()?.clone();
+        let mut names = path.iter();
+        let name = names.next().ok_or(io::ErrorKind::InvalidInput)?;
+        let below = names.as_path();
+        let child = if below.as_os_str().is_empty() {
+            node
+        } else {
+            let new = Self::Folder(Children::default());
+            let folder = children.get(name).unwrap_or(&new).with(below, node)?;
+            (!folder.children()?.is_empty()).then_some(folder)
+        };
+        match child {
+            Some(child) => children.insert_mut(name.to_owned(), child),
+            None => _ = children.remove_mut(name),
+        }
+        Ok(Self::Folder(children))
     }
 
     /// What a path leads to from this root, and the same path with no link in it. A link cannot

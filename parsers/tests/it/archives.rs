@@ -8,6 +8,7 @@ use flate2::Compression;
 use flate2::write::{DeflateEncoder, GzEncoder};
 use rawzip::{CompressionMethod, ZipArchiveWriter};
 use rusqlite::Connection;
+use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::scratch::{Scratch, read};
@@ -224,4 +225,18 @@ fn a_database_in_an_archive_has_the_finished_transactions_of_its_log_and_no_othe
     assert_eq!(contents(&scratch.write("logged.zip", zip(&members))), whole);
     members.retain(|(name, _)| !name.ends_with("-wal"));
     assert_ne!(contents(&scratch.write("unlogged.zip", zip(&members))), whole);
+}
+
+#[test]
+fn a_member_has_the_digest_of_its_bytes_as_they_are_stored() {
+    let scratch = Scratch::new();
+    let record =
+        r#"{"type":"message","id":"m","parentId":null,"message":{"role":"user","content":"Hi"}}"#;
+    let packed = gzip(&[&pi("a"), record.as_bytes()].concat());
+    let inner = gzip(&tar(&[member("logs/a.jsonl.gz", packed.clone())]));
+    scratch.write("run.zip", zip(&[member("run.tgz", inner)]));
+    let session = scratch.session();
+    let shown = scratch.path("run.zip").display().to_string() + "!/run.tgz!/logs/a.jsonl.gz";
+    let expected = hex::encode(Sha256::digest(packed));
+    assert_eq!(session.digests(), [(Path::new(&shown), Some(expected))]);
 }

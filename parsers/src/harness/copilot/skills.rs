@@ -5,7 +5,6 @@ use sha2::{Digest, Sha256};
 
 use crate::model::{Action, Entries, EntryId, Fidelity, Loader, Role, Stamp};
 use crate::read::json::Fields;
-use crate::read::text::hex;
 use crate::timeline::Timeline;
 
 pub(super) struct Loaded {
@@ -58,7 +57,7 @@ impl Skills {
         stamp: Stamp,
     ) -> Option<EntryId> {
         if let Some(content) = data.text("content") {
-            let digest = hex(&Sha256::digest(&*content));
+            let digest = hex::encode(Sha256::digest(&*content));
             let push = || timeline.session.entries.push(Role::Boilerplate, &content, stamp);
             return Some(*self.bodies.entry(digest).or_insert_with(push));
         }

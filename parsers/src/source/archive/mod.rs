@@ -3,6 +3,7 @@
 mod tar;
 mod zip;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::bytes::{Bytes, Opened};
 use super::decode::{MAGIC, Packing, corrupt, over_limit, unpacked_limit};
-use super::tree::{Children, MOST_ENTRIES, Node, Tree};
+use super::tree::{Children, MOST_ENTRIES, Node, Origin, Tree};
 use super::{Content, Source};
 use crate::Problem;
 
@@ -46,28 +47,46 @@ impl Allowance {
     }
 }
 
-impl Source {
-    /// The path that the user named, which may lead into archives as a location does:
-    /// `run.zip!/logs/a.jsonl`.
-    pub fn locate(&self) -> Self {
-        let text = self.inner_path().to_str().filter(|_| !self.exists()).unwrap_or_default();
+/// The archives that paths have led into. Each is listed once, however many members are named.
+#[derive(Default)]
+pub(crate) struct Archives(HashMap<Source, Option<Source>>);
+
+impl Archives {
+    /// What a path names, which may lead into archives as a location does: `run.zip!/logs/a.jsonl`.
+    pub fn locate(&mut self, path: &Source) -> Source {
+        let Some(text) = path.inner_path().to_str().filter(|text| text.contains('!')) else {
+            return path.clone();
+        };
         // The path of an archive's top folder may have lost its last slash.
         let text = if text.ends_with('!') { format!("{text}/") } else { text.to_owned() };
-        let member = text.rfind(SEPARATOR).and_then(|at| {
-            let archive = self.at(&text[..at]).locate();
-            (archive.is_file() && archive.content() == Ok(Content::Archive)).then_some(())?;
-            Some(archive.unpack().ok()?.0.join(&text[at + SEPARATOR.len()..]))
-        });
-        member.unwrap_or_else(|| self.clone())
+        if !path.exists()
+            && let Some((archive, member)) = text.rsplit_once(SEPARATOR)
+            && let Some(top) = self.top_folder(path.at(archive))
+        {
+            return top.join(member);
+        }
+        path.clone()
     }
 
+    fn top_folder(&mut self, path: Source) -> Option<Source> {
+        let archive = self.locate(&path);
+        let list = || {
+            let is_archive = archive.is_file() && archive.content() == Ok(Content::Archive);
+            if is_archive { archive.unpack().ok().map(|(top, _)| top) } else { None }
+        };
+        self.0.entry(path).or_insert_with(list).clone()
+    }
+}
+
+impl Source {
     /// The top folder of this archive, and the problem that left some of its members out, if any.
     pub fn unpack(&self) -> Result<(Self, Option<Problem>), Problem> {
         let mut members = Members::default();
         let (allowance, end) = self.list_members(&mut members).map_err(|e| self.failed(e))?;
         let mut label = self.path.clone().into_os_string();
         label.push(SEPARATOR);
-        let tree = Tree { label, root: Node::Folder(members.root), allowance: Some(allowance) };
+        let tree =
+            Tree { label, root: Node::Folder(members.root), origin: Origin::Archive(allowance) };
         Ok((Self::root_of(tree), end.err().map(|error| self.failed(error))))
     }
 
@@ -138,11 +157,12 @@ impl Members {
                     return Err(io::Error::other(format!("it has over {MOST_ENTRIES} members")));
                 }
                 // Unpacking would overwrite the earlier member, which must not go unread.
-                if let Some(earlier) = folder.insert(name.into(), Node::Folder(Children::new())) {
+                if let Some(earlier) = folder.get(name).cloned() {
                     let mut aside = OsString::from(format!("~{}~", self.count));
                     aside.push(name);
-                    folder.insert(aside, earlier);
+                    folder.insert_mut(aside, earlier);
                 }
+                folder.insert_mut(name.into(), Node::Folder(Children::default()));
             }
             match folder.get_mut(name) {
                 Some(place) if !is_folder => {

@@ -30,7 +30,7 @@ pub(super) fn list(bytes: Bytes, holder: &Holder, members: &mut Members) -> io::
         end = start.saturating_add(header.entry_size().unwrap_or(0));
         let target = entry.link_name_bytes().unwrap_or_default();
         let node = match header.entry_type() {
-            EntryType::Directory => Node::Folder(Children::new()),
+            EntryType::Directory => Node::Folder(Children::default()),
             EntryType::Symlink => Node::Link(String::from_utf8_lossy(&target).into_owned().into()),
             EntryType::Link => members.file(&target).unwrap_or(Node::Special),
             EntryType::XGlobalHeader => continue,

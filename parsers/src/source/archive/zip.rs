@@ -36,7 +36,7 @@ pub(super) fn list(
     while let Some(entry) = entries.next_entry().map_err(corrupt)? {
         let path = entry.file_path().as_bytes();
         if matches!(path.last(), Some(b'/' | b'\\')) {
-            members.add(path, Node::Folder(Children::new()))?;
+            members.add(path, Node::Folder(Children::default()))?;
             continue;
         }
         allowance.spend(entry.uncompressed_size_hint())?;

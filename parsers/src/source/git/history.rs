@@ -1,11 +1,11 @@
-//! The commits of a range, what they change, and the repository's refs.
+//! The commits of a range, and the repository's refs.
 
-use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::io;
-use std::path::PathBuf;
 
-use super::{Git, name_of, process};
+use super::Git;
+
+/// How many digits of a commit's id name it in a location.
+const SHORT: usize = 12;
 
 #[derive(Debug)]
 pub(crate) struct Commit {
@@ -14,59 +14,30 @@ pub(crate) struct Commit {
     /// Whether the repository has all its parents, which a shallow clone may not.
     pub has_parents: bool,
     pub message: String,
-    /// The files that it adds or changes. For a merge, those that differ from every parent's.
-    pub changed: Vec<PathBuf>,
+}
+
+impl Commit {
+    pub fn short_id(&self) -> &str {
+        &self.id[..SHORT]
+    }
 }
 
 impl Git {
-    /// The commits of a range, each before its parents. Only changes under `paths` are listed,
-    /// unless there are none.
-    pub(crate) fn commits(&self, range: &str, paths: &[PathBuf]) -> io::Result<Vec<Commit>> {
+    /// The commits of a range, each before its parents.
+    pub(crate) fn commits(&self, range: &str) -> io::Result<Vec<Commit>> {
         // Of `A...B`, the commits that only A has are not B's work.
         let list = ["rev-list", "--topo-order", "--right-only", "--end-of-options", range, "--"];
-        let mut commits = Vec::new();
-        for id in self.run(&list)?.lines() {
-            let text = String::from_utf8_lossy(&self.read(id)?).into_owned();
-            let (header, message) = text.split_once("\n\n").unwrap_or((&text, ""));
-            let parents = header.lines().filter_map(|line| line.strip_prefix("parent "));
-            let parents: Vec<_> = parents.map(str::to_owned).collect();
-            let has_parents = parents.iter().all(|parent| self.resolve(parent).is_some());
-            let (id, message) = (id.to_owned(), message.to_owned());
-            commits.push(Commit { id, parents, has_parents, message, changed: Vec::new() });
-        }
-        let mut changes = self.changes(&commits, paths)?;
-        for commit in &mut commits {
-            commit.changed = changes.remove(&commit.id).unwrap_or_default();
-        }
-        Ok(commits)
+        self.run(&list)?.lines().map(|id| self.commit(id)).collect()
     }
 
-    fn changes(
-        &self,
-        commits: &[Commit],
-        paths: &[PathBuf],
-    ) -> io::Result<HashMap<String, Vec<PathBuf>>> {
-        // The parents are spelled out, since at a shallow clone's edge git pretends there are none.
-        let line = |commit: &Commit| {
-            commit.parents.iter().fold(commit.id.clone(), |line, id| line + " " + id) + "\n"
-        };
-        let input: String = commits.iter().filter(|commit| commit.has_parents).map(line).collect();
-        let options = "diff-tree --stdin --root -r -c --raw -z --no-renames --diff-filter=d --";
-        let arguments =
-            options.split(' ').map(OsStr::new).chain(paths.iter().map(|p| p.as_os_str()));
-        let output = process::run(self.folder(), arguments, &input)?;
-        // A commit's id is followed by two fields for each file: `:` with its modes, and its path.
-        let (mut fields, mut commit) = (output.split(|&byte| byte == 0), String::new());
-        let mut changes = HashMap::<_, Vec<_>>::new();
-        while let Some(field) = fields.next() {
-            if field.starts_with(b":") {
-                let path = fields.next().map(|path| PathBuf::from(name_of(path)));
-                changes.entry(commit.clone()).or_default().extend(path);
-            } else {
-                commit = String::from_utf8_lossy(field).into_owned();
-            }
-        }
-        Ok(changes)
+    /// The parents are read from the object, since at a shallow edge git pretends there are none.
+    fn commit(&self, id: &str) -> io::Result<Commit> {
+        let text = String::from_utf8_lossy(&self.read(id)?).into_owned();
+        let (header, message) = text.split_once("\n\n").unwrap_or((&text, ""));
+        let parents = header.lines().filter_map(|line| line.strip_prefix("parent "));
+        let parents: Vec<_> = parents.map(str::to_owned).collect();
+        let has_parents = parents.iter().all(|parent| self.resolve(parent).is_some());
+        Ok(Commit { id: id.to_owned(), parents, has_parents, message: message.to_owned() })
     }
 
     /// The whole names of the refs that fit those patterns, sorted.

@@ -1,5 +1,6 @@
 //! Reads a git repository through the `git` program, with no checkout.
 
+mod changes;
 mod history;
 mod process;
 mod tree;

@@ -1,6 +1,5 @@
 //! A commit's files, of which a folder is fetched only when something in it is asked for.
 
-use std::fmt::Write;
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -10,14 +9,22 @@ use super::{Git, name_of};
 use crate::Problem;
 use crate::source::Source;
 use crate::source::bytes::Opened;
-use crate::source::tree::{Children, MOST_ENTRIES, Member, Node, Tree};
+use crate::source::tree::{Children, MOST_ENTRIES, Member, Node, Origin, Tree};
 
 impl Git {
     /// The top folder of a revision. Its files are shown as `git show` takes them: `revision:path`.
     pub(crate) fn tree(&self, revision: &str) -> Option<Source> {
+        Some(self.labelled(revision, self.root(revision)?))
+    }
+
+    pub(super) fn root(&self, revision: &str) -> Option<Node> {
         let id = self.resolve(&format!("{revision}^{{tree}}"))?;
-        let root = self.lazy_folder(id, Arc::default());
-        Some(Source::root_of(Tree { label: format!("{revision}:").into(), root, allowance: None }))
+        Some(self.lazy_folder(id, Arc::default()))
+    }
+
+    pub(super) fn labelled(&self, revision: &str, root: Node) -> Source {
+        let label = format!("{revision}:").into();
+        Source::root_of(Tree { label, root, origin: Origin::Git(self.clone()) })
     }
 
     /// What `REV` or `REV:PATH` names. As in git, a path is from the top unless it starts with `.`.
@@ -47,7 +54,7 @@ impl Git {
     fn lazy_folder(&self, id: String, listed: Arc<AtomicUsize>) -> Node {
         let git = self.clone();
         let list = move || git.children(&id, &listed).map_err(|error| error.to_string());
-        Node::LazyFolder(LazyLock::new(Box::new(list)))
+        Node::LazyFolder(Arc::new(LazyLock::new(Box::new(list))))
     }
 
     /// Each entry of a tree is a mode, a space, a name, a NUL and an id in binary.
@@ -55,30 +62,33 @@ impl Git {
         if listed.load(Ordering::Relaxed) > MOST_ENTRIES {
             return Err(io::Error::other(format!("the commit has over {MOST_ENTRIES} files")));
         }
-        let (content, mut children) = (self.read(tree)?, Children::new());
+        let content = self.read(tree)?;
+        let mut children = Children::default();
         let mut rest = &content[..];
         while !rest.is_empty() {
             let corrupt = || io::Error::other("git's record of it is corrupt");
             let (mode, after) = split_at_byte(rest, b' ').ok_or_else(corrupt)?;
             let (name, after) = split_at_byte(after, 0).ok_or_else(corrupt)?;
             let (id, after) = after.split_at_checked(tree.len() / 2).ok_or_else(corrupt)?;
-            let id = id.iter().fold(String::new(), |mut hex, byte| {
-                let _ = write!(hex, "{byte:02x}");
-                hex
-            });
+            let id = hex::encode(id);
             let node = match mode {
                 b"40000" | b"040000" => self.lazy_folder(id, Arc::clone(listed)),
-                b"120000" => {
-                    self.read(&id).map_or(Node::Special, |to| Node::Link(name_of(&to).into()))
-                }
-                b"160000" => Node::Special,
-                _ => Node::File(Arc::new(Blob { git: self.clone(), id, length: OnceLock::new() })),
+                _ => self.leaf(mode, id),
             };
-            children.insert(name_of(name), node);
+            children.insert_mut(name_of(name), node);
             rest = after;
         }
-        listed.fetch_add(children.len(), Ordering::Relaxed);
+        listed.fetch_add(children.size(), Ordering::Relaxed);
         Ok(children)
+    }
+
+    /// An entry that is no folder.
+    pub(super) fn leaf(&self, mode: &[u8], id: String) -> Node {
+        match mode {
+            b"120000" => self.read(&id).map_or(Node::Special, |to| Node::Link(name_of(&to).into())),
+            b"160000" => Node::Special,
+            _ => Node::File(Arc::new(Blob { git: self.clone(), id, length: OnceLock::new() })),
+        }
     }
 }
 

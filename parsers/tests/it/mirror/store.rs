@@ -65,7 +65,7 @@ impl Store {
     /// to the table of prompts, and each `recent { sequence: N }` becomes a copy of that row.
     pub fn row(mut self, text: &str) -> Self {
         let (session, sequence) = (self.lineage.last().unwrap(), self.history.len() + 1);
-        let id = format!("{:.32}", hex(&Sha256::digest(format!("{session}{sequence}"))));
+        let id = format!("{:.32}", hex::encode(Sha256::digest(format!("{session}{sequence}"))));
         let schema = descriptors().get_message_by_name("mirror.agent.v1.AgentMessage").unwrap();
         let text = format!("sequence: {sequence} id: '{id}'\n{text}");
         let mut row = DynamicMessage::parse_text_format(schema, &text).unwrap();
@@ -141,8 +141,4 @@ impl Store {
 
 fn member<'a>(message: &'a mut DynamicMessage, name: &str) -> Option<&'a mut DynamicMessage> {
     message.has_field_by_name(name).then(|| message.get_field_by_name_mut(name))??.as_message_mut()
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -6,7 +6,6 @@ use std::io::{BufReader, Read};
 
 use rustc_hash::FxHashMap;
 
-use crate::read::text::hex;
 use crate::source::Source;
 
 const LONGEST_BODY: usize = 4096;
@@ -28,5 +27,5 @@ fn record(pack: &mut impl Read) -> Option<(String, String)> {
     let length = u32::from_le_bytes(*rest.first_chunk()?) as usize;
     let mut body = (length <= LONGEST_BODY).then(|| vec![0; length])?;
     pack.read_exact(&mut body).ok()?;
-    Some((hex(hash), String::from_utf8_lossy(&body).into_owned()))
+    Some((hex::encode(hash), String::from_utf8_lossy(&body).into_owned()))
 }
