@@ -40,12 +40,19 @@ type Spans = Vec<Range<usize>>;
 /// cases are spelled out, because the search is only vectorised for exact text. It stops wherever
 /// a cue's first three bytes stand, so each starts with a rare three. Cues that are 16
 /// apart share one filter, and in this order such pairs let little else through.
-static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let cues = "oken,OKEN,key,Key,KEY,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,uth,UTH,psk,PSK,_PAT,\
                 bearer,Bearer,BEARER,edential,EDENTIAL,_pw,_PW,\tFALSE\t/,\tTRUE\t/, --user, -p, -P,\
                 Private-L,:\\/,://,kie,KIE,:\\\\,TIFIED,tified,SESSI,SecureS,&sig, -u, -b , -a ";
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(cues.split(',')).ok()
+    fixed_matcher(cues.split(','))
 });
+
+/// A matcher for patterns that are part of the program. Going on without it would mask nothing.
+#[expect(clippy::expect_used, reason = "only size can fail a build, and every test builds these")]
+fn fixed_matcher(patterns: impl IntoIterator<Item = &'static str>) -> AhoCorasick {
+    let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns);
+    built.expect("a few short patterns make a matcher")
+}
 
 /// What the words and punctuation of one text show to be credentials.
 #[derive(Debug, Default)]
@@ -133,13 +140,23 @@ impl Secrets {
         let text = unescaped.as_ref().map_or(text, |plain| &plain.text);
         let mut spans = labelled(text);
         spans.extend(shape::keys(text));
-        spans.extend(self.searcher().iter().flat_map(|own| own.find_iter(text)).map(|m| m.range()));
+        spans.extend(self.occurrences(text));
         for plain in unescaped.iter().chain(&colourless) {
             spans.iter_mut().for_each(|span| *span = plain.original(span.clone()));
         }
         merged(spans)
     }
 
+    /// Where the text has a known value. With no matcher, each value is searched for in turn.
+    fn occurrences(&self, text: &str) -> Spans {
+        if let Some(searcher) = self.searcher() {
+            return searcher.find_iter(text).map(|found| found.range()).collect();
+        }
+        let found = self.values().flat_map(|value| text.match_indices(value));
+        found.map(|(at, value)| at..at + value.len()).collect()
+    }
+
+    /// `None` if there are no values, or too many for one matcher.
     fn searcher(&self) -> &Option<AhoCorasick> {
         self.searcher.get_or_init(|| {
             let mut builder = AhoCorasick::builder();
@@ -156,7 +173,7 @@ fn labelled(text: &str) -> Spans {
 }
 
 fn next_cue(text: &str, from: usize) -> Option<Match> {
-    CUES.as_ref()?.find(Input::new(text).range(from..))
+    CUES.find(Input::new(text).range(from..))
 }
 
 fn labelled_from(text: &str, mut next: Option<Match>) -> Spans {

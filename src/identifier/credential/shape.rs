@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, Input};
 
+use super::fixed_matcher;
 use crate::identifier::opaque::{has_letter_and_digit, is_hex, is_random, is_uuid};
 use crate::identifier::word::is_among;
 
@@ -28,12 +29,7 @@ const KEY_STARTS: [u16; KEY_PREFIXES.len()] = {
     starts
 };
 
-static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .match_kind(aho_corasick::MatchKind::LeftmostFirst)
-        .build(KEY_PREFIXES)
-        .ok()
-});
+static PREFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| fixed_matcher(KEY_PREFIXES));
 
 const fn start_of(word: &str) -> u16 {
     match word.as_bytes() {
@@ -58,7 +54,7 @@ pub(super) fn keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
     std::iter::from_fn(move || {
         loop {
-            let prefix = PREFIXES.as_ref()?.find(Input::new(text).range(from..))?;
+            let prefix = PREFIXES.find(Input::new(text).range(from..))?;
             let (before, rest) = text.split_at(prefix.start());
             from = prefix.end();
             let is_escape = before.bytes().nth_back(2) == Some(b'%');

@@ -303,6 +303,15 @@ fn a_labelled_value_is_masked_elsewhere_unless_it_is_an_ordinary_word() {
     assert_eq!(replace(text, secrets.spans(text)), "postgres takes [masked]");
 }
 
+#[test]
+fn known_values_are_masked_even_if_their_matcher_could_not_be_built() {
+    let mut secrets = Secrets::default();
+    secrets.learn(Labelled::of("API_KEY=tulips42\nDB_PASSWORD=tulips42x9"));
+    secrets.searcher = OnceLock::from(None);
+    let text = "try tulips42x9, then tulips42";
+    assert_eq!(replace(text, secrets.spans(text)), "try [masked], then [masked]");
+}
+
 proptest::proptest! {
     #![proptest_config(proptest::test_runner::Config {
         cases: 2000,
