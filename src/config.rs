@@ -13,7 +13,8 @@ use toml::Spanned;
 
 use crate::inert;
 use crate::report::Level;
-use crate::{Settings, SkillNeedles, suggest};
+use crate::settings::SkillNeedles;
+use crate::{Settings, suggest};
 
 const FILE_NAME: &str = "compaudit.toml";
 

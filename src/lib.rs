@@ -10,7 +10,9 @@
 //!   its summary cut an id short.
 //!
 //! [`parsers`] finds and reads the harnesses' stores, and [`scan`] turns what it found into a
-//! [`Report`](report::Report). Nothing here changes a store or uses the network.
+//! [`Report`](report::Report), as [`audit()`] does sessions that have already been read. [`recovery`]
+//! and [`recall`](mod@recall) hand an agent back what it lost, and [`compare`] sets two reports side by side.
+//! Nothing here changes a store or uses the network.
 //!
 //! ```
 //! use compaudit::parsers::{Harness, discover};
@@ -35,6 +37,9 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+// Only `index` reads a session's text. The list is in `clippy.toml`.
+#![warn(clippy::disallowed_methods)]
+
 mod atomic;
 mod audit;
 #[doc(hidden)]
@@ -50,6 +55,7 @@ mod hook;
 mod identifier;
 mod index;
 mod inert;
+mod location;
 mod numerals;
 mod output;
 mod private;
@@ -59,14 +65,13 @@ pub mod report;
 mod rules;
 mod scan;
 mod settings;
+mod skill_name;
 mod suggest;
 mod threads;
 mod trace;
 
 pub use compaudit_parsers as parsers;
 pub use identifier::{Extractor, ExtractorError, Identifier};
-pub use index::{KnownIds, Repository};
 pub use report::Rule;
 pub use scan::{Selection, audit, scan};
-pub use settings::{Detail, Levels, Settings, SkillNeedles};
-pub use trace::trace;
+pub use settings::{Detail, Settings};

@@ -13,6 +13,7 @@ use crate::read::seams::Seams;
 use crate::read::span;
 use crate::source::Source;
 use crate::source::sqlite::Database;
+use crate::timeline::note_changes;
 use crate::{Boundary, Harness, Problem, Session};
 
 /// The home folder and the variables that decide where stores are.
@@ -256,6 +257,7 @@ impl StoredSession {
         let mut sessions = problems.note(read).unwrap_or_default();
         let problems = problems.into_vec();
         for session in &mut sessions {
+            note_changes(session);
             session.damaged |= !problems.is_empty();
             session.store = Some(self.log.clone());
             session.alias = self.alias.clone().filter(|_| session.id == self.id);

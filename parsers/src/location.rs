@@ -14,7 +14,6 @@ pub struct Location<'a> {
 
 /// A place within a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Place {
     /// The file as a whole.
     File,

@@ -21,7 +21,6 @@ pub struct Problem {
 
 /// How much of the audit a problem costs, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Severity {
     /// A record is damaged. Every whole record was still read.
     Damaged,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::fate::Fates;
 use super::files::Files;
-use super::{Damage, Reach, Scope};
+use super::{Damage, Scope};
 use crate::index::is_citing;
 use crate::report::{Aftermath, FailedCall, FailedOn, Fate, Quote};
 
@@ -13,21 +13,26 @@ const NEXT_MESSAGES: usize = 3;
 const MESSAGE_CHARACTERS: usize = 240;
 
 pub(super) fn of(scope: &Scope<'_>, fates: &Fates, damage: &[Damage], files: &Files) -> Aftermath {
-    let typed =
-        scope.sequel.entries.iter().filter(|&&id| scope.session.entries[id].role == Role::User);
-    let quote = |&id: &EntryId| Quote {
-        text: scope.index.opening(id, MESSAGE_CHARACTERS),
-        location: scope.index.locate(id),
-        order: id.index(),
-    };
-    let wanted = if scope.reach == Reach::Full { usize::MAX } else { NEXT_MESSAGES };
-    let mut messages = typed.take(wanted).map(quote);
     Aftermath {
         returned: returned(scope, fates),
         failed_calls: failed_calls(scope, damage, files),
-        next_messages: messages.by_ref().take(NEXT_MESSAGES).collect(),
-        later_messages: messages.collect(),
+        next_messages: messages(scope).take(NEXT_MESSAGES).map(|id| quote(scope, id)).collect(),
+        later_messages: Vec::new(),
     }
+}
+
+/// The user's messages after the next few.
+pub(super) fn later_messages(scope: &Scope<'_>) -> Vec<Quote> {
+    messages(scope).skip(NEXT_MESSAGES).map(|id| quote(scope, id)).collect()
+}
+
+fn messages(scope: &Scope<'_>) -> impl Iterator<Item = EntryId> {
+    scope.sequel.entries.iter().copied().filter(|&id| scope.session.entries[id].role == Role::User)
+}
+
+fn quote(scope: &Scope<'_>, id: EntryId) -> Quote {
+    let text = scope.index.opening(id, MESSAGE_CHARACTERS);
+    Quote { text, location: scope.index.locate(id), order: id.index() }
 }
 
 fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {

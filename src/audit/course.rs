@@ -1,6 +1,6 @@
 //! How a compaction itself went: how much it replaced, and what came between it and the last.
 
-use compaudit_parsers::{EntryId, Fidelity, Kind, Origin, Trigger, Window};
+use compaudit_parsers::{Fidelity, Kind, Origin, Trigger};
 use rustc_hash::FxHashSet;
 
 use super::Scope;
@@ -20,16 +20,16 @@ pub(crate) struct Course {
 }
 
 pub(super) fn of(scope: &Scope<'_>) -> Course {
-    let (entries, boundary) = (&scope.session.entries, scope.boundary);
-    let bytes = |window: &Window, wanted: &dyn Fn(EntryId) -> bool| -> usize {
-        let counted = window.iter().filter(|&id| is_counting(&entries[id]) && wanted(id));
-        counted.map(|id| entries[id].bytes()).sum()
-    };
-    let is_kept = |id| scope.before.has_entry(id) || entries[id].origin == Origin::Copy;
+    let entries = &scope.session.entries;
+    let kept = scope.after.entries.iter().filter_map(|sent| {
+        let entry = &entries[sent.id];
+        let is_kept = sent.was_before || entry.origin == Origin::Copy;
+        (is_kept && is_counting(entry)).then(|| entry.bytes())
+    });
     let second = directly_follows(scope.index, scope.position);
     Course {
-        dropped_bytes: scope.before.bytes.saturating_sub(bytes(&boundary.after, &is_kept)),
-        hit_length_limit: boundary.hit_length_limit,
+        dropped_bytes: scope.before.bytes.saturating_sub(kept.sum()),
+        hit_length_limit: scope.boundary.hit_length_limit,
         is_third_in_a_row: second.and_then(|own| directly_follows(scope.index, own)).is_some(),
     }
 }

@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
-use compaudit_parsers::{EntryId, Kind, Role};
+use compaudit_parsers::{EntryId, Kind, Problem, Role, Severity};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Damage, Form, damage_at};
+use super::{Auditor, Damage, Form};
 use crate::Settings;
 use crate::identifier::credential::MASK;
 use crate::identifier::{Class, opaque};
@@ -23,7 +23,7 @@ const SHORTEST_PIECE: usize = 6;
 pub(crate) struct DamagedIds {
     all: Vec<DamagedId>,
     /// Finds the spellings and their pieces.
-    pieces: Option<AhoCorasick>,
+    pieces: AhoCorasick,
     /// The place in `all` of each piece's spelling.
     owners: Vec<usize>,
 }
@@ -36,32 +36,46 @@ pub(crate) struct DamagedId {
 
 impl DamagedIds {
     /// Those of each summary on the branch that ends at that boundary.
-    pub fn on_branch(index: &Index<'_>, last: Option<usize>, settings: &Settings) -> Self {
+    pub fn on_branch(
+        index: &Index<'_>,
+        last: Option<usize>,
+        settings: &Settings,
+    ) -> Result<Self, Problem> {
         let summaries = branch(index.session, last).filter(|(_, own)| own.kind == Kind::Summary);
         let positions: Vec<_> = summaries.map(|(position, _)| position).collect();
-        let of_summary = |&position: &usize| {
-            let damage = damage_at(index, position, settings).into_iter();
-            let spelled = damage.filter(|damage| damage.spelling != MASK);
-            spelled.map(move |damage| DamagedId { damage, position })
-        };
-        let mut all: Vec<_> = positions.par_iter().rev().flat_map_iter(of_summary).collect();
+        let auditor = Auditor::new(index, settings);
+        let of_summary = |&position: &usize| Ok((position, auditor.damage(position)?));
+        let summaries: Vec<_> =
+            positions.par_iter().rev().map(of_summary).collect::<Result<_, Problem>>()?;
+        let mut all = Vec::new();
+        for (position, damage) in summaries {
+            let spelled = damage.into_iter().filter(|damage| damage.spelling != MASK);
+            all.extend(spelled.map(|damage| DamagedId { damage, position }));
+        }
         drop_confirmed(&mut all, index);
         let (owners, pieces): (Vec<_>, Vec<_>) = (all.iter().enumerate())
             .flat_map(|(place, own)| own.pieces(index).into_iter().map(move |piece| (place, piece)))
             .unzip();
-        let pieces = AhoCorasick::builder().ascii_case_insensitive(true).build(pieces).ok();
-        Self { all, pieces, owners }
+        let pieces =
+            AhoCorasick::builder().ascii_case_insensitive(true).build(pieces).map_err(|error| {
+                let cause = format!("its damaged ids cannot be searched for: {error}");
+                Problem::new(Severity::Unreadable, &index.session.source, cause)
+            })?;
+        Ok(Self { all, pieces, owners })
     }
 
     /// Each place where a text has one, in order. A whole id is not taken for its own cut start.
     pub fn find(&self, text: &str) -> Vec<(Range<usize>, &DamagedId)> {
+        if self.all.is_empty() {
+            return Vec::new();
+        }
         let continues = |mut beside: &mut dyn Iterator<Item = char>| {
             let mut beside = (&mut beside).take(2).skip_while(|&c| c == '-');
             beside.next().is_some_and(|c| c.is_ascii_alphanumeric())
         };
-        let pieces = self.pieces.iter().filter(|_| !self.all.is_empty());
-        let matches = pieces.flat_map(|pieces| pieces.find_overlapping_iter(text));
-        let mut found: Vec<_> = matches
+        let mut found: Vec<_> = self
+            .pieces
+            .find_overlapping_iter(text)
             .map(|piece| (piece.range(), &self.all[self.owners[piece.pattern().as_usize()]]))
             .filter(|(span, own)| {
                 own.is_whole()
@@ -149,7 +163,7 @@ fn drop_confirmed(all: &mut Vec<DamagedId>, index: &Index<'_>) {
     let confirms = |id: EntryId| match entries[id].role {
         // Our own commands print the spelling too.
         Role::ToolOutput { call: Some(call), failed: false } => {
-            [call, id].iter().all(|&own| !entries.text(own).contains("compaudit"))
+            [call, id].iter().all(|&entry| !index.text(entry).contains("compaudit"))
         }
         _ => false,
     };

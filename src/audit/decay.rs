@@ -14,7 +14,7 @@ use crate::report::{Decay, DecayCounts, Fate};
 const FOLLOWED: usize = 12;
 
 /// What decay needs to remember of a boundary.
-pub(crate) struct Cohort {
+pub(super) struct Cohort {
     /// The identifiers before it, unless they are unknown.
     before: Option<Vec<Symbol>>,
     after: FxHashSet<Symbol>,
@@ -22,7 +22,7 @@ pub(crate) struct Cohort {
 }
 
 impl Cohort {
-    pub(super) fn new(scope: &Scope<'_>, fates: &Fates) -> Self {
+    pub fn new(scope: &Scope<'_>, fates: &Fates) -> Self {
         let before = scope.before.live.iter().map(|live| scope.index.file(live.symbol));
         let new = scope.after.symbols().filter(|&symbol| scope.before.slot(symbol).is_none());
         let kept =
@@ -63,13 +63,13 @@ impl Status {
 }
 
 /// The boundary and the later ones that its window is followed through, along the newest branch.
-pub(crate) fn followed(index: &Index<'_>, position: usize) -> impl Iterator<Item = usize> {
+pub(super) fn followed(index: &Index<'_>, position: usize) -> impl Iterator<Item = usize> {
     let next = |&position: &usize| index.branches.next(position).last().copied();
     std::iter::successors(Some(position), next).take(FOLLOWED)
 }
 
 /// One step for each of the boundaries that are [`followed`], whose cohorts must be given.
-pub(crate) fn decay(
+pub(super) fn of(
     position: usize,
     cohorts: &FxHashMap<usize, Cohort>,
     index: &Index<'_>,

@@ -8,15 +8,41 @@ use rustc_hash::FxHashMap;
 
 use super::damage::{Form, Found};
 use super::windows::{Carriers, Live};
-use super::{Reach, Scope, respelling};
+use super::{Scope, respelling};
+use crate::identifier::Class;
 use crate::index::Symbol;
-use crate::report::{Boundary, Carrier, Counts, Fate, IdentifierFate, Ratio, Survival};
+use crate::report::{Carrier, Counts, Fate, IdentifierFate, Ratio, Survival};
+
+/// The sums of the fates at one boundary.
+pub(crate) struct Survivors {
+    pub all: Survival,
+    pub cited: Survival,
+    pub carried_by: BTreeMap<Carrier, usize>,
+    /// Only for a summary that can be read, or a reset.
+    pub by_age: Option<[Ratio; 4]>,
+    /// Only where the harness cuts the summariser's input.
+    pub never_reached_summariser: Option<usize>,
+}
+
+/// What became of one identifier that is followed through a session.
+pub(crate) struct FollowedFate {
+    pub symbol: Symbol,
+    pub fate: Fate,
+    pub carried_by: Vec<Carrier>,
+    pub reached_summariser: Option<bool>,
+}
 
 /// One fate for each of [`Before::live`](super::windows::Before::live), in its order.
 pub(super) struct Fates {
     fates: Vec<Fate>,
-    /// What the compaction alone did to those that are kept only through compaudit's own text.
-    unaided: FxHashMap<Symbol, Fate>,
+    /// By their place there, those that are kept only through compaudit's own text.
+    restored: FxHashMap<usize, Restored>,
+}
+
+struct Restored {
+    /// What the compaction alone did to it.
+    unaided: Fate,
+    carriers: Carriers,
 }
 
 impl Fates {
@@ -36,13 +62,18 @@ impl Fates {
         for &(symbol, form) in &damage.originals {
             improve(symbol, if form == Form::Altered { Fate::Altered } else { Fate::Truncated });
         }
-        let mut unaided = FxHashMap::default();
-        for (live, fate) in scope.before.live.iter().zip(&mut fates) {
-            if *fate > Fate::Respelled && supplied(scope, live).is_some() {
-                unaided.insert(live.symbol, std::mem::replace(fate, Fate::Kept));
+        // Any spelling restores it, since a brief shortens paths.
+        let mut restored = FxHashMap::<_, Restored>::default();
+        for (symbol, carriers) in scope.after.supplied() {
+            let Some(slot) = scope.before.slot(symbol) else { continue };
+            if let Some(already) = restored.get_mut(&slot) {
+                already.carriers = already.carriers.union(carriers);
+            } else if fates[slot] > Fate::Respelled {
+                restored.insert(slot, Restored { unaided: fates[slot], carriers });
+                fates[slot] = Fate::Kept;
             }
         }
-        Self { fates, unaided }
+        Self { fates, restored }
     }
 
     /// The identifier's fate, if it counts.
@@ -53,40 +84,48 @@ impl Fates {
     /// The same, had compaudit said nothing.
     pub fn unaided(&self, scope: &Scope<'_>, symbol: Symbol) -> Option<Fate> {
         let slot = scope.before.slot(symbol)?;
-        Some(*self.unaided.get(&scope.before.live[slot].symbol).unwrap_or(&self.fates[slot]))
-    }
-
-    fn is_restored(&self, live: &Live) -> bool {
-        self.unaided.contains_key(&live.symbol)
+        Some(self.restored.get(&slot).map_or(self.fates[slot], |restored| restored.unaided))
     }
 
     pub fn iter<'a>(
         &'a self,
-        scope: &Scope<'a>,
+        scope: &'a Scope<'_>,
     ) -> impl Iterator<Item = (&'a Live, Fate)> + use<'a> {
         scope.before.live.iter().zip(self.fates.iter().copied())
     }
 
-    /// Fills in what a boundary's report says of its identifiers.
-    pub fn report(&self, scope: &Scope<'_>, report: &mut Boundary) {
-        if scope.boundary.before.is_some() {
-            let cited = self.survival(scope, |live| live.cited);
-            report.findable = (scope.boundary.kind != Kind::Opaque).then(|| cited.all().findable());
-            (report.survival, report.survival_cited) =
-                (Some(self.survival(scope, |_| true)), Some(cited));
-        }
-        report.carried_by = self.carried_by(scope);
-        report.survival_by_age = self.by_age(scope);
-        report.never_reached_summariser = self.never_reached_summariser(scope);
-        report.identifiers = (scope.reach >= Reach::Identifiers).then(|| self.list(scope));
+    /// The sums, unless the window before is unknown.
+    pub fn survivors(&self, scope: &Scope<'_>) -> Option<Survivors> {
+        let Scope { boundary, before, .. } = scope;
+        boundary.before.as_ref()?;
+        let unseen =
+            self.iter(scope).filter(|(live, fate)| *fate == Fate::Lost && !live.reached_summariser);
+        let has_ages = matches!(boundary.kind, Kind::Summary | Kind::Reset);
+        Some(Survivors {
+            all: self.survival(scope, &before.kept.all, |_| true),
+            cited: self.survival(scope, &before.kept.cited, |live| live.cited),
+            carried_by: self.carried_by(scope),
+            by_age: has_ages.then(|| self.by_age(scope)),
+            never_reached_summariser: boundary.summariser_limit.map(|_| unseen.count()),
+        })
     }
 
-    fn survival(&self, scope: &Scope<'_>, wanted: impl Fn(&Live) -> bool) -> Survival {
-        let mut by_class = FxHashMap::<_, Counts>::default();
-        for (live, fate) in self.iter(scope).filter(|(live, _)| wanted(live)) {
-            let counts = by_class.entry(scope.index.catalog.class(live.symbol)).or_default();
-            counts.count(fate);
-            counts.restored += usize::from(self.is_restored(live));
+    /// `kept` counts the wanted identifiers that have no place among these.
+    fn survival(
+        &self,
+        scope: &Scope<'_>,
+        kept: &FxHashMap<Class, usize>,
+        is_wanted: impl Fn(&Live) -> bool,
+    ) -> Survival {
+        let all_kept = |count| Counts { before: count, kept: count, ..Counts::default() };
+        let mut by_class: FxHashMap<_, _> =
+            kept.iter().map(|(&class, &count)| (class, all_kept(count))).collect();
+        for (slot, (live, fate)) in self.iter(scope).enumerate() {
+            if is_wanted(live) {
+                let counts = by_class.entry(scope.index.catalog.class(live.symbol)).or_default();
+                counts.count(fate);
+                counts.restored += usize::from(self.restored.contains_key(&slot));
+            }
         }
         let extractor = scope.index.extractor;
         let none = extractor.classes().into_iter().map(|name| (name, Counts::default()));
@@ -96,73 +135,74 @@ impl Fates {
     }
 
     fn carried_by(&self, scope: &Scope<'_>) -> BTreeMap<Carrier, usize> {
-        let mut counts = BTreeMap::new();
-        for carrier in self.iter(scope).flat_map(|(live, fate)| self.carriers(scope, live, fate)) {
+        let mut counts = BTreeMap::from_iter(scope.before.kept.carried_by.clone());
+        counts.retain(|_, count| *count > 0);
+        for carrier in (0..self.fates.len()).flat_map(|slot| self.carriers(scope, slot).iter()) {
             *counts.entry(carrier).or_default() += 1;
         }
         counts
     }
 
-    fn by_age(&self, scope: &Scope<'_>) -> Option<[Ratio; 4]> {
+    fn by_age(&self, scope: &Scope<'_>) -> [Ratio; 4] {
         let mut quarters = [Ratio::default(); 4];
-        for (live, fate) in self.iter(scope) {
-            let quarter = (live.last_offset * 4 / scope.before.bytes.max(1)).min(3);
+        for (last, fate) in self.iter(scope).filter_map(|(live, fate)| Some((live.last?, fate))) {
+            let quarter = (last.offset * 4 / scope.before.bytes.max(1)).min(3);
             quarters[quarter] += Ratio::new(usize::from(fate == Fate::Kept), 1);
         }
-        (scope.boundary.before.is_some() && scope.boundary.kind != Kind::Opaque).then_some(quarters)
+        quarters
     }
 
-    fn never_reached_summariser(&self, scope: &Scope<'_>) -> Option<usize> {
-        let unseen =
-            self.iter(scope).filter(|(live, fate)| *fate == Fate::Lost && !live.reached_summariser);
-        scope.boundary.before.as_ref().and(scope.boundary.summariser_limit).map(|_| unseen.count())
-    }
-
-    /// Each identifier, most recently seen first.
-    fn list(&self, scope: &Scope<'_>) -> Vec<IdentifierFate> {
-        let mut order: Vec<_> = self.iter(scope).collect();
-        order.sort_by_key(|(live, _)| Reverse(live.last_offset));
-        let identifier = |(live, fate): (&Live, Fate)| IdentifierFate {
-            class: scope.index.class_name(live.symbol).to_owned(),
-            text: scope.index.spelling(live.symbol),
-            spellings: scope
-                .before
+    /// Each identifier, most recently seen first. The scope must have the whole windows.
+    pub fn list(&self, scope: &Scope<'_>) -> Vec<IdentifierFate> {
+        let Scope { index, before, boundary, .. } = scope;
+        let slots = before.live.iter().enumerate();
+        let mut order: Vec<_> =
+            slots.filter_map(|(slot, live)| Some((slot, live, live.last?))).collect();
+        order.sort_by_key(|(.., last)| Reverse(last.offset));
+        let identifiers = order.into_iter().map(|(slot, live, last)| IdentifierFate {
+            class: index.class_name(live.symbol).to_owned(),
+            text: index.spelling(live.symbol),
+            spellings: before
                 .spellings(live)
                 .skip(1)
-                .map(|own| scope.index.spelling(own))
+                .map(|symbol| index.spelling(symbol))
                 .collect(),
             cited: live.cited,
-            fate,
-            restored: self.is_restored(live),
-            carried_by: self.carriers(scope, live, fate).collect(),
-            reached_summariser: scope.boundary.summariser_limit.map(|_| live.reached_summariser),
-            last_seen: scope.index.locate_mention(live.last.0, live.last.1),
-        };
-        order.into_iter().map(identifier).collect()
+            fate: self.fates[slot],
+            restored: self.restored.contains_key(&slot),
+            carried_by: self.carriers(scope, slot).iter().collect(),
+            reached_summariser: boundary.summariser_limit.map(|_| live.reached_summariser),
+            last_seen: index.locate_mention(last.entry, last.symbol),
+        });
+        identifiers.collect()
     }
 
-    fn carriers(
-        &self,
-        scope: &Scope<'_>,
-        live: &Live,
-        fate: Fate,
-    ) -> impl Iterator<Item = Carrier> + use<> {
-        let present = scope.before.spellings(live).filter_map(|own| scope.after.carriers(own));
-        let restored = || supplied(scope, live).filter(|_| self.is_restored(live));
+    /// The fate of each of the symbols that counts.
+    pub fn of_each(&self, scope: &Scope<'_>, symbols: &[Symbol]) -> Vec<FollowedFate> {
+        let followed = |&symbol: &Symbol| {
+            let slot = scope.before.slot(symbol)?;
+            let reached_summariser = scope.before.live[slot].reached_summariser;
+            Some(FollowedFate {
+                symbol,
+                fate: self.fates[slot],
+                carried_by: self.carriers(scope, slot).iter().collect(),
+                reached_summariser: scope.boundary.summariser_limit.map(|_| reached_summariser),
+            })
+        };
+        symbols.iter().filter_map(followed).collect()
+    }
+
+    fn carriers(&self, scope: &Scope<'_>, slot: usize) -> Carriers {
+        if self.fates[slot] != Fate::Kept {
+            return Carriers::default();
+        }
+        if let Some(restored) = self.restored.get(&slot) {
+            return restored.carriers;
+        }
+        let spellings = scope.before.spellings(&scope.before.live[slot]);
+        let present = spellings.filter_map(|symbol| scope.after.carriers(symbol));
         // The extractor skips an id that touches an ellipsis. If such an id is whole, it is kept,
         // and the summary is what carries it.
-        let trailing_off = (fate == Fate::Kept).then_some(Carriers::SUMMARY);
-        present
-            .reduce(Carriers::union)
-            .or_else(restored)
-            .or(trailing_off)
-            .unwrap_or_default()
-            .iter()
+        present.reduce(Carriers::union).unwrap_or(Carriers::SUMMARY)
     }
-}
-
-/// Where compaudit's own text has the identifier. Any spelling counts, since a brief shortens paths.
-fn supplied(scope: &Scope<'_>, live: &Live) -> Option<Carriers> {
-    let spellings = scope.index.spellings(live.symbol);
-    spellings.filter_map(|own| scope.after.supplied(own)).reduce(Carriers::union)
 }

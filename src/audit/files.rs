@@ -1,16 +1,16 @@
 //! The files that the agent had read or edited: their names, their contents, and later reads.
 
-use compaudit_parsers::{Action, EntryId, Kind, Origin, Role, Session};
+use compaudit_parsers::{Action, Boundary, EntryId, Kind, Origin, Role, Session, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
 use super::fate::Fates;
 use super::sequel::{is_failure, tokens};
 use crate::identifier::Class;
-use crate::report::{Contents, Fate, File, Reread};
+use crate::index::Index;
+use crate::report::{Contents, Cost, Fate, File, FileCounts, Reread};
 
 /// A boundary's files, and the calls after it that failed on one whose contents were gone.
-#[derive(Default)]
 pub(super) struct Files {
     /// By how often they were touched, with recent touches weighing more.
     pub listed: Vec<File>,
@@ -53,12 +53,30 @@ fn touches(session: &Session, id: EntryId) -> impl Iterator<Item = (&str, Touch)
     attached.into_iter().chain(called)
 }
 
-/// The entries of the window before, less the calls that failed.
-fn succeeded(scope: &Scope<'_>) -> Vec<(usize, EntryId)> {
-    let (session, window) = (scope.session, || scope.before.window.iter());
-    let failures = window().filter(|&id| is_failure(session, id));
+/// The keys of the files that an entry touches, or that the call which it answers did.
+pub(super) fn named_by<'a>(
+    index: &'a Index<'_>,
+    id: EntryId,
+) -> impl Iterator<Item = String> + use<'a> {
+    let session = index.session;
+    let paths = &index.paths;
+    touches(session, session.entries[id].answers().unwrap_or(id)).map(|(path, _)| paths.key(path))
+}
+
+/// The keys of the files that a prune concerns: those of which it dropped something, and those that
+/// the agent then touched.
+pub(super) fn concerned(index: &Index<'_>, prune: &Boundary) -> FxHashSet<String> {
+    let entries = prune.change.dropped.iter().chain(prune.followed.iter().flat_map(Window::iter));
+    entries.flat_map(|id| named_by(index, id)).collect()
+}
+
+/// The entries of the window before with their places in it, less the calls that failed.
+fn succeeded(scope: &Scope<'_>) -> impl DoubleEndedIterator<Item = (usize, EntryId)> {
+    let session = scope.session;
+    let window = scope.before.entries.iter().copied();
+    let failures = window.clone().filter(|&id| is_failure(session, id));
     let failed: FxHashSet<_> = failures.filter_map(|id| session.entries[id].answers()).collect();
-    window().enumerate().filter(|(_, id)| !failed.contains(id)).collect()
+    window.enumerate().filter(move |(_, id)| !failed.contains(id))
 }
 
 fn is_shell(session: &Session, id: EntryId) -> bool {
@@ -72,7 +90,7 @@ pub(super) fn maybe_put_back(scope: &Scope<'_>) -> FxHashSet<String> {
     if most == 0 {
         return files;
     }
-    let newest_first = succeeded(scope).into_iter().rev().map(|(_, id)| id);
+    let newest_first = succeeded(scope).rev().map(|(_, id)| id);
     let by_tools = newest_first.filter(|&id| !is_shell(scope.session, id));
     for (path, _) in by_tools.flat_map(|id| touches(scope.session, id)) {
         if files.insert(scope.index.paths.key(path)) && files.len() == most {
@@ -83,11 +101,12 @@ pub(super) fn maybe_put_back(scope: &Scope<'_>) -> FxHashSet<String> {
 }
 
 pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
-    if !scope.reach.needs_files(scope.index, scope.sequel) {
-        return Files::default();
-    }
     let mut files = touched_before(scope, fates);
     note_contents(scope, &mut files);
+    if scope.boundary.kind == Kind::Prune {
+        let concerned = concerned(scope.index, scope.boundary);
+        files.retain(|key, file| concerned.contains(key) && file.contents(scope) != Contents::Kept);
+    }
     let failures = note_rereads(scope, &mut files);
     let mut ranked: Vec<_> = files.into_values().collect();
     ranked.sort_by(|a, b| b.weight.total_cmp(&a.weight).then(a.spelling.cmp(b.spelling)));
@@ -108,6 +127,14 @@ pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
     Files { listed: ranked.into_iter().map(file).collect(), failures }
 }
 
+/// What the agent spent on reading files again.
+pub(super) fn cost(scope: &Scope<'_>, files: FileCounts) -> Cost {
+    let calls = scope.sequel.calls(scope.session).count();
+    let usual =
+        if calls == 0 { 0.0 } else { scope.index.usual_reread_rate(scope.position) * calls as f64 };
+    Cost { calls, reread_tokens: files.reread_tokens, usual_reread_tokens: usual.round() as u64 }
+}
+
 impl Touched<'_> {
     fn contents(&self, scope: &Scope<'_>) -> Contents {
         match self.held {
@@ -125,7 +152,8 @@ impl Touched<'_> {
 fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Touched<'a>> {
     let (session, index) = (scope.session, scope.index);
     let mut files = FxHashMap::default();
-    let (length, put_back) = (scope.before.window.len() as f64, maybe_put_back(scope));
+    let length = scope.before.entries.len() as f64;
+    let put_back = maybe_put_back(scope);
     for (place, id) in succeeded(scope) {
         for (spelling, touch) in
             touches(session, id).filter(|(path, _)| !index.extractor.ignores(path))
@@ -159,7 +187,8 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
 
 fn note_contents(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) {
     let session = scope.session;
-    for &(id, _) in scope.after.entries.iter().filter(|&&(id, _)| !is_failure(session, id)) {
+    for id in scope.after.entries.iter().map(|sent| sent.id).filter(|&id| !is_failure(session, id))
+    {
         let entry = &session.entries[id];
         // What was read is in the output; what was written is in the call.
         let (asked, carries) = match (entry.answers(), &entry.role) {

@@ -128,7 +128,7 @@ fn first_calls(scope: &Scope<'_>) -> Vec<EntryId> {
 fn guessed_path(scope: &Scope<'_>, id: EntryId) -> Option<Lead> {
     let (entries, index) = (&scope.session.entries, scope.index);
     let call = entries[id].call().filter(|_| scope.sequel.went_wrong(scope.session, id))?;
-    let output = index.mask(&entries.text(*scope.sequel.outputs.get(&id)?));
+    let output = index.mask(&index.text(*scope.sequel.outputs.get(&id)?));
     // A command's output is about many things, and so is all but the start of a tool's error.
     let is_shell = matches!(call.action, Action::Shell { .. });
     let lines = output.trim_start().lines().take(if is_shell { usize::MAX } else { 2 });
@@ -164,7 +164,7 @@ fn user_gave(scope: &Scope<'_>, path: &str, call: EntryId) -> bool {
 /// What tells a call from others of its tool: its command, its file, or else how it starts.
 fn arguments(scope: &Scope<'_>, id: EntryId) -> String {
     let entries = &scope.session.entries;
-    let text = entries.text(id);
+    let text = scope.index.text(id);
     let telling = entries[id].call().and_then(|call| match &call.action {
         Action::Shell { command } => text.get(command.clone()),
         _ => call.paths.first().map(String::as_str),

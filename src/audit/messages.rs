@@ -1,9 +1,6 @@
 //! Which of the user's messages the context after a boundary still quotes.
 
-use std::sync::LazyLock;
-
-use compaudit_parsers::{EntryId, Kind, Origin, Role, Window};
-use rayon::prelude::*;
+use compaudit_parsers::{EntryId, Kind, Origin, Role};
 use rustc_hash::FxHashSet;
 
 use crate::index::{Index, Openings, WordingId, branch};
@@ -19,20 +16,17 @@ pub(crate) fn not_quoted(index: &Index<'_>, position: usize) -> FxHashSet<EntryI
     messages.filter(|&message| !openings.is_among(message, &quoted)).collect()
 }
 
-/// The counts of the boundaries at those positions. They are unknown if the history or the summary
-/// cannot be read, and a prune takes no message.
-pub(crate) fn message_counts(index: &Index<'_>, positions: &[usize]) -> Vec<Option<Messages>> {
-    let openings = LazyLock::new(|| Openings::new(index));
-    let of = |&position: &usize| {
-        let boundary = &index.session.boundaries[position];
-        let is_known =
-            boundary.before.is_some() && matches!(boundary.kind, Kind::Summary | Kind::Reset);
-        is_known.then(|| counts(index, &openings, position))
-    };
-    positions.par_iter().map(of).collect()
-}
-
-fn counts(index: &Index<'_>, openings: &Openings, position: usize) -> Messages {
+/// They are unknown if the history or the summary cannot be read, and a prune takes no message.
+pub(super) fn counts<'a>(
+    index: &Index<'_>,
+    position: usize,
+    openings: impl FnOnce() -> &'a Openings,
+) -> Option<Messages> {
+    let boundary = &index.session.boundaries[position];
+    if boundary.before.is_none() || !matches!(boundary.kind, Kind::Summary | Kind::Reset) {
+        return None;
+    }
+    let openings = openings();
     let (all, quoted) = (index.user_messages(), quoted(index, openings, position));
     let up_to = |end| Quoted {
         before: all.count(end),
@@ -46,19 +40,18 @@ fn counts(index: &Index<'_>, openings: &Openings, position: usize) -> Messages {
         before: whole.before - earlier.before + new.len(),
         quoted: whole.quoted - earlier.quoted + new_quoted,
     };
-    Messages { window, earlier }
+    Some(Messages { window, earlier })
 }
 
 fn quoted(index: &Index<'_>, openings: &Openings, position: usize) -> FxHashSet<WordingId> {
     let (entries, boundary) = (&index.session.entries, &index.session.boundaries[position]);
-    let before = boundary.before.iter().flat_map(Window::iter);
-    let typed: FxHashSet<_> = before.filter(|&id| entries[id].role == Role::User).collect();
+    let is_added = boundary.change.added.membership();
     let may_quote = |id: &EntryId| match entries[*id].role {
         Role::Summary | Role::Digest => true,
         // The next prompt is the user's doing, and not the compaction's.
-        Role::User => entries[*id].origin != Origin::Original || typed.contains(id),
+        Role::User => entries[*id].origin != Origin::Original || !is_added(*id),
         _ => false,
     };
-    let texts = boundary.after.iter().filter(may_quote).map(|id| entries.text(id));
+    let texts = boundary.after.iter().filter(may_quote).map(|id| index.text(id));
     openings.quoted_in(texts)
 }

@@ -15,7 +15,7 @@ pub(crate) struct Misquotation {
 }
 
 /// Each wording once. There is none if some history is missing, since the user may have said it there.
-pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>]) -> Vec<Misquotation> {
+pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Vec<Misquotation> {
     if scope.session.damaged || !scope.index.branches.is_complete(scope.position) {
         return Vec::new();
     }

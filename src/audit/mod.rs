@@ -1,151 +1,170 @@
 //! The evidence of one boundary.
 //!
-//! [`evidence`] reads the session's [`Index`] and the boundary's own windows, and audits no other
+//! An [`Auditor`] reads the session's [`Index`] and a boundary's own windows, and audits no other
 //! boundary. Each kind of evidence has a file: the identifiers in the windows (`windows`), the
 //! damaged spellings in the summary (`damage`), the fates, the files, the skills and what followed.
+//!
+//! Every boundary is audited whole, at one depth. Only its [`Lists`], which can be as long as its
+//! windows, are made on request.
 
 mod aftermath;
-mod cost;
 mod course;
 mod damage;
 mod damaged_ids;
 mod decay;
+mod evidence;
 mod fate;
 mod files;
 mod leads;
+mod lists;
 mod messages;
 mod misquotation;
-mod reach;
-mod record;
 mod repair;
 mod respelling;
 mod sequel;
 mod skills;
+mod staying;
 mod summary;
+mod tally;
 mod windows;
 mod work;
 
-use compaudit_parsers as parsers;
+use std::sync::OnceLock;
+
+use compaudit_parsers::{self as parsers, Kind, Problem};
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::course::Course;
 pub(crate) use self::damage::{Damage, Form};
 pub(crate) use self::damaged_ids::DamagedIds;
-pub(crate) use self::decay::{Cohort, decay, followed as followed_in_decay};
+pub(crate) use self::evidence::{Evidence, Lineage, Record};
 use self::fate::Fates;
-pub(crate) use self::messages::{message_counts, not_quoted};
+pub(crate) use self::fate::{FollowedFate, Survivors};
+pub(crate) use self::lists::Lists;
+pub(crate) use self::messages::not_quoted;
 pub(crate) use self::misquotation::Misquotation;
-pub(crate) use self::reach::Reach;
 use self::repair::Told;
 use self::sequel::Sequel;
+use self::staying::Staying;
 pub(crate) use self::summary::SummaryText;
 use self::windows::{After, Before};
 pub(crate) use self::work::OpenWork;
 use crate::Settings;
-use crate::index::Index;
-use crate::report::{self, FileCounts};
-use crate::settings::Shown;
+use crate::index::{Index, Openings, Symbol};
+use crate::report::FileCounts;
 
-/// All that is known of one boundary, and all that a rule may look at.
-pub(crate) struct Evidence<'a> {
-    pub session: &'a parsers::Session,
-    pub settings: &'a Settings,
-    /// Its part of the report, but for the findings, the messages and the decay.
-    pub boundary: report::Boundary,
-    pub summary: Vec<SummaryText<'a>>,
-    pub damage: Vec<Damage>,
-    pub misquotations: Vec<Misquotation>,
-    /// A prune has none.
-    pub course: Option<Course>,
-    /// What [`decay()`] needs of it; only with [`Reach::Cohort`] and [`Reach::Full`].
-    pub cohort: Option<Cohort>,
+/// Audits the boundaries of one session, in any order and on any thread.
+pub(crate) struct Auditor<'a> {
+    index: &'a Index<'a>,
+    settings: &'a Settings,
+    /// Identifiers whose fate is wanted even at a prune that does not touch them.
+    followed: Vec<Symbol>,
+    /// By the position of each prune.
+    staying: OnceLock<FxHashMap<usize, Staying>>,
+    openings: OnceLock<Openings>,
 }
 
 /// What each kind of evidence is worked out from.
 struct Scope<'a> {
     session: &'a parsers::Session,
     settings: &'a Settings,
-    reach: Reach,
     index: &'a Index<'a>,
     /// The boundary's index in the session.
     position: usize,
     boundary: &'a parsers::Boundary,
-    before: &'a Before,
-    after: &'a After,
-    sequel: &'a Sequel,
+    before: Before,
+    after: After,
+    sequel: Sequel,
+    told: OnceLock<Told>,
 }
 
-/// Only the damaged spellings in the summary of the boundary at that position.
-fn damage_at(index: &Index<'_>, position: usize, settings: &Settings) -> Vec<Damage> {
-    let (session, boundary) = (index.session, &index.session.boundaries[position]);
-    let (sequel, reach) = (&Sequel::new(index, position), Reach::Findings);
-    let before = &Before::new(index, boundary, reach);
-    let after = &After::new(index, boundary, before);
-    let scope =
-        &Scope { session, settings, reach, index, position, boundary, before, after, sequel };
-    damage::find(scope, &summary::of(index, after), &Told::new(scope)).spellings
-}
-
-/// Audits the boundary at that position in the session, as far as `reach` says.
-pub(crate) fn evidence<'a>(
-    index: &'a Index<'a>,
-    position: usize,
-    settings: &'a Settings,
-    reach: Reach,
-) -> Evidence<'a> {
-    let (session, boundary) = (index.session, &index.session.boundaries[position]);
-    let mut evidence = Evidence {
-        session,
-        settings,
-        boundary: record::of(index, position),
-        summary: Vec::new(),
-        damage: Vec::new(),
-        misquotations: Vec::new(),
-        course: None,
-        cohort: None,
-    };
-    let (sequel, reach) = (&Sequel::new(index, position), reach.at(index, boundary, settings));
-    evidence.boundary.lineage.counted = reach >= Reach::Counts;
-    if reach.passes_over(index, boundary, sequel) {
-        return evidence;
+impl<'a> Auditor<'a> {
+    pub fn new(index: &'a Index<'a>, settings: &'a Settings) -> Self {
+        Self::following(index, settings, Vec::new())
     }
-    let before = &Before::new(index, boundary, reach);
-    let after = &After::new(index, boundary, before);
-    let scope =
-        &Scope { session, settings, reach, index, position, boundary, before, after, sequel };
 
-    let (summary, told) = (summary::of(index, after), Told::new(scope));
-    let damage = damage::find(scope, &summary, &told);
-    let report = &mut evidence.boundary;
-    report.skills = skills::of(scope, &told);
-    report.lineage.wording = summary::wording(&summary);
-    let written = summary.iter().filter(|part| part.by_model);
-    report.summary_characters = (boundary.kind == parsers::Kind::Summary)
-        .then(|| written.map(|part| part.text.trim().chars().count()).sum());
-    if reach >= Reach::Rank {
+    /// One that can tell the [fates](Self::followed_fates) of those identifiers.
+    pub fn following(index: &'a Index<'a>, settings: &'a Settings, followed: Vec<Symbol>) -> Self {
+        Self { index, settings, followed, staying: OnceLock::new(), openings: OnceLock::new() }
+    }
+
+    /// Audits the boundary at that position in the session.
+    pub fn evidence(&self, position: usize) -> Result<Evidence, Problem> {
+        let scope = &self.scope(position);
+        let boundary = scope.boundary;
+        let summary = summary::of(scope);
+        let damage = damage::find(scope, &summary)?;
         let fates = Fates::new(scope, &damage);
         let files = files::of(scope, &fates);
-        report.file_counts = boundary.before.as_ref().map(|_| FileCounts::of(&files.listed));
-        report.cost = report.file_counts.map(|files| cost::of(scope, files));
-        report.leads = leads::of(scope, &damage.spellings, &files, &report.skills, report.cost);
-        if reach >= Reach::Counts {
-            fates.report(scope, report);
-            report.aftermath = aftermath::of(scope, &fates, &damage.spellings, &files);
-            // No sum has a prune's files, and a run of prunes would list each again and again.
-            if settings.shown == Shown::All || boundary.kind != parsers::Kind::Prune {
-                report.files = files.listed;
-            }
-        }
-        if reach == Reach::Full {
-            report.summary = Some(summary::segments(scope, &summary, &damage.spellings));
-        }
-        evidence.cohort =
-            matches!(reach, Reach::Cohort | Reach::Full).then(|| Cohort::new(scope, &fates));
+        let skills = skills::of(scope);
+        let cost =
+            boundary.before.as_ref().map(|_| files::cost(scope, FileCounts::of(&files.listed)));
+        let openings = || self.openings.get_or_init(|| Openings::new(self.index));
+        Ok(Evidence {
+            record: Record::of(self.index, position),
+            lineage: Lineage::of(self.index, position),
+            course: (boundary.kind != Kind::Prune).then(|| course::of(scope)),
+            misquotations: misquotation::find(scope, &summary),
+            survivors: fates.survivors(scope),
+            messages: messages::counts(self.index, position, openings),
+            leads: leads::of(scope, &damage.spellings, &files, &skills, cost),
+            aftermath: aftermath::of(scope, &fates, &damage.spellings, &files),
+            summary,
+            damage: damage.spellings,
+            files: files.listed,
+            skills,
+            cost,
+        })
     }
-    Evidence {
-        misquotations: misquotation::find(scope, &summary),
-        course: (boundary.kind != parsers::Kind::Prune).then(|| course::of(scope)),
-        summary,
-        damage: damage.spellings,
-        ..evidence
+
+    /// Only the damaged spellings in that boundary's summary.
+    pub fn damage(&self, position: usize) -> Result<Vec<Damage>, Problem> {
+        let scope = &self.scope(position);
+        Ok(damage::find(scope, &summary::of(scope))?.spellings)
+    }
+
+    /// What became of the followed identifiers that were in the context before that boundary.
+    pub fn followed_fates(&self, position: usize) -> Result<Vec<FollowedFate>, Problem> {
+        let scope = &self.scope(position);
+        let damage = damage::find(scope, &summary::of(scope))?;
+        Ok(Fates::new(scope, &damage).of_each(scope, &self.followed))
+    }
+
+    /// Of a prune's windows it holds only what the prune concerns, and the sums of the rest.
+    fn scope(&self, position: usize) -> Scope<'a> {
+        if self.index.session.boundaries[position].kind != Kind::Prune {
+            return self.whole_scope(position);
+        }
+        let prunes =
+            self.staying.get_or_init(|| staying::at_each_prune(self.index, &self.followed));
+        self.scope_around(position, prunes.get(&position))
+    }
+
+    fn whole_scope(&self, position: usize) -> Scope<'a> {
+        self.scope_around(position, None)
+    }
+
+    fn scope_around(&self, position: usize, staying: Option<&Staying>) -> Scope<'a> {
+        let Self { index, settings, .. } = *self;
+        let boundary = &index.session.boundaries[position];
+        let before = Before::new(index, boundary, staying);
+        Scope {
+            session: index.session,
+            settings,
+            index,
+            position,
+            boundary,
+            after: After::new(index, boundary, &before, staying),
+            before,
+            sequel: Sequel::new(index, position),
+            told: OnceLock::new(),
+        }
+    }
+}
+
+impl Scope<'_> {
+    /// What compaudit itself told the agent after the boundary.
+    fn told(&self) -> &Told {
+        self.told.get_or_init(|| Told::new(self))
     }
 }

@@ -25,7 +25,7 @@ pub(super) struct Told {
 
 impl Told {
     pub fn new(scope: &Scope<'_>) -> Self {
-        let first = scope.after.entries.iter().map(|&(id, _)| (id, When::InFirstRequest));
+        let first = scope.after.entries.iter().map(|sent| (sent.id, When::InFirstRequest));
         let later = scope.sequel.entries.iter().map(|&id| (id, When::Later(id)));
         let (index, mut told) = (scope.index, Self::default());
         for (id, when) in first.chain(later) {

@@ -6,10 +6,23 @@ use super::{Damage, Scope};
 use crate::identifier::Class;
 use crate::identifier::path::base_name;
 use crate::index::paths::{is_rooted, tidy};
-use crate::index::{Side, Symbol};
+use crate::index::{Catalog, Side, Symbol};
 
 /// One file is never spelled in more ways than this, so a tail with more fits is ambiguous.
 const MOST_SPELLINGS: usize = 16;
+
+/// The lengths of a commit's short hash.
+const SHORT: std::ops::RangeInclusive<usize> = 7..=12;
+
+/// What two identifiers have in common if either bears on whether the other is respelled.
+pub(super) fn kinship(catalog: &Catalog, symbol: Symbol) -> Option<&str> {
+    let body = catalog.body(symbol);
+    match catalog.class(symbol) {
+        Class::Path => Some(base_name(body)),
+        Class::Uuid | Class::Hash | Class::Record => body.get(..*SHORT.start()),
+        Class::Url | Class::Ticket | Class::Own(_) => None,
+    }
+}
 
 /// Reports each identifier of before that after has in another spelling. Of those that are also
 /// kept, some are left out.
@@ -20,16 +33,19 @@ pub(super) fn each(scope: &Scope<'_>, damage: &[Damage], mut respelled: impl FnM
 }
 
 /// The bodies of a class after the boundary.
-fn present<'a>(scope: &Scope<'a>, class: Class) -> impl Iterator<Item = &'a str> + use<'a> {
+fn present<'a>(scope: &'a Scope<'a>, class: Class) -> impl Iterator<Item = &'a str> + use<'a> {
     let catalog = &scope.index.catalog;
     let symbols = scope.after.symbols();
     symbols.filter(move |&symbol| catalog.class(symbol) == class).map(|symbol| catalog.body(symbol))
 }
 
 /// The identifiers of a class before it in each of their spellings, with their bodies.
-fn live<'a>(scope: &Scope<'a>, class: Class) -> impl Iterator<Item = (&'a str, Symbol)> + use<'a> {
-    let (catalog, before) = (&scope.index.catalog, scope.before);
-    let symbols = before.live.iter().flat_map(|live| before.spellings(live));
+fn live<'a>(
+    scope: &'a Scope<'a>,
+    class: Class,
+) -> impl Iterator<Item = (&'a str, Symbol)> + use<'a> {
+    let catalog = &scope.index.catalog;
+    let symbols = scope.before.symbols();
     symbols
         .filter(move |&symbol| catalog.class(symbol) == class)
         .map(|symbol| (catalog.body(symbol), symbol))
@@ -45,6 +61,9 @@ struct Candidate {
 /// A path relative to the working directory or the home folder, or a unique tail of one under the former.
 fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
     let paths = &scope.index.paths;
+    if present(scope, Class::Path).next().is_none() {
+        return;
+    }
     // A name matters only if some path that has it is not there as it was written.
     let gone =
         live(scope, Class::Path).filter(|&(_, symbol)| scope.after.carriers(symbol).is_none());
@@ -83,7 +102,6 @@ fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
 
 /// A commit's short hash for its long one, and the other way round.
 fn hashes(scope: &Scope<'_>, damage: &[Damage], respelled: &mut impl FnMut(Symbol)) {
-    const SHORT: std::ops::RangeInclusive<usize> = 7..=12;
     let mut before: Vec<_> =
         live(scope, Class::Hash).filter(|(hash, _)| hash.len() != 32).collect();
     before.sort_unstable();

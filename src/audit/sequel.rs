@@ -59,7 +59,7 @@ impl Sequel {
     /// The start of what the call returned, if it went wrong.
     pub fn error(&self, index: &Index<'_>, call: EntryId) -> Option<String> {
         let output = self.outputs.get(&call).filter(|_| self.went_wrong(index.session, call))?;
-        Some(error_text(index, &index.session.entries.text(*output))).filter(|own| !own.is_empty())
+        Some(error_text(index, &index.text(*output))).filter(|own| !own.is_empty())
     }
 
     pub fn calls(&self, session: &Session) -> impl DoubleEndedIterator<Item = EntryId> {

@@ -1,25 +1,20 @@
 //! The text of a boundary's new summary, and safe ways to quote it.
 
-use std::cell::OnceCell;
-use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use compaudit_parsers::{EntryId, Role};
-use rustc_hash::FxBuildHasher;
 
-use super::windows::After;
 use super::{Damage, Scope};
 use crate::identifier::plain::Plain;
 use crate::identifier::{Names, credential};
-use crate::index::Index;
 use crate::report::{Carrier, Excerpt, Location, Mark, Segment};
 
 /// How many bytes of a line an excerpt keeps on each side.
 const CONTEXT: usize = 120;
 
 /// One entry of a new summary.
-pub(crate) struct SummaryText<'a> {
-    index: &'a Index<'a>,
+pub(crate) struct SummaryText {
     pub(super) entry: EntryId,
     /// Without colour codes.
     pub text: String,
@@ -31,40 +26,35 @@ pub(crate) struct SummaryText<'a> {
     /// How many lines the summary's earlier entries have.
     lines_before: usize,
     /// In order, and apart from each other.
-    secrets: OnceCell<Vec<Range<usize>>>,
-    line_feeds: OnceCell<Vec<usize>>,
+    secrets: Vec<Range<usize>>,
+    line_feeds: OnceLock<Vec<usize>>,
 }
 
-pub(super) fn of<'a>(index: &'a Index<'a>, after: &After) -> Vec<SummaryText<'a>> {
+pub(super) fn of(scope: &Scope<'_>) -> Vec<SummaryText> {
+    let index = scope.index;
     let mut lines = 0;
-    let part = |&(entry, _): &(EntryId, Carrier)| {
-        let text = index.session.entries.text(entry);
+    let part = |entry: EntryId| {
+        let text = index.text(entry);
         let text =
             Plain::without_colour(&text).map_or_else(|| text.to_string(), |plain| plain.text);
         let lines_before = lines;
         lines += text.lines().count();
         SummaryText {
-            index,
             entry,
             by_model: index.session.entries[entry].role == Role::Summary,
             location: index.locate(entry),
             verbatim: index.session.is_plain_text(index.session.entries[entry].stamp),
             lines_before,
-            secrets: OnceCell::new(),
-            line_feeds: OnceCell::new(),
+            secrets: index.secrets(&text),
+            line_feeds: OnceLock::new(),
             text,
         }
     };
-    after.entries.iter().filter(|(_, carrier)| *carrier == Carrier::Summary).map(part).collect()
+    let sent = scope.after.entries.iter().filter(|sent| sent.carrier == Carrier::Summary);
+    sent.map(|sent| sent.id).map(part).collect()
 }
 
-/// A hash of a summary's text, if there is any.
-pub(super) fn wording(summary: &[SummaryText<'_>]) -> Option<u64> {
-    let texts: Vec<_> = summary.iter().map(|part| part.text.trim()).collect();
-    (!texts.is_empty()).then(|| FxBuildHasher.hash_one(texts))
-}
-
-impl SummaryText<'_> {
+impl SummaryText {
     /// The location of a span, and the rest of its line.
     pub fn place(&self, span: Range<usize>) -> (Location, Excerpt) {
         let feeds = self
@@ -96,7 +86,7 @@ impl SummaryText<'_> {
     }
 
     fn secrets_in(&self, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let secrets = self.secrets.get_or_init(|| self.index.secrets(&self.text));
+        let secrets = &self.secrets;
         let from = &secrets[secrets.partition_point(|secret| secret.end <= span.start)..];
         from.iter()
             .take_while(move |secret| secret.start < span.end)
@@ -111,7 +101,7 @@ impl SummaryText<'_> {
 /// The whole summary, with its kept and damaged identifiers marked.
 pub(super) fn segments(
     scope: &Scope<'_>,
-    summary: &[SummaryText<'_>],
+    summary: &[SummaryText],
     damage: &[Damage],
 ) -> Vec<Segment> {
     let mut segments = Vec::new();

@@ -85,10 +85,10 @@ impl<'a> OpenWork<'a> {
         let since = boundary.followed.first().into_iter().chain([&boundary.after]);
         own.end_tasks(since.flat_map(Window::iter));
         let todos = own.todos.iter().filter_map(|todo| todo.text.as_deref());
-        let failure = failed_command(session, boundary);
+        let failure = failed_command(index, boundary);
         let task = |(task, _): &(&Task, Progress)| {
-            let call = command(session, task.call);
-            let call = call.unwrap_or_else(|| session.entries.text(task.call).into_owned());
+            let call = command(index, task.call);
+            let call = call.unwrap_or_else(|| index.text(task.call).into_owned());
             let id = task.id.as_deref().map(|id| index.mask(id));
             Work::Task { id, call: opening(&call, index) }
         };
@@ -170,7 +170,8 @@ fn outcomes(
 }
 
 /// The last command that failed, unless the agent or the user has moved on from it.
-fn failed_command(session: &Session, boundary: &Boundary) -> Option<String> {
+fn failed_command(index: &Index<'_>, boundary: &Boundary) -> Option<String> {
+    let session = index.session;
     let outcomes = outcomes(session, before(boundary));
     let (mut calls, mut prompts, mut retried) = (0, 0, FxHashSet::default());
     for id in before(boundary).rev() {
@@ -180,7 +181,7 @@ fn failed_command(session: &Session, boundary: &Boundary) -> Option<String> {
         if entry.refused || prompts > 1 || calls > most {
             return None;
         }
-        if let Some(command) = command(session, id) {
+        if let Some(command) = command(index, id) {
             let gist = gist(&command);
             let is_probe = gist.first().is_some_and(|program| PROBES.contains(&&**program));
             let has_failed = outcomes.get(&id) == Some(&Ended::Failed);
@@ -203,9 +204,11 @@ fn gist(command: &str) -> Vec<String> {
     named.take(2).map(str::to_owned).collect()
 }
 
-fn command(session: &Session, call: EntryId) -> Option<String> {
-    let Action::Shell { command } = &session.entries[call].call()?.action else { return None };
-    session.entries.text(call).get(command.clone()).map(str::to_owned)
+fn command(index: &Index<'_>, call: EntryId) -> Option<String> {
+    let Action::Shell { command } = &index.session.entries[call].call()?.action else {
+        return None;
+    };
+    index.text(call).get(command.clone()).map(str::to_owned)
 }
 
 fn opening(text: &str, index: &Index<'_>) -> String {

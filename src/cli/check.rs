@@ -13,12 +13,10 @@ use super::sources::Sources;
 use super::{Context, Status};
 use crate::config::{Config, set_minimum};
 use crate::gate::{Baseline, Checked, Policy, Verdict};
-use crate::index::if_text_was_read;
-use crate::inert;
 use crate::output::{diagnostics, github, json, junit, markdown, sarif, words};
 use crate::report::{Level, Problem, Report, Subject};
-use crate::settings::Shown;
 use crate::{Rule, Settings};
+use crate::{index, inert};
 
 /// Fail CI when a summary cut an id
 ///
@@ -111,7 +109,6 @@ impl Check {
         let texts: Vec<_> = self.text.iter().map(|path| read(path)).collect();
         let mut settings = self.options.settings(&config)?;
         let mut policy = self.gate.policy(&config, &mut settings)?;
-        settings.shown = if self.format == Format::Json { Shown::All } else { Shown::Findings };
         let allow_empty = self.gate.allow_empty || config.keys.allow_empty;
         let report = if texts.is_empty() {
             let report = self.sources.audit(&settings, allow_empty, console)?;
@@ -173,8 +170,8 @@ impl Check {
             for mut reading in search.found.sessions.iter().map(|stored| stored.read(Depth::Full)) {
                 for session in reading.sessions.iter().filter(|session| selection.takes(session)) {
                     is_any_taken = true;
-                    settings.transcripts.add_session(session, &settings.extractor);
-                    reading.problems.extend(if_text_was_read(session, ()).err());
+                    let added = settings.transcripts.add_session(session, &settings.extractor);
+                    reading.problems.extend(added.err());
                 }
                 problems.extend(reading.problems);
             }
@@ -241,10 +238,14 @@ impl GateFlags {
 fn read(path: &Path) -> Reading {
     let mut reading = messages::text(path);
     for text in &reading.sessions {
-        if text.entries.iter().any(|(id, _)| text.entries.text(id).contains('\u{fffd}')) {
-            let cause = "some of it is not UTF-8, so an ellipsis may have been missed";
-            reading.problems.push(parsers::Problem::new(Severity::Damaged, &text.source, cause));
-        }
+        let checked = index::read(text, |reader| {
+            if text.entries.iter().any(|(id, _)| reader.text(id).contains('\u{fffd}')) {
+                let cause = "some of it is not UTF-8, so an ellipsis may have been missed";
+                return Err(parsers::Problem::new(Severity::Damaged, &text.source, cause));
+            }
+            Ok(())
+        });
+        reading.problems.extend(checked.err());
     }
     reading
 }

@@ -52,7 +52,7 @@ impl Compare {
         let console = &context.console;
         let mut settings = self.options.settings(&context.config()?)?;
         // Cut ids are counted from findings, so no rule may be off.
-        settings.levels = crate::Levels::default();
+        settings.levels = crate::settings::Levels::default();
         let read = |path, places: &Places| read(path, places, &settings, console);
         let named = [&self.a, &self.b].into_iter().flatten().map(PathBuf::as_path);
         let (a, b, status) = if let Some(by) = self.by {

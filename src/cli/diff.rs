@@ -11,7 +11,7 @@ use super::options::{Options, TextOrJson};
 use super::{Context, Status};
 use crate::compare::Sample;
 use crate::output::{json, show};
-use crate::{Detail, inert};
+use crate::{Detail, index, inert};
 
 /// Audit any two texts or message lists as the two sides of a compaction
 ///
@@ -51,7 +51,9 @@ impl Diff {
             TextOrJson::Text => self.listing.print(&report, console, show::write_comparison)?,
             TextOrJson::Json => console.emit(|out| json::document(out, &report))?,
         }
-        if readings[0].sessions.iter().any(starts_with_a_report) {
+        if let Some(session) = readings[0].sessions.first()
+            && starts_with_a_report(session)?
+        {
             let [a, b] = [&self.before, &self.after]
                 .map(|path| inert::line(inert::shell_word(&path.to_string_lossy())));
             console.remark(format_args!(
@@ -62,7 +64,7 @@ impl Diff {
     }
 }
 
-fn starts_with_a_report(session: &Session) -> bool {
-    let first = session.entries.iter().next();
-    first.is_some_and(|(id, _)| Sample::from_json(&session.entries.text(id)).is_ok())
+fn starts_with_a_report(session: &Session) -> Result<bool> {
+    let Some((first, _)) = session.entries.iter().next() else { return Ok(false) };
+    index::read(session, |reader| Ok(Sample::from_json(&reader.text(first)).is_ok()))
 }

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use super::options::open_repository;
 use super::session::SessionArg;
 use super::{Context, Status};
-use crate::index::{Extent, Index, if_text_was_read};
+use crate::index::{Extent, with_index};
 use crate::output::json;
 use crate::report::{Fidelity, Kind};
 use crate::{Extractor, export};
@@ -64,11 +64,15 @@ impl Export {
             if side == Side::After && Kind::from(boundary.kind) == Kind::Opaque {
                 console.remark("The summary cannot be read, so the list lacks it.");
             }
-            let index = Index::new(session, &extractor, Extent::Entries);
-            console.emit(|out| json::document(out, &export::messages(&index, window)))?;
+            let messages = with_index(session, &extractor, Extent::Entries, |index| {
+                anyhow::Ok(export::messages(index, window))
+            })?;
+            console.emit(|out| json::document(out, &messages))?;
         } else {
-            console.emit(|out| export::each_line(session, &extractor, |l| json::line(out, &l)))?;
+            with_index(session, &extractor, Extent::Entries, |index| {
+                console.emit(|out| export::each_line(index, |line| json::line(out, &line)))
+            })?;
         }
-        if_text_was_read(session, opened.status()).context("the export is incomplete")
+        Ok(opened.status())
     }
 }

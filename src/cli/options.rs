@@ -9,8 +9,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compaudit_parsers::read_text;
 use strum::VariantArray;
 
+use crate::Settings;
 use crate::config::{Config, read_needles};
-use crate::{Repository, Settings};
+use crate::index::Repository;
 
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Identifiers")]

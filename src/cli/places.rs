@@ -8,9 +8,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compaudit_parsers::{Discovery, Environment, Git, Harness, Problem};
 
 use crate::exclude::Exclusions;
+use crate::index::Repository;
+use crate::inert;
 use crate::output::words;
 use crate::report::UncheckedFile;
-use crate::{Repository, inert};
 
 /// How many places or files the message that there was no session lists.
 const LISTED: usize = 20;

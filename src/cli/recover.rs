@@ -76,9 +76,9 @@ impl Recover {
             Some(number) => Some(opened.boundary(number.get())?),
             None => recovery::latest(session),
         };
-        let brief = position.map_or(Ok(None), |position| recovery.try_brief(session, position))?;
+        let brief = position.map(|position| recovery.brief(session, position)).transpose()?;
         if let Some(path) = &self.ledger {
-            let ledger = recovery.try_ledger(session)?;
+            let ledger = recovery.ledger(session)?;
             ensure!(!is_in_store(path, session), "{} is part of the store", path.display());
             let failed = || format!("cannot write {}", path.display());
             let is_replaceable = recovery::Ledger::may_replace(path).with_context(failed)?;

@@ -14,9 +14,8 @@ use crate::output::markdown;
 use crate::output::rows::{self, Encoding};
 use crate::output::view::View;
 use crate::output::{self, html, json};
-use crate::report::{Order, Property, Session};
-use crate::scan::add_detail;
-use crate::settings::Shown;
+use crate::report::{NeedleNames, Order, Property, Session};
+use crate::scan::add_lists;
 
 /// Say what compactions cost, what survived, and which to open first
 ///
@@ -96,27 +95,14 @@ impl Scan {
             _ if self.identifiers => Detail::Identifiers,
             _ => Detail::Counts,
         };
-        let is_every_row_needed = all || matches!(sort, Some(Order::Cost | Order::Survival));
-        settings.shown = match self.format {
-            Format::Json | Format::Html => Shown::All,
-            Format::Table | Format::Markdown if !is_every_row_needed => Shown::Sums,
-            _ => Shown::Figures,
-        };
         let (mut report, search) = self.sources.search_and_audit(&settings, false, console)?;
-        let mut again = Vec::new();
         if self.format == Format::Html && !all {
-            settings.detail = Detail::Full;
-            again = report.first_and_to_open(html::DETAILED);
-        } else if settings.shown == Shown::Sums && by.is_none() {
-            settings.shown = Shown::Figures;
-            again = report.boundaries_in(sort.unwrap_or_default(), cited);
-            again.truncate(output::view::ROWS);
-            again.retain(|(_, own)| !own.lineage.counted);
+            let detailed = report.first_and_to_open(html::DETAILED);
+            let ranks = detailed.iter().map(|(_, boundary)| boundary.rank).collect();
+            let problems = add_lists(&mut report, &ranks, &search.found, &settings);
+            console.problems(&problems);
+            report.problems.extend(problems);
         }
-        let ranks = again.iter().map(|(_, own)| own.rank).collect();
-        let problems = add_detail(&mut report, &ranks, &search.found, &settings);
-        console.problems(&problems);
-        report.problems.extend(problems);
         if self.counts_only {
             report.keep_counts_only();
             if for_people {
@@ -128,7 +114,17 @@ impl Scan {
             report.group_within(by, &Vec::from_iter(paths));
         }
         let rows = |out: &mut dyn Write, encoding| {
-            rows::write(out, encoding, &report, &settings.extractor.classes(), view)
+            let classes = settings.extractor.classes();
+            let names =
+                NeedleNames::of(if self.counts_only { classes.clone() } else { Vec::new() });
+            let classes: Vec<_> = classes.iter().map(|class| names.public(class)).collect();
+            rows::write(
+                out,
+                encoding,
+                &report,
+                &Vec::from_iter(classes.iter().map(String::as_str)),
+                view,
+            )
         };
         match self.format {
             Format::Table if report.totals.sessions == 0 => {}

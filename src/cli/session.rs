@@ -13,8 +13,9 @@ use super::Status;
 use super::console::Console;
 use super::places::{Places, Search};
 use crate::exclude::Exclusions;
+use crate::index::Repository;
 use crate::report::Problem;
-use crate::{Repository, inert, suggest};
+use crate::{inert, suggest};
 
 const LATEST: &str = "latest";
 

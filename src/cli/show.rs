@@ -8,10 +8,9 @@ use super::listing::Listing;
 use super::options::Options;
 use super::session::SessionArg;
 use super::{Context, Status};
-use crate::Detail;
 use crate::output::{html, json, show};
 use crate::report::Session;
-use crate::scan::{Focus, audit_one};
+use crate::scan::{audit_boundary, audit_session};
 
 /// Tell what happened in one session
 ///
@@ -52,18 +51,15 @@ enum Format {
 impl Show {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
-        let mut settings = self.options.settings(&context.config()?)?;
-        settings.detail = Detail::Full;
+        let settings = self.options.settings(&context.config()?)?;
         self.listing.check(&settings)?;
         let opened = self.session.open(settings.repository.as_ref(), console)?;
-        let focus = match self.boundary {
-            Some(number) => Focus::One(opened.boundary(number)?),
-            None if matches!(self.format, Format::Text) && self.listing.is_brief() => {
-                Focus::First(show::AT_A_GLANCE)
-            }
-            None => Focus::All,
+        let is_brief = matches!(self.format, Format::Text) && self.listing.is_brief();
+        let listed = if is_brief { show::AT_A_GLANCE } else { usize::MAX };
+        let mut report = match self.boundary {
+            Some(number) => audit_boundary(&opened.session, opened.boundary(number)?, &settings)?,
+            None => audit_session(&opened.session, listed, &settings)?,
         };
-        let mut report = audit_one(&opened.session, &settings, focus)?;
         report.problems = opened.problems;
         self.listing.narrow(&mut report, !matches!(self.format, Format::Json));
         match self.format {

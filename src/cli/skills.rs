@@ -8,7 +8,6 @@ use super::sources::Sources;
 use super::{Context, Status};
 use crate::output::{self, json};
 use crate::report::{Property, SkillsReport};
-use crate::settings::Shown;
 
 /// Show which skills were evicted, and whether the agent noticed
 #[derive(Debug, Args)]
@@ -38,8 +37,7 @@ pub(super) struct Skills {
 impl Skills {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
-        let mut settings = self.options.settings(&context.config()?)?;
-        settings.shown = Shown::Findings;
+        let settings = self.options.settings(&context.config()?)?;
         let mut report = self.sources.audit(&settings, false, console)?;
         if self.counts_only {
             report.keep_counts_only();

@@ -39,7 +39,7 @@ impl Trace {
         let settings = self.options.settings(&context.config()?)?;
         let (trace, search) =
             self.sources.work(settings, console, |found, settings, selection, done| {
-                crate::trace(&self.text, found, settings, selection, done)
+                crate::trace::trace(&self.text, found, settings, selection, done)
             })?;
         console.problems(&trace.problems);
         let lacks_sessions = trace.sessions == 0 && !search.may_be_empty;

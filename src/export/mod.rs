@@ -8,8 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::window::messages;
-use crate::Extractor;
-use crate::index::{Extent, Index};
+use crate::index::Index;
 use crate::report::{Fidelity, Kind, Location, Trigger, Versions};
 
 /// Entry ids in the order that the model saw them, as `[first, last]` runs that include both ends.
@@ -120,19 +119,17 @@ pub(crate) struct RoleFields {
 /// Gives each line to `write`. An entry that no window names is left out: the model never saw it,
 /// or only on a branch that was abandoned with no boundary.
 pub(crate) fn each_line<E>(
-    session: &parsers::Session,
-    extractor: &Extractor,
+    index: &Index<'_>,
     write: impl FnMut(Line) -> Result<(), E>,
 ) -> Result<(), E> {
+    let session = index.session;
     let mut named = vec![false; session.entries.len()];
-    let windows = session
-        .boundaries
-        .iter()
-        .flat_map(|b| b.before.iter().chain([&b.after]).chain(&b.followed));
+    let windows = session.boundaries.iter().flat_map(|boundary| {
+        [&boundary.run_up.added, &boundary.change.added].into_iter().chain(&boundary.followed)
+    });
     windows.chain([&session.live]).flat_map(Window::iter).for_each(|id| named[id.index()] = true);
-    let index = Index::new(session, extractor, Extent::Entries);
     let header = Line::Session {
-        versions: Versions::of(extractor),
+        versions: Versions::of(index.extractor),
         harness: session.harness.name(),
         id: session.id.clone(),
         source: session.source.to_string_lossy().into_owned(),
@@ -141,7 +138,7 @@ pub(crate) fn each_line<E>(
         live: runs(&session.live),
     };
     let entries =
-        session.entries.iter().filter(|(id, _)| named[id.index()]).map(|(id, _)| entry(&index, id));
+        session.entries.iter().filter(|(id, _)| named[id.index()]).map(|(id, _)| entry(index, id));
     let boundaries =
         (1..).zip(&session.boundaries).map(|(number, own)| boundary(session, number, own));
     std::iter::once(header).chain(entries).chain(boundaries).try_for_each(write)
@@ -168,7 +165,7 @@ fn entry(index: &Index<'_>, id: EntryId) -> Line {
     let origin = match entry.origin {
         Origin::Original => "original",
         Origin::Reinjected => "reinjected",
-        _ => "copy",
+        Origin::Copy => "copy",
     };
     Line::Entry {
         id: id.index(),
@@ -178,7 +175,7 @@ fn entry(index: &Index<'_>, id: EntryId) -> Line {
         time: entry.stamp.time(),
         location: index.locate(id),
         detail,
-        text: index.mask(&index.session.entries.text(id)),
+        text: index.mask(&index.text(id)),
     }
 }
 
@@ -226,7 +223,7 @@ pub(crate) fn role_name(role: &Role) -> &'static str {
         Role::SkillBody(_) => "skill-body",
         Role::ToolCall(_) => "tool-call",
         Role::ToolOutput { .. } => "tool-output",
-        _ => "injected",
+        Role::Injected => "injected",
     }
 }
 
@@ -237,6 +234,6 @@ fn action_name(action: &Action) -> &'static str {
         Action::Shell { .. } => "shell",
         Action::LoadSkill(_) => "load-skill",
         Action::Plan { .. } => "plan",
-        _ => "other",
+        Action::Other => "other",
     }
 }

@@ -41,7 +41,7 @@ pub(crate) enum Message {
 /// call, directly after it, so results are moved there.
 pub(crate) fn messages(index: &Index<'_>, window: &Window) -> Vec<Message> {
     let entries = &index.session.entries;
-    let text = |id| index.mask(&entries.text(id));
+    let text = |id| index.mask(&index.text(id));
     let is_call = |id: &EntryId| entries[*id].call().is_some();
     let mut results: FxHashMap<_, _> =
         window.iter().filter(is_call).map(|call| (call, Vec::new())).collect();
@@ -54,7 +54,7 @@ pub(crate) fn messages(index: &Index<'_>, window: &Window) -> Vec<Message> {
     let call_id = |call: EntryId| format!("call_{}", call.index());
     let request = |&id: &EntryId| {
         let call = entries[id].call()?;
-        let arguments = arguments(&text(id), command_lines(call, &entries.text(id)));
+        let arguments = arguments(&text(id), command_lines(call, &index.text(id)));
         let function = json!({"name": call.tool, "arguments": arguments});
         Some(json!({"id": call_id(id), "type": "function", "function": function}))
     };

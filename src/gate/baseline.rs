@@ -8,8 +8,7 @@ use compaudit_parsers::read_text;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic::{self, Readers};
-use crate::report::{Boundary, Finding, Report, Session};
-use crate::rules;
+use crate::report::{Finding, Report};
 
 const VERSION: u32 = 1;
 
@@ -73,15 +72,12 @@ impl Baseline {
 
     /// The fingerprints of the report's findings that it accepts, under any name of their session.
     pub fn accepted(&self, report: &Report) -> BTreeSet<String> {
-        let holds = |&(session, boundary, finding): &(&Session, &Boundary, &Finding)| {
-            let (lineage, text) = (&boundary.lineage, finding.text.as_deref());
-            let under = |name: &String| {
-                rules::fingerprint((session.harness, name), &lineage.key, finding.rule, text)
-            };
-            self.fingerprints.contains(&finding.fingerprint)
-                || lineage.aliases.iter().any(|name| self.fingerprints.contains(&under(name)))
+        let is_held = |finding: &&Finding| {
+            let mut fingerprints = finding.other_fingerprints.iter().chain([&finding.fingerprint]);
+            fingerprints.any(|fingerprint| self.fingerprints.contains(fingerprint))
         };
-        report.findings().filter(holds).map(|(.., finding)| finding.fingerprint.clone()).collect()
+        let findings = report.findings().map(|(.., finding)| finding);
+        findings.filter(is_held).map(|finding| finding.fingerprint.clone()).collect()
     }
 }
 

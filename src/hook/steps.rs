@@ -12,7 +12,7 @@ use super::transcript::Transcript;
 use super::{Hook, Payload};
 use crate::private;
 use crate::recovery::{self, Brief, DEFAULT_BUDGET, Recovery, text};
-use crate::report::skill_key;
+use crate::skill_name::skill_key;
 
 /// The most that any harness lets a hook add without cutting it or moving it to a file.
 const LONGEST_REPLY: usize = 10_000;
@@ -113,7 +113,7 @@ impl Call<'_> {
         if let (Some((_, past)), None) = (last_compaction(&session), state.due()?) {
             state.settle(past)?;
         }
-        Ok(private::write(&state.ledger(), &self.recovery()?.try_ledger(&session)?.to_string())?)
+        Ok(private::write(&state.ledger(), &self.recovery()?.ledger(&session)?.to_string())?)
     }
 
     fn watch(&self, state: &Locked<'_>, sign: &str) -> Result<()> {
@@ -149,7 +149,7 @@ impl Call<'_> {
         {
             state.settle(past)?;
         }
-        let mut skills = self.recovery()?.try_ledger(&session)?.skills;
+        let mut skills = self.recovery()?.ledger(&session)?.skills;
         skills.retain(|skill| skill.loader == Loader::File);
         while text::length(&text::warning(&skills)) > self.budget().unwrap_or(DEFAULT_BUDGET) {
             if skills.pop().is_none() {
@@ -175,7 +175,7 @@ impl Call<'_> {
         let Some((session, position)) = self.await_boundary(state, &due, step)? else {
             bail!("no new boundary is in the transcript");
         };
-        let Some(mut brief) = recovery.try_brief(&session, position)? else { return Ok(None) };
+        let mut brief = recovery.brief(&session, position)?;
         brief.skills.items.retain(|skill| !due.warned.contains(&skill_key(&skill.name)));
         let text = self.text(brief, state)?;
         state.settle(&session.boundaries[position])?;
@@ -190,9 +190,7 @@ impl Call<'_> {
         else {
             return Ok(None);
         };
-        self.recovery()?
-            .try_brief(&session, position)?
-            .map_or(Ok(None), |brief| self.text(brief, state))
+        self.text(self.recovery()?.brief(&session, position)?, state)
     }
 
     /// The brief with its ledger, cut to size; `None` if it has nothing to say.

@@ -17,12 +17,11 @@ impl Index<'_> {
     pub fn arrivals(&self, position: usize) -> Window {
         let Arrivals { met, followed } = self.arrivals.get_or_init(|| Arrivals::new(self));
         followed[position].clone().unwrap_or_else(|| {
-            let previous = self.branches.previous(position);
-            let (new, moment) =
-                (unshared(self.session, previous, position), Moment::before(position));
-            if previous.is_none() {
+            let new = newcomers(self.session, position);
+            if self.branches.previous(position).is_none() {
                 return new;
             }
+            let moment = Moment::before(position);
             new.iter().filter(|id| !met.by(moment, id.index(), &self.branches)).collect()
         })
     }
@@ -34,7 +33,7 @@ impl Arrivals {
         let mut met = FirstSeen::new(session.entries.len());
         let arrivals = |position| {
             (!branches.next(position).is_empty()).then(|| {
-                let new = unshared(session, branches.previous(position), position);
+                let new = newcomers(session, position);
                 let moment = Moment::before(position);
                 new.iter().filter(|id| met.add(moment, id.index(), branches)).collect()
             })
@@ -44,11 +43,12 @@ impl Arrivals {
     }
 }
 
-/// What of the window before a boundary may not have been before an earlier one.
-pub(super) fn unshared(session: &Session, earlier: Option<usize>, position: usize) -> Window {
-    let before = |position: usize| session.boundaries[position].before.as_ref();
-    match (before(position), earlier.and_then(before)) {
-        (Some(own), Some(earlier)) => own.beyond(earlier),
-        (own, _) => own.cloned().unwrap_or_default(),
-    }
+/// The entries of the window before a boundary that have joined the context since the window
+/// before the previous one, in order.
+pub(crate) fn newcomers(session: &Session, position: usize) -> Window {
+    let boundary = &session.boundaries[position];
+    let Some(previous) = boundary.previous.index() else { return boundary.run_up.added.clone() };
+    let has_left = boundary.run_up.dropped.membership();
+    let carried = session.boundaries[previous].change.added.iter().filter(|&id| !has_left(id));
+    carried.chain(boundary.run_up.added.iter()).collect()
 }

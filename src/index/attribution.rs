@@ -48,7 +48,7 @@ impl Index<'_> {
 fn find(index: &Index<'_>) -> Misattributions {
     let (entries, mut suspects) = (&index.session.entries, Vec::new());
     for (summary, _) in entries.iter().filter(|(_, entry)| entry.role == Role::Summary) {
-        let text = entries.text(summary);
+        let text = index.text(summary);
         for span in given_as_the_users(&text).filter(|span| is_long(&text[span.clone()])) {
             let runs = runs(words(&text[span.clone()])).collect();
             suspects.push(Quotation { summary, span, runs });
@@ -82,7 +82,7 @@ impl FirstWritten {
         let mut first: FxHashMap<_, _> = wanted.map(|&run| (run, None)).collect();
         let (entries, end) = (&index.session.entries, quotations.last().map(|own| own.summary));
         let earlier = entries.iter().take_while(|&(id, _)| Some(id) < end);
-        let mut texts = entries.texts();
+        let mut texts = index.reader.texts();
         for (id, _) in earlier.filter(|(_, entry)| by(&entry.role)) {
             for run in runs(words(texts.get(id))) {
                 first.get_mut(&run).map(|written| written.get_or_insert(id));

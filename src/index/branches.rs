@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use compaudit_parsers::{Boundary, Fidelity, Kind, Previous, Session, Window};
+use compaudit_parsers::{Boundary, Fidelity, Kind, Previous, Session};
 
 /// One node for each boundary, in the session's order.
 pub(crate) struct Branches {
     nodes: Vec<Node>,
-    /// How many of the boundaries are prunes.
-    pub prunes: usize,
 }
 
 #[derive(Clone, Default)]
@@ -46,8 +44,7 @@ impl Branches {
             nodes.push(node);
         }
         number_depth_first(&mut nodes);
-        let prunes = session.boundaries.iter().filter(|own| own.kind == Kind::Prune).count();
-        Self { nodes, prunes }
+        Self { nodes }
     }
 
     pub fn previous(&self, position: usize) -> Option<usize> {
@@ -89,15 +86,6 @@ pub(crate) fn branch(
 ) -> impl Iterator<Item = (usize, &Boundary)> {
     let at = |position: usize| Some((position, session.boundaries.get(position)?));
     std::iter::successors(last.and_then(at), move |(_, boundary)| at(boundary.previous.index()?))
-}
-
-/// A boundary's two windows, each less what it is known to share with the one before it on its
-/// branch. Going through these, rather than the windows, costs a run of prunes only once.
-pub(crate) fn changes(session: &Session, boundary: &Boundary) -> [Window; 2] {
-    let none = Window::default();
-    let previous = boundary.previous.index().and_then(|own| session.boundaries.get(own));
-    let before = boundary.before.as_ref().unwrap_or(&none);
-    [before.beyond(previous.map_or(&none, |own| &own.after)), boundary.after.beyond(before)]
 }
 
 /// A parent always has a lower index than its children, so two passes do without recursion.

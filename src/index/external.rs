@@ -3,16 +3,16 @@
 use std::io;
 use std::path::Path;
 
-use compaudit_parsers::{Git, Place, Session};
+use compaudit_parsers::{Git, Place, Problem, Session, Severity};
 
 use super::catalog::{Catalog, Symbol};
 use crate::Extractor;
 use crate::identifier::Names;
-use crate::report::Location;
+use crate::location::Location;
 
 /// The identifiers in some texts, each with the place where it was last seen.
 #[derive(Debug, Default)]
-pub struct KnownIds {
+pub(crate) struct KnownIds {
     pub(crate) catalog: Catalog,
     /// For each symbol, an index into `locations`.
     places: Vec<usize>,
@@ -31,10 +31,17 @@ impl KnownIds {
     }
 
     /// Adds every identifier in a session.
-    pub fn add_session(&mut self, session: &Session, extractor: &Extractor) {
-        for (id, entry) in session.entries.iter() {
-            self.add(&session.entries.text(id), extractor, || session.locate(entry.stamp).into());
-        }
+    pub(crate) fn add_session(
+        &mut self,
+        session: &Session,
+        extractor: &Extractor,
+    ) -> Result<(), Problem> {
+        super::read(session, |reader| {
+            for (id, entry) in session.entries.iter() {
+                self.add(&reader.text(id), extractor, || session.locate(entry.stamp).into());
+            }
+            Ok(())
+        })
     }
 
     fn add(&mut self, text: &str, extractor: &Extractor, location: impl Fn() -> Location) {
@@ -54,7 +61,7 @@ impl KnownIds {
 
 /// A git repository, asked through the `git` program. Nothing is fetched or written.
 #[derive(Clone, Debug)]
-pub struct Repository(pub(crate) Git);
+pub(crate) struct Repository(pub(crate) Git);
 
 impl Repository {
     /// The repository that holds that folder.
@@ -63,8 +70,11 @@ impl Repository {
     }
 
     /// The objects whose name starts with those hex digits.
-    pub(crate) fn objects(&self, head: &str) -> Vec<String> {
-        self.0.objects_starting(head)
+    pub(crate) fn objects(&self, head: &str) -> Result<Vec<String>, Problem> {
+        self.0.objects_starting(head).map_err(|error| {
+            let cause = format!("git could not say which objects a cut hash fits: {error}");
+            Problem::new(Severity::Unreadable, self.0.folder(), cause)
+        })
     }
 
     pub(crate) fn location(&self) -> Location {

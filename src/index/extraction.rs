@@ -7,6 +7,7 @@ use compaudit_parsers::{Action, Entry, EntryId, Session, Window};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Reader;
 use super::catalog::{Catalog, Symbol};
 use super::own_text::OwnText;
 use super::tasks::TaskIds;
@@ -89,13 +90,14 @@ pub(super) struct Extraction {
 
 impl Extraction {
     /// `wanted` says for each entry how to extract it, or that only its credentials matter.
-    pub fn of(session: &Session, extractor: &Extractor, wanted: &[Option<Names>]) -> Self {
+    pub fn of(reader: Reader<'_>, extractor: &Extractor, wanted: &[Option<Names>]) -> Self {
+        let session = reader.session();
         let tasks = TaskIds::of(session);
         let extract = |run: &Window| {
-            let (mut own, mut texts) = (Self::default(), session.entries.texts());
+            let (mut own, mut texts) = (Self::default(), reader.texts());
             for id in run.iter() {
                 let (entry, text) = (&session.entries[id], texts.get(id));
-                let own_text = OwnText::of(session, id, text);
+                let own_text = OwnText::of(reader, id, text);
                 match wanted[id.index()] {
                     Some(names) => own.add(entry, text, &own_text, names, extractor, &tasks),
                     None => own.secrets.learn(Labelled::of(text)),

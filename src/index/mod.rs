@@ -9,6 +9,7 @@ mod branches;
 mod catalog;
 mod external;
 mod extraction;
+mod irregular;
 mod messages;
 mod openings;
 mod order;
@@ -21,23 +22,27 @@ mod skill_ids;
 mod skills;
 mod spellings;
 mod tasks;
+mod text;
 mod touched;
 mod wording;
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::sync::{Arc, OnceLock};
 
-use compaudit_parsers::{Boundary, Entry, EntryId, Problem, Role, Session, Severity, Window};
+use compaudit_parsers::{Entry, EntryId, Problem, Role, Session, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::arrivals::Arrivals;
+pub(crate) use self::arrivals::newcomers;
 use self::attribution::Misattributions;
 use self::branches::Branches;
-pub(crate) use self::branches::{branch, changes};
+pub(crate) use self::branches::branch;
 pub(crate) use self::catalog::{Catalog, Family, SHORTEST_NEAR_MISS, Symbol, Visibility, folded};
-pub use self::external::{KnownIds, Repository};
+pub(crate) use self::external::{KnownIds, Repository};
 use self::extraction::Extraction;
 pub(crate) use self::extraction::Noted;
+pub(crate) use self::irregular::Irregular;
 use self::messages::UserMessages;
 pub(crate) use self::openings::{Openings, WordingId};
 pub(crate) use self::order::Side;
@@ -49,15 +54,16 @@ use self::skill_ids::SkillIds;
 pub(crate) use self::skill_ids::{SkillId, without_line_number};
 pub(crate) use self::skills::LoadedSkill;
 use self::spellings::Spellings;
+pub(crate) use self::text::{Reader, read};
 use self::touched::FirstTouched;
 use crate::Extractor;
+use crate::identifier::Names;
 use crate::identifier::credential::Secrets;
-use crate::identifier::phrase::Phrases;
-use crate::identifier::{Names, Standing};
 
 /// The identifiers of a session's entries, extracted once.
 pub(crate) struct Index<'a> {
     pub session: &'a Session,
+    pub reader: Reader<'a>,
     pub extractor: &'a Extractor,
     pub catalog: Catalog,
     pub paths: Paths,
@@ -91,19 +97,31 @@ const _: for<'a> fn(&'a Index<'a>) -> &'a dyn Sync = |index| index;
 pub(crate) enum Extent {
     /// Those that the audit of any boundary needs.
     Boundaries,
-    /// Every entry, but not in the way that an audit needs.
+    /// All entries, without the bare file names that only an audit needs.
     Entries,
     /// Every entry, and all that an audit needs.
     Both,
 }
 
+/// Does some work on a session's index, and fails if any of its text could not be read.
+pub(crate) fn with_index<T, E: From<Problem>>(
+    session: &Session,
+    extractor: &Extractor,
+    extent: Extent,
+    work: impl FnOnce(&Index<'_>) -> Result<T, E>,
+) -> Result<T, E> {
+    read(session, |reader| work(&Index::new(reader, extractor, extent)))
+}
+
 impl<'a> Index<'a> {
-    pub fn new(session: &'a Session, extractor: &'a Extractor, extent: Extent) -> Self {
+    pub fn new(reader: Reader<'a>, extractor: &'a Extractor, extent: Extent) -> Self {
+        let session = reader.session();
         let Extraction { catalog, secrets, noted, ends, irregular, own, .. } =
-            Extraction::of(session, extractor, &wanted(session, extent));
+            Extraction::of(reader, extractor, &wanted(session, extent));
         let named = |path: &'a std::path::Path| (path.as_os_str(), path.to_string_lossy().into());
         Self {
             session,
+            reader,
             extractor,
             catalog,
             paths: Paths::of(session),
@@ -128,6 +146,10 @@ impl<'a> Index<'a> {
         }
     }
 
+    pub fn text(&self, id: EntryId) -> Cow<'a, str> {
+        self.reader.text(id)
+    }
+
     /// The entry's identifiers, credentials and ignored ones included.
     pub fn mentions(&self, id: EntryId) -> &[Noted] {
         let start = id.index().checked_sub(1).map_or(0, |last| self.ends[last]);
@@ -136,38 +158,14 @@ impl<'a> Index<'a> {
 
     /// Those of the entry's identifiers that count towards survival.
     pub fn counted(&self, id: EntryId) -> impl Iterator<Item = Noted> {
-        let all = if is_counting(&self.session.entries[id]) { self.mentions(id) } else { &[] };
-        all.iter().copied().filter(|own| own.is_counted() && self.catalog.is_shown(own.symbol))
+        self.mentions(id).iter().copied().filter(move |&noted| self.counts(id, noted))
     }
 
-    /// Each identifier that is present after a boundary with an entry that has it, in the window's
-    /// order. Irregular paths of the window before are searched for as phrases.
-    pub fn present_after(&self, boundary: &Boundary) -> Vec<(Noted, EntryId)> {
-        let before = boundary.before.iter().filter(|_| !self.irregular.is_empty());
-        let counted = before.flat_map(Window::iter).flat_map(|id| self.counted(id));
-        let (symbols, mut met) = (counted.map(|noted| noted.symbol), FxHashSet::default());
-        let irregular: Vec<_> =
-            symbols.filter(|own| self.irregular.contains(own) && met.insert(*own)).collect();
-        let phrases = Phrases::new(irregular.iter().map(|&symbol| self.catalog.text(symbol)));
-        let (mut present, none) = (Vec::new(), OwnText::default());
-        for id in boundary.after.iter() {
-            present.extend(self.mentions(id).iter().map(|&noted| (noted, id)));
-            if !phrases.is_empty() {
-                let text = self.session.entries.text(id);
-                let whole = phrases.find(&text).filter(|(_, span)| {
-                    !text[..span.start].ends_with(['/', '\\'])
-                        && !text[span.end..].starts_with(['/', '\\'])
-                });
-                let own = self.own.get(&id).unwrap_or(&none);
-                for (found, span) in whole {
-                    present.push((
-                        Noted::new(irregular[found], span.start, Standing::Present, own),
-                        id,
-                    ));
-                }
-            }
-        }
-        present
+    /// Whether one of the entry's identifiers does.
+    pub fn counts(&self, id: EntryId, noted: Noted) -> bool {
+        noted.is_counted()
+            && is_counting(&self.session.entries[id])
+            && self.catalog.is_shown(noted.symbol)
     }
 
     pub fn class_name(&self, symbol: Symbol) -> &'a str {
@@ -180,20 +178,21 @@ impl<'a> Index<'a> {
 fn wanted(session: &Session, extent: Extent) -> Vec<Option<Names>> {
     let usual = (extent != Extent::Boundaries).then_some(Names::Skipped);
     let mut wanted = vec![usual; session.entries.len()];
-    let (mut before, mut after) = (&Window::default(), &Window::default());
-    for boundary in session.boundaries.iter().filter(|_| extent != Extent::Entries) {
+    if extent == Extent::Entries {
+        return wanted;
+    }
+    for boundary in &session.boundaries {
         let followed = boundary.followed.iter().flat_map(Window::iter);
         let cited = followed.filter(|&id| is_citing(&session.entries[id]));
-        let own = boundary.before.as_ref().unwrap_or(before);
-        for id in own.beyond(before).iter().chain(cited) {
+        for id in boundary.run_up.added.iter().chain(cited) {
             wanted[id.index()].get_or_insert(Names::Skipped);
         }
-        boundary
-            .after
-            .beyond(after)
-            .iter()
-            .for_each(|id| wanted[id.index()] = Some(Names::Reported));
-        (before, after) = (own, &boundary.after);
+        // The rest of the window after was after the previous boundary too.
+        let is_dropped = boundary.change.dropped.membership();
+        let kept = boundary.run_up.added.iter().filter(|&id| !is_dropped(id));
+        for id in kept.chain(boundary.change.added.iter()) {
+            wanted[id.index()] = Some(Names::Reported);
+        }
     }
     wanted
 }
@@ -206,14 +205,4 @@ pub(crate) fn is_citing(entry: &Entry) -> bool {
 /// Whether the entry's identifiers are counted, rather than only known.
 pub(crate) fn is_counting(entry: &Entry) -> bool {
     !matches!(entry.role, Role::System | Role::Boilerplate)
-}
-
-/// Gives what some work on a session came to, unless any of the session's text could not be read.
-///
-/// A long session keeps its text in a temporary file, and a failed read of that gives an empty
-/// text. Whatever reads a session's text must therefore hand its result over through this.
-pub(crate) fn if_text_was_read<T>(session: &Session, result: T) -> Result<T, Problem> {
-    let Some(error) = session.entries.failure() else { return Ok(result) };
-    let cause = format!("its text could not be read back from a temporary file: {error}");
-    Err(Problem::new(Severity::Unreadable, &session.source, cause))
 }

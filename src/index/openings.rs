@@ -12,9 +12,8 @@ use std::hash::BuildHasher;
 use compaudit_parsers::{EntryId, Role};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::Index;
-use super::arrivals::unshared;
 use super::wording::{self, Phrase, RUN, coverage, list_item, runs, words};
+use super::{Index, newcomers};
 
 const FIRST_WORDS: usize = 60;
 const PERCENT_QUOTED: usize = 70;
@@ -106,10 +105,10 @@ impl Openings {
         let (session, mut messages) = (index.session, Self::default());
         let mut by_opening = FxHashMap::default();
         for position in 0..session.boundaries.len() {
-            let new = unshared(session, position.checked_sub(1), position);
+            let new = newcomers(session, position);
             for id in new.iter().filter(|&id| session.entries[id].role == Role::User) {
                 messages.by_entry.entry(id).or_insert_with(|| {
-                    let text = &session.entries.text(id);
+                    let text = &index.text(id);
                     let opening = Opening::of(text);
                     if let Opening::Short(_) = opening {
                         messages.short_starts.insert(words(text).next());

@@ -9,9 +9,9 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use compaudit_parsers::{Action, EntryId, Role, Session, commands};
+use compaudit_parsers::{Action, EntryId, Role, commands};
 
-use super::Index;
+use super::{Index, Reader};
 use crate::identifier::path::base_name;
 
 /// How the hook's advice to a summariser starts. It is one line.
@@ -47,8 +47,8 @@ pub(super) struct OwnText {
 }
 
 impl OwnText {
-    pub fn of(session: &Session, id: EntryId, text: &str) -> Self {
-        let (entry, mut own) = (&session.entries[id], Self::default());
+    pub fn of(reader: Reader<'_>, id: EntryId, text: &str) -> Self {
+        let (entry, mut own) = (&reader.session().entries[id], Self::default());
         // What a model copies from a brief is its own doing.
         if matches!(entry.role, Role::Summary | Role::Assistant | Role::ToolCall(_)) {
             return own;
@@ -61,7 +61,7 @@ impl OwnText {
                 _ => own.add(text, found.start()),
             }
         }
-        if own.is_empty() && entry.answers().is_some_and(|call| fetches(session, call)) {
+        if own.is_empty() && entry.answers().is_some_and(|call| fetches(reader, call)) {
             own.spans.push(0..text.len());
         }
         own
@@ -118,7 +118,8 @@ fn covers(spans: &[Range<usize>], offset: usize) -> bool {
 }
 
 /// Whether the call runs compaudit to fetch something.
-fn fetches(session: &Session, call: EntryId) -> bool {
+fn fetches(reader: Reader<'_>, call: EntryId) -> bool {
+    let session = reader.session();
     let Some(Action::Shell { command }) = session.entries[call].call().map(|call| &call.action)
     else {
         return false;
@@ -127,7 +128,7 @@ fn fetches(session: &Session, call: EntryId) -> bool {
         let program = words.first().map(|word| base_name(word).trim_end_matches(".exe"));
         program == Some("compaudit") && words.iter().any(|word| FETCHING.contains(&word.as_str()))
     };
-    let text = session.entries.text(call);
+    let text = reader.text(call);
     let script = text.get(command.clone()).unwrap_or_default();
     script.contains("compaudit") && commands(script).iter().any(runs)
 }
@@ -136,13 +137,13 @@ impl<'a> Index<'a> {
     /// What compaudit wrote in the entry, if anything.
     pub fn own_text(&self, id: EntryId) -> Option<String> {
         let spans = &self.own.get(&id)?.spans;
-        let text = self.session.entries.text(id);
+        let text = self.text(id);
         Some(spans.iter().filter_map(|span| text.get(span.clone())).collect())
     }
 
     /// The entry's text, less what compaudit wrote in it.
     pub fn without_own_text(&self, id: EntryId) -> Cow<'a, str> {
-        let text = self.session.entries.text(id);
+        let text = self.text(id);
         let Some(own) = self.own.get(&id) else { return text };
         let starts = [0].into_iter().chain(own.spans.iter().map(|span| span.end));
         let ends = own.spans.iter().map(|span| span.start).chain([text.len()]);

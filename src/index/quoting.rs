@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Index, Noted, Symbol};
 use crate::identifier::{Names, credential, scan};
-use crate::report::Location;
+use crate::location::Location;
 
 impl Index<'_> {
     /// The identifier as first written, less any credential inside it.
@@ -49,8 +49,7 @@ impl Index<'_> {
         for (id, _) in
             self.session.entries.iter().filter(|(_, entry)| self.session.is_plain_text(entry.stamp))
         {
-            let feeds: Vec<_> =
-                memchr::memchr_iter(b'\n', self.session.entries.text(id).as_bytes()).collect();
+            let feeds: Vec<_> = memchr::memchr_iter(b'\n', self.text(id).as_bytes()).collect();
             let line = |noted: &Noted| {
                 ((id, noted.symbol), feeds.partition_point(|&feed| feed < noted.offset()) as u64)
             };
@@ -83,7 +82,7 @@ impl Index<'_> {
 
     /// The start of an entry's text, masked and ending in `…` if there is more.
     pub fn opening(&self, id: EntryId, characters: usize) -> String {
-        self.opening_of(&self.session.entries.text(id), characters)
+        self.opening_of(&self.text(id), characters)
     }
 
     /// The same for any text of the session.

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use compaudit_parsers::{EntryId, Kind, Window};
 use rustc_hash::FxHashMap;
 
-use super::{Branches, Index, Symbol, changes};
+use super::{Branches, Index, Irregular, Symbol};
 
 impl Index<'_> {
     /// Whether the identifier is in the window before that boundary, or in any earlier window on
@@ -71,7 +71,8 @@ impl FirstSeen {
             (Self::new(session.entries.len()), Self::new(catalog.len()));
         for (position, boundary) in session.boundaries.iter().enumerate() {
             let moments = [Moment::before(position), Moment::after(position)];
-            for (moment, window) in moments.into_iter().zip(changes(session, boundary)) {
+            let added = [&boundary.run_up.added, &boundary.change.added];
+            for (moment, window) in moments.into_iter().zip(added) {
                 let new = window.iter().filter(|id| entries.add(moment, id.index(), branches));
                 for noted in new.flat_map(|id| index.mentions(id)) {
                     symbols.add(moment, noted.symbol.index(), branches);
@@ -127,14 +128,19 @@ impl LastSeen {
                 }
             };
             if boundary.kind == Kind::Prune {
-                let [before, after] = changes(index.session, boundary);
-                note_all(Moment::before(position), &before);
-                note_all(Moment::after(position), &after);
+                note_all(Moment::before(position), &boundary.run_up.added);
+                note_all(Moment::after(position), &boundary.change.added);
                 continue;
             }
             boundary.before.iter().for_each(|window| note_all(Moment::before(position), window));
-            let after = index.present_after(boundary).into_iter().rev();
-            after.for_each(|(noted, id)| note(Moment::after(position), (noted.symbol, id)));
+            let counted =
+                boundary.before.iter().flat_map(Window::iter).flat_map(|id| index.counted(id));
+            let irregular = Irregular::among(index, counted.map(|noted| noted.symbol));
+            for id in boundary.after.iter().rev() {
+                for noted in irregular.with_mentions(id) {
+                    note(Moment::after(position), (noted.symbol, id));
+                }
+            }
         }
         moves.sort_unstable();
         Self(moves)

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Index;
 use super::paths::{Paths, tail_of};
-use crate::report::{Skill, skill_key};
+use crate::skill_name::{plugin_of, skill_key};
 
 /// One skill of a session, under whatever names and paths it was loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,7 +68,7 @@ impl SkillIds {
         let (entries, mut ids) = (&index.session.entries, Self::default());
         for (id, entry) in entries.iter() {
             let Role::SkillBody(about) = &entry.role else { continue };
-            let text = (!entry.cut).then(|| digest(&entries.text(id))).flatten();
+            let text = (!entry.cut).then(|| digest(&index.text(id))).flatten();
             let invoked = about.loader == Loader::Harness && entry.origin == Origin::Original;
             let skill = ids.identify(about, text, invoked, &index.paths);
             ids.of_body.insert(id, skill);
@@ -90,7 +90,7 @@ impl SkillIds {
         // A relative path may follow a `cd`. Only a whole text can show that it is another skill's.
         let in_doubt = |path: &&str| text.is_none() || paths.key(path).starts_with('~');
         let load = Traits {
-            plugin: Skill::plugin_of(&about.name),
+            plugin: plugin_of(&about.name),
             file: path.map(|path| paths.key(path)),
             tail: path.filter(in_doubt).and_then(tail_of).map(|tail| paths.folded(tail)),
             invoked,
@@ -153,7 +153,7 @@ impl Index<'_> {
     pub fn skills_asked_for(&self, id: EntryId) -> Vec<SkillId> {
         let Some(call) = self.session.entries[id].call() else { return Vec::new() };
         let Some(name) = call.skill() else { return Vec::new() };
-        let (ids, key, plugin) = (self.skill_ids(), skill_key(name), Skill::plugin_of(name));
+        let (ids, key, plugin) = (self.skill_ids(), skill_key(name), plugin_of(name));
         if let Some(loaded) = ids.of_call.get(&id) {
             return loaded.clone();
         }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use compaudit_parsers::{Action, EntryId, Loader, Origin, Role, SkillBody, Window};
+use compaudit_parsers::{Action, Change, EntryId, Loader, Origin, Role, SkillBody, Window};
 use rustc_hash::FxHashSet;
 
 use super::{Index, SkillId};
-use crate::report::skill_key;
+use crate::skill_name::skill_key;
 
 /// A skill as it was last loaded before a boundary.
 #[derive(Clone)]
@@ -40,11 +40,11 @@ fn of_each_boundary(index: &Index<'_>) -> Vec<Arc<[LoadedSkill]>> {
     }
     for (position, boundary) in session.boundaries.iter().enumerate() {
         let previous = index.branches.previous(position);
-        let windows =
-            previous.and_then(|own| session.boundaries[own].before.as_ref().zip(Some(own)));
-        if let Some(((earlier, previous), own)) = windows.zip(boundary.before.as_ref())
-            && !index.has_skills(&own.beyond(earlier))
-            && !index.has_skills(&earlier.beyond(own))
+        let is_about_skills =
+            |change: &Change| index.has_skills(&change.dropped) || index.has_skills(&change.added);
+        if let Some(previous) = previous
+            && !is_about_skills(&session.boundaries[previous].change)
+            && !is_about_skills(&boundary.run_up)
         {
             all.push(Arc::clone(&all[previous]));
             continue;

@@ -1,10 +1,10 @@
 //! The entries of the live branch that the live context no longer holds.
 
-use compaudit_parsers::{EntryId, Origin, Role, Session, Window};
+use compaudit_parsers::{EntryId, Origin, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Speaker;
-use crate::index::branch;
+use crate::index::{Reader, branch};
 use crate::recovery::history;
 
 /// An entry that may be recalled.
@@ -15,13 +15,14 @@ pub(super) struct Said {
 }
 
 /// In the order of time; only those of the last `turns` that lost anything, if that is given.
-pub(super) fn of(session: &Session, turns: Option<usize>) -> Vec<Said> {
+pub(super) fn of(reader: Reader<'_>, turns: Option<usize>) -> Vec<Said> {
+    let session = reader.session();
     let entries = &session.entries;
-    let history = history(session, session.head);
+    let history = history(reader, session.head);
     let everything = history.iter().copied().chain(session.live.iter());
     let refusals = everything.filter(|&id| entries[id].refused);
     let refused: FxHashSet<_> = refusals.flat_map(|id| [Some(id), entries[id].answers()]).collect();
-    let live = Live::of(session);
+    let live = Live::of(reader);
 
     let (mut dropped, mut turn_starts, mut in_prompt) = (Vec::new(), Vec::new(), false);
     let first = branch(session, session.head).last().and_then(|(_, own)| own.before.as_ref());
@@ -50,25 +51,26 @@ pub(super) fn of(session: &Session, turns: Option<usize>) -> Vec<Said> {
 
 /// The live context. It may hold an entry as a copy.
 struct Live<'a> {
-    session: &'a Session,
+    reader: Reader<'a>,
     entries: FxHashSet<EntryId>,
     copies_by_length: FxHashMap<usize, Vec<EntryId>>,
 }
 
 impl<'a> Live<'a> {
-    fn of(session: &'a Session) -> Self {
+    fn of(reader: Reader<'a>) -> Self {
+        let session = reader.session();
         let mut copies_by_length = FxHashMap::<_, Vec<_>>::default();
         for id in session.live.iter().filter(|&id| session.entries[id].origin != Origin::Original) {
             copies_by_length.entry(session.entries[id].bytes()).or_default().push(id);
         }
-        Self { session, entries: session.live.iter().collect(), copies_by_length }
+        Self { reader, entries: session.live.iter().collect(), copies_by_length }
     }
 
     fn holds(&self, id: EntryId) -> bool {
-        let entries = &self.session.entries;
+        let entries = &self.reader.session().entries;
         let is_copied = |copies: &Vec<EntryId>| {
-            let text = entries.text(id);
-            copies.iter().any(|&copy| entries.text(copy) == text)
+            let text = self.reader.text(id);
+            copies.iter().any(|&copy| self.reader.text(copy) == text)
         };
         self.entries.contains(&id)
             || self.copies_by_length.get(&entries[id].bytes()).is_some_and(is_copied)

@@ -33,7 +33,7 @@ use self::quoting::Quoter;
 use self::terms::Terms;
 use crate::Settings;
 use crate::audit::DamagedIds;
-use crate::index::{Extent, Index, if_text_was_read};
+use crate::index::{self, Extent, Index, Reader};
 use crate::recovery::DEFAULT_BUDGET;
 use crate::report::SCHEMA_VERSION;
 
@@ -84,13 +84,18 @@ pub enum Error {
 /// Credentials are masked, an id that a summary damaged is replaced by words that say so, and
 /// calls that the user refused are left out. Nothing is written to disk.
 pub fn recall(session: &Session, query: &Query, settings: &Settings) -> Result<Recalled, Error> {
-    let dropped = dropped::of(session, query.recent);
+    index::read(session, |reader| recall_from(reader, query, settings))
+}
+
+fn recall_from(reader: Reader<'_>, query: &Query, settings: &Settings) -> Result<Recalled, Error> {
+    let session = reader.session();
+    let dropped = dropped::of(reader, query.recent);
     let search = |words: &str| {
         let terms = Terms::of(words);
-        ranking::best_first(session, &terms, shortlist::of(session, &terms, &dropped))
+        ranking::best_first(reader, &terms, shortlist::of(reader, &terms, &dropped))
     };
     let (index, hits) = rayon::join(
-        || Index::new(session, &settings.extractor, Extent::Both),
+        || Index::new(reader, &settings.extractor, Extent::Both),
         || query.words.as_deref().map(search).transpose(),
     );
     let hits = hits.map_err(|error| Error::Search(error.to_string()))?;
@@ -103,7 +108,7 @@ pub fn recall(session: &Session, query: &Query, settings: &Settings) -> Result<R
         left_out: hits.as_ref().map_or(dropped.len(), Vec::len),
     };
     if recalled.left_out > 0 {
-        let damaged = DamagedIds::on_branch(&index, session.head, settings);
+        let damaged = DamagedIds::on_branch(&index, session.head, settings)?;
         let frame = text::frame(&recalled);
         let quoter = Quoter::new(&index, &damaged, query.budget.saturating_sub(frame));
         (recalled.passages, recalled.left_out) = match &hits {
@@ -115,5 +120,5 @@ pub fn recall(session: &Session, query: &Query, settings: &Settings) -> Result<R
             return Err(Error::BudgetTooSmall { least });
         }
     }
-    Ok(if_text_was_read(session, recalled)?)
+    Ok(recalled)
 }

@@ -86,11 +86,12 @@ impl<'a> Quoter<'a> {
     /// Some turns in order, and how many of their messages are left out. The prompts have the first
     /// claim on the room, then the replies from the newest back, then the last calls.
     pub fn turns(mut self, said: &[Said]) -> (Vec<Passage>, usize) {
-        let entries = &self.index.session.entries;
+        let index = self.index;
+        let entries = &index.session.entries;
         let newest = |wanted: &'static [Speaker]| {
             let own =
                 said.iter().enumerate().rev().filter(|(_, own)| wanted.contains(&own.speaker));
-            own.filter(|(_, own)| !is_own(own.speaker, &entries.text(own.entry)))
+            own.filter(|(_, own)| !is_own(own.speaker, &index.text(own.entry)))
         };
         let prompts = newest(&[Speaker::User]).count();
         let for_prompt = (self.room / 2 / prompts.max(1)).max(LEAST_ROOM);
@@ -139,7 +140,7 @@ impl<'a> Quoter<'a> {
     /// that gives one away.
     fn passage(&self, Said { entry, speaker }: Said, span: Range<usize>, share: usize) -> Passage {
         let (index, entries) = (self.index, &self.index.session.entries);
-        let whole = entries.text(entry);
+        let whole = index.text(entry);
         // No more can fit, and what is past the share is cut between words later.
         let most = whole.floor_char_boundary(span.start.saturating_add(share.saturating_mul(8)));
         let span = span.start.min(whole.len())..span.end.min(most);

@@ -2,7 +2,6 @@
 
 use std::hash::BuildHasher;
 
-use compaudit_parsers::Session;
 use rusqlite::Connection;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -11,6 +10,7 @@ use super::dropped::Said;
 use super::pieces::Piece;
 use super::terms::{Terms, spaced};
 use super::text::is_own;
+use crate::index::Reader;
 
 /// A match that is this much weaker than the best is noise.
 const WEAKEST: f64 = 0.1;
@@ -28,7 +28,7 @@ const TABLE: &str = "\
 /// Those of the pieces that match. `pieces` are in the order of time, and the later of two equal
 /// matches comes first.
 pub(super) fn best_first(
-    session: &Session,
+    reader: Reader<'_>,
     terms: &Terms,
     pieces: Vec<Piece>,
 ) -> rusqlite::Result<Vec<Piece>> {
@@ -44,7 +44,7 @@ pub(super) fn best_first(
     for of_entry in pieces.chunk_by(|a, b| a.said.entry == b.said.entry).rev() {
         let said = of_entry[0].said;
         let (text, question) =
-            (session.entries.text(said.entry), session.entries.question(said.entry));
+            (reader.text(said.entry), reader.session().entries.question(said.entry));
         let is_wanted = !is_own(said.speaker, &text);
         for piece in of_entry.iter().rev() {
             place -= 1;
@@ -61,7 +61,7 @@ pub(super) fn best_first(
         insert.execute(row)?;
     }
     let weighed =
-        |(place, score): (usize, f64)| (score * weight(session, pieces[place].said), place);
+        |(place, score): (usize, f64)| (score * weight(reader, pieces[place].said), place);
     let mut matches: Vec<_> = scores(&database, terms, &pieces)?.into_iter().map(weighed).collect();
     matches.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
     let least = matches.first().map_or(0.0, |&(best, _)| best * WEAKEST);
@@ -98,10 +98,10 @@ fn scores(
 
 /// BM25 favours short texts, but an agent's remark between calls, such as "Now I will merge the
 /// review findings", only points at what is wanted.
-fn weight(session: &Session, Said { entry, speaker }: Said) -> f64 {
+fn weight(reader: Reader<'_>, Said { entry, speaker }: Said) -> f64 {
     const REMARK: usize = 500;
     let is_remark = speaker == Speaker::Assistant
-        && session.entries[entry].bytes() < REMARK
-        && !session.entries.text(entry).trim().contains('\n');
+        && reader.session().entries[entry].bytes() < REMARK
+        && !reader.text(entry).trim().contains('\n');
     speaker.weight() * if is_remark { 0.45 } else { 1.0 }
 }

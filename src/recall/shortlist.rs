@@ -6,22 +6,23 @@
 use std::cmp::Reverse;
 
 use aho_corasick::AhoCorasick;
-use compaudit_parsers::Session;
 use rayon::prelude::*;
 
 use super::dropped::Said;
 use super::pieces::{self, PIECE, Piece};
 use super::terms::Terms;
+use crate::index::Reader;
 
 /// How many pieces are chosen for their words, and how many as a sample.
 const CHOSEN: usize = 1000;
 
-pub(super) fn of(session: &Session, terms: &Terms, dropped: &[Said]) -> Vec<Piece> {
-    let bytes: usize = dropped.iter().map(|said| session.entries[said.entry].bytes()).sum();
+pub(super) fn of(reader: Reader<'_>, terms: &Terms, dropped: &[Said]) -> Vec<Piece> {
+    let bytes: usize =
+        dropped.iter().map(|said| reader.session().entries[said.entry].bytes()).sum();
     let is_long = bytes > 2 * CHOSEN * PIECE;
     let finder = is_long.then(|| Finder::new(terms)).flatten();
     let divide = |&said: &Said| {
-        let text = session.entries.text(said.entry);
+        let text = reader.text(said.entry);
         let piece = |span: std::ops::Range<usize>| {
             let held = finder.as_ref().map_or(0, |finder| finder.terms_in(&text[span.clone()]));
             (Piece { said, span }, held)

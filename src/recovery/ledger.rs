@@ -6,24 +6,23 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use compaudit_parsers::{Loader, Role, Session};
+use compaudit_parsers::{Loader, Problem, Role};
 use rustc_hash::FxHashSet;
 
 use crate::Settings;
 use crate::audit::DamagedIds;
 use crate::identifier::path::from_cwd;
-use crate::index::{Extent, Index, branch};
+use crate::index::{Index, branch};
 use crate::inert;
-use crate::report::skill_key;
+use crate::skill_name::skill_key;
 
 /// The first line, by which a ledger of any release is known.
 const HEADING: &str = "# The skills and live identifiers of a session, written by compaudit";
 
 /// The live identifiers and the skills of a session. It displays as a text that
-/// [`KnownIds`](crate::KnownIds) can read, with one of them on each line.
+/// [`KnownIds`](crate::index::KnownIds) can read, with one of them on each line.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Ledger {
+pub(crate) struct Ledger {
     /// The skills that were loaded on the live branch, whether or not they still are.
     pub skills: Vec<LedgerSkill>,
     /// The identifiers by the name of their class, in the order of first mention.
@@ -32,8 +31,7 @@ pub struct Ledger {
 
 /// A skill as it was last loaded.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct LedgerSkill {
+pub(crate) struct LedgerSkill {
     /// Its name.
     pub name: String,
     /// Its `SKILL.md`, where the store says; relative if it is under the working directory.
@@ -43,10 +41,9 @@ pub struct LedgerSkill {
 }
 
 impl Ledger {
-    pub(super) fn of(session: &Session, settings: &Settings) -> Self {
-        // Earlier entries are read too, since one of them may be what shows a token to be a secret.
-        let index = Index::new(session, &settings.extractor, Extent::Both);
-        let damaged = DamagedIds::on_branch(&index, session.head, settings);
+    pub(super) fn of(index: &Index<'_>, settings: &Settings) -> Result<Self, Problem> {
+        let session = index.session;
+        let damaged = DamagedIds::on_branch(index, session.head, settings)?;
         let (mut identifiers, mut seen) = (BTreeMap::<_, Vec<_>>::new(), FxHashSet::default());
         for noted in session.live.iter().flat_map(|id| index.counted(id)) {
             let symbol = noted.symbol;
@@ -55,7 +52,7 @@ impl Ledger {
                 identifiers.entry(class).or_default().push(index.spelling(symbol));
             }
         }
-        Self { skills: skills(&index), identifiers }
+        Ok(Self { skills: skills(index), identifiers })
     }
 
     /// Whether a ledger may go there. `--ledger *.jsonl` must not cost a transcript.

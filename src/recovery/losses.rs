@@ -3,15 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::{Correction, LostFile, UnloadedSkill, Work, noise};
-use crate::audit::{DamagedIds, SummaryText};
+use crate::audit::{DamagedIds, Evidence, SummaryText};
 use crate::identifier::path::from_cwd;
 use crate::index::Index;
-use crate::report::{
-    Boundary, Contents, Fate, Finding, IdentifierFate, Outcome, Resolution, State, Subject,
-};
+use crate::report::{Contents, Fate, Finding, IdentifierFate, Outcome, Resolution, State, Subject};
 
-pub(super) fn skills(boundary: &Boundary, index: &Index<'_>) -> Vec<UnloadedSkill> {
-    let unloaded = boundary.skills.iter().filter(|skill| skill.state != State::Kept);
+pub(super) fn skills(evidence: &Evidence, index: &Index<'_>) -> Vec<UnloadedSkill> {
+    let unloaded = evidence.skills.iter().filter(|skill| skill.state != State::Kept);
     let skills = unloaded.map(|skill| UnloadedSkill {
         name: index.mask(&skill.name),
         path: skill
@@ -45,7 +43,7 @@ pub(super) fn corrections(findings: &[Finding]) -> Vec<Correction> {
 /// since the window before had it.
 pub(super) fn correct_copied(
     corrections: &mut Vec<Correction>,
-    summary: &[SummaryText<'_>],
+    summary: &[SummaryText],
     damaged: &DamagedIds,
 ) {
     let stem = |text: &str| text.trim_end_matches(['.', '…']).to_owned();
@@ -77,14 +75,14 @@ pub(super) fn open_work(mut work: Vec<Work>, damaged: &DamagedIds) -> Vec<Work> 
 }
 
 pub(super) fn files(
-    boundary: &Boundary,
+    evidence: &Evidence,
     index: &Index<'_>,
     skills: &[UnloadedSkill],
 ) -> Vec<LostFile> {
     let whole = |path| index.paths.whole(path);
     let of_skills: FxHashSet<_> =
         skills.iter().filter_map(|skill| skill.path.as_deref()).map(whole).collect();
-    (boundary.files.iter().zip(noise::among(&boundary.files, index)))
+    (evidence.files.iter().zip(noise::among(&evidence.files, index)))
         .filter(|(file, _)| file.contents != Contents::Kept)
         .filter(|(file, _)| !of_skills.contains(&whole(&file.path)))
         .map(|(file, is_noise)| LostFile {
@@ -98,13 +96,13 @@ pub(super) fn files(
 
 /// The names that the first sections of a brief give.
 pub(super) fn named<'a>(
-    boundary: &'a Boundary,
+    evidence: &'a Evidence,
     skills: &'a [UnloadedSkill],
     corrections: &'a [Correction],
     files: &'a [LostFile],
 ) -> Vec<&'a str> {
     let skill_paths = skills.iter().filter_map(|skill| skill.path.as_deref());
-    let as_loaded = boundary.skills.iter().filter_map(|skill| skill.path.as_deref());
+    let as_loaded = evidence.skills.iter().filter_map(|skill| skill.path.as_deref());
     let corrected =
         corrections.iter().flat_map(|own| own.whole.as_deref().into_iter().chain([&*own.text]));
     (skill_paths.chain(as_loaded).chain(corrected))
@@ -114,13 +112,13 @@ pub(super) fn named<'a>(
 
 /// The lost identifiers that are real and not `named`, most recently seen first.
 pub(super) fn identifiers<'a>(
-    boundary: &'a Boundary,
+    all: &'a [IdentifierFate],
     named: &[&'a str],
     damaged: &DamagedIds,
 ) -> Vec<&'a IdentifierFate> {
     let mut named: FxHashSet<_> = named.iter().copied().collect();
-    let all = boundary.identifiers.iter().flatten();
-    all.filter(|id| !matches!(id.fate, Fate::Kept | Fate::Respelled) && named.insert(&id.text))
+    all.iter()
+        .filter(|id| !matches!(id.fate, Fate::Kept | Fate::Respelled) && named.insert(&id.text))
         .filter(|id| !damaged.is_in(&id.text))
         .collect()
 }

@@ -1,7 +1,7 @@
 //! The user's messages, and the approved plan, that the context no longer holds.
 
 use aho_corasick::AhoCorasick;
-use compaudit_parsers::{self as parsers, Boundary, Entries, EntryId, Role};
+use compaudit_parsers::{self as parsers, Boundary, EntryId, Role};
 use rustc_hash::FxHashSet;
 
 use super::Message;
@@ -41,7 +41,7 @@ pub(super) struct Said {
 impl Said {
     pub fn new(index: &Index<'_>, position: usize, history: Vec<EntryId>) -> Self {
         let (plan, not_quoted) = rayon::join(
-            || parsers::approved_plan(&index.session.entries, history.iter().copied()),
+            || index.reader.approved_plan(history.iter().copied()),
             || audit::not_quoted(index, position),
         );
         Self { history, plan, not_quoted }
@@ -56,7 +56,7 @@ impl Past<'_> {
         let plan = self.said.plan.as_ref();
         let messages = self.messages(plan.map(|plan| plan.entry));
         let boundary = &session.boundaries[self.position];
-        let plan = plan.filter(|plan| !has_plan(&session.entries, boundary, &plan.text));
+        let plan = plan.filter(|plan| !has_plan(self.index, boundary, &plan.text));
         (plan.map(|plan| self.quote(plan.entry, Genre::Plan, &plan.text, None)), messages)
     }
 
@@ -73,9 +73,9 @@ impl Past<'_> {
             if !self.said.not_quoted.contains(&id) || plan == Some(id) {
                 continue;
             }
-            let (text, asked) = (entries.text(id), entries.question(id));
+            let (text, asked) = (self.index.text(id), entries.question(id));
             let is_bare = asked.is_none() && is_bare(&text);
-            let reply = reply.filter(|_| is_bare).map(|reply| entries.text(reply));
+            let reply = reply.filter(|_| is_bare).map(|reply| self.index.text(reply));
             // Masked whole, since a credential's label may be on an earlier line.
             let reply = reply.map(|reply| self.index.mask(&reply));
             let question = asked.or_else(|| reply.as_deref().and_then(closing_question));
@@ -138,12 +138,12 @@ fn closing_question(reply: &str) -> Option<&str> {
 }
 
 /// Lines are looked for one by one, since a plan's file may be shown with line numbers.
-fn has_plan(entries: &Entries, boundary: &Boundary, plan: &str) -> bool {
+fn has_plan(index: &Index<'_>, boundary: &Boundary, plan: &str) -> bool {
     let lines = plan.lines().map(|line| line.trim_start_matches(['#', '-', '*', ' ']).trim());
     let lines: FxHashSet<_> = lines.filter(|own| own.contains(char::is_alphanumeric)).collect();
     let Ok(finder) = AhoCorasick::new(&lines) else { return false };
     let mut found = FxHashSet::default();
-    for text in boundary.after.iter().map(|id| entries.text(id)) {
+    for text in boundary.after.iter().map(|id| index.text(id)) {
         found.extend(finder.find_overlapping_iter(&*text).map(|line| line.pattern()));
     }
     100 * found.len() >= PERCENT_OF_PLAN * lines.len()

@@ -1,7 +1,7 @@
 //! Puts back what a boundary took.
 //!
-//! A [`Brief`] is what an agent must be told after a boundary. A [`Ledger`] is everything that is
-//! live now, written down before a boundary can take it.
+//! A [`Brief`] is what an agent must be told after a boundary. A ledger is everything that is live
+//! now, written down before a boundary can take it.
 //!
 //! ```
 //! use compaudit::Settings;
@@ -11,7 +11,7 @@
 //! let found = discover(&["testdata/claude"], &Harness::all());
 //! let session = &found.sessions[0].read(Depth::Full).sessions[0];
 //!
-//! let brief = Recovery::new(Settings::default()).try_brief(session, 0)?.expect("it was compacted");
+//! let brief = Recovery::new(Settings::default()).brief(session, 0)?;
 //! let text = brief.short().within(2000)?.to_string();
 //! assert!(text.contains("`atom:f6b7c841…` is `atom:f6b7c841"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -28,18 +28,19 @@ mod noise;
 mod short;
 pub(crate) mod text;
 
-use compaudit_parsers::{Kind, Problem, Session};
+use compaudit_parsers::{Kind, Problem, Session, Severity};
 
 pub use self::brief::{Brief, Correction, LostFile, Message, Section, UnloadedSkill};
 pub use self::budget::{BudgetTooSmall, DEFAULT_BUDGET};
 pub(crate) use self::history::history;
-pub use self::ledger::{Ledger, LedgerSkill};
+pub(crate) use self::ledger::{Ledger, LedgerSkill};
 use self::messages::{Past, Said};
-use crate::audit::{DamagedIds, OpenWork, Reach, evidence};
-use crate::index::{Extent, Index, branch, if_text_was_read};
+use crate::audit::{Auditor, DamagedIds, OpenWork};
+use crate::index::{Extent, Index, branch, with_index};
 use crate::report::SCHEMA_VERSION;
 pub use crate::report::Work;
-use crate::{Levels, Settings, rules};
+use crate::settings::Levels;
+use crate::{Settings, rules};
 
 /// Makes briefs and ledgers.
 #[derive(Debug)]
@@ -52,39 +53,51 @@ impl Recovery {
         Self(settings)
     }
 
-    /// The whole brief for the boundary with that index, if there is one. [`Brief::short`] leaves
-    /// what is useful, and [`Brief::within`] fits it to a budget.
+    /// The whole brief for the boundary with that index. [`Brief::short`] leaves what is useful, and
+    /// [`Brief::within`] fits it to a budget.
     ///
-    /// Text that cannot be read counts as empty: prefer [`try_brief`](Self::try_brief).
-    pub fn brief(&self, session: &Session, position: usize) -> Option<Brief> {
-        let boundary = session.boundaries.get(position)?;
-        let index = Index::new(session, &self.0.extractor, Extent::Boundaries);
-        let evidence = evidence(&index, position, &self.0, Reach::Identifiers);
-        let audited = &evidence.boundary;
-        let skills = losses::skills(audited, &index);
-        let said = || Said::new(&index, position, history(session, Some(position)));
+    /// It fails if there is no such boundary, or if the session's text or the repository cannot be read.
+    pub fn brief(&self, session: &Session, position: usize) -> Result<Brief, Problem> {
+        if position >= session.boundaries.len() {
+            let cause = format!("it has no boundary {}", position.saturating_add(1));
+            return Err(Problem::new(Severity::Incomplete, &session.source, cause));
+        }
+        with_index(session, &self.0.extractor, Extent::Boundaries, |index| {
+            self.brief_from(index, position)
+        })
+    }
+
+    fn brief_from(&self, index: &Index<'_>, position: usize) -> Result<Brief, Problem> {
+        let session = index.session;
+        let boundary = &session.boundaries[position];
+        let auditor = Auditor::new(index, &self.0);
+        let evidence = auditor.evidence(position)?;
+        let identifiers = auditor.identifiers(position)?;
+        let skills = losses::skills(&evidence, index);
+        let said = || Said::new(index, position, history(index.reader, Some(position)));
         let (damaged, (work, said)) = rayon::join(
-            || DamagedIds::on_branch(&index, Some(position), &self.0),
-            || (OpenWork::new(&index, &[position]).at(position), said()),
+            || DamagedIds::on_branch(index, Some(position), &self.0),
+            || (OpenWork::new(index, &[position]).at(position), said()),
         );
-        let damaged = &damaged;
-        let mut corrections = losses::corrections(&rules::findings(&evidence));
+        let damaged = &damaged?;
+        let findings = rules::findings(&evidence, (session.harness.name(), &session.id), &self.0);
+        let mut corrections = losses::corrections(&findings);
         losses::correct_copied(&mut corrections, &evidence.summary, damaged);
-        let files = losses::files(audited, &index, &skills);
-        let named = losses::named(audited, &skills, &corrections, &files);
-        let lost = losses::identifiers(audited, &named, damaged);
-        let useful = short::useful(&lost, &named, boundary, &index);
-        let (plan, messages) = Past { index: &index, position, said, damaged }.plan_and_messages();
+        let files = losses::files(&evidence, index, &skills);
+        let named = losses::named(&evidence, &skills, &corrections, &files);
+        let lost = losses::identifiers(&identifiers, &named, damaged);
+        let useful = short::useful(&lost, &named, boundary, index);
+        let (plan, messages) = Past { index, position, said, damaged }.plan_and_messages();
         let identifiers: Vec<_> = lost.iter().map(|id| id.text.clone()).collect();
-        Some(Brief {
+        Ok(Brief {
             schema_version: SCHEMA_VERSION,
             harness: session.harness.name(),
             session: session.id.clone(),
             source: Some(session.source.to_string_lossy().into_owned()),
-            boundary: audited.number,
-            kind: audited.kind,
+            boundary: evidence.record.number,
+            kind: evidence.record.kind,
             history_missing: boundary.before.is_none()
-                || audited.fidelity == crate::report::Fidelity::Partial,
+                || evidence.record.fidelity == crate::report::Fidelity::Partial,
             ledger: None,
             skills: skills.into(),
             corrections: corrections.into(),
@@ -102,27 +115,16 @@ impl Recovery {
     }
 
     /// Every identifier in the live context but those that a summary damaged, and every skill
-    /// loaded on the live branch. Text that cannot be read counts as empty: prefer
-    /// [`try_ledger`](Self::try_ledger).
-    pub fn ledger(&self, session: &Session) -> Ledger {
-        Ledger::of(session, &self.0)
-    }
-
-    /// Like [`brief`](Self::brief), but fails if the temporary file that holds a long session's
-    /// text cannot be read.
-    pub fn try_brief(&self, session: &Session, position: usize) -> Result<Option<Brief>, Problem> {
-        if_text_was_read(session, self.brief(session, position))
-    }
-
-    /// Like [`ledger`](Self::ledger), but fails in the same case.
-    pub fn try_ledger(&self, session: &Session) -> Result<Ledger, Problem> {
-        if_text_was_read(session, self.ledger(session))
+    /// loaded on the live branch.
+    pub(crate) fn ledger(&self, session: &Session) -> Result<Ledger, Problem> {
+        // Earlier entries are read too, since one of them may be what shows a token to be a secret.
+        with_index(session, &self.0.extractor, Extent::Both, |index| Ledger::of(index, &self.0))
     }
 }
 
 /// The index of the newest compaction on the live branch, or else of its newest prune. A prune takes
 /// little, so one that follows a compaction is not what the agent needs to hear about.
-pub fn latest(session: &Session) -> Option<usize> {
+pub(crate) fn latest(session: &Session) -> Option<usize> {
     let compaction = branch(session, session.head).find(|(_, own)| own.kind != Kind::Prune);
     compaction.map(|(position, _)| position).or(session.head)
 }

@@ -14,7 +14,7 @@ use super::{
 };
 
 /// What one boundary lost. A value that the disk cannot tell is null.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Boundary {
     /// Its place in the session, from 1, counting inherited boundaries too.
@@ -48,6 +48,7 @@ pub struct Boundary {
     /// How many kept identifiers each part of the new context holds. One may be in several.
     pub carried_by: BTreeMap<Carrier, usize>,
     /// Kept out of before, by the quarter of the window where each was last seen, oldest first.
+    /// A prune has none.
     pub survival_by_age: Option<[Ratio; 4]>,
     /// How many lost identifiers the summariser was never shown, where the harness cuts its input.
     pub never_reached_summariser: Option<usize>,
@@ -64,11 +65,13 @@ pub struct Boundary {
     pub skills: Vec<Skill>,
     /// The sums over `files`.
     pub file_counts: Option<FileCounts>,
-    /// The files that the agent read or edited before, the most used first.
+    /// The files that the agent read or edited before, the most used first. A prune has only
+    /// those whose contents it dropped, and any dropped earlier that the agent then went back to.
     pub files: Vec<File>,
     /// What followed, up to the next compaction. It is not known to be a consequence.
     pub aftermath: Aftermath,
-    /// What later boundaries left of this window's identifiers; only from `show` and `diff`.
+    /// What later boundaries left of this window's identifiers; only from `show` and `diff`, and not
+    /// for a prune.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decay: Option<Vec<Decay>>,
     /// The summary, split where identifiers stand; only from `show` and `diff`.
@@ -89,29 +92,6 @@ pub struct Boundary {
     pub leads: Vec<Lead>,
     /// 1 for the first boundary to look at in its report.
     pub rank: usize,
-    #[serde(skip)]
-    pub(crate) lineage: Lineage,
-}
-
-/// What it takes to count a copied boundary once, and to audit one again.
-#[derive(Clone, Debug)]
-pub(crate) struct Lineage {
-    pub key: String,
-    pub keyed_by_content: bool,
-    pub inherited: bool,
-    /// Whether it happened before the commits that were asked about.
-    pub earlier: bool,
-    /// A hash of its summary, if it has one.
-    pub wording: Option<u64>,
-    /// The file names that it and its copies were found under, where those are not the session's
-    /// id. Baselines of release 1 know a Claude Code session by them.
-    pub aliases: Vec<String>,
-    /// The index of the boundary before it on its branch.
-    pub previous: Option<usize>,
-    /// The generation, counting only boundaries that are on disk.
-    pub least_generation: u32,
-    /// Whether its figures were worked out.
-    pub counted: bool,
 }
 
 impl Boundary {
@@ -124,11 +104,6 @@ impl Boundary {
     pub fn known_survival(&self, cited: bool) -> Option<&Survival> {
         let survival = if cited { &self.survival_cited } else { &self.survival };
         survival.as_ref().filter(|_| self.is_checked())
-    }
-
-    /// Whether the call at that place is among its failed calls.
-    pub(crate) fn failed_at(&self, call: &Location) -> bool {
-        self.aftermath.failed_calls.iter().any(|failed| failed.location == *call)
     }
 
     /// The kinds of its leads, the strongest first.
@@ -165,7 +140,7 @@ pub enum Mark {
 }
 
 /// What replaced the history at a boundary.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -173,6 +148,7 @@ pub enum Kind {
     /// A readable summary.
     Summary,
     /// A summary that is encrypted or absent from disk.
+    #[default]
     Opaque,
     /// Nothing; only tool output was cleared.
     Prune,
@@ -186,13 +162,13 @@ impl From<parsers::Kind> for Kind {
             parsers::Kind::Summary => Self::Summary,
             parsers::Kind::Prune => Self::Prune,
             parsers::Kind::Reset => Self::Reset,
-            _ => Self::Opaque,
+            parsers::Kind::Opaque => Self::Opaque,
         }
     }
 }
 
 /// What set a boundary off.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -202,6 +178,7 @@ pub enum Trigger {
     /// The harness decided.
     Auto,
     /// The disk cannot tell.
+    #[default]
     Unknown,
 }
 
@@ -210,13 +187,15 @@ impl From<parsers::Trigger> for Trigger {
         match trigger {
             parsers::Trigger::Manual => Self::Manual,
             parsers::Trigger::Auto => Self::Auto,
-            _ => Self::Unknown,
+            parsers::Trigger::Unknown => Self::Unknown,
         }
     }
 }
 
 /// How faithful a boundary's windows are, from best to worst.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -226,6 +205,7 @@ pub enum Fidelity {
     /// They were rebuilt with something that is not stored.
     Approximate,
     /// Some history is missing.
+    #[default]
     Partial,
 }
 
@@ -236,7 +216,6 @@ impl Fidelity {
             parsers::Fidelity::Exact => (Self::Exact, None),
             parsers::Fidelity::Approximate(reason) => (Self::Approximate, Some(reason)),
             parsers::Fidelity::Partial(reason) => (Self::Partial, Some(reason)),
-            _ => (Self::Partial, None),
         }
     }
 }

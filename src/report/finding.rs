@@ -108,6 +108,9 @@ pub struct Finding {
     pub excerpt: Option<Excerpt>,
     /// Names it in a baseline. It holds no transcript text.
     pub fingerprint: String,
+    /// The same under the session's other names, by which older baselines know it.
+    #[serde(skip)]
+    pub(crate) other_fingerprints: Vec<String>,
 }
 
 /// A line of a summary, around the spelling that a finding is about.

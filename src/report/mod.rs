@@ -7,9 +7,9 @@ mod finding;
 mod followed;
 mod groups;
 mod lead;
-mod location;
 mod messages;
 mod order;
+mod problem;
 mod redact;
 mod rule;
 mod session;
@@ -24,7 +24,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use aftermath::{Aftermath, Contents, FailedCall, FailedOn, File, FileCounts, Quote, Reread};
-pub(crate) use boundary::Lineage;
 pub use boundary::{Boundary, Fidelity, Kind, Mark, Segment, Trigger};
 pub use cost::Cost;
 pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
@@ -32,20 +31,21 @@ pub(crate) use followed::Followed;
 pub(crate) use groups::{Circumstances, project_folder};
 pub use groups::{Group, Property, Spread};
 pub use lead::{Lead, LeadKind};
-pub use location::{Location, Problem, Severity, UncheckedFile};
 pub use messages::{Messages, Quoted};
 pub(crate) use order::Order;
+pub use problem::{Problem, Severity, UncheckedFile};
+pub(crate) use redact::NeedleNames;
 pub use rule::Rule;
 pub(crate) use rule::{Definition, Subject};
-pub(crate) use session::Snapshot;
 pub use session::{Request, Session, SourceFile};
-pub(crate) use skill::skill_key;
 pub use skill::{Outcome, Ratio, Skill, SkillMeasures, SkillUse, State};
 pub(crate) use skills::SkillsReport;
 pub use survival::{Carrier, Counts, Decay, DecayCounts, Fate, IdentifierFate, Survival};
 pub use totals::Totals;
-pub use trace::{Event, EventKind, Trace, Traced};
+pub(crate) use trace::{Event, EventKind, Trace, Traced};
 pub use work::Work;
+
+pub use crate::location::Location;
 
 /// The version of the JSON contract. Fields may be added without raising it.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -142,7 +142,7 @@ impl Report {
     }
 
     /// Drops the findings that `keep` refuses, and corrects the totals.
-    pub fn retain_findings(&mut self, mut keep: impl FnMut(&Finding) -> bool) {
+    pub(crate) fn retain_findings(&mut self, mut keep: impl FnMut(&Finding) -> bool) {
         for boundary in self.sessions.iter_mut().flat_map(|session| &mut session.boundaries) {
             boundary.findings.retain(&mut keep);
         }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Boundary, Location};
 
 /// One audited conversation.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Session {
     /// The harness that wrote it.
@@ -36,17 +36,6 @@ pub struct Session {
     /// The place of its store among those that the scan was given.
     #[serde(skip)]
     pub(crate) stored: usize,
-    #[serde(skip)]
-    pub(crate) snapshot: Snapshot,
-}
-
-/// What decides between several records of one session.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Snapshot {
-    /// Whether it is the output of a run, which tells less than a store.
-    pub streamed: bool,
-    /// How many entries it has.
-    pub length: usize,
 }
 
 /// A file that a session was read from.

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    Outcome, Problem, Property, Report, Skill, SkillMeasures, SkillUse, Versions, skill_key,
-};
+use super::{Outcome, Problem, Property, Report, Skill, SkillMeasures, SkillUse, Versions};
+use crate::skill_name::{plugin_of, skill_key};
 
 /// What became of skills across many boundaries.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -80,8 +79,7 @@ impl SkillsReport {
             for skill in &boundary.skills {
                 let name = match by {
                     Property::Skill if shared.contains(&skill_key(&skill.name)) => {
-                        let path =
-                            skill.path.as_ref().filter(|_| Skill::plugin_of(&skill.name).is_none());
+                        let path = skill.path.as_ref().filter(|_| plugin_of(&skill.name).is_none());
                         Some(path.unwrap_or(&skill.name).clone())
                     }
                     Property::Skill => {
@@ -116,7 +114,7 @@ fn shared_keys(report: &Report) -> BTreeSet<String> {
         let mut here = BTreeSet::new();
         for Skill { name, .. } in &boundary.skills {
             let key = skill_key(name);
-            let of_another_plugin = Skill::plugin_of(name)
+            let of_another_plugin = plugin_of(name)
                 .is_some_and(|own| *plugins.entry(key.clone()).or_insert(own.clone()) != own);
             if !here.insert(key.clone()) || of_another_plugin {
                 shared.insert(key);

@@ -44,7 +44,18 @@ pub enum Fate {
 
 /// The part of the new context that holds a kept identifier.
 #[derive(
-    Clone, Copy, Debug, Display, VariantArray, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Display,
+    VariantArray,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

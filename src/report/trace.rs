@@ -8,8 +8,7 @@ use super::{Carrier, Fate, Location, Problem, Versions};
 
 /// What became of the identifiers that fit a text.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Trace {
+pub(crate) struct Trace {
     /// What made it.
     #[serde(flatten)]
     pub versions: Versions,
@@ -27,8 +26,7 @@ pub struct Trace {
 
 /// One identifier in one session.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Traced {
+pub(crate) struct Traced {
     /// The whole identifier, as first written.
     pub text: String,
     /// Its class.
@@ -45,8 +43,7 @@ pub struct Traced {
 
 /// Something that happened to an identifier.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Event {
+pub(crate) struct Event {
     /// What happened.
     #[serde(flatten)]
     pub kind: EventKind,
@@ -60,8 +57,7 @@ pub struct Event {
 /// What happened to an identifier.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum EventKind {
+pub(crate) enum EventKind {
     /// Its first appearance.
     First {
         /// The role of the entry, as `export` names it.

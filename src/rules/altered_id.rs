@@ -1,6 +1,7 @@
 //! `altered-id`: an id in the summary is a near miss of a known one.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::audit::Form;
 use crate::report::Level;
 
@@ -18,7 +19,7 @@ What to do: compare it with the candidate, and check whether a later call used i
 recover` tells the agent which one is right.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     Hit::of_damage(evidence, Form::Altered, |_| {
         "an id was never seen before, but nearly matches a known one".into()
     })

@@ -1,6 +1,7 @@
 //! `bare-prefix`: the start of an id stands in the summary as if it were whole.
 
 use super::{Definition, Evidence, Hit, Subject, completion};
+use crate::Settings;
 use crate::audit::Form;
 use crate::report::Level;
 
@@ -18,7 +19,7 @@ What to do: if your tools accept prefixes, turn the rule off with `--allow bare-
 `compaudit recover` hands the whole id back.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     let mut hits = Hit::of_damage(evidence, Form::BarePrefix, |damage| {
         format!("only the start of an id is given, and {}", completion(damage))
     });

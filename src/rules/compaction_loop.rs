@@ -1,6 +1,7 @@
 //! `compaction-loop`: the harness compacts again and again, and the agent gets nothing done.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::report::Level;
 
 pub(super) static RULE: Definition = Definition {
@@ -17,7 +18,7 @@ What to do: look under \"What followed\" in `compaudit show` for a large file or
 read again each time, and have it read in parts. Or raise the size at which the harness compacts.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     let looping = evidence.course.iter().filter(|course| course.is_third_in_a_row);
     looping.map(|_| Hit::new(RULE.title)).collect()
 }

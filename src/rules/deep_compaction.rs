@@ -1,7 +1,8 @@
 //! `deep-compaction`: the context is a summary of a summary of a summary.
 
-use super::{Definition, Hit, Subject};
-use crate::report::{Boundary, Kind, Level};
+use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
+use crate::report::{Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
     name: "deep-compaction",
@@ -16,11 +17,12 @@ What to do: keep lasting facts in a file that the agent reads again, or start a 
 a hand-off note.",
 };
 
-pub(super) fn find(boundary: &Boundary) -> Vec<Hit> {
-    let generation = boundary.generation.unwrap_or(boundary.lineage.least_generation);
-    let or_later = if boundary.generation.is_none() { " or later" } else { "" };
-    let deep = generation >= 3 && matches!(boundary.kind, Kind::Summary | Kind::Opaque);
-    deep.then(|| Hit::new(format!("this summary is generation {generation}{or_later}")))
-        .into_iter()
-        .collect()
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
+    let lineage = &evidence.lineage;
+    let generation = lineage.generation.unwrap_or(lineage.least_generation);
+    if generation < 3 || !matches!(evidence.record.kind, Kind::Summary | Kind::Opaque) {
+        return Vec::new();
+    }
+    let or_later = if lineage.generation.is_none() { " or later" } else { "" };
+    vec![Hit::new(format!("this summary is generation {generation}{or_later}"))]
 }

@@ -1,6 +1,7 @@
 //! `empty-summary`: history was dropped and the summary is empty.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::report::{Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
@@ -17,8 +18,8 @@ What to do: `compaudit recover` prints what the agent needs to carry on. If you 
 on purpose, turn the rule off with `--allow empty-summary`.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     let blank = evidence.summary.iter().all(|part| part.text.trim().is_empty());
-    let empty = matches!(evidence.boundary.kind, Kind::Summary | Kind::Reset) && blank;
+    let empty = matches!(evidence.record.kind, Kind::Summary | Kind::Reset) && blank;
     empty.then(|| Hit::new(RULE.title)).into_iter().collect()
 }

@@ -1,6 +1,7 @@
 //! `failed-summary`: what stands in the summary's place is no summary.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::report::{Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
@@ -22,14 +23,14 @@ const SHORT_CHARACTERS: usize = 200;
 /// A text that is longer than this has more in it than an apology.
 const LONGEST_REFUSAL: usize = 1_000;
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     let Some(course) = &evidence.course else { return Vec::new() };
     let written = evidence.summary.iter().filter(|part| part.by_model);
     let text = written.map(|part| part.text.trim()).collect::<Vec<_>>().join("\n");
     let (length, start) = (text.trim().chars().count(), start(&text));
     let message = if course.hit_length_limit {
         "the summary ran into its length limit and was cut off".into()
-    } else if evidence.boundary.kind != Kind::Summary || length == 0 {
+    } else if evidence.record.kind != Kind::Summary || length == 0 {
         // A summary with nothing in it is for `empty-summary`.
         return Vec::new();
     } else if is_api_error(&start) {

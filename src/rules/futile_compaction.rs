@@ -1,6 +1,7 @@
 //! `futile-compaction`: a summary freed next to nothing.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::numerals::grouped;
 use crate::report::{Kind, Level};
 
@@ -17,8 +18,8 @@ What to do: find what fills the new context. It is often a long system prompt, m
 definitions, a large kept message, or files and skills that the harness puts back.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let boundary = &evidence.boundary;
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
+    let boundary = &evidence.record;
     let is_summary = matches!(boundary.kind, Kind::Summary | Kind::Opaque);
     let sizes = boundary.tokens_before.zip(boundary.tokens_after).filter(|&(before, after)| {
         is_summary && before > 0 && u128::from(after) * 5 >= u128::from(before) * 4

@@ -1,6 +1,7 @@
 //! `invented-id`: an id in the summary occurs nowhere earlier.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::audit::Form;
 use crate::report::Level;
 
@@ -18,7 +19,7 @@ What to do: treat the id as made up unless you know its source. If it comes from
 harness does not store, pass that file with --known-ids.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     Hit::of_damage(evidence, Form::Invented, |_| {
         "an id occurs nowhere earlier in the session".into()
     })

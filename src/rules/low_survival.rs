@@ -1,6 +1,7 @@
 //! `low-survival`: a class kept less than the minimum that was set for it.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::report::{Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
@@ -18,13 +19,17 @@ What to do: real summaries keep few paths and URLs, so set a minimum on a class 
 a group of needles that must survive, rather than on everything that a tool printed.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let boundary = &evidence.boundary;
+pub(super) fn find(evidence: &Evidence, settings: &Settings) -> Vec<Hit> {
+    let kind = evidence.record.kind;
+    if kind == Kind::Prune {
+        return Vec::new();
+    }
     let hit = |(class, &least): (&String, &f64)| {
-        let counts = boundary.survival.as_ref().map(|survival| survival.class(class).unaided());
+        let counts =
+            evidence.survivors.as_ref().map(|survivors| survivors.all.class(class).unaided());
         let hit = match counts {
             Some(counts) if counts.survival().percent()? >= least => return None,
-            Some(counts) if boundary.is_checked() => Hit::new(format!(
+            Some(counts) if kind != Kind::Opaque => Hit::new(format!(
                 "kept {} of the class, which is under {least} %",
                 counts.survival()
             )),
@@ -32,6 +37,5 @@ pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
         };
         Some(Hit { text: Some(class.clone()), ..hit })
     };
-    let minimums = evidence.settings.min_survival.iter().filter(|_| boundary.kind != Kind::Prune);
-    minimums.filter_map(hit).collect()
+    settings.min_survival.iter().filter_map(hit).collect()
 }

@@ -1,6 +1,7 @@
 //! `misattributed-quote`: the summary quotes as the user's what only the assistant wrote.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::audit::Misquotation;
 use crate::report::Level;
 
@@ -18,7 +19,7 @@ What to do: check what the agent did on the strength of those words, and tell it
 not yours.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     let hit = |own: &Misquotation| Hit {
         text: Some(own.text.clone()),
         place: Some(own.place.clone()),

@@ -21,35 +21,27 @@ use std::cmp::Reverse;
 use crate::Settings;
 use crate::audit::{Damage, Evidence, Form};
 use crate::digest::hex_digest;
-use crate::report::{
-    Boundary, Definition, Excerpt, Finding, Level, Location, Resolution, Rule, Subject,
-};
+use crate::report::{Definition, Excerpt, Finding, Level, Location, Resolution, Rule, Subject};
 
 static RULES: &[(Rule, Find)] = &[
-    (Rule(&truncated_id::RULE), Find::InEvidence(truncated_id::find)),
-    (Rule(&truncated_path::RULE), Find::InEvidence(truncated_path::find)),
-    (Rule(&bare_prefix::RULE), Find::InEvidence(bare_prefix::find)),
-    (Rule(&altered_id::RULE), Find::InEvidence(altered_id::find)),
-    (Rule(&invented_id::RULE), Find::InEvidence(invented_id::find)),
-    (Rule(&empty_summary::RULE), Find::InEvidence(empty_summary::find)),
-    (Rule(&failed_summary::RULE), Find::InEvidence(failed_summary::find)),
-    (Rule(&futile_compaction::RULE), Find::InEvidence(futile_compaction::find)),
-    (Rule(&compaction_loop::RULE), Find::InEvidence(compaction_loop::find)),
-    (Rule(&misattributed_quote::RULE), Find::InEvidence(misattributed_quote::find)),
-    (Rule(&opaque_summary::RULE), Find::InEvidence(opaque_summary::find)),
-    (Rule(&deep_compaction::RULE), Find::InLineage(deep_compaction::find)),
-    (Rule(&low_survival::RULE), Find::InEvidence(low_survival::find)),
-    (Rule(&skill_trap::RULE), Find::InEvidence(skill_trap::find)),
-    (Rule(&skill_blind_use::RULE), Find::InEvidence(skill_blind_use::find)),
+    (Rule(&truncated_id::RULE), truncated_id::find),
+    (Rule(&truncated_path::RULE), truncated_path::find),
+    (Rule(&bare_prefix::RULE), bare_prefix::find),
+    (Rule(&altered_id::RULE), altered_id::find),
+    (Rule(&invented_id::RULE), invented_id::find),
+    (Rule(&empty_summary::RULE), empty_summary::find),
+    (Rule(&failed_summary::RULE), failed_summary::find),
+    (Rule(&futile_compaction::RULE), futile_compaction::find),
+    (Rule(&compaction_loop::RULE), compaction_loop::find),
+    (Rule(&misattributed_quote::RULE), misattributed_quote::find),
+    (Rule(&opaque_summary::RULE), opaque_summary::find),
+    (Rule(&deep_compaction::RULE), deep_compaction::find),
+    (Rule(&low_survival::RULE), low_survival::find),
+    (Rule(&skill_trap::RULE), skill_trap::find),
+    (Rule(&skill_blind_use::RULE), skill_blind_use::find),
 ];
 
-/// Where a rule looks.
-#[derive(Clone, Copy)]
-enum Find {
-    InEvidence(fn(&Evidence<'_>) -> Vec<Hit>),
-    /// Only at the boundary's place among others, of which another session may tell more.
-    InLineage(fn(&Boundary) -> Vec<Hit>),
-}
+type Find = fn(&Evidence, &Settings) -> Vec<Hit>;
 
 impl Rule {
     /// Every rule.
@@ -102,7 +94,7 @@ impl Hit {
 
     /// A hit for each damaged spelling of that form.
     fn of_damage(
-        evidence: &Evidence<'_>,
+        evidence: &Evidence,
         form: Form,
         message: impl Fn(&Damage) -> String,
     ) -> Vec<Self> {
@@ -118,6 +110,39 @@ impl Hit {
             ..Self::new(message(damage))
         };
         evidence.damage.iter().filter(|damage| damage.form == form).map(hit).collect()
+    }
+
+    /// Its finding, unless the rule is turned off.
+    fn into_finding(
+        self,
+        rule: Rule,
+        evidence: &Evidence,
+        (harness, session): (&str, &str),
+        settings: &Settings,
+    ) -> Option<Finding> {
+        let level = self.level(rule, settings)?;
+        let lineage = &evidence.lineage;
+        let under =
+            |name: &str| fingerprint((harness, name), &lineage.key, rule, self.text.as_deref());
+        let (candidates, mut last_seen): (_, Vec<_>) = self.candidates.into_iter().unzip();
+        last_seen.extend(self.written_at);
+        let (location, excerpt) = self.place.unzip();
+        Some(Finding {
+            rule,
+            level,
+            message: self.message,
+            fingerprint: under(session),
+            other_fingerprints: lineage.aliases.iter().map(|alias| under(alias)).collect(),
+            text: self.text,
+            resolution: self.resolution,
+            candidates,
+            last_seen,
+            used: self.used_at.is_some(),
+            used_at: self.used_at,
+            repaired: self.repaired,
+            location: location.unwrap_or_else(|| evidence.record.location.clone()),
+            excerpt,
+        })
     }
 
     /// The level of its finding, unless the rule is turned off.
@@ -151,75 +176,24 @@ fn completion(damage: &Damage) -> String {
     [whole, if in_vain { ", yet a call passed the cut form and failed" } else { "" }].concat()
 }
 
-/// The findings of every rule that is on, worst first.
-pub(crate) fn findings(evidence: &Evidence<'_>) -> Vec<Finding> {
-    let Evidence { session, boundary, settings, .. } = evidence;
-    let session = session.member_with(boundary.number - 1).map_or(*session, |own| &own.about);
-    let of_rule = |&(rule, find)| {
-        let hits = match find {
-            Find::InEvidence(find) => find(evidence),
-            Find::InLineage(find) => find(boundary),
-        };
-        findings_of(rule, hits, (session.harness.name(), &session.id), boundary, settings)
-    };
-    let mut findings: Vec<_> = RULES.iter().flat_map(of_rule).collect();
+/// The findings of every rule that is on, worst first. `session` is the harness and the id of the
+/// session in which the boundary is counted.
+pub(crate) fn findings(
+    evidence: &Evidence,
+    session: (&str, &str),
+    settings: &Settings,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for &(rule, find) in RULES {
+        let hits = find(evidence, settings).into_iter();
+        findings.extend(hits.filter_map(|hit| hit.into_finding(rule, evidence, session, settings)));
+    }
     findings.sort_by_key(|finding| (Reverse(finding.level), !finding.used));
     findings
 }
 
-/// Brings a boundary's findings up to date once another session has told its generation.
-/// `session` is the harness and the id.
-pub(crate) fn judge_lineage_again(
-    session: (&str, &str),
-    boundary: &mut Boundary,
-    settings: &Settings,
-) {
-    for &(rule, find) in RULES {
-        let Find::InLineage(find) = find else { continue };
-        let found = findings_of(rule, find(boundary), session, boundary, settings);
-        boundary.findings.retain(|finding| finding.rule != rule);
-        boundary.findings.extend(found);
-    }
-}
-
-fn findings_of(
-    rule: Rule,
-    hits: Vec<Hit>,
-    session: (&str, &str),
-    boundary: &Boundary,
-    settings: &Settings,
-) -> Vec<Finding> {
-    let finding = |hit: Hit| {
-        let level = hit.level(rule, settings)?;
-        let (candidates, mut last_seen): (_, Vec<_>) = hit.candidates.into_iter().unzip();
-        last_seen.extend(hit.written_at);
-        let (location, excerpt) = hit.place.unzip();
-        Some(Finding {
-            rule,
-            level,
-            message: hit.message,
-            fingerprint: fingerprint(session, &boundary.lineage.key, rule, hit.text.as_deref()),
-            text: hit.text,
-            resolution: hit.resolution,
-            candidates,
-            last_seen,
-            used: hit.used_at.is_some(),
-            used_at: hit.used_at,
-            repaired: hit.repaired,
-            location: location.unwrap_or_else(|| boundary.location.clone()),
-            excerpt,
-        })
-    };
-    hits.into_iter().filter_map(finding).collect()
-}
-
 /// Baselines store this, so what goes into it must never change.
-pub(crate) fn fingerprint(
-    session: (&str, &str),
-    key: &str,
-    rule: Rule,
-    spelling: Option<&str>,
-) -> String {
+fn fingerprint(session: (&str, &str), key: &str, rule: Rule, spelling: Option<&str>) -> String {
     let mut digest =
         hex_digest([session.0, session.1, key, rule.name(), spelling.unwrap_or_default()]);
     digest.truncate(32);

@@ -1,6 +1,7 @@
 //! `opaque-summary`: the summary cannot be read, so nothing could be checked.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::report::{Kind, Level};
 
 pub(super) static RULE: Definition = Definition {
@@ -16,7 +17,7 @@ What to do: `compaudit recover` still lists what was live before the boundary. T
 refuse what it cannot check, pass --fail-on-unknown.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     let hit = || Hit { unknown: true, ..Hit::new(RULE.title) };
-    (evidence.boundary.kind == Kind::Opaque).then(hit).into_iter().collect()
+    (evidence.record.kind == Kind::Opaque).then(hit).into_iter().collect()
 }

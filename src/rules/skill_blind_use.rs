@@ -1,6 +1,7 @@
 //! `skill-blind-use`: an evicted skill was used without being read again.
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::report::{Level, Outcome, Skill};
 
 pub(super) static RULE: Definition = Definition {
@@ -16,8 +17,8 @@ What to do: check that call against the skill. `compaudit hook install` tells th
 compaction which skills are unloaded.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let blind = evidence.boundary.skills.iter().filter(|skill| skill.outcome == Outcome::Blind);
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
+    let blind = evidence.skills.iter().filter(|skill| skill.outcome == Outcome::Blind);
     let hit = |skill: &Skill| Hit {
         text: Some(skill.name.clone()),
         used_at: skill.uses.first().map(|call| call.location.clone()),

@@ -5,10 +5,12 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Definition, Evidence, Hit, Subject};
+use crate::Settings;
 use crate::audit::SummaryText;
 use crate::identifier::phrase::Phrases;
 use crate::index::ADVICE;
-use crate::report::{Level, Outcome, Skill, State, skill_key};
+use crate::report::{Level, Outcome, Skill, State};
+use crate::skill_name::{plugin_of, skill_key};
 
 pub(super) static RULE: Definition = Definition {
     name: "skill-trap",
@@ -36,15 +38,15 @@ const DENIALS: [&[&str]; 6] =
 
 /// A place where the summary names a skill.
 struct Naming<'a> {
-    part: &'a SummaryText<'a>,
+    part: &'a SummaryText,
     span: Range<usize>,
     /// The plugin whose name stands in front.
     plugin: Option<String>,
     reminds: bool,
 }
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
-    let skills = evidence.boundary.skills.iter();
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
+    let skills = evidence.skills.iter();
     let mut evicted: Vec<_> = skills.filter(|skill| skill.state == State::Evicted).collect();
     // Of two skills with one name, the one that was used blind is reported.
     evicted.sort_by_key(|skill| skill.outcome != Outcome::Blind);
@@ -56,7 +58,7 @@ pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
 }
 
 fn trap(skill: &Skill, namings: &[Naming<'_>]) -> Option<Hit> {
-    let plugin = Skill::plugin_of(&skill.name);
+    let plugin = plugin_of(&skill.name);
     let is_own =
         |own: &&Naming<'_>| plugin.is_none() || own.plugin.is_none() || own.plugin == plugin;
     let mut namings = namings.iter().filter(is_own);
@@ -74,7 +76,7 @@ fn trap(skill: &Skill, namings: &[Naming<'_>]) -> Option<Hit> {
 
 /// Where the summary names each skill, by its key. `None` if it reminds the agent of skills at large.
 fn namings<'a>(
-    evidence: &'a Evidence<'a>,
+    evidence: &'a Evidence,
     skills: &[&Skill],
 ) -> Option<FxHashMap<String, Vec<Naming<'a>>>> {
     let keys: FxHashSet<_> = skills.iter().map(|skill| skill_key(&skill.name)).collect();

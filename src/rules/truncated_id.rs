@@ -1,6 +1,7 @@
 //! `truncated-id`: an id in the summary is cut short.
 
 use super::{Definition, Evidence, Hit, Subject, completion};
+use crate::Settings;
 use crate::audit::Form;
 use crate::report::Level;
 
@@ -24,7 +25,7 @@ agent. To prevent it, tell the summariser to copy ids whole or leave them out; `
 install` does that where the harness allows it.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     Hit::of_damage(evidence, Form::CutId, |damage| {
         format!("an id is cut short, and {}", completion(damage))
     })

@@ -1,6 +1,7 @@
 //! `truncated-path`: a path or URL in the summary is elided.
 
 use super::{Definition, Evidence, Hit, Subject, completion};
+use crate::Settings;
 use crate::audit::Form;
 use crate::report::Level;
 
@@ -20,7 +21,7 @@ What to do: an agent usually finds the file again by searching. `compaudit trace
 path, and `compaudit recover` hands it back.",
 };
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Vec<Hit> {
+pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     Hit::of_damage(evidence, Form::CutPath, |damage| {
         format!("a path is elided, and {}", completion(damage))
     })

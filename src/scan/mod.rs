@@ -1,8 +1,8 @@
 //! Audits many sessions in parallel, and puts their reports together.
 
 mod copies;
-mod detail;
 mod family;
+mod lists;
 mod one;
 mod rank;
 mod session;
@@ -14,12 +14,12 @@ use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity, St
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-pub(crate) use self::detail::add_detail;
-pub(crate) use self::one::{Focus, audit_one};
+pub(crate) use self::lists::add_lists;
+pub(crate) use self::one::{audit_boundary, audit_session};
 use self::rank::rank;
-pub(crate) use self::session::{boundaries, boundary};
+use self::session::AuditedSession;
 use crate::index::paths::Paths;
-use crate::report::{self, Report, Versions};
+use crate::report::{Report, Versions};
 use crate::{Detail, Settings};
 
 /// Narrows a scan to some sessions. The default takes all.
@@ -75,11 +75,13 @@ pub fn scan(
             Some(session) => (vec![session], Vec::new()),
             None => audit_stored(stored, settings, selection),
         };
-        audited.0.iter_mut().for_each(|session| session.stored = place);
+        audited.0.iter_mut().for_each(|session| session.about.stored = place);
         done();
         audited
     });
-    let mut report = merge(audits.collect(), settings, &found.problems);
+    let (sessions, problems): (Vec<_>, Vec<_>) = audits.unzip();
+    let problems = found.problems.iter().cloned().chain(problems.into_iter().flatten());
+    let mut report = merge(sessions.into_iter().flatten().collect(), problems.collect(), settings);
     report.ids_found = found.sessions.iter().map(|stored| stored.id.clone()).collect();
     report.totals.files_passed_over = found.passed_over;
     for file in &found.unchecked {
@@ -92,10 +94,12 @@ pub fn scan(
 /// Audits sessions that have already been read, such as those of
 /// [`messages::compare`](compaudit_parsers::messages::compare).
 pub fn audit(readings: &[Reading], settings: &Settings) -> Report {
-    merge(readings.iter().map(|reading| audit_reading(reading, settings)).collect(), settings, &[])
+    let (sessions, problems): (Vec<_>, Vec<_>) =
+        readings.iter().map(|reading| audit_reading(reading, settings)).unzip();
+    merge(sessions.into_iter().flatten().collect(), problems.concat(), settings)
 }
 
-type Audited = (Vec<report::Session>, Vec<parsers::Problem>);
+type Audited = (Vec<AuditedSession>, Vec<parsers::Problem>);
 
 fn audit_stored(stored: &StoredSession, settings: &Settings, selection: &Selection) -> Audited {
     let mut reading = stored.read(selection.depth());
@@ -116,7 +120,7 @@ fn audit_stored(stored: &StoredSession, settings: &Settings, selection: &Selecti
 fn audit_reading(reading: &Reading, settings: &Settings) -> Audited {
     let (mut sessions, mut problems) = (Vec::new(), reading.problems.clone());
     for session in &reading.sessions {
-        match session::audit(session, settings) {
+        match AuditedSession::new(session, settings) {
             Ok(audited) => sessions.push(audited),
             Err(problem) => problems.push(problem),
         }
@@ -124,15 +128,27 @@ fn audit_reading(reading: &Reading, settings: &Settings) -> Audited {
     (sessions, problems)
 }
 
-fn merge(audits: Vec<Audited>, settings: &Settings, problems: &[parsers::Problem]) -> Report {
-    let (sessions, own): (Vec<_>, Vec<_>) = audits.into_iter().unzip();
-    let problems =
-        problems.iter().cloned().chain(own.into_iter().flatten()).map(Into::into).collect();
-    let mut sessions: Vec<_> = sessions.into_iter().flatten().collect();
-    copies::remove(&mut sessions, settings);
+/// The report on some sessions, in which each boundary counts once.
+fn merge(
+    mut sessions: Vec<AuditedSession>,
+    problems: Vec<parsers::Problem>,
+    settings: &Settings,
+) -> Report {
+    copies::remove(&mut sessions);
     for session in &mut sessions {
-        session.boundaries.retain(|boundary| !boundary.lineage.earlier);
+        session.boundaries.retain(|boundary| !boundary.evidence.lineage.earlier);
     }
+    ranked(sessions, problems, settings)
+}
+
+/// Applies the rules to every boundary, and builds the report.
+fn ranked(
+    sessions: Vec<AuditedSession>,
+    problems: Vec<parsers::Problem>,
+    settings: &Settings,
+) -> Report {
+    let sessions = sessions.into_par_iter().map(|session| session.into_report(settings)).collect();
+    let problems = problems.into_iter().map(Into::into).collect();
     let mut report = Report::new(Versions::of(&settings.extractor), sessions, problems);
     rank(&mut report);
     report

@@ -1,63 +1,65 @@
-//! The report on one session, with no more worked out than will be shown.
+//! The report on one session, with all its lists for the boundaries that will be shown.
 
 use compaudit_parsers::{Problem, Session};
 
-use super::rank::rank;
-use super::{merge, session};
-use crate::Settings;
-use crate::audit::Reach;
-use crate::index::{Extent, Index, if_text_was_read};
-use crate::report::{self, Report, Versions};
+use super::session::{self, AuditedSession};
+use super::{lists, merge, ranked};
+use crate::audit::Auditor;
+use crate::index::{Extent, with_index};
+use crate::report::Report;
+use crate::{Detail, Settings};
 
-/// Which of a session's boundaries an output tells of.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Focus {
-    All,
-    /// The one at this position. The report has no other.
-    One(usize),
-    /// So many by rank. Of the others, the report has only what ranks them.
-    First(usize),
+/// Audits every boundary, and gives so many by rank their lists. The report has the session even if
+/// that has no boundary.
+pub(crate) fn audit_session(
+    session: &Session,
+    listed: usize,
+    settings: &Settings,
+) -> Result<Report, Problem> {
+    described(session, settings, |auditor| {
+        let all = Vec::from_iter(0..session.boundaries.len());
+        let audited =
+            AuditedSession::with(session, session::boundaries(auditor, &all, Detail::Counts)?);
+        let mut report = merge(vec![audited], Vec::new(), settings);
+        let boundaries = report.sessions.iter_mut().flat_map(|session| &mut session.boundaries);
+        lists::add(boundaries.filter(|boundary| boundary.rank <= listed).collect(), auditor)?;
+        if session.boundaries.is_empty() {
+            report.sessions.push(AuditedSession::with(session, Vec::new()).about);
+        }
+        Ok(report)
+    })
 }
 
-/// The report lists the session even if it has no boundary.
-pub(crate) fn audit_one(
+/// Audits only the boundary at that position, with all its lists.
+pub(crate) fn audit_boundary(
+    session: &Session,
+    position: usize,
+    settings: &Settings,
+) -> Result<Report, Problem> {
+    described(session, settings, |auditor| {
+        let audited =
+            AuditedSession::with(session, session::boundaries(auditor, &[position], Detail::Full)?);
+        Ok(ranked(vec![audited], Vec::new(), settings))
+    })
+}
+
+/// The report that `audit` gives, with the session's timeline and digests.
+fn described(
     session: &Session,
     settings: &Settings,
-    focus: Focus,
+    audit: impl FnOnce(&Auditor<'_>) -> Result<Report, Problem> + Send,
 ) -> Result<Report, Problem> {
-    let mut report = match focus {
-        Focus::One(position) => {
-            let audited = session::audit_some(session, &[position], settings)?;
-            let mut report =
-                Report::new(Versions::of(&settings.extractor), vec![audited], Vec::new());
-            rank(&mut report);
-            report
-        }
-        Focus::First(count) if count < session.boundaries.len() => first(session, settings, count)?,
-        _ => alone(session::audit(session, settings)?, settings),
+    let audit = || {
+        with_index(session, &settings.extractor, Extent::Boundaries, |index| {
+            audit(&Auditor::new(index, settings))
+        })
     };
-    if session.boundaries.is_empty() {
-        report.sessions.push(session::in_full(session, Vec::new));
+    let (report, files) = rayon::join(audit, || session::source_files(session));
+    let mut report = report?;
+    if let Some(described) = report.sessions.first_mut() {
+        described.files = Some(files);
+        // A long session's timeline is large, so it is made once the index has gone.
+        described.timeline = Some(session::timeline(session));
     }
     Ok(report)
-}
-
-fn alone(session: report::Session, settings: &Settings) -> Report {
-    merge(vec![(vec![session], Vec::new())], settings, &[])
-}
-
-fn first(session: &Session, settings: &Settings, count: usize) -> Result<Report, Problem> {
-    let index = || Index::new(session, &settings.extractor, Extent::Boundaries);
-    let (index, described) = rayon::join(index, || session::in_full(session, Vec::new));
-    let all = Vec::from_iter(0..session.boundaries.len());
-    let boundaries = session::boundaries(&index, &all, settings, Reach::Rank);
-    let mut report = alone(report::Session { boundaries, ..described }, settings);
-    let boundaries = report.sessions.iter_mut().flat_map(|own| &mut own.boundaries);
-    let first: Vec<_> = boundaries.filter(|boundary| boundary.rank <= count).collect();
-    let positions: Vec<_> = first.iter().map(|boundary| boundary.number - 1).collect();
-    let audited = session::boundaries(&index, &positions, settings, Reach::of(settings));
-    for (ranked, audited) in first.into_iter().zip(audited) {
-        *ranked = report::Boundary { rank: ranked.rank, ..audited };
-    }
-    if_text_was_read(session, report)
 }

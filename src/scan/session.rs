@@ -1,122 +1,133 @@
-//! The report on one session: the evidence of each boundary, and what the rules make of it.
+//! One session's evidence, and the report that is built from it.
 
-use std::collections::BTreeSet;
-
-use compaudit_parsers as parsers;
+use compaudit_parsers::{self as parsers, Problem};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use crate::audit::{Cohort, OpenWork, Reach, decay, evidence, followed_in_decay, message_counts};
-use crate::digest::hex_digest_of;
-use crate::index::{Extent, Index, if_text_was_read};
-use crate::report::{self, Request, Snapshot, SourceFile};
+use crate::audit::{Auditor, Evidence, Lists};
+use crate::index::{Extent, with_index};
+use crate::report::{self, FileCounts, Kind, Request, SourceFile};
 use crate::{Detail, Settings, rules};
 
-/// Audits every boundary of a session, inherited ones too.
-pub(super) fn audit(
-    session: &parsers::Session,
-    settings: &Settings,
-) -> Result<report::Session, parsers::Problem> {
-    if session.boundaries.is_empty() {
-        return if_text_was_read(session, describe(session));
-    }
-    let all = Vec::from_iter(0..session.boundaries.len());
-    audit_some(session, &all, settings)
+/// A session whose boundaries are audited, and to which no rule has been applied yet.
+pub(super) struct AuditedSession {
+    /// Its part of the report, with no boundary.
+    pub about: report::Session,
+    /// Whether it is the output of a run, which tells less than a store.
+    pub streamed: bool,
+    /// How many entries it has.
+    pub length: usize,
+    pub boundaries: Vec<AuditedBoundary>,
 }
 
-/// The same for the boundaries at those positions.
-pub(super) fn audit_some(
-    session: &parsers::Session,
+pub(super) struct AuditedBoundary {
+    pub evidence: Evidence,
+    pub lists: Lists,
+}
+
+impl AuditedSession {
+    /// Audits every boundary of a session, inherited ones too.
+    pub fn new(session: &parsers::Session, settings: &Settings) -> Result<Self, Problem> {
+        if session.boundaries.is_empty() {
+            return Ok(Self::with(session, Vec::new()));
+        }
+        let all = Vec::from_iter(0..session.boundaries.len());
+        let audit = || {
+            with_index(session, &settings.extractor, Extent::Boundaries, |index| {
+                boundaries(&Auditor::new(index, settings), &all, settings.detail)
+            })
+        };
+        if settings.detail < Detail::Full {
+            return Ok(Self::with(session, audit()?));
+        }
+        let (boundaries, files) = rayon::join(audit, || source_files(session));
+        let mut audited = Self::with(session, boundaries?);
+        audited.about.files = Some(files);
+        audited.about.timeline = Some(timeline(session));
+        Ok(audited)
+    }
+
+    pub fn with(session: &parsers::Session, boundaries: Vec<AuditedBoundary>) -> Self {
+        let about = report::Session {
+            harness: session.harness.name(),
+            id: session.id.clone(),
+            source: session.source.to_string_lossy().into_owned(),
+            cwd: session.cwd.clone(),
+            parent: session.parent.clone(),
+            version: session.version.clone(),
+            repository: session.repository.clone(),
+            ..report::Session::default()
+        };
+        let streamed = session.capture != parsers::Capture::Store;
+        Self { about, streamed, length: session.entries.len(), boundaries }
+    }
+
+    /// Applies the rules, and builds its part of the report.
+    pub fn into_report(self, settings: &Settings) -> report::Session {
+        let Self { about, boundaries, .. } = self;
+        let report = |AuditedBoundary { evidence, lists }| {
+            let findings = rules::findings(&evidence, (about.harness, &about.id), settings);
+            let mut boundary = report::Boundary { findings, ..report_of(evidence) };
+            lists.add_to(&mut boundary);
+            boundary
+        };
+        let boundaries = boundaries.into_par_iter().map(report).collect();
+        report::Session { boundaries, ..about }
+    }
+}
+
+/// Audits the boundaries at those positions side by side.
+pub(super) fn boundaries(
+    auditor: &Auditor<'_>,
     positions: &[usize],
-    settings: &Settings,
-) -> Result<report::Session, parsers::Problem> {
-    let audit = || {
-        let index = Index::new(session, &settings.extractor, Extent::Boundaries);
-        boundaries(&index, positions, settings, Reach::of(settings))
+    detail: Detail,
+) -> Result<Vec<AuditedBoundary>, Problem> {
+    let lists = auditor.lists(positions, detail)?;
+    let audit =
+        |(&position, lists)| Ok(AuditedBoundary { evidence: auditor.evidence(position)?, lists });
+    positions.par_iter().zip(lists).map(audit).collect()
+}
+
+/// All of a boundary's report but its findings, lists and rank.
+fn report_of(evidence: Evidence) -> report::Boundary {
+    let summary_characters = evidence.summary_characters();
+    let record = evidence.record;
+    let kind = record.kind;
+    let mut boundary = report::Boundary {
+        number: record.number,
+        time: record.time,
+        location: record.location,
+        kind,
+        trigger: record.trigger,
+        fidelity: record.fidelity,
+        fidelity_reason: record.fidelity_reason,
+        generation: evidence.lineage.generation,
+        model: record.model,
+        tokens_before: record.tokens_before,
+        tokens_after: record.tokens_after,
+        summariser_limit: record.summariser_limit,
+        pointer: record.pointer,
+        summary_characters,
+        skills: evidence.skills,
+        files: evidence.files,
+        aftermath: evidence.aftermath,
+        messages: evidence.messages,
+        cost: evidence.cost,
+        leads: evidence.leads,
+        ..report::Boundary::default()
     };
-    let audited = if settings.detail == Detail::Full {
-        in_full(session, audit)
-    } else {
-        report::Session { boundaries: audit(), ..describe(session) }
-    };
-    if_text_was_read(session, audited)
-}
-
-/// A report with the session's timeline and digests, and the boundaries that `audit` gives.
-pub(super) fn in_full(
-    session: &parsers::Session,
-    audit: impl FnOnce() -> Vec<report::Boundary> + Send,
-) -> report::Session {
-    let (boundaries, files) = rayon::join(audit, || Some(source_files(session)));
-    // A long session's timeline is large, so it is made once the index has gone.
-    report::Session { boundaries, files, timeline: Some(timeline(session)), ..describe(session) }
-}
-
-/// The reports on the boundaries at those positions, which are audited side by side.
-pub(crate) fn boundaries(
-    index: &Index<'_>,
-    positions: &[usize],
-    settings: &Settings,
-    reach: Reach,
-) -> Vec<report::Boundary> {
-    // These come first, so that their tables have gone before the reports take up room.
-    let messages = (reach >= Reach::Counts).then(|| message_counts(index, positions));
-    let audit = |&position: &usize| boundary(index, position, settings, reach);
-    let (mut boundaries, cohorts): (Vec<_>, Vec<_>) = positions.par_iter().map(audit).unzip();
-    for (boundary, messages) in boundaries.iter_mut().zip(messages.unwrap_or_default()) {
-        boundary.messages = messages;
+    if let Some(survivors) = evidence.survivors {
+        boundary.findable = (kind != Kind::Opaque).then(|| survivors.cited.all().findable());
+        boundary.survival = Some(survivors.all);
+        boundary.survival_cited = Some(survivors.cited);
+        boundary.carried_by = survivors.carried_by;
+        boundary.survival_by_age = survivors.by_age;
+        boundary.never_reached_summariser = survivors.never_reached_summariser;
+        boundary.file_counts = Some(FileCounts::of(&boundary.files));
     }
-    if reach == Reach::Full {
-        let own = positions.iter().zip(cohorts);
-        let mut cohorts: FxHashMap<_, _> = own.filter_map(|(&at, own)| Some((at, own?))).collect();
-        let followed = positions.iter().flat_map(|&position| followed_in_decay(index, position));
-        let missing: BTreeSet<_> = followed.filter(|later| !cohorts.contains_key(later)).collect();
-        cohorts.par_extend(missing.into_par_iter().filter_map(|position| {
-            Some((position, evidence(index, position, settings, Reach::Cohort).cohort?))
-        }));
-        let work = OpenWork::new(index, positions);
-        boundaries.par_iter_mut().zip(positions).for_each(|(boundary, &position)| {
-            boundary.decay = decay(position, &cohorts, index);
-            boundary.open_work = Some(work.at(position));
-        });
-    }
-    boundaries
+    boundary
 }
 
-/// One boundary's evidence and findings, without what needs the session's other boundaries.
-pub(crate) fn boundary(
-    index: &Index<'_>,
-    position: usize,
-    settings: &Settings,
-    reach: Reach,
-) -> (report::Boundary, Option<Cohort>) {
-    let evidence = evidence(index, position, settings, reach);
-    let findings = rules::findings(&evidence);
-    (report::Boundary { findings, ..evidence.boundary }, evidence.cohort)
-}
-
-/// All of a session's report but its boundaries, timeline and digests.
-pub(super) fn describe(session: &parsers::Session) -> report::Session {
-    report::Session {
-        harness: session.harness.name(),
-        id: session.id.clone(),
-        source: session.source.to_string_lossy().into_owned(),
-        cwd: session.cwd.clone(),
-        parent: session.parent.clone(),
-        version: session.version.clone(),
-        files: None,
-        timeline: None,
-        boundaries: Vec::new(),
-        repository: session.repository.clone(),
-        stored: 0,
-        snapshot: Snapshot {
-            streamed: session.capture != parsers::Capture::Store,
-            length: session.entries.len(),
-        },
-    }
-}
-
-fn timeline(session: &parsers::Session) -> Vec<Request> {
+pub(super) fn timeline(session: &parsers::Session) -> Vec<Request> {
     let request = |usage: &parsers::Usage| Request {
         time: usage.stamp.time(),
         tokens: usage.tokens,
@@ -126,12 +137,10 @@ fn timeline(session: &parsers::Session) -> Vec<Request> {
     session.usage.iter().map(request).collect()
 }
 
-fn source_files(session: &parsers::Session) -> Vec<SourceFile> {
-    let digest = |path: &std::path::Path| {
-        // Opening a pipe a second time would wait for ever.
-        let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten();
-        let sha256 = file.and_then(|file| hex_digest_of(file).ok());
-        SourceFile { source: path.to_string_lossy().into_owned(), sha256 }
+pub(super) fn source_files(session: &parsers::Session) -> Vec<SourceFile> {
+    let file = |(path, sha256): (&std::path::Path, _)| SourceFile {
+        source: path.to_string_lossy().into_owned(),
+        sha256,
     };
-    session.files().into_iter().map(digest).collect()
+    session.digests().into_iter().map(file).collect()
 }

@@ -3,10 +3,19 @@
 use compaudit_parsers::{EntryId, Origin, Session, Window};
 use rustc_hash::FxHashSet;
 
+use crate::audit::{FollowedFate, Record};
 use crate::export::role_name;
 use crate::identifier::Class;
-use crate::index::{Index, Noted, Symbol, changes, is_citing};
-use crate::report::{self, Event, EventKind, Fate, Finding};
+use crate::index::{Index, Noted, Symbol, is_citing};
+use crate::report::{Event, EventKind, FailedCall, Fate, Finding, Location};
+
+/// What a trace needs of one boundary.
+pub(super) struct Crossing {
+    pub record: Record,
+    pub findings: Vec<Finding>,
+    pub failed_calls: Vec<FailedCall>,
+    pub fates: Vec<FollowedFate>,
+}
 
 pub(super) enum Point {
     Entry(EntryId),
@@ -20,10 +29,12 @@ pub(super) fn chronology(session: &Session) -> Vec<Point> {
         points.extend(window.iter().filter(|&id| seen.insert(id)).map(Point::Entry));
     };
     for (position, boundary) in session.boundaries.iter().enumerate() {
-        let [before, after] = changes(session, boundary);
-        add(&mut points, &before);
+        add(&mut points, &boundary.run_up.added);
         points.push(Point::Boundary(position));
-        [&after].into_iter().chain(&boundary.followed).for_each(|window| add(&mut points, window));
+        [&boundary.change.added]
+            .into_iter()
+            .chain(&boundary.followed)
+            .for_each(|window| add(&mut points, window));
     }
     add(&mut points, &session.live);
     points
@@ -43,7 +54,7 @@ pub(super) fn of(
     symbol: Symbol,
     points: &[Point],
     index: &Index<'_>,
-    boundaries: &[report::Boundary],
+    boundaries: &[Crossing],
 ) -> Vec<Event> {
     let (entries, file) = (&index.session.entries, index.file(symbol));
     let texts: Vec<_> = index.spellings(symbol).map(|own| index.spelling(own)).collect();
@@ -53,7 +64,8 @@ pub(super) fn of(
     for point in points {
         match *point {
             Point::Boundary(position) => {
-                let fate = at_boundary(&texts, &boundaries[position], &mut events, &mut awaited);
+                let fate =
+                    at_boundary(index, &texts, &boundaries[position], &mut events, &mut awaited);
                 gone = fate.map_or(gone, |fate| fate > Fate::Respelled);
             }
             Point::Entry(id) => {
@@ -85,29 +97,24 @@ pub(super) fn of(
 
 /// Adds the identifier's fate and its damaged forms, and returns the fate.
 fn at_boundary(
+    index: &Index<'_>,
     texts: &[String],
-    boundary: &report::Boundary,
+    boundary: &Crossing,
     events: &mut Vec<Event>,
     awaited: &mut Vec<Event>,
 ) -> Option<Fate> {
-    let event = |kind, location: &report::Location| Event {
-        kind,
-        time: boundary.time,
-        location: location.clone(),
-    };
-    let met = boundary
-        .identifiers
-        .iter()
-        .flatten()
-        .find(|own| texts.contains(&own.text) && own.class != "needle");
-    let met =
-        met.or_else(|| boundary.identifiers.iter().flatten().find(|own| texts.contains(&own.text)));
+    let record = &boundary.record;
+    let event =
+        |kind, location: &Location| Event { kind, time: record.time, location: location.clone() };
+    let fates = boundary.fates.iter().filter(|fate| texts.contains(&index.spelling(fate.symbol)));
+    // The text that was asked about is a needle, whatever else it is.
+    let met = fates.min_by_key(|fate| index.class_name(fate.symbol) == "needle");
     events.extend(met.map(|met| {
         let (fate, carried_by, reached_summariser) =
             (met.fate, met.carried_by.clone(), met.reached_summariser);
         event(
-            EventKind::Boundary { number: boundary.number, fate, carried_by, reached_summariser },
-            &boundary.location,
+            EventKind::Boundary { number: record.number, fate, carried_by, reached_summariser },
+            &record.location,
         )
     }));
     let is_about =
@@ -116,7 +123,7 @@ fn at_boundary(
         let spelling = finding.text.clone().unwrap_or_default();
         events.push(event(EventKind::Damaged { text: spelling.clone() }, &finding.location));
         awaited.extend(finding.used_at.iter().map(|call| {
-            let failed = boundary.failed_at(call);
+            let failed = boundary.failed_calls.iter().any(|failed| failed.location == *call);
             event(EventKind::DamagedUse { text: spelling.clone(), failed }, call)
         }));
     }

@@ -3,16 +3,17 @@
 mod events;
 mod query;
 
-use compaudit_parsers::{self as parsers, Depth, Discovery, Window};
+use compaudit_parsers::{Depth, Discovery, Problem};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use self::events::Crossing;
 use self::query::Query;
-use crate::audit::Reach;
+use crate::audit::Auditor;
 use crate::identifier::credential;
-use crate::index::{Extent, Index, Symbol, if_text_was_read};
-use crate::report::{Boundary, Trace, Traced, Versions};
-use crate::{Selection, Settings, scan};
+use crate::index::{self, Extent, Index, Reader, Symbol};
+use crate::report::{Trace, Traced, Versions};
+use crate::{Selection, Settings, rules};
 
 /// How many identifiers of one session are followed. Any others that fit are only named.
 const MOST_FOLLOWED: usize = 50;
@@ -21,7 +22,7 @@ const MOST_FOLLOWED: usize = 50;
 ///
 /// The text may be a whole identifier, one that is cut with or without an ellipsis, the end of a
 /// path, a near miss of an id, or any phrase. `done` is called as each stored session is finished.
-pub fn trace(
+pub(crate) fn trace(
     text: &str,
     found: &Discovery,
     mut settings: Settings,
@@ -29,7 +30,7 @@ pub fn trace(
     done: impl Fn() + Sync,
 ) -> Trace {
     let (query, versions) = (Query::new(text), Versions::of(&settings.extractor));
-    settings.levels = crate::Levels::default();
+    settings.levels = crate::settings::Levels::default();
     for line in query.phrase().lines().map(str::trim).filter(|line| !line.is_empty()) {
         settings.extractor.add_needle(None, line);
     }
@@ -39,7 +40,7 @@ pub fn trace(
             reading.sessions.iter().filter(|session| selection.takes(session)).collect();
         let mut matches = Vec::new();
         for session in &taken {
-            match if_text_was_read(session, follow(&query, session, &settings)) {
+            match index::read(session, |reader| follow(&query, reader, &settings)) {
                 Ok(found) => matches.extend(found),
                 Err(problem) => reading.problems.push(problem),
             }
@@ -63,21 +64,25 @@ pub fn trace(
 }
 
 /// Those past the first [`MOST_FOLLOWED`] have no events.
-fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) -> Vec<Traced> {
-    let mut texts = session.entries.texts();
+fn follow(
+    query: &Query<'_>,
+    reader: Reader<'_>,
+    settings: &Settings,
+) -> Result<Vec<Traced>, Problem> {
+    let session = reader.session();
+    let mut texts = reader.texts();
     if !session.entries.iter().any(|(id, _)| query.may_be_in(texts.get(id))) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let index = Index::new(session, &settings.extractor, Extent::Both);
+    let index = Index::new(reader, &settings.extractor, Extent::Both);
     let mut met = FxHashSet::default();
     let mentioned = session.entries.iter().flat_map(|(id, _)| events::mentioned(&index, id));
     let known: Vec<_> = mentioned.filter(|&symbol| met.insert(symbol)).collect();
     let mut symbols = query.fits(&index, &known);
     if symbols.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let all = Vec::from_iter(0..session.boundaries.len());
-    let mut boundaries = scan::boundaries(&index, &all, settings, Reach::Findings);
+    let mut boundaries = crossings(&index, settings)?;
     let points = events::chronology(session);
     // If the text is a summary's miscopy of an id, the right id is followed too.
     let findings = boundaries.iter().flat_map(|boundary| &boundary.findings);
@@ -90,7 +95,7 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
     // One file is followed once, in whatever spelling it turns up.
     let mut files = FxHashSet::default();
     symbols.retain(|&symbol| files.insert(index.file(symbol)));
-    add_fates(&mut boundaries, &symbols[..symbols.len().min(MOST_FOLLOWED)], &index, settings);
+    add_fates(&mut boundaries, &symbols[..symbols.len().min(MOST_FOLLOWED)], &index, settings)?;
     let traced = |(place, symbol)| Traced {
         text: index.spelling(symbol),
         class: index.class_name(symbol).to_owned(),
@@ -105,25 +110,39 @@ fn follow(query: &Query<'_>, session: &parsers::Session, settings: &Settings) ->
     };
     let all = symbols.into_iter().enumerate().map(traced).enumerate();
     let told = all.filter(|(place, own)| *place >= MOST_FOLLOWED || !own.events.is_empty());
-    told.map(|(_, own)| own).collect()
+    Ok(told.map(|(_, traced)| traced).collect())
 }
 
-/// Audits further the boundaries that touch any of the identifiers, and keeps only their fates.
-fn add_fates(all: &mut [Boundary], followed: &[Symbol], index: &Index<'_>, settings: &Settings) {
-    let spellings = || followed.iter().flat_map(|&symbol| index.spellings(symbol));
-    let texts: FxHashSet<_> = spellings().map(|symbol| index.spelling(symbol)).collect();
-    let unmasked: FxHashSet<_> = spellings().map(|symbol| index.catalog.text(symbol)).collect();
-    let has_one =
-        |id| index.counted(id).any(|own| unmasked.contains(index.catalog.text(own.symbol)));
-    let holders: Vec<_> = index.session.entries.iter().map(|(id, _)| has_one(id)).collect();
-    all.par_iter_mut().enumerate().for_each(|(position, boundary)| {
-        let mut wholes = boundary.findings.iter().flat_map(|finding| &finding.candidates);
-        let mut before = index.session.boundaries[position].before.iter().flat_map(Window::iter);
-        if wholes.any(|whole| texts.contains(whole)) || before.any(|id| holders[id.index()]) {
-            let (audited, _) = scan::boundary(index, position, settings, Reach::Identifiers);
-            let fates = audited.identifiers.iter().flatten();
-            let fates = fates.filter(|fate| texts.contains(&fate.text)).cloned().collect();
-            *boundary = Boundary { identifiers: Some(fates), files: Vec::new(), ..audited };
-        }
-    });
+/// Each boundary with its findings, and with no fates yet.
+fn crossings(index: &Index<'_>, settings: &Settings) -> Result<Vec<Crossing>, Problem> {
+    let session = index.session;
+    let auditor = Auditor::new(index, settings);
+    let crossing = |position| {
+        let evidence = auditor.evidence(position)?;
+        Ok(Crossing {
+            findings: rules::findings(&evidence, (session.harness.name(), &session.id), settings),
+            record: evidence.record,
+            failed_calls: evidence.aftermath.failed_calls,
+            fates: Vec::new(),
+        })
+    };
+    (0..session.boundaries.len()).into_par_iter().map(crossing).collect()
+}
+
+/// Adds the fates of the identifiers, in every class that has one of their spellings.
+fn add_fates(
+    crossings: &mut [Crossing],
+    followed: &[Symbol],
+    index: &Index<'_>,
+    settings: &Settings,
+) -> Result<(), Problem> {
+    let catalog = &index.catalog;
+    let spellings = followed.iter().flat_map(|&symbol| index.spellings(symbol));
+    let texts: FxHashSet<_> = spellings.map(|symbol| catalog.text(symbol)).collect();
+    let symbols = catalog.symbols().filter(|&symbol| texts.contains(catalog.text(symbol)));
+    let auditor = Auditor::following(index, settings, symbols.collect());
+    crossings.par_iter_mut().enumerate().try_for_each(|(position, crossing)| {
+        crossing.fates = auditor.followed_fates(position)?;
+        Ok(())
+    })
 }

@@ -194,3 +194,21 @@ fn the_documented_example_is_accepted() {
     sandbox.write("compaudit-baseline.json", r#"{"version": 1, "fingerprints": []}"#);
     sandbox.run("check story.jsonl").exits(0).prints("passed: 1 note");
 }
+
+#[test]
+fn counts_only_hides_the_name_of_a_group_of_needles() {
+    let sandbox = Story::new().user("Keep the vault shut.").compact("Fine.").save();
+    sandbox.write("needles.txt", "[merger-with-acme]\nthe vault\n");
+    let formats = ["table", "json", "jsonl", "csv", "markdown", "html"]
+        .map(|format| format!("scan --format {format}"));
+    for command in formats.iter().map(String::as_str).chain([
+        "show",
+        "show --format json",
+        "check --format json",
+    ]) {
+        let run =
+            sandbox.run(&format!("{command} story.jsonl --needles needles.txt --counts-only"));
+        let run = run.exits(0).omits("merger");
+        assert!(run.stdout.contains("needle:1") || run.stdout.contains("needle_1"), "{command}");
+    }
+}

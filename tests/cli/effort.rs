@@ -1,4 +1,4 @@
-//! Work that is shared out between threads, or spared, changes no result.
+//! Work that is shared out between threads, or done for one boundary alone, changes no result.
 
 use serde_json::{Value, json};
 
@@ -70,7 +70,7 @@ fn one_boundary_by_itself_is_as_it_is_among_all() {
 }
 
 #[test]
-fn the_first_boundaries_are_told_as_if_all_had_been_audited_in_full() {
+fn the_first_boundary_by_rank_is_told_as_it_is_by_itself() {
     let sandbox = many_compactions();
     let first = |flags: &str| {
         let text = sandbox.run(&format!("show story.jsonl{flags}")).exits(0).stdout;
@@ -79,52 +79,6 @@ fn the_first_boundaries_are_told_as_if_all_had_been_audited_in_full() {
     };
     assert!(first("").starts_with("10 "));
     assert_eq!(first(""), first(" --boundary 10"));
-}
-
-#[test]
-fn the_gate_finds_the_same_when_it_prints_no_figures() {
-    let sandbox = Sandbox::with_testdata();
-    let report = sandbox.run("check testdata --format json").json();
-    let sessions = report["sessions"].as_array().unwrap().iter();
-    let boundaries = sessions.flat_map(|own| own["boundaries"].as_array().unwrap());
-    let findings: Vec<_> = boundaries.flat_map(|own| own["findings"].as_array().unwrap()).collect();
-    let sarif = sandbox.run("check testdata --notes --format sarif").stdout;
-    assert!(findings.len() > 10);
-    assert!(findings.iter().all(|own| sarif.contains(own["fingerprint"].as_str().unwrap())));
-}
-
-/// Each turn reads a file, whose output a prune then clears.
-fn many_prunes() -> Sandbox {
-    let mut rows = vec![json!({"type": "user", "message": {"content": "Read them all."}})];
-    for number in 0..40 {
-        let (id, input) =
-            (format!("c{number}"), json!({"file_path": format!("lib/m{}.rs", number % 35)}));
-        let call = json!({"type": "tool_use", "id": id, "name": "Read", "input": input});
-        let result = json!({"type": "tool_result", "tool_use_id": id, "content": format!("See doc/p{number}.md")});
-        let cleared = json!({"compactedToolIds": [id]});
-        rows.push(json!({"type": "assistant", "message": {"id": id, "content": [call]}}));
-        rows.push(json!({"type": "user", "message": {"content": [result]}}));
-        rows.push(json!({"type": "system", "subtype": "microcompact_boundary", "microcompactMetadata": cleared}));
-    }
-    let link = |(number, mut row): (usize, Value)| {
-        (row["uuid"], row["sessionId"]) = (json!(format!("r{number}")), json!("s"));
-        row["parentUuid"] = json!(number.checked_sub(1).map(|last| format!("r{last}")));
-        format!("{row}\n")
-    };
-    let sandbox = Sandbox::new();
-    sandbox.write("s.jsonl", rows.into_iter().enumerate().map(link).collect::<String>());
-    sandbox
-}
-
-#[test]
-fn the_prunes_that_a_table_shows_have_their_figures_though_the_others_were_spared() {
-    let sandbox = many_prunes();
-    let rows = |flags: &str| -> Vec<_> {
-        let text = sandbox.run(&format!("scan s.jsonl --format markdown{flags}")).exits(0).stdout;
-        text.lines().filter(|line| line.contains("prune<br>")).map(str::to_owned).collect()
-    };
-    let all = rows(" --all");
-    assert_eq!((all.len(), &all[..15]), (40, &rows("")[..]));
 }
 
 #[test]

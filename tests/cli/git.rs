@@ -142,11 +142,11 @@ fn a_cut_hash_fits_every_object_that_starts_so_even_if_a_branch_has_that_name() 
     repo.commit(&[], "later");
     repo.git(&format!("branch {}", &commit[..9]));
     let git = compaudit::parsers::Git::open(&repo.0.path("")).unwrap();
-    assert_eq!(git.objects_starting(&commit[..9].to_uppercase()), [commit]);
+    assert_eq!(git.objects_starting(&commit[..9].to_uppercase()).unwrap(), [commit]);
     // The ids of these two texts share their first five digits.
     repo.commit(&[("x", "195\n"), ("y", "389\n")], "twins");
     assert_eq!(
-        git.objects_starting("6bb2"),
+        git.objects_starting("6bb2").unwrap(),
         [repo.git("rev-parse HEAD:y"), repo.git("rev-parse HEAD:x")]
     );
 }

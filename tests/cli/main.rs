@@ -33,6 +33,7 @@ mod manual;
 mod messages;
 mod mutation;
 mod properties;
+mod prunes;
 mod recall;
 mod recover;
 mod repair;

@@ -1,4 +1,5 @@
-//! A long session keeps its text in a temporary file. Nothing may pass if that cannot be read.
+//! A long session keeps its text in a temporary file. Nothing may pass if that cannot be read, or if
+//! git fails in mid-audit.
 #![cfg(target_os = "linux")]
 
 use std::os::unix::fs::PermissionsExt;
@@ -15,6 +16,7 @@ const GIT: &str = r#"#!/bin/sh
 for file in /proc/$PPID/fd/*; do
   case $(readlink "$file") in "$TMPDIR"/*) : > "$file" ;; esac
 done
+while read -r name; do echo "$name missing"; done
 "#;
 
 /// Runs the command on a session whose cut hash makes the audit ask git.
@@ -59,4 +61,14 @@ fn after_a_failed_read_the_hook_says_why_and_adds_nothing() {
         let files = walkdir::WalkDir::new(sandbox.path(".local")).into_iter().flatten();
         assert!(files.into_iter().all(|file| file.file_name() != "ledger.txt"));
     }
+}
+
+#[test]
+fn a_failure_of_git_is_not_taken_for_no_object() {
+    let sandbox = Story::new().user("Revert it.").compact("Reverting 4be91f07…").save();
+    sandbox.write("bin/git", "#!/bin/sh\n");
+    std::fs::set_permissions(sandbox.path("bin/git"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = sandbox.command(&["check", "story.jsonl", "--repo", "."]);
+    command.env("PATH", format!("{}:{}", sandbox.path("bin").display(), env!("PATH")));
+    Run::of(&mut command, "").exits(2).complains("git could not say").omits("nothing known fits");
 }

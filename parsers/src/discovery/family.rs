@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Discovery;
 use crate::Session;
 use crate::format::FamilyReader;
+use crate::timeline::note_changes;
 
 /// A long line of forks of forks.
 #[derive(Debug)]
@@ -40,6 +41,8 @@ impl Family {
     /// `live` and `head` are the last member's. `None` if a store is damaged: each member must then be read by
     /// itself, which tells whom that concerns.
     pub fn read(&self) -> Option<Session> {
-        self.reader.read()
+        let mut session = self.reader.read()?;
+        note_changes(&mut session);
+        Some(session)
     }
 }

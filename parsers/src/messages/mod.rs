@@ -115,6 +115,7 @@ fn session_of(path: &Path) -> Session {
 fn end_with(mut session: Session, boundary: Boundary) -> Session {
     (session.live, session.head) = (boundary.after.clone(), Some(0));
     session.boundaries.push(boundary);
+    crate::timeline::note_changes(&mut session);
     session
 }
 

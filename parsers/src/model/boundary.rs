@@ -40,6 +40,11 @@ pub struct Boundary {
     pub before: Option<Window>,
     /// The context of the first request after.
     pub after: Window,
+    /// What it dropped and added. If `before` is unknown, all of `after` is added.
+    pub change: Change,
+    /// The same from the `after` of the previous boundary to this one's `before`. With no previous
+    /// one, all of `before` is added.
+    pub run_up: Change,
     /// For each branch that goes on from here, the live one first: what happened up to that
     /// branch's next boundary of any kind, starting with the next prompt, which `after` has too.
     pub followed: Vec<Window>,
@@ -73,6 +78,8 @@ impl Boundary {
             tokens_after: None,
             before: None,
             after: Window::default(),
+            change: Change::default(),
+            run_up: Change::default(),
             followed: Vec::new(),
             summariser_limit: None,
             pointer: None,
@@ -88,9 +95,17 @@ impl Boundary {
     }
 }
 
+/// How one window differs from an earlier one. It is short for a prune, however long they are.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    /// The entries that only the earlier window has.
+    pub dropped: Window,
+    /// The entries that only the later window has.
+    pub added: Window,
+}
+
 /// What replaced the history at a boundary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Kind {
     /// A readable summary.
     Summary,
@@ -104,7 +119,6 @@ pub enum Kind {
 
 /// What set a boundary off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Trigger {
     /// The user asked for it.
     Manual,
@@ -127,7 +141,6 @@ impl Trigger {
 
 /// How faithful a boundary's windows are, from best to worst, with the reason when not exact.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Fidelity {
     /// They hold what the harness sent.
     Exact,
@@ -148,7 +161,6 @@ impl Fidelity {
 
 /// What came before a boundary on its branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Previous {
     /// The start of the conversation.
     None,

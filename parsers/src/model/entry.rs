@@ -76,7 +76,6 @@ impl Entry {
 
 /// The part that an entry played.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Role {
     /// The system prompt.
     System,
@@ -110,7 +109,6 @@ pub enum Role {
 
 /// Whether an entry is new text or the harness's repetition of earlier text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Origin {
     /// Something that happened here: a prompt, a reply, a call, a load.
     Original,
@@ -136,7 +134,6 @@ pub struct SkillBody {
 
 /// How a skill's body came into the context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Loader {
     /// Through the harness's own skill tool, command or mention.
     Harness,
@@ -165,7 +162,6 @@ pub(crate) struct Call {
 
 /// What a tool call does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Action {
     /// Reads a file.
     Read {

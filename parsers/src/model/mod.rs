@@ -9,7 +9,7 @@ mod spill;
 mod stamp;
 mod window;
 
-pub use boundary::{Boundary, Fidelity, Kind, Previous, Trigger};
+pub use boundary::{Boundary, Change, Fidelity, Kind, Previous, Trigger};
 pub use entries::{Entries, Texts};
 pub(crate) use entry::Call;
 pub use entry::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Todo, ToolCall};

@@ -71,7 +71,6 @@ pub struct Member {
 
 /// What kind of record a session was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Capture {
     /// The harness's own store, or a copy or export of it.
     Store,

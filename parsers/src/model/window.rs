@@ -29,6 +29,13 @@ struct Shared {
     depth: usize,
 }
 
+/// What a window has past one of its starts.
+pub(crate) struct Rest {
+    pub entries: Window,
+    /// Its edits of entries that are not among these.
+    pub edits: Vec<Edit>,
+}
+
 impl Window {
     /// The entries, first to last.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = EntryId> + Clone + '_ {
@@ -45,28 +52,29 @@ impl Window {
         self.ranges.is_empty() && self.iter().next().is_none()
     }
 
-    /// The entries that `other` may lack. If the two share a start, that is left out but for what
-    /// either has pruned of it, and the cost follows the rest. Otherwise it is the whole window.
-    pub fn beyond(&self, other: &Self) -> Self {
-        let (mut own, mut theirs) = (self.starts().peekable(), other.starts().peekable());
-        let (mut unshared, mut beyond) = (Vec::new(), Self::default());
+    /// What each of two windows has past the start that they share, if they share one.
+    pub(crate) fn past_shared_start(&self, other: &Self) -> Option<[Rest; 2]> {
+        let mut starts = [self, other].map(|window| window.starts().peekable());
+        let mut unshared = [Vec::new(), Vec::new()];
         loop {
-            match (own.peek(), theirs.peek()) {
-                (Some(&a), Some(&b)) if std::ptr::eq(a, b) => break,
-                (Some(a), Some(b)) if a.depth >= b.depth => unshared.extend(own.next()),
-                (Some(_), Some(b)) => {
-                    beyond.extend(b.edits.iter().map(|&(entry, _)| entry));
-                    theirs.next();
-                }
-                _ => return self.unshared(),
+            let first = *starts[0].peek()?;
+            let second = *starts[1].peek()?;
+            if std::ptr::eq(first, second) {
+                break;
             }
+            let deeper = usize::from(second.depth > first.depth);
+            unshared[deeper].extend(starts[deeper].next());
         }
-        let (ranges, outside) = edited(unshared);
-        let mut stand_ins: Vec<_> = outside.into_values().flatten().collect();
-        stand_ins.sort_unstable();
-        beyond.extend(stand_ins);
-        beyond.ranges.extend(ranges.into_iter().chain(self.ranges.iter().cloned()));
-        beyond
+        Some([self.rest(&unshared[0]), other.rest(&unshared[1])])
+    }
+
+    /// What it has from those of its starts on, which are given newest first.
+    fn rest(&self, starts: &[&Shared]) -> Rest {
+        let (mut ranges, edits) = edited(starts.iter().copied());
+        ranges.extend(self.ranges.iter().cloned());
+        let mut edits = Vec::from_iter(edits);
+        edits.sort_unstable();
+        Rest { entries: Self { start: None, ranges }, edits }
     }
 
     /// The same entries in a window of their own, which is quicker to go through many times.
@@ -230,13 +238,14 @@ mod tests {
     }
 
     #[test]
-    fn only_what_a_prune_changed_is_beyond_the_other_side() {
+    fn only_what_a_prune_changed_is_past_the_shared_start() {
         let start = then(&Window::default(), 0..100).shared(Vec::new());
         let before = then(&start, 100..101);
         let after = then(&before.clone().shared(vec![edit(7, Some(101))]), 102..103);
-        assert_eq!(ids(&after.beyond(&before)), [101, 100, 102]);
-        assert_eq!(ids(&before.beyond(&after)), [7, 100]);
-        assert_eq!(before.beyond(&before.unshared()), before);
+        let [old, new] = before.past_shared_start(&after).unwrap();
+        assert_eq!((ids(&old.entries), old.edits), (vec![100], vec![]));
+        assert_eq!((ids(&new.entries), new.edits), (vec![100, 102], vec![edit(7, Some(101))]));
+        assert!(before.past_shared_start(&before.unshared()).is_none());
     }
 
     #[test]

@@ -17,6 +17,7 @@
 //! Nothing here knows a record's format.
 
 mod calls;
+mod changes;
 mod restate;
 mod summary;
 mod tasks;
@@ -27,6 +28,7 @@ use std::iter::successors;
 use std::rc::Rc;
 
 pub(crate) use self::calls::{Calls, Output, Skill};
+pub(crate) use self::changes::note_changes;
 pub(crate) use self::restate::Earlier;
 pub(crate) use self::summary::Summary;
 pub(crate) use self::tasks::Tasks;

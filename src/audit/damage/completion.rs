@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::KnownIds;
 use crate::audit::Scope;
 use crate::identifier::Class;
 use crate::identifier::credential::MASK;
+use crate::index::KnownIds;
 use crate::index::{Symbol, Visibility};
 use crate::report::{Location, Resolution};
 

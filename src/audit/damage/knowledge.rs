@@ -1,6 +1,9 @@
 //! What is known at a boundary, and which of it fits a damaged spelling.
 
+use std::cell::OnceCell;
 use std::vec::IntoIter;
+
+use compaudit_parsers::Problem;
 
 use super::completion::{Completion, Fit, Home, Source};
 use super::elision::Elision;
@@ -12,17 +15,26 @@ use crate::index::{Catalog, Family, Symbol, Visibility, folded};
 /// How many fits are looked at. A spelling with more is ambiguous whatever they are.
 const CONSIDERED: usize = 256;
 
-pub(super) struct Knowledge<'a>(&'a Scope<'a>);
+pub(super) struct Knowledge<'a> {
+    scope: &'a Scope<'a>,
+    /// Why the repository could not be asked.
+    git_failure: OnceCell<Problem>,
+}
 
 impl<'a> Knowledge<'a> {
     pub fn new(scope: &'a Scope<'a>) -> Self {
-        Self(scope)
+        Self { scope, git_failure: OnceCell::new() }
+    }
+
+    /// Fails if an answer that it gave lacks the repository's objects, because git failed.
+    pub fn finish(self) -> Result<(), Problem> {
+        self.git_failure.into_inner().map_or(Ok(()), Err)
     }
 
     /// Whether an id that is not known can be said never to have been seen.
     pub fn is_complete(&self) -> bool {
-        let session = self.0.session;
-        self.0.index.branches.is_complete(self.0.position)
+        let session = self.scope.session;
+        self.scope.index.branches.is_complete(self.scope.position)
             && !session.damaged
             && session.capture != compaudit_parsers::Capture::PartialStream
     }
@@ -31,9 +43,9 @@ impl<'a> Knowledge<'a> {
     pub fn has_seen(&self, body: &str) -> bool {
         let secret = [Class::Uuid, Class::Hash]
             .iter()
-            .filter_map(|&class| self.0.index.catalog.get(class, body));
-        let in_repository = || self.objects(body).next().is_some();
-        secret.into_iter().any(|symbol| !self.0.index.catalog.is_shown(symbol))
+            .filter_map(|&class| self.scope.index.catalog.get(class, body));
+        let in_repository = || !self.objects(body).is_empty();
+        secret.into_iter().any(|symbol| !self.scope.index.catalog.is_shown(symbol))
             || self
                 .gather(|catalog| catalog.fitting(Family::Opaque, body, ""))
                 .any(|fit| !self.is_only_in_summary(&fit))
@@ -57,7 +69,7 @@ impl<'a> Knowledge<'a> {
     /// The session's ids that have exactly that body. A body as short as a typical cut counts only
     /// if it is a commit's hash: an agent that once passed `atom:f6b7c841` has not made it an id.
     pub fn with_body(&self, body: &str, prefix: Option<&str>) -> Vec<Symbol> {
-        let (catalog, body) = (&self.0.index.catalog, folded(body));
+        let (catalog, body) = (&self.scope.index.catalog, folded(body));
         let whole = |&symbol: &Symbol| {
             body.len() >= 12
                 || !is_hex(&body)
@@ -71,7 +83,7 @@ impl<'a> Knowledge<'a> {
 
     /// The session's paths and URLs that are the same as this one.
     pub fn places(&self, spelling: &str) -> Vec<Symbol> {
-        let (catalog, whole) = (&self.0.index.catalog, self.0.index.paths.whole(spelling));
+        let (catalog, whole) = (&self.scope.index.catalog, self.scope.index.paths.whole(spelling));
         let forms = [
             (Class::Path, spelling),
             (Class::Url, spelling),
@@ -80,7 +92,7 @@ impl<'a> Knowledge<'a> {
             (Class::Path, &whole.replace('/', "\\")),
         ];
         let known = forms.into_iter().filter_map(|(class, text)| catalog.get(class, text));
-        let known = known.flat_map(|symbol| self.0.index.spellings(symbol));
+        let known = known.flat_map(|symbol| self.scope.index.spellings(symbol));
         known.filter(|&symbol| self.source(symbol).is_some()).collect()
     }
 
@@ -88,23 +100,23 @@ impl<'a> Knowledge<'a> {
     pub fn near(&self, body: &str) -> Completion {
         let fits = self.gather(|catalog| catalog.near(body));
         let fits = fits.filter(|fit| !self.is_only_in_summary(fit)).collect();
-        Completion { resolution: None, ..Completion::of(self.0, fits) }
+        Completion { resolution: None, ..Completion::of(self.scope, fits) }
     }
 
     /// The whole ids that start and end so. `prefix` is the `atom` of `atom:f6b7…`.
     pub fn complete_id(&self, prefix: Option<&str>, head: &str, tail: &str) -> Completion {
-        Completion::of(self.0, self.ids(prefix, &folded(head), &folded(tail)))
+        Completion::of(self.scope, self.ids(prefix, &folded(head), &folded(tail)))
     }
 
     /// The whole paths and URLs that start and end so.
     pub fn complete_place(&self, head: &str, tail: &str) -> Completion {
         let rooted = |fit: Fit<'a>| match fit.class {
-            Class::Path => Fit { identity: self.0.index.paths.key(&fit.text).into(), ..fit },
+            Class::Path => Fit { identity: self.scope.index.paths.key(&fit.text).into(), ..fit },
             _ => fit,
         };
-        let elision = Elision::new(&self.0.index.paths, head, tail);
+        let elision = Elision::new(&self.scope.index.paths, head, tail);
         let fits = self.gather(|catalog| elision.fits(catalog, CONSIDERED));
-        Completion::of(self.0, fits.map(rooted).collect())
+        Completion::of(self.scope, fits.map(rooted).collect())
     }
 
     fn ids(&self, prefix: Option<&str>, head: &str, tail: &str) -> Vec<Fit<'a>> {
@@ -112,7 +124,7 @@ impl<'a> Knowledge<'a> {
         let mut fits: Vec<_> =
             known.filter(|fit| fit.identity.len() > head.len() + tail.len()).collect();
         let Some(prefix) = prefix else {
-            fits.extend(self.objects(head).filter(|fit| fit.identity.ends_with(tail)));
+            fits.extend(self.objects(head).into_iter().filter(|fit| fit.identity.ends_with(tail)));
             return fits;
         };
         // `atom:f6b7…` means an atom if there is one, but a bare copy of that atom's body completes it too.
@@ -124,19 +136,21 @@ impl<'a> Knowledge<'a> {
         fits
     }
 
-    fn objects(&self, head: &str) -> impl Iterator<Item = Fit<'a>> + use<'a> {
-        let repository = self.0.settings.repository.as_ref().filter(|_| is_hex(head));
-        let objects = repository.map(|repository| (repository, repository.objects(head)));
-        objects.into_iter().flat_map(|(repository, objects)| {
-            objects.into_iter().map(|object| Fit {
-                identity: object.clone().into(),
-                text: object.into(),
-                class: Class::Hash,
-                source: Source::External,
-                visibility: Visibility::Shown,
-                home: Home::Repository(repository.location()),
-            })
-        })
+    fn objects(&self, head: &str) -> Vec<Fit<'a>> {
+        let Some(repository) = &self.scope.settings.repository else { return Vec::new() };
+        let objects = repository.objects(head).unwrap_or_else(|problem| {
+            self.git_failure.get_or_init(|| problem);
+            Vec::new()
+        });
+        let fit = |object: String| Fit {
+            identity: object.clone().into(),
+            text: object.into(),
+            class: Class::Hash,
+            source: Source::External,
+            visibility: Visibility::Shown,
+            home: Home::Repository(repository.location()),
+        };
+        objects.into_iter().map(fit).collect()
     }
 
     /// What `search` finds in the session as far as it is known here, and in the other catalogues.
@@ -153,7 +167,7 @@ impl<'a> Knowledge<'a> {
             visibility: catalog.visibility(symbol),
             home,
         };
-        let (catalog, settings) = (&self.0.index.catalog, self.0.settings);
+        let (catalog, settings) = (&self.scope.index.catalog, self.scope.settings);
         let own = |symbol| Some(fit(catalog, symbol, self.source(symbol)?, Home::Session(symbol)));
         let mut fits: Vec<_> = search(catalog).filter_map(own).collect();
         for (ids, source) in
@@ -166,12 +180,13 @@ impl<'a> Knowledge<'a> {
     }
 
     fn source(&self, symbol: Symbol) -> Option<Source> {
-        let earlier = || self.0.index.was_seen(self.0.position, symbol).then_some(Source::Earlier);
-        self.0.after.carriers(symbol).map(|_| Source::Context).or_else(earlier)
+        let earlier =
+            || self.scope.index.was_seen(self.scope.position, symbol).then_some(Source::Earlier);
+        self.scope.after.carriers(symbol).map(|_| Source::Context).or_else(earlier)
     }
 
     fn is_only_in_summary(&self, fit: &Fit<'_>) -> bool {
         let Home::Session(symbol) = fit.home else { return false };
-        !self.0.after.attests(symbol) && !self.0.index.was_seen(self.0.position, symbol)
+        !self.scope.after.attests(symbol) && !self.scope.index.was_seen(self.scope.position, symbol)
     }
 }

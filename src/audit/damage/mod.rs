@@ -12,12 +12,11 @@ mod usage;
 
 use std::ops::Range;
 
-use compaudit_parsers::EntryId;
+use compaudit_parsers::{EntryId, Problem};
 use rustc_hash::FxHashMap;
 
 use self::completion::Completion;
 use self::knowledge::Knowledge;
-use super::repair::Told;
 use super::{Scope, SummaryText};
 use crate::identifier::credential::MASK;
 use crate::identifier::ellipsis::unified;
@@ -63,7 +62,8 @@ pub(crate) struct Damage {
 
 impl Damage {
     /// A cut form is mended by the one whole form that fits; a false id by being called one.
-    fn is_repaired(&self, scope: &Scope<'_>, told: &Told) -> bool {
+    fn is_repaired(&self, scope: &Scope<'_>) -> bool {
+        let told = scope.told();
         let first_use = self.calls.iter().min().copied();
         let given = |&symbol: &Symbol| told.gave(scope.index.file(symbol), first_use);
         match (self.form, &self.candidates[..]) {
@@ -99,7 +99,7 @@ enum AtEllipsis {
     Harmless,
 }
 
-pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>], told: &Told) -> Found {
+pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Result<Found, Problem> {
     let knowledge = Knowledge::new(scope);
     let (mut found, mut slots) = (Found::default(), FxHashMap::<String, usize>::default());
     for part in summary {
@@ -151,17 +151,18 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText<'_>], told: &Told) 
             found.spellings[slot].spans.push((part.entry, span));
         }
     }
+    knowledge.finish()?;
     usage::note(scope, &mut found.spellings);
     for damage in &mut found.spellings {
-        damage.repaired = damage.is_repaired(scope, told);
+        damage.repaired = damage.is_repaired(scope);
     }
-    found
+    Ok(found)
 }
 
 /// Cut forms come first, so that they win over the same stem standing bare.
 fn sightings(
     knowledge: &Knowledge<'_>,
-    part: &SummaryText<'_>,
+    part: &SummaryText,
     whole: &mut Vec<Symbol>,
 ) -> Vec<Sighting> {
     let (text, mut sightings) = (part.text.as_str(), Vec::<Sighting>::new());

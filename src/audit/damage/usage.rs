@@ -19,7 +19,7 @@ pub(super) fn note(scope: &Scope<'_>, damage: &mut [Damage]) {
     let phrases = Phrases::new(&forms);
     let entries = &scope.session.entries;
     for &id in scope.sequel.entries.iter().filter(|&&id| entries[id].call().is_some()) {
-        let text = entries.text(id);
+        let text = scope.index.text(id);
         for (found, span) in phrases.find(&text) {
             let damage = &mut damage[slots[found]];
             // The end of a path, or its start, also stands within the whole one.

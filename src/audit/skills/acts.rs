@@ -88,7 +88,7 @@ impl<'a> Lookup<'a> {
     fn fits(&self, id: EntryId, call: &ToolCall) -> Vec<Vec<usize>> {
         match &call.action {
             Action::Shell { command } if !self.by_program.is_empty() => {
-                let text = self.scope.session.entries.text(id);
+                let text = self.scope.index.text(id);
                 let run = programs(text.get(command.clone()).unwrap_or_default());
                 run.map(|(program, arguments)| self.showing(&program, &arguments)).collect()
             }

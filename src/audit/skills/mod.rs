@@ -8,12 +8,13 @@ use compaudit_parsers::{EntryId, Kind, Loader, Origin, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::body::Body;
-use super::repair::Told;
+use super::windows::Sent;
 use super::{Scope, files};
-use crate::SkillNeedles;
 use crate::identifier::phrase::Phrases;
 use crate::index::{LoadedSkill, SkillId};
-use crate::report::{Ratio, Skill, State, skill_key};
+use crate::report::{Ratio, Skill, State};
+use crate::settings::SkillNeedles;
+use crate::skill_name::{plugin_of, skill_key};
 
 /// A skill that had been loaded, whether or not this boundary lists it.
 struct Candidate<'a> {
@@ -25,10 +26,11 @@ struct Candidate<'a> {
 
 /// A skill that is evicted and not read again is also evicted at the later boundaries of its
 /// branch. A prune lists only the skills that it takes itself.
-pub(super) fn of(scope: &Scope<'_>, told: &Told) -> Vec<Skill> {
+pub(super) fn of(scope: &Scope<'_>) -> Vec<Skill> {
     let Scope { index, boundary, .. } = scope;
     let loaded = index.skills(scope.position);
-    if loaded.is_empty() {
+    let takes_none = boundary.kind == Kind::Prune && !index.has_skills(&boundary.change.dropped);
+    if loaded.is_empty() || takes_none {
         return Vec::new();
     }
     let is_listed = |loaded: &LoadedSkill, state| {
@@ -56,7 +58,7 @@ pub(super) fn of(scope: &Scope<'_>, told: &Told) -> Vec<Skill> {
             reloaded_at: followed.reload.map(|id| index.locate(id)),
             redundant_tokens: followed.redundant_tokens,
             uses: followed.uses,
-            reminded: told.quoted(&loaded.about.name, followed.first_use),
+            reminded: scope.told().quoted(&loaded.about.name, followed.first_use),
         }
     };
     let followed = skills.iter().zip(acts::of_each(scope, &skills));
@@ -65,14 +67,13 @@ pub(super) fn of(scope: &Scope<'_>, told: &Told) -> Vec<Skill> {
 
 impl<'a> Candidate<'a> {
     fn new(scope: &Scope<'a>, loaded: &'a LoadedSkill, state: State) -> Self {
-        let (key, plugin) = (skill_key(&loaded.about.name), Skill::plugin_of(&loaded.about.name));
+        let (key, plugin) = (skill_key(&loaded.about.name), plugin_of(&loaded.about.name));
         let fits = |name: &str| {
-            let other_plugin =
-                Skill::plugin_of(name).zip(plugin.as_ref()).is_some_and(|(a, b)| a != *b);
+            let other_plugin = plugin_of(name).zip(plugin.as_ref()).is_some_and(|(a, b)| a != *b);
             skill_key(name) == key && !other_plugin
         };
         let configured = scope.settings.skills.iter().find(|(name, _)| fits(name));
-        let body = Body::new(&scope.session.entries.text(loaded.entry));
+        let body = Body::new(&scope.index.text(loaded.entry));
         Self { loaded, state, body, configured: configured.map(|(_, needles)| needles) }
     }
 
@@ -86,13 +87,13 @@ impl<'a> Candidate<'a> {
 
 /// The entries of after, less the loads by the first prompt: those did not survive.
 fn survivors(scope: &Scope<'_>) -> impl Iterator<Item = EntryId> {
-    let is_reload = |id| {
-        let entry = &scope.session.entries[id];
+    let is_reload = |sent: &Sent| {
+        let entry = &scope.session.entries[sent.id];
         matches!(entry.role, Role::SkillBody(_))
             && entry.origin == Origin::Original
-            && !scope.before.has_entry(id)
+            && !sent.was_before
     };
-    scope.after.entries.iter().map(|&(id, _)| id).filter(move |&id| !is_reload(id))
+    scope.after.entries.iter().filter(move |sent| !is_reload(sent)).map(|sent| sent.id)
 }
 
 fn states(scope: &Scope<'_>, skills: &[LoadedSkill]) -> Vec<State> {

@@ -3,11 +3,11 @@
 use compaudit_parsers::EntryId;
 
 use super::acts::{Act, Acts};
-use crate::SkillNeedles;
 use crate::audit::Scope;
 use crate::audit::sequel::tokens;
 use crate::identifier::phrase;
 use crate::report::{Outcome, SkillUse, State};
+use crate::settings::SkillNeedles;
 
 /// The outcome on the branch where it is worst, with its evidence.
 pub(super) struct Followed {
@@ -63,7 +63,7 @@ fn outcome(state: State, acts: &[(EntryId, Act)]) -> Outcome {
 }
 
 fn grade(scope: &Scope<'_>, call: EntryId, configured: Option<&SkillNeedles>) -> SkillUse {
-    let text = scope.session.entries.text(call);
+    let text = scope.index.text(call);
     let select = |needles: &[String], present: bool| -> Vec<_> {
         let fits = |needle: &&String| phrase::contains(&text, needle) == present;
         needles.iter().filter(fits).cloned().collect()

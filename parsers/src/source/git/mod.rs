@@ -53,20 +53,22 @@ impl Git {
     }
 
     /// The ids of the objects that start with those hex digits; none if there are under four.
-    pub fn objects_starting(&self, digits: &str) -> Vec<String> {
+    pub fn objects_starting(&self, digits: &str) -> io::Result<Vec<String>> {
         let digits = digits.to_ascii_lowercase();
         if !(4..=LONGEST_ID).contains(&digits.len())
             || !digits.bytes().all(|b| b.is_ascii_hexdigit())
         {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        match self.ask(&digits) {
-            Ok(Answer::Object { id, .. }) if id.starts_with(&digits) => vec![id],
+        match self.ask(&digits)? {
+            Answer::Object { id, .. } if id.starts_with(&digits) => Ok(vec![id]),
             // Several fit, or a branch has that name and hides them.
-            Ok(Answer::Object { .. } | Answer::Ambiguous) => (0..16)
-                .flat_map(|next| self.objects_starting(&format!("{digits}{next:x}")))
-                .collect(),
-            Ok(Answer::Missing) | Err(_) => Vec::new(),
+            Answer::Object { .. } | Answer::Ambiguous => {
+                let longer =
+                    (0..16).map(|next| self.objects_starting(&format!("{digits}{next:x}")));
+                Ok(longer.collect::<io::Result<Vec<_>>>()?.concat())
+            }
+            Answer::Missing => Ok(Vec::new()),
         }
     }
 

@@ -1,4 +1,5 @@
 //! No top-level module of a crate depends on itself by way of others.
+#![allow(clippy::panic, clippy::unwrap_used)]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
