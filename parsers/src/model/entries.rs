@@ -32,6 +32,8 @@ pub struct Entries {
     meanings: FxHashSet<Arc<ToolCall>>,
     /// The question of each entry that answers a question tool.
     questions: FxHashMap<EntryId, Box<str>>,
+    /// The entries that are the model's reasoning, in rising order. A flag would widen every entry.
+    reasoning: Vec<EntryId>,
     /// The text from offset `spilled` on. An entry is wholly here or wholly in `spill`.
     recent: String,
     spilled: u64,
@@ -75,6 +77,11 @@ impl Entries {
     /// The question that an entry answers, if the user gave it to a question tool.
     pub fn question(&self, answer: EntryId) -> Option<&str> {
         self.questions.get(&answer).map(|question| &**question)
+    }
+
+    /// Whether an [`Assistant`](Role::Assistant) entry is the model's reasoning, and not a reply.
+    pub fn is_reasoning(&self, id: EntryId) -> bool {
+        self.reasoning.binary_search(&id).is_ok()
     }
 
     /// The first error met in reading text back from the temporary file.
@@ -131,6 +138,12 @@ impl Entries {
         id
     }
 
+    /// Notes that the model's entries from `start` on, which were just appended, are reasoning.
+    pub(crate) fn reasoning_since(&mut self, start: EntryId) {
+        let appended = EntryId::each(self.since(start));
+        self.reasoning.extend(appended.filter(|id| self.entries[id.index()].role == Role::Assistant));
+    }
+
     /// Appends a tool call.
     pub(crate) fn push_call(&mut self, call: Call, stamp: Stamp) -> EntryId {
         let meaning = self.meanings.get(&call.meaning).cloned().unwrap_or_else(|| {
@@ -174,6 +187,9 @@ impl Entries {
             *command = text.find(wanted).map_or(0..0, |start| start..start + wanted.len());
         }
         let id = self.push(role, text, stamp);
+        if self.is_reasoning(of) {
+            self.reasoning.push(id);
+        }
         let copy = self.get_mut(id);
         (copy.origin, copy.cut, copy.refused) = (Origin::Copy, cut || was_cut, refused);
         id

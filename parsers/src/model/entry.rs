@@ -88,7 +88,8 @@ pub enum Role {
     /// What the user typed, including a reason for rejecting a tool call and an answer to a
     /// question tool.
     User,
-    /// The model's replies and readable reasoning.
+    /// The model's replies and readable reasoning, which
+    /// [`Entries::is_reasoning`](super::Entries::is_reasoning) tells apart.
     Assistant,
     /// The part of a compaction's summary that a model wrote.
     Summary,

@@ -64,6 +64,13 @@ pub fn texts(session: &Session, window: &Window) -> Vec<String> {
     texts_where(session, window, |role| *role != Role::Boilerplate)
 }
 
+/// The texts of the entries that are the model's reasoning.
+pub fn thoughts(session: &Session) -> Vec<String> {
+    let ids = session.entries.iter().map(|(id, _)| id);
+    let reasoning = ids.filter(|&id| session.entries.is_reasoning(id));
+    reasoning.map(|id| session.entries.text(id).into_owned()).collect()
+}
+
 pub fn texts_where(
     session: &Session,
     window: &Window,

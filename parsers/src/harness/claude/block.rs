@@ -9,8 +9,9 @@ use crate::read::content::HasText;
 use crate::read::json::{Raw, Text, TextOr};
 
 pub(super) enum Block<'a> {
-    /// Text or readable thinking.
     Text(Text<'a>),
+    /// Thinking that can be read.
+    Thinking(Text<'a>),
     Call {
         id: Text<'a>,
         name: Text<'a>,
@@ -28,7 +29,7 @@ pub(super) enum Block<'a> {
 impl HasText for Block<'_> {
     fn text(&self) -> Option<&str> {
         match self {
-            Self::Text(text) => Some(text),
+            Self::Text(text) | Self::Thinking(text) => Some(text),
             _ => None,
         }
     }
@@ -99,7 +100,8 @@ impl<'de> Visitor<'de> for BlockVisitor {
         }
         let id = id.unwrap_or_default();
         Ok(match kind {
-            Type::Text | Type::Thinking => Block::Text(text.unwrap_or_default()),
+            Type::Text => Block::Text(text.unwrap_or_default()),
+            Type::Thinking => Block::Thinking(text.unwrap_or_default()),
             Type::ToolUse => Block::Call { id, name: name.unwrap_or_default(), input },
             Type::ToolResult => {
                 let late = undecoded.map(Raw::parse).transpose().map_err(A::Error::custom)?;

@@ -31,6 +31,7 @@ impl Replay {
             }
             Item::Reasoning(parts) => {
                 parts.iter().for_each(|part| self.part(Voice::Reasoning, part, stamp));
+                self.timeline.session.entries.reasoning_since(start);
                 Voice::Reasoning
             }
             Item::Call { id, tool, input } => {

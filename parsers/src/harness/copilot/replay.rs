@@ -161,9 +161,11 @@ impl Replay {
 
     fn reply(&mut self, data: &Fields<'_>, stamp: Stamp) {
         self.timeline.request(stamp, data.text("model").as_deref(), self.tokens.take());
-        for name in ["reasoningText", "content"] {
-            self.push(Role::Assistant, &data.text(name).unwrap_or_default(), stamp);
+        let reasoning = data.text("reasoningText").unwrap_or_default();
+        if let Some(thought) = self.push(Role::Assistant, &reasoning, stamp) {
+            self.timeline.session.entries.reasoning_since(thought);
         }
+        self.push(Role::Assistant, &data.text("content").unwrap_or_default(), stamp);
         for request in data.value::<Vec<Fields<'_>>>("toolRequests").unwrap_or_default() {
             let call = tools::call(&mut self.timeline, &request, stamp);
             self.recap.skills.note_call(&self.timeline.session.entries, call);

@@ -75,7 +75,11 @@ impl Slot {
 
     /// Appends an entry and returns its slot.
     pub fn push(entries: &mut Entries, part: Part, role: Role, text: &str, stamp: Stamp) -> Self {
-        Self::new(entries.push(role, text, stamp), part, Fingerprint::of_text(text))
+        let entry = entries.push(role, text, stamp);
+        if part == Part::Thought {
+            entries.reasoning_since(entry);
+        }
+        Self::new(entry, part, Fingerprint::of_text(text))
     }
 
     pub fn in_context(&self) -> bool {

@@ -188,7 +188,10 @@ impl<'a> Merge<'a> {
             // The log knows which items were prompts, and their indexes, where a segment does not.
             Some(known) if known.part.is_prompt() && part.starts_user_item() => known,
             Some(known) => Slot { part, ..known },
-            None => Slot::new(self.entries.push(role, text, self.stamp()), part, print),
+            None => {
+                let stamp = self.stamp();
+                Slot::push(self.entries, part, role, text, stamp)
+            }
         };
         self.slots.push(slot);
     }

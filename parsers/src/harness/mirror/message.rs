@@ -122,6 +122,7 @@ impl Writer<'_> {
         for reasoning in api.reasoning(reply) {
             self.push(Role::Assistant, reasoning, stamp);
         }
+        self.timeline.session.entries.reasoning_since(kept);
         if api.ties_to_prefix(reply) {
             kept = self.timeline.session.entries.next_id();
         }

@@ -123,9 +123,11 @@ impl<'a> Writer<'a> {
         let sent = !stop.failed();
         let blocks = record::blocks(message.content.as_ref());
         let text = record::text(message.content.as_ref());
+        let reasoning_start = self.entries.next_id();
         for block in blocks.iter().filter(|block| sent && block.redacted != Some(true)) {
             self.push(Role::Assistant, block.thinking.as_deref().unwrap_or_default(), stamp);
         }
+        self.entries.reasoning_since(reasoning_start);
         let reasoning_end = self.entries.next_id();
         if sent {
             self.push(Role::Assistant, &text, stamp);

@@ -5,7 +5,7 @@ use compaudit_parsers::{Origin, Role};
 use serde_json::json;
 
 use super::log::{Log, assert_live, entries};
-use crate::scratch::{texts, texts_where};
+use crate::scratch::{texts, texts_where, thoughts};
 
 const OPENING: &str =
     "This session is being continued from a previous conversation that ran out of context.";
@@ -100,6 +100,7 @@ fn thinking_is_read_and_signatures_images_and_bookkeeping_are_not() {
         .block("t", json!({"type": "thinking", "thinking": "Hmm", "signature": "c2ln"}))
         .block("s", json!({"type": "advisor_tool_result", "content": {"sealed": "x"}}));
     assert_live(&log, &[(User, "Look"), (Assistant, "Hmm")]);
+    assert_eq!(thoughts(&log.read()), ["Hmm"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use compaudit_parsers::{Fidelity, Kind, Place, Previous, Role, Severity, Trigger
 use serde_json::{Value, json};
 
 use super::build::*;
-use crate::scratch::{texts, texts_where, windows};
+use crate::scratch::{texts, texts_where, thoughts, windows};
 
 fn turn(prompt: &str, answer: &str) -> [Item; 3] {
     [user(prompt), reply(answer), done()]
@@ -82,6 +82,7 @@ fn readable_reasoning_is_sent_only_to_the_model_that_wrote_it() {
     let session = session(EVENTS, &events(items));
     let said = texts_where(&session, &session.live, |role| *role == Role::Assistant);
     assert_eq!(said, ["ok", "ok", "second idea"]);
+    assert_eq!(thoughts(&session), ["first idea", "second idea"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::build::v2::*;
 use super::build::{Chat, With, alter, skill_block};
 use super::{entry, severities};
-use crate::scratch::{texts, windows};
+use crate::scratch::{texts, thoughts, windows};
 
 /// The prompt `go` and these rows, all of which a compaction then keeps.
 fn all_kept(rows: impl IntoIterator<Item = Value>) -> Chat {
@@ -112,6 +112,7 @@ fn a_tail_has_reasoning_only_before_release_2_2() {
     let chat = all_kept([assistant([row("reasoning", "hmm"), row("text", "so")])]);
     let session = chat.read();
     assert_eq!(windows(&session, 0).0, ["go", "hmm", "so"]);
+    assert_eq!(thoughts(&session), ["hmm"]);
     assert_eq!(windows(&session, 0).1, ["gist", "go", "so"]);
     assert_eq!(session.boundaries[0].fidelity, Fidelity::Exact);
 

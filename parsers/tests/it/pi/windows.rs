@@ -4,7 +4,7 @@ use compaudit_parsers::{Fidelity, Kind, Origin, Previous, Role, Trigger};
 use serde_json::json;
 
 use super::{Log, roles};
-use crate::scratch::{texts, windows};
+use crate::scratch::{texts, thoughts, windows};
 
 fn two_turns() -> Log {
     Log::new().user("one").reply("first").user("two").reply("second")
@@ -149,6 +149,7 @@ fn reasoning_goes_to_another_model_only_in_releases_that_store_no_prompt() {
         let log = log.blocks(json!([{"type": "thinking", "thinking": "hm"}]));
         let log = log.record(json!({"type": "model_change", "provider": "p", "modelId": "other"}));
         let session = log.user("one").compact_all("sum").session();
+        assert_eq!(thoughts(&session), ["hm"]);
         (windows(&session, 0).0, session.boundaries[0].fidelity == Fidelity::Exact)
     };
     assert_eq!(before(Log::new()), (vec!["hm".into(), "one".into()], true));

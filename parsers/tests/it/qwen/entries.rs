@@ -4,13 +4,14 @@ use compaudit_parsers::{Action, Origin, Role};
 use serde_json::json;
 
 use super::*;
-use crate::scratch::{texts, texts_where};
+use crate::scratch::{texts, texts_where, thoughts};
 
 #[test]
 fn thoughts_are_sent_back_and_speech_is_not() {
     let log = Log::default().user("spoken").with("subtype", json!("realtime_message"));
     let session = log.message("assistant", json!([{"text": "hmm", "thought": true}])).session();
     assert_eq!(texts(&session, &session.live), ["hmm"]);
+    assert_eq!(thoughts(&session), ["hmm"]);
 }
 
 #[test]

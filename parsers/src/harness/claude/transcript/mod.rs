@@ -163,7 +163,7 @@ impl Transcript {
                     let out = &mut Writer { entries: &mut self.session.entries, stamp };
                     row.reply = self.calls.write_result(call, *failed, text, out).or(row.reply);
                 }
-                Block::Call { .. } | Block::Other => {}
+                Block::Thinking(_) | Block::Call { .. } | Block::Other => {}
             }),
             None => {}
         }
@@ -228,6 +228,11 @@ impl Transcript {
             TextOr::Text(text) => _ = out.push(Role::Assistant, text),
             TextOr::List(blocks) => blocks.iter().for_each(|block| match block {
                 Block::Text(text) => _ = out.push(Role::Assistant, text),
+                Block::Thinking(text) => {
+                    if let Some(thought) = out.push(Role::Assistant, text) {
+                        out.entries.reasoning_since(thought);
+                    }
+                }
                 Block::Call { id, name, input } => {
                     self.calls.write_call(id, name, *input, reply, out)
                 }

@@ -191,6 +191,7 @@ impl<'a> Replay<'a> {
         }
         let start = self.timeline.session.entries.next_id();
         self.timeline.session.entries.push_text(Role::Assistant, &replay.reasoning(), stamp);
+        self.timeline.session.entries.reasoning_since(start);
         let reasoning = self.timeline.session.entries.since(start);
         self.context.push(at.seq, Part::Reasoning(self.model.clone()), reasoning);
     }

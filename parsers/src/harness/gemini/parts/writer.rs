@@ -92,6 +92,9 @@ impl Writer {
         match part {
             Part::Text(text) | Part::Thought(text) => {
                 text::write(&mut timeline.session.entries, text, speaker, stamp);
+                if matches!(part, Part::Thought(_)) {
+                    timeline.session.entries.reasoning_since(start);
+                }
                 let notice = text.starts_with("<task-notification>") && origin == Origin::Original;
                 if let Some(id) = notice.then(|| between(text, "<task-id>", "</task-id>")).flatten()
                 {

@@ -40,6 +40,7 @@ impl PartWriter {
     ) {
         let (data, stamp) = (&part.data, part.stamp);
         let said = data.text.as_deref().unwrap_or_default();
+        let start = timeline.session.entries.next_id();
         let mut push = |role, text: &str| {
             if !text.is_empty() {
                 history.push(timeline.session.entries.push(role, text, stamp));
@@ -58,7 +59,10 @@ impl PartWriter {
                 }
                 None => push(Role::User, said),
             },
-            (PartKind::Reasoning, _) => push(Role::Assistant, said),
+            (PartKind::Reasoning, _) => {
+                push(Role::Assistant, said);
+                timeline.session.entries.reasoning_since(start);
+            }
             (PartKind::Compaction, _) => push(Role::Boilerplate, SUMMARY_PROMPT),
             (PartKind::Tool, _) => {
                 if let Some(state) = &data.state {

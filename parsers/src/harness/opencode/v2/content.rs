@@ -152,7 +152,9 @@ impl RowWriter<'_> {
         match (item.kind.as_deref().or(column_kind), &item.state) {
             (Some("text"), _) => self.push(Role::Assistant, said, InTail::Whole),
             (Some("reasoning"), _) if row.error.is_none() => {
+                let start = self.timeline.session.entries.next_id();
                 self.push(Role::Assistant, said, InTail::Reasoning);
+                self.timeline.session.entries.reasoning_since(start);
             }
             (Some("tool"), Some(state)) => {
                 self.tool(item.name.as_deref().unwrap_or_default(), state)
