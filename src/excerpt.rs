@@ -5,7 +5,9 @@
 pub(crate) fn whole_words(text: &str, characters: usize) -> &str {
     let Some((end, next)) = text.char_indices().nth(characters) else { return text };
     // Paths may be written in a script without spaces, so its punctuation is the better place.
-    let gaps: [fn(char) -> bool; 2] = [|c| c.is_whitespace() || "、。，".contains(c), is_unspaced];
+    // Compact JSON has no gaps but its commas.
+    let gaps: [fn(char) -> bool; 2] =
+        [|c| c.is_whitespace() || "、。，".contains(c), |c| c == ',' || is_unspaced(c)];
     let seen = &text[..end + next.len_utf8()];
     let [gap, letter] = gaps.map(|is_gap| seen.rfind(is_gap).unwrap_or(0));
     let is_far = seen[gap..].chars().nth(LONGEST_CLAUSE).is_some();
@@ -43,6 +45,7 @@ mod tests {
     fn a_text_is_cut_between_words_in_any_script() {
         assert_eq!(whole_words("see 4be91f07c3a8 now", 10), "see");
         assert_eq!(whole_words("4be91f07c3a8", 10), "");
+        assert_eq!(whole_words(r#"{"id":7,"sha":"4be91f07"}"#, 18), r#"{"id":7"#);
         assert_eq!(whole_words("先测试，再合并分支", 6), "先测试");
         assert_eq!(whole_words("先测试再合并分支", 5), "先测试再合");
     }

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use compaudit_parsers::Session;
 use serde::Serialize;
 
 use super::options::Options;
@@ -26,6 +27,7 @@ const RECENT_TURNS: usize = 3;
 Examples:
   compaudit recall latest P2 review findings
   compaudit recall latest --recent 3
+  compaudit recall 60f3625b --boundary 2 reply endpoint
 
 Exit status: 0 something was found; 1 nothing was; 2 something could not be read.")]
 pub(super) struct Recall {
@@ -37,6 +39,12 @@ pub(super) struct Recall {
     /// Give the last N dropped turns in order; with WORDS, search only those
     #[arg(long, value_name = "N", help_heading = None::<&str>)]
     recent: Option<NonZeroUsize>,
+    /// Search what this boundary dropped, from 1 [default: all that the live context lacks]
+    #[arg(long, value_name = "N", help_heading = None::<&str>)]
+    boundary: Option<NonZeroUsize>,
+    /// Give what was dropped from this line of the store, or from this row of a database
+    #[arg(long, value_name = "LINE", conflicts_with = "recent", help_heading = None::<&str>)]
+    at: Option<u64>,
     /// The most characters that the text may have
     #[arg(long, value_name = "CHARS", default_value_t = DEFAULT_BUDGET, help_heading = None::<&str>)]
     budget: usize,
@@ -72,17 +80,16 @@ impl Recall {
         let settings = self.options.settings(&context.config()?)?;
         let opened = self.session.open(settings.repository.as_ref(), console)?;
         let words = Some(self.words.join(" ")).filter(|words| !words.trim().is_empty());
-        let recent = self.recent.map(NonZeroUsize::get).or(words.is_none().then_some(RECENT_TURNS));
-        let query = Query { words, recent, budget: self.budget };
+        let boundary = self.boundary.map(|number| opened.boundary(number.get())).transpose()?;
+        let mut recent = self.recent.map(NonZeroUsize::get);
+        if words.is_none() && self.at.is_none() {
+            recent.get_or_insert(RECENT_TURNS);
+        }
+        let query = Query { words, recent, boundary, at: self.at, budget: self.budget };
         let recalled = &recall(&opened.session, &query, &settings)?;
         let is_found = !recalled.passages.is_empty();
         if !is_found {
-            let id = inert::line(&opened.session.id);
-            console.remark(match (opened.session.head, &query.words) {
-                (None, _) => format!("Session {id} has no boundary, so nothing was dropped."),
-                (_, Some(_)) => format!("Nothing that session {id} dropped has those words."),
-                (_, None) => format!("Session {id} has no dropped turn on disk."),
-            });
+            console.remark(why_nothing(&opened.session, &query));
         }
         let text = if is_found { recalled.to_string() } else { String::new() };
         console.emit(|out| match self.format {
@@ -90,5 +97,24 @@ impl Recall {
             Format::Json => json::document(out, &Document { recalled, text }),
         })?;
         Ok(opened.status().max(if is_found { Status::Done } else { Status::Failed }))
+    }
+}
+
+fn why_nothing(session: &Session, query: &Query) -> String {
+    let id = inert::line(&session.id);
+    let dropper = match query.boundary {
+        Some(position) if session.boundaries[position].before.is_none() => {
+            return format!("What came before boundary {} is not on disk.", position + 1);
+        }
+        Some(position) => format!("boundary {} of session {id}", position + 1),
+        None if session.head.is_none() => {
+            return format!("Session {id} has no boundary, so nothing was dropped.");
+        }
+        None => format!("session {id}"),
+    };
+    match (&query.words, query.at) {
+        (Some(_), _) => format!("Nothing that {dropper} dropped has those words."),
+        (None, Some(line)) => format!("Nothing that {dropper} dropped is at {line}."),
+        (None, None) => format!("No turn that {dropper} dropped is on disk."),
     }
 }

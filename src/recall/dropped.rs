@@ -1,69 +1,101 @@
-//! The entries of the live branch that the live context no longer holds.
+//! The entries that a context no longer holds, with each call joined to its result.
 
 use compaudit_parsers::{EntryId, Origin, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Speaker;
+use super::said::{Said, TaskEntries};
 use crate::index::{Reader, branch};
 use crate::recovery::history;
 
-/// An entry that may be recalled.
-#[derive(Clone, Copy)]
-pub(super) struct Said {
-    pub entry: EntryId,
-    pub speaker: Speaker,
+/// What was dropped, in the order of time.
+pub(super) struct Dropped {
+    said: Vec<Said>,
+    /// Where each turn starts in `said`.
+    turn_starts: Vec<usize>,
 }
 
-/// In the order of time; only those of the last `turns` that lost anything, if that is given.
-pub(super) fn of(reader: Reader<'_>, turns: Option<usize>) -> Vec<Said> {
-    let session = reader.session();
-    let entries = &session.entries;
-    let history = history(reader, session.head);
-    let everything = history.iter().copied().chain(session.live.iter());
-    let refusals = everything.filter(|&id| entries[id].refused);
-    let refused: FxHashSet<_> = refusals.flat_map(|id| [Some(id), entries[id].answers()]).collect();
-    let live = Live::of(reader);
-
-    let (mut dropped, mut turn_starts, mut in_prompt) = (Vec::new(), Vec::new(), false);
-    let first = branch(session, session.head).last().and_then(|(_, own)| own.before.as_ref());
-    for (place, &id) in history.iter().enumerate() {
-        let entry = &entries[id];
-        let Some(speaker) = Speaker::of(entry) else { continue };
+impl Dropped {
+    /// All that the live branch has said and the live context lacks.
+    pub fn from_live_context(reader: Reader<'_>) -> Self {
+        let session = reader.session();
+        let first = branch(session, session.head).last();
+        let first_window = first.and_then(|(_, boundary)| boundary.before.as_ref());
+        let inherited = first_window.map_or(usize::MAX, Window::len);
         // A copy counts only where it is all that is left of an earlier history.
-        if entry.origin != Origin::Original && place >= first.map_or(usize::MAX, Window::len) {
-            continue;
-        }
-        let is_prompt = entry.role == Role::User && entries.question(id).is_none();
-        if is_prompt && !in_prompt {
-            turn_starts.push(dropped.len());
-        }
-        in_prompt = is_prompt || in_prompt && speaker == Speaker::Attachment;
-        if !refused.contains(&Some(id)) && !live.holds(id) {
-            dropped.push(Said { entry: id, speaker });
-        }
+        let history: Vec<_> = (history(reader, session.head).into_iter().enumerate())
+            .filter(|&(place, id)| {
+                place < inherited || session.entries[id].origin == Origin::Original
+            })
+            .map(|(_, id)| id)
+            .collect();
+        Self::new(reader, &history, &session.live)
     }
-    // A turn that the context still holds is not one of the last dropped ones.
-    turn_starts.retain(|&start| start < dropped.len());
-    turn_starts.dedup();
-    let first = turns.and_then(|turns| turn_starts.len().checked_sub(turns));
-    dropped.split_off(first.map_or(0, |first| *turn_starts.get(first).unwrap_or(&dropped.len())))
+
+    /// What the context had just before that boundary and lacked just after it.
+    pub fn at_boundary(reader: Reader<'_>, position: usize) -> Self {
+        let boundary = &reader.session().boundaries[position];
+        let before: Vec<_> = boundary.before.iter().flat_map(Window::iter).collect();
+        Self::new(reader, &before, &boundary.after)
+    }
+
+    fn new(reader: Reader<'_>, history: &[EntryId], context: &Window) -> Self {
+        let entries = &reader.session().entries;
+        let everything = history.iter().copied().chain(context.iter());
+        let refusals = everything.filter(|&id| entries[id].refused);
+        let refused: FxHashSet<_> =
+            refusals.flat_map(|id| entries[id].answers().into_iter().chain([id])).collect();
+        let context = Context::new(reader, context);
+        let lost: FxHashSet<_> = (history.iter().copied())
+            .filter(|&id| !refused.contains(&id) && !context.holds(id))
+            .collect();
+        let answered: FxHashSet<_> = lost.iter().filter_map(|&id| entries[id].answers()).collect();
+
+        let tasks = TaskEntries::of(reader.session());
+        let mut dropped = Self { said: Vec::new(), turn_starts: Vec::new() };
+        let mut in_prompt = false;
+        for &id in history {
+            let Some(speaker) = Speaker::of(&entries[id]) else { continue };
+            let is_prompt = entries[id].role == Role::User && entries.question(id).is_none();
+            if is_prompt && !in_prompt {
+                dropped.turn_starts.push(dropped.said.len());
+            }
+            in_prompt = is_prompt || in_prompt && speaker == Speaker::Attachment;
+            if lost.contains(&id) && !answered.contains(&id) {
+                dropped.said.push(Said::new(reader, id, speaker).among(&tasks));
+            }
+        }
+        // A turn that the context still holds is not one of the last dropped ones.
+        dropped.turn_starts.retain(|&start| start < dropped.said.len());
+        dropped.turn_starts.dedup();
+        dropped
+    }
+
+    /// That of the last `turns` that lost anything, or all of it.
+    pub fn last_turns(mut self, turns: Option<usize>) -> Vec<Said> {
+        let Some(first) = turns.and_then(|turns| self.turn_starts.len().checked_sub(turns)) else {
+            return self.said;
+        };
+        let start = self.turn_starts.get(first).copied().unwrap_or(self.said.len());
+        self.said.split_off(start)
+    }
 }
 
-/// The live context. It may hold an entry as a copy.
-struct Live<'a> {
+/// A context, which may hold an entry as a copy.
+struct Context<'a> {
     reader: Reader<'a>,
     entries: FxHashSet<EntryId>,
     copies_by_length: FxHashMap<usize, Vec<EntryId>>,
 }
 
-impl<'a> Live<'a> {
-    fn of(reader: Reader<'a>) -> Self {
+impl<'a> Context<'a> {
+    fn new(reader: Reader<'a>, window: &Window) -> Self {
         let session = reader.session();
         let mut copies_by_length = FxHashMap::<_, Vec<_>>::default();
-        for id in session.live.iter().filter(|&id| session.entries[id].origin != Origin::Original) {
+        for id in window.iter().filter(|&id| session.entries[id].origin != Origin::Original) {
             copies_by_length.entry(session.entries[id].bytes()).or_default().push(id);
         }
-        Self { reader, entries: session.live.iter().collect(), copies_by_length }
+        Self { reader, entries: window.iter().collect(), copies_by_length }
     }
 
     fn holds(&self, id: EntryId) -> bool {

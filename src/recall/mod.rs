@@ -17,17 +17,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod choice;
 mod dropped;
 mod passage;
 mod pieces;
 mod quoting;
 mod ranking;
+mod said;
 mod shortlist;
 mod terms;
 mod text;
 
-use compaudit_parsers::{Problem, Session};
+use compaudit_parsers::{EntryId, Place, Problem, Session};
 
+use self::choice::Choice;
+use self::dropped::Dropped;
 pub use self::passage::{Passage, Recalled, Speaker};
 use self::quoting::Quoter;
 use self::terms::Terms;
@@ -45,19 +49,26 @@ pub struct Query {
     pub words: Option<String>,
     /// Only so many of the last dropped turns. A turn runs from one prompt to the next.
     pub recent: Option<usize>,
+    /// Only what the boundary with this index dropped, rather than all that the live context lacks.
+    pub boundary: Option<usize>,
+    /// Only what is recorded on this line of the store, or in this row.
+    pub at: Option<u64>,
     /// The most characters that the text may have, counted in UTF-16 units.
     pub budget: usize,
 }
 
 impl Query {
+    const ALL: Self =
+        Self { words: None, recent: None, boundary: None, at: None, budget: DEFAULT_BUDGET };
+
     /// The passages that best match some words.
     pub fn about(words: impl Into<String>) -> Self {
-        Self { words: Some(words.into()), recent: None, budget: DEFAULT_BUDGET }
+        Self { words: Some(words.into()), ..Self::ALL }
     }
 
     /// The last dropped turns, in order.
     pub fn recent(turns: usize) -> Self {
-        Self { words: None, recent: Some(turns), budget: DEFAULT_BUDGET }
+        Self { recent: Some(turns), ..Self::ALL }
     }
 }
 
@@ -71,6 +82,9 @@ pub enum Error {
         /// A larger budget to try.
         least: usize,
     },
+    /// The session has no boundary with that index.
+    #[error("there is no boundary {}", .0 + 1)]
+    NoSuchBoundary(usize),
     /// The session's text could not be read.
     #[error(transparent)]
     Unreadable(#[from] Problem),
@@ -79,7 +93,8 @@ pub enum Error {
     Search(String),
 }
 
-/// The passages on the live branch that the live context no longer holds.
+/// The passages on the live branch that the live context no longer holds, or those that one
+/// boundary dropped.
 ///
 /// Credentials are masked, an id that a summary damaged is replaced by words that say so, and
 /// calls that the user refused are left out. Nothing is written to disk.
@@ -89,7 +104,17 @@ pub fn recall(session: &Session, query: &Query, settings: &Settings) -> Result<R
 
 fn recall_from(reader: Reader<'_>, query: &Query, settings: &Settings) -> Result<Recalled, Error> {
     let session = reader.session();
-    let dropped = dropped::of(reader, query.recent);
+    let dropped = match query.boundary {
+        None => Dropped::from_live_context(reader),
+        Some(position) if position < session.boundaries.len() => {
+            Dropped::at_boundary(reader, position)
+        }
+        Some(position) => return Err(Error::NoSuchBoundary(position)),
+    };
+    let mut dropped = dropped.last_turns(query.recent);
+    if let Some(number) = query.at {
+        dropped.retain(|said| said.entries().any(|id| is_at(session, id, number)));
+    }
     let search = |words: &str| {
         let terms = Terms::of(words);
         ranking::best_first(reader, &terms, shortlist::of(reader, &terms, &dropped))
@@ -108,17 +133,23 @@ fn recall_from(reader: Reader<'_>, query: &Query, settings: &Settings) -> Result
         left_out: hits.as_ref().map_or(dropped.len(), Vec::len),
     };
     if recalled.left_out > 0 {
-        let damaged = DamagedIds::on_branch(&index, session.head, settings)?;
+        let damaged = DamagedIds::on_branch(&index, query.boundary.or(session.head), settings)?;
         let frame = text::frame(&recalled);
-        let quoter = Quoter::new(&index, &damaged, query.budget.saturating_sub(frame));
+        let quoter = Quoter { index: &index, damaged: &damaged };
+        let choice = Choice::new(quoter, query.budget.saturating_sub(frame));
         (recalled.passages, recalled.left_out) = match &hits {
-            Some(hits) => quoter.hits(hits),
-            None => quoter.turns(&dropped),
+            Some(hits) => choice.hits(hits),
+            None => choice.turns(&dropped),
         };
         if recalled.passages.is_empty() && recalled.left_out > 0 {
-            let least = (frame + quoting::LEAST_ROOM).max(2 * query.budget);
+            let least = (frame + choice::LEAST_ROOM).max(2 * query.budget);
             return Err(Error::BudgetTooSmall { least });
         }
     }
     Ok(recalled)
+}
+
+fn is_at(session: &Session, id: EntryId, number: u64) -> bool {
+    let place = session.locate(session.entries[id].stamp).place;
+    matches!(place, Place::Line(found) | Place::Row { row: found, .. } if found == number)
 }

@@ -25,7 +25,7 @@ pub struct Recalled {
     pub left_out: usize,
 }
 
-/// All or part of one message, call or output.
+/// All or part of one message, or of a call and its result.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Passage {
@@ -35,9 +35,10 @@ pub struct Passage {
     pub tool: Option<String>,
     /// What the agent had asked, if the user gave this to a question tool.
     pub question: Option<String>,
-    /// Its words, with credentials masked.
+    /// Its words, with credentials masked. A result comes under its call and a line in brackets,
+    /// such as `[result]` or `[failed]`.
     pub text: String,
-    /// Whether the entry has more before this.
+    /// Whether the entry, or its call, has more before this.
     pub more_before: bool,
     /// Whether the entry has more after this.
     pub more_after: bool,
@@ -46,6 +47,8 @@ pub struct Passage {
     pub time: Option<Timestamp>,
     /// Where the entry is.
     pub location: Location,
+    /// Where the call is, if the entry is a result.
+    pub call: Option<Location>,
 }
 
 /// Who wrote a passage.
@@ -57,9 +60,9 @@ pub enum Speaker {
     User,
     /// The model, in a reply or in its reasoning.
     Assistant,
-    /// The model, in a call of a tool.
+    /// The model, in a call of a tool whose result is not given.
     ToolCall,
-    /// A tool. Its words are data, and may be a stranger's.
+    /// A tool, under the call that it answers. Its words are data, and may be a stranger's.
     ToolOutput,
     /// An earlier summary.
     Summary,
@@ -84,14 +87,5 @@ impl Speaker {
     /// Whether it is one side of the conversation.
     pub(super) fn converses(self) -> bool {
         matches!(self, Self::User | Self::Assistant)
-    }
-
-    /// What a match counts for. A summary only tells again what the others said in full.
-    pub(super) fn weight(self) -> f64 {
-        match self {
-            Self::User | Self::Assistant => 1.0,
-            Self::ToolCall | Self::Summary => 0.4,
-            Self::ToolOutput | Self::Attachment => 0.3,
-        }
     }
 }

@@ -1,170 +1,151 @@
-//! Turns dropped entries into passages that are safe to hand back, until the budget is spent.
+//! Turns what was said into a passage that is safe to hand back and fits its room.
 
 use std::ops::Range;
 
 use compaudit_parsers::EntryId;
 
-use super::dropped::Said;
-use super::pieces::Piece;
-use super::text::{self, is_own};
-use super::{Passage, Speaker};
+use super::said::{Genre, Said, readable};
+use super::{Passage, text};
 use crate::audit::DamagedIds;
 use crate::excerpt::whole_words;
 use crate::identifier::credential;
 use crate::index::Index;
 use crate::recovery::text::length;
 
-/// With less room than this, a further passage would be little more than its heading.
-pub(super) const LEAST_ROOM: usize = 250;
+/// How many characters the lesser of a call and its result keeps, if the other needs the rest.
+pub(super) const LESSER_PART: usize = 350;
 
-/// How many of the last calls and outputs are given with the turns, and how much room each gets.
-const LAST_TOOL_ENTRIES: usize = 8;
-const TOOL_ENTRY: usize = 450;
-
-pub(super) struct Quoter<'a> {
-    index: &'a Index<'a>,
-    damaged: &'a DamagedIds,
-    room: usize,
+/// What to quote.
+#[derive(Clone)]
+pub(super) struct Focus {
+    pub said: Said,
+    /// The one of its entries that matters most.
+    pub entry: EntryId,
+    /// The most that may be quoted of that entry.
+    pub span: Range<usize>,
 }
 
-impl<'a> Quoter<'a> {
-    pub fn new(index: &'a Index<'a>, damaged: &'a DamagedIds, room: usize) -> Self {
-        Self { index, damaged, room }
+impl Focus {
+    /// All of it. Of an edit the call says most, and of any other call its result.
+    pub fn whole(said: Said) -> Self {
+        let entry = said.call.filter(|_| said.genre == Genre::Edit).unwrap_or(said.entry);
+        Self { said, entry, span: 0..usize::MAX }
     }
+}
 
-    /// The passages for some matches, and how many matches are left out.
-    ///
-    /// Often only a list's heading matches, so a message is given whole, or from the match on.
-    pub fn hits(mut self, hits: &[Piece]) -> (Vec<Passage>, usize) {
-        let (mut passages, mut left_out) = (Vec::new(), 0);
-        let mut shown = Vec::<(EntryId, Range<usize>)>::new();
-        for Piece { said, span } in hits {
-            let is_shown = |(entry, own): &(EntryId, Range<usize>)| {
-                *entry == said.entry && own.start < span.end && span.start < own.end
-            };
-            if shown.iter().any(is_shown) {
-                continue;
+pub(super) struct Quoter<'a> {
+    pub index: &'a Index<'a>,
+    pub damaged: &'a DamagedIds,
+}
+
+/// A stretch of an entry, made safe.
+#[derive(Default)]
+struct Excerpt {
+    text: String,
+    characters: usize,
+    more_before: bool,
+    more_after: bool,
+}
+
+impl Excerpt {
+    /// Its start, and whether the entry goes on after that.
+    fn start(&self, characters: usize) -> (&str, bool) {
+        let start = whole_words(&self.text, characters);
+        (start, self.more_after || start.len() < self.text.len())
+    }
+}
+
+impl Quoter<'_> {
+    /// As much from the start of the focus as fits in that room, if anything does.
+    pub fn passage(&self, focus: &Focus, room: usize) -> Option<Passage> {
+        let said = focus.said;
+        let excerpt = |id| {
+            let span = if id == focus.entry { focus.span.clone() } else { 0..usize::MAX };
+            self.excerpt(id, span, room)
+        };
+        let body = excerpt(said.entry);
+        let call = said.call.map(excerpt);
+        let mut passage = self.without_text(said);
+        passage.more_before = call.as_ref().unwrap_or(&body).more_before;
+        // Quoting makes a text longer by an amount that depends on the text, so this closes in on it.
+        let mut characters = room;
+        while characters > 0 {
+            let for_call = call.as_ref().map_or(0, |call| {
+                let lesser = LESSER_PART.min(characters / 2);
+                let share = if focus.entry == said.entry {
+                    lesser.max(characters.saturating_sub(body.characters))
+                } else {
+                    characters - lesser.min(body.characters)
+                };
+                share.min(call.characters)
+            });
+            let (start, goes_on) = body.start(characters - for_call);
+            let above =
+                call.as_ref().map(|call| self.above_result(said, call.start(for_call), &body));
+            passage.text = (above.unwrap_or_default() + start).trim_end().to_owned();
+            passage.more_after = goes_on;
+            let cost = cost(&passage);
+            if cost <= room {
+                return (!passage.text.is_empty()).then_some(passage);
             }
-            if !passages.is_empty() && self.room < LEAST_ROOM {
-                left_out += 1;
-                continue;
-            }
-            let bytes = self.index.session.entries[said.entry].bytes();
-            let share = match () {
-                () if hits.len() == 1 || self.room < 4 * LEAST_ROOM => self.room,
-                () if said.speaker.converses() && bytes < self.room => self.room,
-                () if said.speaker.converses() || passages.is_empty() => self.room - self.room / 4,
-                () => self.room / 2,
-            };
-            let next =
-                shown.iter().filter(|(entry, own)| *entry == said.entry && own.start > span.start);
-            let end = next.map(|(_, own)| own.start).min().unwrap_or(bytes);
-            let is_new = shown.iter().all(|(entry, _)| *entry != said.entry);
-            let wanted = match () {
-                () if is_new && bytes + LEAST_ROOM <= share && self.reads_whole(*said) => 0..bytes,
-                () if self.reads_whole(*said) => span.start..end,
-                () => span.clone(),
-            };
-            match self.take(*said, wanted.clone(), share) {
-                Some(passage) => {
-                    let end = wanted.end.min(wanted.start + passage.text.len()).max(span.end);
-                    shown.push((said.entry, wanted.start..end));
-                    passages.push(passage);
-                }
-                None => left_out += 1,
-            }
+            characters = characters.min(passage.text.chars().count()) * room / cost;
         }
-        (passages, left_out)
+        None
     }
 
-    /// Whether an entry is prose, rather than a file or a log of which one part may do.
-    fn reads_whole(&self, said: Said) -> bool {
-        const SHORT_OUTPUT: usize = 4000;
-        said.speaker.converses() || self.index.session.entries[said.entry].bytes() <= SHORT_OUTPUT
+    /// The call, and the line that parts it from its result.
+    fn above_result(&self, said: Said, (call, goes_on): (&str, bool), result: &Excerpt) -> String {
+        let goes_on = if goes_on { " [goes on]" } else { "" };
+        let outcome =
+            if said.has_failed(&self.index.session.entries) { "failed" } else { "result" };
+        let part = if result.more_before { ", which starts earlier" } else { "" };
+        format!("{call}{goes_on}\n[{outcome}{part}]\n").trim_start().to_owned()
     }
 
-    /// Some turns in order, and how many of their messages are left out. The prompts have the first
-    /// claim on the room, then the replies from the newest back, then the last calls.
-    pub fn turns(mut self, said: &[Said]) -> (Vec<Passage>, usize) {
+    fn without_text(&self, said: Said) -> Passage {
         let index = self.index;
         let entries = &index.session.entries;
-        let newest = |wanted: &'static [Speaker]| {
-            let own =
-                said.iter().enumerate().rev().filter(|(_, own)| wanted.contains(&own.speaker));
-            own.filter(|(_, own)| !is_own(own.speaker, &index.text(own.entry)))
-        };
-        let prompts = newest(&[Speaker::User]).count();
-        let for_prompt = (self.room / 2 / prompts.max(1)).max(LEAST_ROOM);
-        let for_reply = (self.room / 2).max(LEAST_ROOM);
-        let tools = newest(&[Speaker::ToolCall, Speaker::ToolOutput]).take(LAST_TOOL_ENTRIES);
-        let (mut passages, mut left_out) = (Vec::new(), 0);
-        let claims = (newest(&[Speaker::Assistant]).take(1).map(|own| (own, for_reply)))
-            .chain(newest(&[Speaker::User]).map(|own| (own, for_prompt)))
-            .chain(newest(&[Speaker::Assistant]).skip(1).map(|own| (own, for_reply)))
-            .chain(tools.map(|own| (own, TOOL_ENTRY)));
-        for ((place, &said), share) in claims {
-            let whole = 0..entries[said.entry].bytes();
-            let has_room = passages.is_empty() || self.room >= LEAST_ROOM / 2;
-            match has_room.then(|| self.take(said, whole, share.min(self.room))).flatten() {
-                Some(passage) => passages.push((place, passage)),
-                None => left_out += usize::from(said.speaker.converses() || passages.is_empty()),
-            }
+        let call = entries[said.call.unwrap_or(said.entry)].call();
+        let safe = |text: &str| self.damaged.explain(&index.mask(text), Some(said.entry));
+        Passage {
+            speaker: said.speaker,
+            tool: call.map(|call| index.mask(&call.tool)),
+            question: entries.question(said.entry).map(safe),
+            text: String::new(),
+            more_before: false,
+            more_after: false,
+            time: entries[said.entry].stamp.time(),
+            location: index.locate(said.entry),
+            call: said.call.map(|call| index.locate(call)),
         }
-        // What room is left goes to the messages that were cut.
-        let cut = passages.iter_mut().filter(|(_, own)| own.more_after && own.speaker.converses());
-        for (place, passage) in cut {
-            let (said, spent) = (said[*place], cost(passage));
-            self.room += spent;
-            match self.take(said, 0..entries[said.entry].bytes(), self.room) {
-                Some(longer) => *passage = longer,
-                None => self.room -= spent,
-            }
-        }
-        passages.sort_by_key(|&(place, _)| place);
-        (passages.into_iter().map(|(_, passage)| passage).collect(), left_out)
-    }
-
-    /// As much from the start of a span as fits in a share of the room.
-    fn take(&mut self, said: Said, span: Range<usize>, share: usize) -> Option<Passage> {
-        let mut passage = self.passage(said, span, share);
-        while cost(&passage) > share && !passage.text.is_empty() {
-            let characters = passage.text.chars().count() * share / cost(&passage);
-            passage.text.truncate(whole_words(&passage.text, characters).len());
-            passage.more_after = true;
-        }
-        self.room -= Some(cost(&passage)).filter(|_| !passage.text.is_empty())?;
-        Some(passage)
     }
 
     /// Credentials are looked for in the whole entry, since a part may lack the label or the start
     /// that gives one away.
-    fn passage(&self, Said { entry, speaker }: Said, span: Range<usize>, share: usize) -> Passage {
-        let (index, entries) = (self.index, &self.index.session.entries);
-        let whole = index.text(entry);
-        // No more can fit, and what is past the share is cut between words later.
-        let most = whole.floor_char_boundary(span.start.saturating_add(share.saturating_mul(8)));
+    fn excerpt(&self, id: EntryId, span: Range<usize>, room: usize) -> Excerpt {
+        let whole = readable(self.index.reader, id);
+        // No more can fit, and what is past the room is cut between words later.
+        let most = whole.floor_char_boundary(span.start.saturating_add(room.saturating_mul(8)));
         let span = span.start.min(whole.len())..span.end.min(most);
         let clipped = |secret: Range<usize>| {
-            let (start, end) = (secret.start.max(span.start), secret.end.min(span.end));
+            let start = secret.start.max(span.start);
+            let end = secret.end.min(span.end);
             (start < end).then(|| start - span.start..end - span.start)
         };
-        let secrets = index.secrets(&whole).into_iter().filter_map(clipped).collect();
+        let secrets = self.index.secrets(&whole).into_iter().filter_map(clipped).collect();
         let masked = credential::replace(&whole[span.clone()], secrets);
-        let safe = |text: &str| self.damaged.explain(text, Some(entry));
-        let call = entries[entries[entry].answers().unwrap_or(entry)].call();
-        Passage {
-            speaker,
-            tool: call.map(|call| index.mask(&call.tool)),
-            question: entries.question(entry).map(|question| safe(&index.mask(question))),
-            text: safe(masked.trim_end().trim_start_matches(['\r', '\n'])),
+        let trimmed = masked.trim_end().trim_start_matches(['\r', '\n']);
+        let text = self.damaged.explain(trimmed, Some(id));
+        Excerpt {
+            characters: text.chars().count(),
+            text,
             more_before: span.start > 0,
             more_after: span.end < whole.trim_end().len(),
-            time: entries[entry].stamp.time(),
-            location: index.locate(entry),
         }
     }
 }
 
-fn cost(passage: &Passage) -> usize {
+/// How much of the budget a passage takes.
+pub(super) fn cost(passage: &Passage) -> usize {
     length(&text::passage(passage))
 }

@@ -22,6 +22,7 @@ mod brief;
 mod budget;
 mod history;
 mod ledger;
+mod listing;
 mod losses;
 mod messages;
 mod noise;
@@ -34,6 +35,7 @@ pub use self::brief::{Brief, Correction, LostFile, Message, Section, UnloadedSki
 pub use self::budget::{BudgetTooSmall, DEFAULT_BUDGET};
 pub(crate) use self::history::history;
 pub(crate) use self::ledger::{Ledger, LedgerSkill};
+pub(crate) use self::listing::has_long_list;
 use self::messages::{Past, Said};
 use crate::audit::{Auditor, DamagedIds, OpenWork};
 use crate::index::{Extent, Index, branch, with_index};

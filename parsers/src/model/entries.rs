@@ -141,7 +141,8 @@ impl Entries {
     /// Notes that the model's entries from `start` on, which were just appended, are reasoning.
     pub(crate) fn reasoning_since(&mut self, start: EntryId) {
         let appended = EntryId::each(self.since(start));
-        self.reasoning.extend(appended.filter(|id| self.entries[id.index()].role == Role::Assistant));
+        self.reasoning
+            .extend(appended.filter(|id| self.entries[id.index()].role == Role::Assistant));
     }
 
     /// Appends a tool call.
