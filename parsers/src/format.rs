@@ -161,6 +161,8 @@ pub enum Depth {
     /// Like `Boundaries`, but it must also be known when it [started](Session::started) and was
     /// [updated](Session::updated).
     Dated,
+    /// Like `Dated`, but its [charges](Session::charges) are wanted too.
+    Tokens,
 }
 
 type Reader = dyn Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync;

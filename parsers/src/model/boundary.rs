@@ -1,6 +1,8 @@
 //! A point where context was lost, with the windows on either side.
 
-use super::{Stamp, Window};
+use std::time::Duration;
+
+use super::{Stamp, Tokens, Window};
 
 /// A point where context was lost.
 ///
@@ -36,6 +38,10 @@ pub struct Boundary {
     pub tokens_before: Option<u64>,
     /// The size of the context after, as the harness recorded it.
     pub tokens_after: Option<u64>,
+    /// What the summariser's own request was billed for, if the harness recorded it.
+    pub summariser: Option<Tokens>,
+    /// How long the work stood still, if that is recorded or the records' times show it.
+    pub pause: Option<Duration>,
     /// The context just before. `None` if the disk cannot tell, which is not an empty window.
     pub before: Option<Window>,
     /// The context of the first request after.
@@ -76,6 +82,8 @@ impl Boundary {
             model: None,
             tokens_before: None,
             tokens_after: None,
+            summariser: None,
+            pause: None,
             before: None,
             after: Window::default(),
             change: Change::default(),

@@ -1,6 +1,7 @@
 //! The session model that every parser fills and every audit reads.
 
 mod boundary;
+mod charge;
 mod entries;
 mod entry;
 mod harness;
@@ -10,6 +11,7 @@ mod stamp;
 mod window;
 
 pub use boundary::{Boundary, Change, Fidelity, Kind, Previous, Trigger};
+pub use charge::{Charge, Tokens};
 pub use entries::{Entries, Texts};
 pub(crate) use entry::Call;
 pub use entry::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Todo, ToolCall};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::stamp::Source;
-use super::{Boundary, Entries, EntryId, Harness, SourceId, Stamp, Window};
+use super::{Boundary, Charge, Entries, EntryId, Harness, SourceId, Stamp, Window};
 use crate::source::{self, Archives};
 use crate::{Location, Place};
 
@@ -44,6 +44,11 @@ pub struct Session {
     pub head: Option<usize>,
     /// The size of each request on the live branch, where the harness recorded it.
     pub usage: Vec<Usage>,
+    /// What each response of any branch was billed for, in the order of the records, where the
+    /// harness keeps that. A summariser's is with its boundary.
+    pub charges: Vec<Charge>,
+    /// The model of the charges, once for each change.
+    pub(super) models: Vec<String>,
     /// Background commands, and sub-agents that the agent can address by an id.
     pub tasks: Vec<Task>,
     /// Whether a record could not be read, so that text may be missing from any window.
@@ -122,6 +127,8 @@ impl Session {
             live: Window::default(),
             head: None,
             usage: Vec::new(),
+            charges: Vec::new(),
+            models: Vec::new(),
             tasks: Vec::new(),
             damaged: false,
             members: Vec::new(),
@@ -197,7 +204,7 @@ impl Session {
         self.files().into_iter().map(|path| (path, digest(path))).collect()
     }
 
-    /// The time of the newest entry or boundary that has one.
+    /// The time of the newest entry, boundary or charge that has one.
     pub fn updated(&self) -> Option<Timestamp> {
         self.times().max()
     }
@@ -210,6 +217,8 @@ impl Session {
     fn times(&self) -> impl Iterator<Item = Timestamp> {
         let entries = self.entries.iter().map(|(_, entry)| entry.stamp);
         let stamps = entries.chain(self.boundaries.iter().map(|boundary| boundary.stamp));
+        let charges = self.charges.first().into_iter().chain(self.charges.last());
+        let stamps = stamps.chain(charges.map(|charge| charge.stamp));
         stamps.filter_map(|stamp| stamp.time()).chain(self.span.into_iter().flatten())
     }
 }

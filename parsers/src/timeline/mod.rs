@@ -18,6 +18,7 @@
 
 mod calls;
 mod changes;
+mod pauses;
 mod restate;
 mod summary;
 mod tasks;
@@ -29,11 +30,14 @@ use std::rc::Rc;
 
 pub(crate) use self::calls::{Calls, Output, Skill};
 pub(crate) use self::changes::note_changes;
+pub(crate) use self::pauses::{note_pauses, pause_between};
 pub(crate) use self::restate::Earlier;
 pub(crate) use self::summary::Summary;
 pub(crate) use self::tasks::Tasks;
 use self::trail::Trail;
-use crate::model::{Boundary, EntryId, Fidelity, Kind, Previous, Session, Stamp, Usage, Window};
+use crate::model::{
+    Boundary, Charge, EntryId, Fidelity, Kind, Previous, Session, Stamp, Tokens, Usage, Window,
+};
 use crate::problem::{Problem, Problems, Severity};
 
 /// A session that is being read.
@@ -169,19 +173,25 @@ impl Timeline {
         self.now.added.window()
     }
 
-    /// Notes that the context was sent as it stands, with the model and the size if they are stored.
+    /// Notes that the context was sent as it stands, with the model and the counts if they are stored.
     /// The first size after a boundary is its `tokens_after`, unless it has one of its own.
-    pub fn request(&mut self, stamp: Stamp, model: Option<&str>, tokens: Option<u64>) {
+    pub fn request(&mut self, stamp: Stamp, model: Option<&str>, tokens: Option<Tokens>) {
         self.fix_after();
         if model.is_some() {
             self.set_model(model);
         }
         if let Some(tokens) = tokens {
-            self.record_usage(stamp, tokens);
+            self.record_usage(stamp, tokens.prompt());
+            self.charge(stamp, tokens);
             if let Some(head) = self.head() {
-                head.tokens_after.get_or_insert(tokens);
+                head.tokens_after.get_or_insert(tokens.prompt());
             }
         }
+    }
+
+    /// Records only what a response of the current model was billed for.
+    pub fn charge(&mut self, stamp: Stamp, tokens: Tokens) -> &mut Charge {
+        self.session.charge(stamp, self.now.model.as_deref(), tokens)
     }
 
     /// Takes the context as the newest boundary's *after*, unless a request has already fixed that.
@@ -352,6 +362,13 @@ impl Timeline {
         self.session.tasks = self.tasks.into_vec();
         problems.append(self.problems);
         self.session
+    }
+
+    /// Like [`finish`](Self::finish), where the records' times show the [pauses](note_pauses).
+    pub fn finish_timed(self, problems: &mut Problems) -> Session {
+        let mut session = self.finish(problems);
+        note_pauses(&mut session);
+        session
     }
 
     /// The last request since the newest boundary.

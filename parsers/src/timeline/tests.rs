@@ -16,7 +16,7 @@ impl Timeline {
     }
 
     fn reply(&mut self, text: &str, tokens: u64) {
-        self.request(stamp(), Some("model"), Some(tokens));
+        self.request(stamp(), Some("model"), Some(Tokens { input: tokens, ..Tokens::default() }));
         self.hear(text);
     }
 

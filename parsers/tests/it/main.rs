@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod archives;
+mod charges;
 mod claude;
 mod codex;
 mod copilot;

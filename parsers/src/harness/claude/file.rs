@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::line::{Id, Line, Parser, Type};
 use super::transcript::Transcript;
-use super::{HARNESS, stream};
+use super::{HARNESS, meter, stream};
 use crate::problem::Problems;
 use crate::read::json::Fields;
 use crate::read::records;
@@ -37,11 +37,16 @@ pub(super) fn read(
     depth: Depth,
     problems: &mut Problems,
 ) -> Result<Vec<Session>, Problem> {
-    if depth == Depth::Boundaries
+    if depth != Depth::Full
         && !input.may_contain(&MARKERS)
         && let Some(session) = without_entries(input, id)
     {
-        return Ok(vec![session]);
+        if depth != Depth::Tokens {
+            return Ok(vec![session]);
+        }
+        if let Some(session) = meter::with_charges(session, input) {
+            return Ok(vec![session]);
+        }
     }
     let sessions = if is_stream(input)? {
         vec![stream::read(input, id, problems)?]

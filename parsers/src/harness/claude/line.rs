@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::attachment::Attachment;
 use super::block::Block;
+use crate::Tokens;
 use crate::read::json::{self, Raw, Text, TextOr};
 use crate::read::records::{self, Record};
 
@@ -56,6 +57,7 @@ pub(super) struct Line<'a> {
     pub logical_parent_uuid: Option<Text<'a>>,
     pub timestamp: Option<Text<'a>>,
     pub session_id: Option<Text<'a>>,
+    pub request_id: Option<Raw<'a>>,
     pub agent_id: Option<Text<'a>>,
     pub cwd: Option<Text<'a>>,
     pub version: Option<Text<'a>>,
@@ -184,15 +186,28 @@ struct Usage {
     input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_creation: Option<CacheCreation>,
+}
+
+#[derive(Deserialize)]
+struct CacheCreation {
+    ephemeral_1h_input_tokens: Option<u64>,
 }
 
 impl Message<'_> {
-    /// The size of the request that this message answers.
-    pub fn prompt_tokens(&self) -> Option<u64> {
+    /// The counts of the request that this message answers.
+    pub fn tokens(&self) -> Option<Tokens> {
         let usage = self.usage.as_ref()?;
-        let parts =
-            [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
-        Some(parts.into_iter().flatten().fold(0, u64::saturating_add)).filter(|&sum| sum > 0)
+        let tokens = Tokens {
+            input: usage.input_tokens.unwrap_or(0),
+            cache_read: usage.cache_read_input_tokens.unwrap_or(0),
+            cache_write: usage.cache_creation_input_tokens.unwrap_or(0),
+            cache_write_hour: 0,
+            output: usage.output_tokens.unwrap_or(0),
+        };
+        let hour = usage.cache_creation.as_ref().and_then(|split| split.ephemeral_1h_input_tokens);
+        tokens.written_for_an_hour(hour.unwrap_or(0)).sent()
     }
 
     /// Whether the server says that it cleared tool results from the request.
@@ -214,6 +229,7 @@ pub(super) struct CompactMetadata<'a> {
     pub trigger: Option<Text<'a>>,
     pub pre_tokens: Option<u64>,
     pub post_tokens: Option<u64>,
+    pub duration_ms: Option<f64>,
     /// Present when only a part of the conversation was summarised.
     pub messages_summarized: Option<Raw<'a>>,
     pub preserved_messages: Option<Preserved<'a>>,

@@ -23,6 +23,7 @@ mod file;
 mod identity;
 mod line;
 mod links;
+mod meter;
 mod prompt;
 mod skill;
 mod stream;

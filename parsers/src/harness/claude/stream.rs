@@ -243,6 +243,7 @@ fn metadata<'a>(about: &Fields<'a>) -> CompactMetadata<'a> {
         trigger: about.text("trigger"),
         pre_tokens: about.value("pre_tokens"),
         post_tokens: about.value("post_tokens"),
+        duration_ms: about.value("duration_ms"),
         preserved_messages: preserved("preserved_messages"),
         preserved_segment: preserved("preserved_segment"),
         ..CompactMetadata::default()

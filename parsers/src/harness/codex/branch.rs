@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use super::line::Tokens;
-use crate::model::Window;
+use crate::model::{Stamp, Window};
 use crate::timeline::Point;
 
 #[derive(Clone, Default)]
@@ -49,6 +49,7 @@ pub(super) enum Voice {
 pub(super) struct Turn {
     /// Its id, if that is a UUID and so names no other turn.
     pub id: Option<String>,
+    pub start: Option<Stamp>,
     /// How many items it has had.
     pub items: usize,
     pub compactions: usize,

@@ -6,8 +6,8 @@ use super::item::{Author, Item};
 use super::line::{Compacted, Metadata};
 use super::replay::{Replay, Unread};
 use super::{budget, message, rebuild};
-use crate::timeline::Earlier;
-use crate::{Boundary, Fidelity, Kind, Origin, Role, Session, Stamp, Trigger};
+use crate::timeline::{Earlier, pause_between};
+use crate::{Boundary, Charge, Fidelity, Kind, Origin, Role, Session, Stamp, Tokens, Trigger};
 
 impl Replay {
     pub(super) fn compact(
@@ -36,6 +36,9 @@ impl Replay {
             let key = lineage.key(compacted, &self.branch, previous, entries);
             let mut boundary = self.timeline.boundary(key, kind(compacted), stamp);
             boundary.inherited = inherited;
+            if boundary.kind == Kind::Summary {
+                boundary.summariser = self.take_summarisers_charge(stamp);
+            }
             self.cross(boundary, compacted);
         }
         if let Some(turn) = &mut self.branch.turn {
@@ -43,6 +46,14 @@ impl Replay {
         }
         let known = compacted.message.is_some() || compacted.replacement.is_some();
         if known { Ok(()) } else { Err("a compaction is stored in a form that is not known") }
+    }
+
+    /// A summary that Codex asked for itself is counted on the line above its boundary.
+    fn take_summarisers_charge(&mut self, boundary: Stamp) -> Option<Tokens> {
+        let is_above = |charge: &mut Charge| {
+            charge.stamp.source == boundary.source && charge.stamp.position + 1 == boundary.position
+        };
+        Some(self.timeline.session.charges.pop_if(is_above)?.tokens())
     }
 
     /// Fills in what the branch knows of a boundary, and moves the branch past it.
@@ -59,6 +70,8 @@ impl Replay {
         };
         if automatic {
             boundary.trigger = Trigger::Auto;
+        } else if let Some(start) = branch.turn.as_ref().and_then(|turn| turn.start) {
+            boundary.pause = pause_between(start, boundary.stamp);
         }
         self.replace_history(compacted, boundary.stamp);
         // A history that was rebuilt from the old one is no surer than that was.

@@ -68,19 +68,35 @@ pub(super) struct Compacted<'a> {
 }
 
 /// A `token_count` event's figures. Codex often repeats the last ones.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub(super) struct Tokens {
     pub last_token_usage: TokenUsage,
     total_token_usage: TokenUsage,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub(super) struct TokenUsage {
     /// Zero where the total is Codex's own estimate and no request was made.
     pub input_tokens: u64,
     pub total_tokens: u64,
+    cached_input_tokens: u64,
+    cache_write_input_tokens: u64,
+    /// Reasoning is included.
+    output_tokens: u64,
+}
+
+impl TokenUsage {
+    pub fn billed(self) -> Option<crate::Tokens> {
+        crate::Tokens::with_prompt(
+            self.input_tokens,
+            self.cached_input_tokens,
+            self.cache_write_input_tokens,
+            self.output_tokens,
+        )
+        .sent()
+    }
 }
 
 #[derive(Deserialize)]

@@ -75,7 +75,7 @@ pub(super) fn read(
         let boundaries = first..replay.timeline.session.boundaries.len();
         members.push(Member { about: thread.about(), boundaries, entries: replay.entries() });
     }
-    let mut session = replay.timeline.finish(problems);
+    let mut session = replay.timeline.finish_timed(problems);
     if !forks.is_empty() {
         session.members = members;
     }

@@ -9,7 +9,7 @@ use super::line::{Metadata, Payload, Tokens};
 use crate::model::SourceId;
 use crate::read::text::is_uuid;
 use crate::timeline::{HeadCopy, Point, Timeline};
-use crate::{EntryId, Fidelity, Role, Session, Stamp, Trigger};
+use crate::{Charge, EntryId, Fidelity, Role, Session, Stamp, Trigger};
 
 /// Why a compaction could not be read.
 pub(super) type Unread = &'static str;
@@ -110,7 +110,7 @@ impl Replay {
             }
             Payload::TurnStarted { id } => {
                 let id = id.as_deref().filter(|id| is_uuid(id)).map(String::from);
-                self.branch.turn = Some(Turn { id, ..Turn::default() });
+                self.branch.turn = Some(Turn { id, start: Some(stamp), ..Turn::default() });
             }
             Payload::TurnCompleted => {
                 self.decide(Trigger::Manual);
@@ -175,8 +175,11 @@ impl Replay {
         if let Some(head) = self.timeline.head().filter(|_| size > 0) {
             head.tokens_after.get_or_insert(size);
         }
-        if last.input_tokens > 0 {
+        if let Some(billed) = last.billed() {
             self.timeline.record_usage(stamp, size);
+            // A legacy fork gives its copies new times, but keeps the running totals.
+            let turn = self.branch.turn.as_ref().and_then(|turn| turn.id.as_deref());
+            self.timeline.charge(stamp, billed).key = Charge::key_of((turn, tokens));
         }
     }
 

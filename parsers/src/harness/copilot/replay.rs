@@ -1,5 +1,7 @@
 //! Plays one agent's events onto a timeline.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::event::{COMPACTION, Event};
@@ -8,7 +10,8 @@ use super::prompt;
 use super::recap::Recap;
 use super::tools;
 use crate::model::{
-    Boundary, EntryId, Fidelity, Kind, Loader, Role, Session, SourceId, Stamp, Trigger, Window,
+    Boundary, EntryId, Fidelity, Kind, Loader, Role, Session, SourceId, Stamp, Tokens, Trigger,
+    Window,
 };
 use crate::problem::Problems;
 use crate::read::json::Fields;
@@ -28,8 +31,8 @@ pub(super) struct Replay {
     sends_user_commands: bool,
     /// The compaction that is running.
     running: Option<Running>,
-    /// The size of the request whose reply comes next.
-    tokens: Option<u64>,
+    /// The counts of the request whose reply comes next.
+    tokens: Option<Tokens>,
 }
 
 struct Running {
@@ -119,7 +122,7 @@ impl Replay {
             "session.usage_record" => {
                 let usage = data.object("usage").unwrap_or_default();
                 if usage.text("interactionType").is_none_or(|kind| kind.ends_with("agent")) {
-                    self.tokens = usage.value("inputTokens").filter(|&count| count > 0);
+                    self.tokens = billed(&usage);
                 }
             }
             "session.model_change" => self.timeline.set_model(data.text("newModel").as_deref()),
@@ -210,6 +213,12 @@ impl Replay {
         boundary.trigger = self.start(data).trigger.min(running.trigger);
         boundary.tokens_before = data.value("preCompactionTokens").or(boundary.tokens_before);
         boundary.tokens_after = data.value("postCompactionTokens");
+        let used = data.object("compactionTokensUsed").unwrap_or_default();
+        boundary.summariser = billed(&used);
+        // An automatic one runs beside the conversation, and holds nothing up.
+        if boundary.trigger == Trigger::Manual {
+            boundary.pause = used.value("duration").map(Duration::from_millis);
+        }
         boundary.fidelity.lower(self.recap.fidelity());
         let tail = self.tail(running.tail);
         let entries = &mut self.timeline.session.entries;
@@ -249,4 +258,11 @@ impl Replay {
         self.timeline.cut(boundary, self.history().into_iter().collect());
         self.timeline.admit(Fidelity::Approximate(UNRECORDED));
     }
+}
+
+fn billed(usage: &Fields<'_>) -> Option<Tokens> {
+    let [prompt, read, written, output] =
+        ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens"]
+            .map(|name| usage.value(name).unwrap_or(0));
+    Tokens::with_prompt(prompt, read, written, output).sent()
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::Deserialize;
 
 use super::parts::{Part, Speaker, hash};
-use crate::model::{SourceId, Stamp};
+use crate::model::{SourceId, Stamp, Tokens};
 use crate::read::json::{self, Raw, Text};
 use crate::read::{records, time};
 
@@ -34,7 +34,7 @@ pub(super) struct Draft {
     pub attached: Vec<Part>,
     /// Only a reply that a model has just written has one.
     pub model: Option<String>,
-    pub tokens: Option<u64>,
+    pub tokens: Option<Tokens>,
     pub stamp: Stamp,
 }
 
@@ -85,7 +85,7 @@ struct Stored<'a> {
     content: Option<Raw<'a>>,
     tool_calls: Option<Vec<ToolCall<'a>>>,
     model: Option<Text<'a>>,
-    tokens: Option<Tokens>,
+    tokens: Option<Counts>,
     #[serde(rename = "$rewindTo")]
     rewind_to: Option<Text<'a>>,
     #[serde(rename = "$set")]
@@ -110,8 +110,18 @@ struct ToolCall<'a> {
 }
 
 #[derive(Deserialize)]
-struct Tokens {
+struct Counts {
     input: Option<u64>,
+    cached: Option<u64>,
+    output: Option<u64>,
+    thoughts: Option<u64>,
+}
+
+impl Counts {
+    fn tokens(&self) -> Option<Tokens> {
+        let output = self.output.unwrap_or(0).saturating_add(self.thoughts.unwrap_or(0));
+        Tokens::with_prompt(self.input?, self.cached.unwrap_or(0), 0, output).sent()
+    }
 }
 
 impl Record {
@@ -146,7 +156,7 @@ impl Stored<'_> {
             content: self.content()?,
             attached: calls.chain(self.responses()?).collect(),
             model: self.model.as_deref().map(str::to_owned),
-            tokens: self.tokens.as_ref().and_then(|tokens| tokens.input).filter(|&count| count > 0),
+            tokens: self.tokens.as_ref().and_then(Counts::tokens),
             stamp: Stamp::new(source, line, self.timestamp.as_deref().and_then(time::iso)),
         })
     }

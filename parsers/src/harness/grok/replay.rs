@@ -13,6 +13,7 @@ use super::tool::{self, Output};
 use super::user_item::is_reminder;
 use crate::model::SourceId;
 use crate::problem::Problems;
+use crate::timeline::note_pauses;
 use crate::{EntryId, Loader, Role, Session, Stamp, Task, Usage};
 
 /// The state of a session part of the way through its log. Compactions are handled in
@@ -174,6 +175,7 @@ impl<'a> Replay<'a> {
             task.ended = by_id.or(self.ended_tasks.get(call)).copied();
         }
         self.session.usage = self.usage.into_iter().map(|(_, usage)| usage).collect();
+        note_pauses(&mut self.session);
         self.session
     }
 

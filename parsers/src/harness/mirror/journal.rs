@@ -88,12 +88,22 @@ fn row(row: &Object<'_>) -> Parsed<AgentMessage> {
     Ok(message)
 }
 
+fn usage(usage: &Object<'_>) -> Parsed<Usage> {
+    Ok(Usage {
+        prompt_tokens: usage.number("promptTokens")?.unwrap_or(0),
+        completion_tokens: usage.number("completionTokens")?.unwrap_or(0),
+        cached_tokens: usage.number("cachedTokens")?.unwrap_or(0),
+        cache_write_tokens: usage.number("cacheWriteTokens")?.unwrap_or(0),
+    })
+}
+
 fn context_window(window: &Object<'_>) -> Parsed<ContextWindowRecord> {
     let compaction = window.one("compaction", |compaction| {
         Ok(Compaction {
             model: compaction.string("model")?,
             recent: compaction.many("recent", message)?,
             summary: compaction.optional("summary")?,
+            usage: compaction.one("usage", usage)?,
             context_tokens_before: compaction.number("contextTokensBefore")?,
             context_tokens_after: compaction.number("contextTokensAfter")?,
         })
@@ -164,9 +174,7 @@ fn chat(chat: &Object<'_>) -> Parsed<ChatRecord> {
     ];
     Ok(ChatRecord {
         message: messages.into_iter().flatten().next(),
-        usage: chat.one("usage", |usage| {
-            Ok(Usage { prompt_tokens: usage.number("promptTokens")?.unwrap_or(0) })
-        })?,
+        usage: chat.one("usage", usage)?,
         display: chat.optional("display")?,
         success: chat.flag("success")?,
     })

@@ -79,6 +79,12 @@ pub struct Usage {
     /// Cached tokens are included.
     #[prost(uint64, tag = "1")]
     pub prompt_tokens: u64,
+    #[prost(uint64, tag = "2")]
+    pub completion_tokens: u64,
+    #[prost(uint64, tag = "3")]
+    pub cached_tokens: u64,
+    #[prost(uint64, tag = "4")]
+    pub cache_write_tokens: u64,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct SystemMessage {
@@ -176,6 +182,8 @@ pub struct Compaction {
     pub recent: ::prost::alloc::vec::Vec<AgentMessage>,
     #[prost(string, optional, tag = "4")]
     pub summary: ::core::option::Option<::prost::alloc::string::String>,
+    #[prost(message, optional, tag = "5")]
+    pub usage: ::core::option::Option<Usage>,
     #[prost(uint64, optional, tag = "7")]
     pub context_tokens_before: ::core::option::Option<u64>,
     #[prost(uint64, optional, tag = "8")]

@@ -4,8 +4,10 @@ use std::mem;
 
 use super::message::{Sender, Shown, Writer};
 use super::proto::agent_message::Payload;
-use super::proto::{AgentMessage, Compaction, ContextWindowRecord};
-use crate::model::{EntryId, Fidelity, Kind, Origin, Role, Session, Stamp, Trigger, Window};
+use super::proto::{AgentMessage, Compaction, ContextWindowRecord, Usage};
+use crate::model::{
+    EntryId, Fidelity, Kind, Origin, Role, Session, Stamp, Tokens, Trigger, Window,
+};
 use crate::problem::Problems;
 use crate::timeline::{Earlier, Timeline};
 
@@ -80,7 +82,7 @@ impl Replay {
     }
 
     pub fn finish(self, problems: &mut Problems) -> Session {
-        self.timeline.finish(problems)
+        self.timeline.finish_timed(problems)
     }
 
     fn writer(&mut self) -> Writer<'_> {
@@ -98,7 +100,7 @@ impl Replay {
                 boundary.trigger = Trigger::Auto;
             }
             let model = message.inference.as_ref().map(|used| used.model.as_str());
-            let tokens = chat.usage.map(|usage| usage.prompt_tokens).filter(|&n| n > 0);
+            let tokens = chat.usage.and_then(billed);
             self.timeline.request(stamp, model.filter(|model| !model.is_empty()), tokens);
         }
         // Mirror compacts by itself only ahead of a request, and none is due after an answer.
@@ -148,6 +150,7 @@ impl Replay {
                 boundary.tokens_before =
                     compaction.context_tokens_before.or(boundary.tokens_before);
                 boundary.tokens_after = compaction.context_tokens_after;
+                boundary.summariser = compaction.usage.and_then(billed);
                 boundary.summariser_limit = (kind != Kind::Prune).then_some(SUMMARISER_LIMIT);
             }
             self.timeline.cut(boundary, window);
@@ -205,4 +208,9 @@ impl Replay {
             id => id.to_owned(),
         }
     }
+}
+
+fn billed(usage: Usage) -> Option<Tokens> {
+    let Usage { prompt_tokens, completion_tokens, cached_tokens, cache_write_tokens } = usage;
+    Tokens::with_prompt(prompt_tokens, cached_tokens, cache_write_tokens, completion_tokens).sent()
 }

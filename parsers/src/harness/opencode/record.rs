@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::model::{Fidelity, SourceId, Stamp};
+use crate::model::{Fidelity, SourceId, Stamp, Tokens};
 use crate::problem::Severity;
 use crate::read::json::{self, Raw};
 use crate::read::{text, time};
@@ -76,6 +77,7 @@ impl Millis {
 pub(super) struct Time {
     pub created: Option<Millis>,
     pub updated: Option<Millis>,
+    pub completed: Option<Millis>,
     /// When a session last started work. Releases before 2.2 do not record it.
     pub busy: Option<Millis>,
     /// When a 1.x tool's output was cleared.
@@ -83,8 +85,11 @@ pub(super) struct Time {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
-pub(super) struct Tokens {
+pub(super) struct Counts {
+    total: Option<f64>,
     input: Option<f64>,
+    output: Option<f64>,
+    reasoning: Option<f64>,
     cache: Option<Cache>,
 }
 
@@ -94,12 +99,29 @@ struct Cache {
     write: Option<f64>,
 }
 
-impl Tokens {
-    /// The size of the request. One that failed, or is still running, records zero.
-    pub fn prompt(self) -> Option<u64> {
-        let cached = self.cache.into_iter().flat_map(|cache| [cache.read, cache.write]);
-        let total = cached.chain([self.input]).flatten().sum::<f64>() as u64;
-        (total > 0).then_some(total)
+impl Counts {
+    pub fn billed(self) -> Option<Tokens> {
+        let count = |count: Option<f64>| count.unwrap_or(0.0) as u64;
+        let prompt = Tokens {
+            input: count(self.input),
+            cache_read: count(self.cache.and_then(|cache| cache.read)),
+            cache_write: count(self.cache.and_then(|cache| cache.write)),
+            ..Tokens::default()
+        };
+        // Releases differ on whether the output includes the reasoning, but a total has it once.
+        let output = match count(self.total).saturating_sub(prompt.prompt()) {
+            0 => count(self.output).saturating_add(count(self.reasoning)),
+            beyond_prompt => beyond_prompt,
+        };
+        Tokens { output, ..prompt }.sent()
+    }
+}
+
+impl Time {
+    /// How long a message took to write.
+    pub fn taken(self) -> Option<Duration> {
+        let millis = self.completed?.0.checked_sub(self.created?.0)?;
+        Some(Duration::from_millis(millis.try_into().ok()?))
     }
 }
 

@@ -21,7 +21,7 @@ impl Context {
             window: path.system_prompt(tree),
             fidelity: Fidelity::Exact,
             prompt_tokens: path.since.iter().rev().find_map(|&id| match &tree[id].event {
-                Event::Reply(reply) => reply.prompt_tokens,
+                Event::Reply(reply) => reply.prompt_tokens(),
                 _ => None,
             }),
             withholds: false,

@@ -190,6 +190,9 @@ impl<'a> Loader<'a> {
             tail: self.tail(record),
             tokens_before: record::tokens(record.tokens_before),
             tokens_after: record::tokens(record.tokens_after),
+            summariser: record
+                .usage
+                .and_then(|usage| usage.parse::<record::Usage>().ok()?.billed()),
             by_extension: record.from_hook == Some(true),
         }))
     }

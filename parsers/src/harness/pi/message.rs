@@ -141,11 +141,11 @@ impl<'a> Writer<'a> {
                 self.stops.insert(id.to_owned(), stop);
             }
         }
-        let usage = message.usage.as_ref().filter(|_| sent);
+        let billed = message.usage.as_ref().and_then(record::Usage::billed);
         Event::Reply(Reply {
             stop,
             reasoning_end,
-            prompt_tokens: usage.and_then(record::Usage::prompt_tokens),
+            billed: billed.map(Box::new),
             withheld: !(sent || blocks.is_empty() && text.is_empty()),
         })
     }

@@ -129,7 +129,7 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Session
     let tree = load::tree(input, &header, &mut session, problems)?;
     let mut timeline = Timeline::new(session);
     replay::play(&mut timeline, &tree, &header);
-    Ok(timeline.finish(problems))
+    Ok(timeline.finish_timed(problems))
 }
 
 fn session_folder_setting(agent: &Source) -> Option<PathBuf> {

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::Error as _;
 
+use crate::Tokens;
 use crate::read::content::HasText;
 use crate::read::json::{self, Raw, Text, TextOr};
 use crate::read::time;
@@ -35,6 +36,7 @@ pub(super) struct Record<'a> {
     pub system_message: Option<Message<'a>>,
     pub tokens_before: Option<f64>,
     pub tokens_after: Option<f64>,
+    pub usage: Option<Raw<'a>>,
     pub from_hook: Option<bool>,
     pub preserve_data: Option<Raw<'a>>,
 }
@@ -116,11 +118,21 @@ pub(super) struct Usage {
     input: Option<f64>,
     cache_read: Option<f64>,
     cache_write: Option<f64>,
+    cache_write1h: Option<f64>,
+    output: Option<f64>,
 }
 
 impl Usage {
-    pub fn prompt_tokens(&self) -> Option<u64> {
-        tokens(Some([self.input, self.cache_read, self.cache_write].into_iter().flatten().sum()))
+    pub fn billed(&self) -> Option<Tokens> {
+        let count = |count| tokens(count).unwrap_or(0);
+        let billed = Tokens {
+            input: count(self.input),
+            cache_read: count(self.cache_read),
+            cache_write: count(self.cache_write),
+            cache_write_hour: 0,
+            output: count(self.output),
+        };
+        billed.written_for_an_hour(count(self.cache_write1h)).sent()
     }
 }
 

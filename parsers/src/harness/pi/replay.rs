@@ -53,8 +53,12 @@ impl Replay<'_> {
             Event::Edit(edit) if !edit.is_retry && !self.continues_run(id) => {
                 self.prune(id, &edit.key)
             }
-            Event::Reply(Reply { prompt_tokens: Some(tokens), .. }) => {
-                self.timeline.record_usage(node.stamp, *tokens);
+            Event::Reply(reply @ Reply { billed: Some(billed), .. }) => {
+                let model = node.model.and_then(|id| self.tree.models.get(id));
+                self.timeline.session.charge(node.stamp, model.map(String::as_str), **billed);
+                if let Some(tokens) = reply.prompt_tokens() {
+                    self.timeline.record_usage(node.stamp, tokens);
+                }
                 None
             }
             _ => None,
@@ -82,6 +86,7 @@ impl Replay<'_> {
         let mut boundary = self.boundary(&compaction.key, compaction.kind, id, id);
         boundary.tokens_before = compaction.tokens_before.or(boundary.tokens_before);
         boundary.tokens_after = compaction.tokens_after.or(boundary.tokens_after);
+        boundary.summariser = compaction.summariser;
         boundary.trigger = match compaction.kind {
             Kind::Reset => Trigger::Manual,
             _ if self.follows_overflow(id) || self.is_mid_turn(id) => Trigger::Auto,
@@ -130,7 +135,7 @@ impl Replay<'_> {
         }
         boundary.tokens_before = before.as_ref().and_then(|before| before.prompt_tokens);
         boundary.tokens_after = until_next().find_map(|id| match &tree[id].event {
-            Event::Reply(reply) => reply.prompt_tokens,
+            Event::Reply(reply) => reply.prompt_tokens(),
             _ => None,
         });
         let at_root = node.gap.is_none().then(Window::default);

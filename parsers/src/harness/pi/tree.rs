@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-use crate::{EntryId, Kind, Stamp};
+use crate::{EntryId, Kind, Stamp, Tokens};
 
 /// A node's position in the file. A parent's is always lower than its child's.
 pub(super) type NodeId = usize;
@@ -62,9 +62,17 @@ pub(super) struct Reply {
     pub stop: Stop,
     /// Where its reasoning, which comes first in [`Node::shown`], ends.
     pub reasoning_end: EntryId,
-    pub prompt_tokens: Option<u64>,
+    /// Also for one that was stopped. Boxed, to keep the other nodes small.
+    pub billed: Option<Box<Tokens>>,
     /// Whether it has text or calls that are not sent back, because it failed.
     pub withheld: bool,
+}
+
+impl Reply {
+    /// The size of the context, which the counts of a failed reply need not tell.
+    pub fn prompt_tokens(&self) -> Option<u64> {
+        if self.stop.failed() { None } else { Some(self.billed.as_ref()?.prompt()) }
+    }
 }
 
 /// How a reply ended.
@@ -116,6 +124,7 @@ pub(super) struct Compaction {
     pub tail: Tail,
     pub tokens_before: Option<u64>,
     pub tokens_after: Option<u64>,
+    pub summariser: Option<Tokens>,
     /// Whether an extension wrote the summary in place of pi's own summariser.
     pub by_extension: bool,
 }

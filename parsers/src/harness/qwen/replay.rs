@@ -76,7 +76,7 @@ impl Replay {
     }
 
     pub fn finish(self, problems: &mut Problems) -> Session {
-        let mut session = self.writer.timeline.finish(problems);
+        let mut session = self.writer.timeline.finish_timed(problems);
         for (boundary, estimate) in session.boundaries.iter_mut().zip(self.estimates) {
             boundary.tokens_after = boundary.tokens_after.or(estimate);
         }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::Error as _;
 
 use crate::harness::gemini::parts::{Part, Speaker};
-use crate::model::Trigger;
+use crate::model::{Tokens, Trigger};
 use crate::read::json::{self, Raw, Text};
 
 #[derive(Deserialize)]
@@ -39,6 +39,19 @@ struct StoredMessage<'a> {
 #[serde(rename_all = "camelCase")]
 struct Usage {
     prompt_token_count: Option<u64>,
+    cached_content_token_count: Option<u64>,
+    candidates_token_count: Option<u64>,
+    total_token_count: Option<u64>,
+}
+
+impl Usage {
+    fn tokens(&self) -> Option<Tokens> {
+        let prompt = self.prompt_token_count?;
+        // Providers differ on whether the candidates include the thoughts, but the total always does.
+        let beyond_prompt = self.total_token_count.and_then(|total| total.checked_sub(prompt));
+        let output = beyond_prompt.max(self.candidates_token_count).unwrap_or(0);
+        Tokens::with_prompt(prompt, self.cached_content_token_count.unwrap_or(0), 0, output).sent()
+    }
 }
 
 #[derive(Deserialize)]
@@ -79,7 +92,7 @@ pub(super) enum Event {
     Input(Message),
     Reply {
         message: Message,
-        tokens: Option<u64>,
+        tokens: Option<Tokens>,
     },
     /// The model refused the request.
     ApiError,
@@ -112,12 +125,8 @@ impl Row<'_> {
             }
             ("user" | "tool_result", _) => Event::Input(message(Speaker::Harness)?),
             ("assistant", _) => {
-                let tokens =
-                    self.usage_metadata.as_ref().and_then(|usage| usage.prompt_token_count);
-                Event::Reply {
-                    message: message(Speaker::Model)?,
-                    tokens: tokens.filter(|&n| n > 0),
-                }
+                let tokens = self.usage_metadata.as_ref().and_then(Usage::tokens);
+                Event::Reply { message: message(Speaker::Model)?, tokens }
             }
             ("system", "chat_compression") => self.compression()?,
             ("system", "rewind") => Event::Rewind,

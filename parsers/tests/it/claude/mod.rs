@@ -1,6 +1,7 @@
 //! Claude Code sessions.
 
 mod branches;
+mod charges;
 mod damage;
 mod log;
 mod prunes;

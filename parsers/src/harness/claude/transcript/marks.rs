@@ -1,5 +1,7 @@
 //! The lines that record a loss of context.
 
+use std::time::Duration;
+
 use super::Transcript;
 use crate::harness::claude::attachment::Phase;
 use crate::harness::claude::line::{CompactMetadata, Id, Line, Preserved};
@@ -8,6 +10,7 @@ use crate::harness::claude::tree::{Claim, Compaction, Doubt, Kept, Mark, Row, Ro
 use crate::model::Edit;
 use crate::read::json::TextOr;
 use crate::read::text::digest;
+use crate::timeline::pause_between;
 use crate::{Boundary, EntryId, Kind, Origin, Role, Stamp, Trigger};
 
 const CLEARED: &str = "[Old tool result content cleared]";
@@ -47,6 +50,25 @@ impl Transcript {
         let boundary = self.mark(line, key(line), Kind::Opaque, stamp, Vec::new());
         boundary.trigger = Trigger::named(about.trigger.as_deref());
         (boundary.tokens_before, boundary.tokens_after) = (about.pre_tokens, about.post_tokens);
+        boundary.pause =
+            about.duration_ms.and_then(|millis| Duration::try_from_secs_f64(millis / 1e3).ok());
+    }
+
+    /// The row of a `/compact` stands below its summary, with the time at which it was typed.
+    pub(super) fn time_command(&mut self, typed: Stamp) {
+        if let Some(Mark { boundary, .. }) = self.tree.marks.last_mut()
+            && boundary.trigger == Trigger::Manual
+        {
+            boundary.pause = boundary.pause.or_else(|| pause_between(typed, boundary.stamp));
+        }
+    }
+
+    /// Whether a reply is one that the newest compaction kept, and a fork has copied to below it.
+    pub(super) fn predates_compaction(&self, reply: Stamp) -> bool {
+        let Some(Mark { boundary, .. }) = self.tree.marks.last() else { return false };
+        let last = self.session.charges.last();
+        last.is_none_or(|charge| charge.boundaries_before() < self.tree.marks.len())
+            && reply.time().zip(boundary.stamp.time()).is_some_and(|(reply, cut)| reply < cut)
     }
 
     pub(super) fn summary(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {

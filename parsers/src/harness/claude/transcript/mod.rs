@@ -7,6 +7,7 @@ use super::block::Block;
 use super::calls::Calls;
 use super::line::{Id, Line, Type};
 use super::links::Links;
+use super::meter::Meter;
 use super::prompt::{self, Command};
 use super::tree::{Doubt, Request, Row, RowId, RowKind, Tree};
 use super::writer::Writer;
@@ -14,7 +15,8 @@ use super::{boundaries, skill};
 use crate::read::content::join;
 use crate::read::json::{Raw, TextOr};
 use crate::read::time;
-use crate::{Action, EntryId, Role, Session, SourceId, Stamp};
+use crate::timeline::note_pauses;
+use crate::{Action, EntryId, Role, Session, SourceId, Stamp, Tokens};
 
 mod marks;
 mod queue;
@@ -29,6 +31,7 @@ pub(super) struct Transcript {
     links: Links,
     calls: Calls,
     queue: queue::Queue,
+    meter: Meter,
     /// The release that wrote the newest row.
     release: String,
     phase: Phase,
@@ -64,6 +67,7 @@ impl Transcript {
             links: Links::default(),
             calls: Calls::default(),
             queue: queue::Queue::default(),
+            meter: Meter::default(),
             release: String::new(),
             phase: Phase::Running,
             open_reply: None,
@@ -132,6 +136,7 @@ impl Transcript {
         }
         self.links.settle(&mut self.tree);
         boundaries::build(self.tree, self.links, &mut self.session);
+        note_pauses(&mut self.session);
         self.session
     }
 
@@ -190,6 +195,9 @@ impl Transcript {
             true
         } else {
             self.command = Command::of(text).map(|command| command.name.to_owned());
+            if self.command.as_deref() == Some("compact") {
+                self.time_command(stamp);
+            }
             self.calls.notify(text, first);
             let author = if by_harness { Role::Injected } else { Role::User };
             prompt::write(text, author, &mut self.writer(stamp))
@@ -219,6 +227,9 @@ impl Transcript {
         if line.message.model.as_deref() == Some("<synthetic>") {
             self.writer(stamp).push(Role::Boilerplate, &content.text());
             return;
+        }
+        if !self.predates_compaction(stamp) {
+            self.meter.count(line, stamp, self.tree.marks.len(), &mut self.session);
         }
         let reply = self.join_reply(line, stamp);
         (row.kind, row.reply) = (RowKind::Assistant, Some(reply));
@@ -262,7 +273,7 @@ impl Transcript {
         {
             mark.boundary.model.clone_from(&self.model);
         }
-        if let Some(tokens) = line.message.prompt_tokens()
+        if let Some(tokens) = line.message.tokens().map(Tokens::prompt)
             && self.tree.requests.last().is_none_or(|request| request.reply != reply)
         {
             self.tree.requests.push(Request { reply, stamp, tokens });

@@ -156,7 +156,7 @@ impl<'a> Replay<'a> {
         if let Some(problem) = self.sidecars.problem(self.header.log.path()) {
             problems.push(problem);
         }
-        self.timeline.finish(problems)
+        self.timeline.finish_timed(problems)
     }
 
     fn stamp(&self, at: Position) -> Stamp {

@@ -206,7 +206,7 @@ impl Tables {
         // Late 1.x releases have a `session_message` table too, which their requests do not use.
         let v2 = self.schema.v2.filter(|_| table == SessionTable::V2 || v1.is_none());
         let kinds = "SELECT DISTINCT type FROM session_message WHERE session_id = ?1";
-        let is_wanted = depth == Depth::Full
+        let is_wanted = depth != Depth::Boundaries
             || v2.is_some()
                 && any(kinds, |kind| str::from_utf8(kind).map_or(true, v2::may_be_boundary))?
             || v1.is_some()

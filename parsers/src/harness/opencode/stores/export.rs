@@ -61,7 +61,7 @@ fn read(input: &Source, depth: Depth, problems: &mut Problems) -> Result<Vec<Ses
         let export: Export<'_> = document.parse()?;
         let header = Header::parse(export.info.get())?;
         let mut timeline = header.timeline(input.path());
-        if depth == Depth::Full || may_have_boundary(document.text, &export.messages) {
+        if depth != Depth::Boundaries || may_have_boundary(document.text, &export.messages) {
             let source = timeline.session.add_file(input.path());
             let mut lines = LineFinder::new(document.text, document.line);
             walk(&mut timeline, &header, &export.messages, |value| {

@@ -82,6 +82,8 @@ impl Walk {
         let mut boundary = timeline.boundary(key, kind, request.stamp);
         (boundary.trigger, boundary.hit_length_limit) = (request.trigger, answer.hit_length_limit);
         boundary.model = boundary.model.or(answer.model.as_deref().map(str::to_owned));
+        boundary.summariser = answer.tokens;
+        boundary.pause = answer.time_taken;
         boundary.fidelity.lower(request.fidelity);
         // The summariser saw neither the request's own prompt nor one that was queued behind it.
         let later: FxHashSet<_> = self.history.entries[request.index..].iter().collect();

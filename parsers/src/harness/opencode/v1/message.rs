@@ -1,13 +1,14 @@
 //! A 1.x message and its parts, as they are stored.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::Stamp;
-use crate::harness::opencode::record::{Millis, Record, Time, Tokens, ToolMetadata, is_true};
+use crate::harness::opencode::record::{Counts, Millis, Record, Time, ToolMetadata, is_true};
 use crate::read::json::{Raw, Text};
 use crate::timeline::Timeline;
+use crate::{Stamp, Tokens};
 
 pub(super) struct Message<'a> {
     pub id: Text<'a>,
@@ -22,7 +23,8 @@ pub(super) struct Message<'a> {
     pub hit_length_limit: bool,
     pub failure: Option<Failure>,
     pub model: Option<Text<'a>>,
-    pub tokens: Option<u64>,
+    pub tokens: Option<Tokens>,
+    pub time_taken: Option<Duration>,
     pub cwd: Option<Text<'a>>,
     pub parts: Vec<Part<'a>>,
     /// The first releases kept parts of another shape inside the message.
@@ -56,7 +58,7 @@ struct Info<'a> {
     error: Option<Raw<'a>>,
     #[serde(rename = "modelID")]
     model: Option<Text<'a>>,
-    tokens: Option<Tokens>,
+    tokens: Option<Counts>,
     path: Option<Paths<'a>>,
     parts: Option<Raw<'a>>,
 }
@@ -154,7 +156,8 @@ impl<'a> Message<'a> {
                     .is_some_and(|error| error.is("name", "MessageOutputLengthError")),
             failure: info.error.map(failure),
             model: info.model,
-            tokens: info.tokens.and_then(Tokens::prompt),
+            tokens: info.tokens.and_then(Counts::billed),
+            time_taken: info.time.and_then(Time::taken),
             cwd: info.path.and_then(|paths| paths.cwd),
             parts: parts.iter().filter_map(part).collect(),
             has_inline_parts: info.parts.is_some(),

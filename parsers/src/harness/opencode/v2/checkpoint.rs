@@ -7,7 +7,7 @@
 use super::content::InTail;
 use super::row::{Model, NativeMessage, Row};
 use super::{TailReasoning, Walk, position_of, recent, restart};
-use crate::harness::opencode::record::{Millis, key};
+use crate::harness::opencode::record::{Counts, Millis, Time, key};
 use crate::read::text::first_chars;
 use crate::timeline::Timeline;
 use crate::{Entries, EntryId, Fidelity, Kind, Origin, Role, Severity, Stamp, Trigger, Window};
@@ -91,6 +91,8 @@ impl Walk {
         let mut boundary = timeline.boundary(checkpoint.key, checkpoint.kind, stamp);
         boundary.fidelity.lower(checkpoint.fidelity);
         boundary.trigger = Trigger::named(row.reason.as_deref());
+        boundary.summariser = row.tokens.and_then(Counts::billed);
+        boundary.pause = row.time.and_then(Time::taken);
         let summariser = row.model.as_ref().and_then(|model| model.id.as_deref());
         boundary.model = boundary.model.or(summariser.map(str::to_owned));
         timeline.cut(boundary, checkpoint.context);

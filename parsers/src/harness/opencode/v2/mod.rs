@@ -21,7 +21,7 @@ use self::checkpoint::Native;
 use self::content::{Piece, RowWriter};
 use self::row::{Model, Row, RowKind};
 use super::header::Header;
-use super::record::{Millis, Record, Tokens, lacks_its_start};
+use super::record::{Counts, Millis, Record, lacks_its_start};
 use super::v1;
 use crate::read::text::is_brief;
 use crate::timeline::{Point, Timeline};
@@ -113,7 +113,7 @@ impl Walk {
         }
         if kind == RowKind::Assistant && !is_copy {
             let model = row.model.as_ref().and_then(|model| model.id.as_deref());
-            timeline.request(stamp, model, row.tokens.and_then(Tokens::prompt));
+            timeline.request(stamp, model, row.tokens.and_then(Counts::billed));
         }
         if kind == RowKind::User && timeline.unanswered().is_none() {
             self.earlier_boundaries = timeline.session.boundaries.len();

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::harness::opencode::header::Location;
-use crate::harness::opencode::record::{Time, Tokens, ToolMetadata};
+use crate::harness::opencode::record::{Counts, Time, ToolMetadata};
 use crate::read::content::HasText;
 use crate::read::json::{Fields, Raw, Text, TextOr};
 
@@ -56,7 +56,7 @@ pub(super) struct Row<'a> {
 
     pub content: Option<Vec<Item<'a>>>,
     pub model: Option<Model<'a>>,
-    pub tokens: Option<Tokens>,
+    pub tokens: Option<Counts>,
     pub error: Option<Raw<'a>>,
 
     pub skill: Option<Text<'a>>,

@@ -201,7 +201,7 @@ impl<'a> Stream<'a> {
         let first_kept = self.messages.first_of(tail).unwrap_or(self.count);
         let mut members =
             format!(r#""firstKeptEntryId":"{first_kept}","systemMessage":{}"#, json!(system));
-        for name in ["summary", "tokensBefore"] {
+        for name in ["summary", "tokensBefore", "usage"] {
             members.extend(result.get(name).map(|value| format!(r#","{name}":{}"#, value.get())));
         }
         self.add("compaction", &members, line)?;
