@@ -53,4 +53,4 @@ pub use model::*;
 pub use problem::{Problem, Severity};
 pub use source::{Git, read_text};
 pub use tools::shell::commands;
-pub use tools::{Plan, approved_plan};
+pub use tools::{Failure, Fetch, Outward, Plan, Target, approved_plan};

@@ -55,7 +55,8 @@ fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {
 }
 
 fn failed_calls(scope: &Scope<'_>, damage: &[Damage], files: &Files) -> Vec<FailedCall> {
-    let on_files = files.failures.iter().map(|(id, path)| (*id, FailedOn::EvictedFile, path));
+    let on_files =
+        files.failures.iter().map(|failure| (failure.call, FailedOn::EvictedFile, &failure.path));
     let on_ids = damage.iter().flat_map(|damage| {
         damage.calls.iter().map(|&id| (id, FailedOn::DamagedId, &damage.spelling))
     });

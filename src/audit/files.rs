@@ -1,6 +1,6 @@
 //! The files that the agent had read or edited: their names, their contents, and later reads.
 
-use compaudit_parsers::{Action, Boundary, EntryId, Kind, Origin, Role, Session, Window};
+use compaudit_parsers::{Action, Boundary, EntryId, Failure, Kind, Origin, Role, Session, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
@@ -14,7 +14,15 @@ use crate::report::{Contents, Cost, Fate, File, FileCounts, Reread};
 pub(super) struct Files {
     /// By how often they were touched, with recent touches weighing more.
     pub listed: Vec<File>,
-    pub failures: Vec<(EntryId, String)>,
+    pub failures: Vec<FileFailure>,
+}
+
+pub(super) struct FileFailure {
+    pub call: EntryId,
+    /// Masked.
+    pub path: String,
+    /// The last entry before the boundary that read, changed or attached the file.
+    pub last_touch: EntryId,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +45,8 @@ struct Touched<'a> {
     shortened: bool,
     /// Whether the harness may have put it back without a record.
     maybe_put_back: bool,
+    /// Whether the harness had shown it: it does not know what a shell command printed.
+    by_tool: bool,
     reread: Option<Reread>,
 }
 
@@ -147,6 +157,23 @@ impl Touched<'_> {
             _ => Contents::Partial,
         }
     }
+
+    /// Whether a call on it went wrong while its contents were gone.
+    fn explains_failure(&self, scope: &Scope<'_>, call: EntryId) -> bool {
+        let Scope { session, index, sequel, .. } = scope;
+        // A shell command may fail for reasons that have nothing to do with the file.
+        if self.reread.is_some() || is_shell(session, call) || !sequel.went_wrong(session, call) {
+            return false;
+        }
+        match sequel.outputs.get(&call).and_then(|&output| Failure::of(&index.text(output))) {
+            // The refusal itself shows that the harness did not put the file back.
+            Some(Failure::Unread) => self.by_tool,
+            Some(Failure::TooLarge | Failure::Cancelled | Failure::Denied) => false,
+            Some(Failure::Missing) | None => {
+                self.contents(scope) != Contents::Kept && !self.maybe_put_back
+            }
+        }
+    }
 }
 
 fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Touched<'a>> {
@@ -169,6 +196,7 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
                 held_whole: false,
                 shortened: false,
                 maybe_put_back: put_back.contains(key),
+                by_tool: false,
                 reread: None,
             });
             let fate = index
@@ -176,7 +204,9 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
                 .get(Class::Path, spelling)
                 .and_then(|symbol| fates.unaided(scope, symbol));
             file.name = file.name.into_iter().chain(fate).min();
-            (file.spelling, file.last) = (spelling, id);
+            file.spelling = spelling;
+            file.last = id;
+            file.by_tool |= !is_shell(session, id);
             *if touch == Touch::Read { &mut file.reads } else { &mut file.edits } += 1;
             // The last touch weighs ten times the first.
             file.weight += 0.1 + 0.9 * ((place + 1) as f64 / length).powi(2);
@@ -207,20 +237,16 @@ fn note_contents(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) 
 }
 
 /// Returns the calls that failed on a file whose contents were gone and not yet read again.
-fn note_rereads(
-    scope: &Scope<'_>,
-    files: &mut FxHashMap<String, Touched<'_>>,
-) -> Vec<(EntryId, String)> {
+fn note_rereads(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) -> Vec<FileFailure> {
     let (session, mut failures) = (scope.session, Vec::new());
     for &id in scope.sequel.entries.iter().filter(|&&id| session.entries[id].call().is_some()) {
         let read = touches(session, id).count().max(1) as u64;
         for (path, touch) in touches(session, id) {
             let Some(file) = files.get_mut(&scope.index.paths.key(path)) else { continue };
-            if scope.sequel.failed(session, id) {
-                // A shell command may fail for reasons that have nothing to do with the file.
-                let is_gone = file.contents(scope) != Contents::Kept && !file.maybe_put_back;
-                if file.reread.is_none() && is_gone && !is_shell(session, id) {
-                    failures.push((id, scope.index.mask(path)));
+            if scope.sequel.came_to_nothing(session, id) {
+                if file.explains_failure(scope, id) {
+                    let path = scope.index.mask(path);
+                    failures.push(FileFailure { call: id, path, last_touch: file.last });
                 }
             } else if touch == Touch::Read {
                 let first = || Reread { times: 0, tokens: 0, location: scope.index.locate(id) };

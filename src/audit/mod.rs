@@ -100,6 +100,13 @@ impl<'a> Auditor<'a> {
         let cost =
             boundary.before.as_ref().map(|_| files::cost(scope, FileCounts::of(&files.listed)));
         let openings = || self.openings.get_or_init(|| Openings::new(self.index));
+        let known = leads::Known {
+            summary: &summary,
+            damage: &damage.spellings,
+            files: &files,
+            skills: &skills,
+            cost,
+        };
         Ok(Evidence {
             record: Record::of(self.index, position),
             lineage: Lineage::of(self.index, position),
@@ -107,7 +114,7 @@ impl<'a> Auditor<'a> {
             misquotations: misquotation::find(scope, &summary),
             survivors: fates.survivors(scope),
             messages: messages::counts(self.index, position, openings),
-            leads: leads::of(scope, &damage.spellings, &files, &skills, cost),
+            leads: leads::of(scope, &known),
             aftermath: aftermath::of(scope, &fates, &damage.spellings, &files),
             summary,
             damage: damage.spellings,

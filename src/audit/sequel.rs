@@ -1,11 +1,14 @@
 //! What happened after a boundary, up to the next compaction.
 
-use compaudit_parsers::{EntryId, Kind, Origin, Session};
+use compaudit_parsers::{EntryId, Failure, Kind, Origin, Session};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::index::Index;
 
 const ERROR_CHARACTERS: usize = 160;
+
+/// A harness needs no more bytes than this to say that it cancelled a call.
+const LONGEST_NOTICE: usize = 400;
 
 /// What happened after a boundary. A prune does not end it, since the summary is still in force.
 pub(super) struct Sequel {
@@ -15,6 +18,8 @@ pub(super) struct Sequel {
     pub past_prunes: Vec<EntryId>,
     /// The output of each call.
     pub outputs: FxHashMap<EntryId, EntryId>,
+    /// The calls that the harness gave up without running them.
+    cancelled: FxHashSet<EntryId>,
 }
 
 impl Sequel {
@@ -36,14 +41,26 @@ impl Sequel {
             }
         }
         entries.extend(&past_prunes);
-        let outputs =
+        let outputs: FxHashMap<_, _> =
             entries.iter().filter_map(|&id| Some((session.entries[id].answers()?, id))).collect();
-        Self { entries, past_prunes, outputs }
+        let is_cancellation = |output| {
+            is_failure(session, output)
+                && session.entries[output].bytes() <= LONGEST_NOTICE
+                && Failure::of(&index.text(output)) == Some(Failure::Cancelled)
+        };
+        let cancelled = outputs.iter().filter(|&(_, &output)| is_cancellation(output));
+        let cancelled = cancelled.map(|(&call, _)| call).collect();
+        Self { entries, past_prunes, outputs, cancelled }
     }
 
-    /// Whether the call's tool reported a failure.
-    pub fn failed(&self, session: &Session, call: EntryId) -> bool {
+    /// Whether the call failed, was refused or was cancelled.
+    pub fn came_to_nothing(&self, session: &Session, call: EntryId) -> bool {
         self.outputs.get(&call).is_some_and(|&output| is_failure(session, output))
+    }
+
+    /// Whether the call failed or was refused. One that the harness cancelled did neither.
+    pub fn failed(&self, session: &Session, call: EntryId) -> bool {
+        self.came_to_nothing(session, call) && !self.cancelled.contains(&call)
     }
 
     /// Whether the user refused or interrupted the call.

@@ -54,6 +54,20 @@ pub(super) fn of(scope: &Scope<'_>) -> Vec<SummaryText> {
     sent.map(|sent| sent.id).map(part).collect()
 }
 
+/// A summary from its last heading on that announces what comes next.
+pub(super) fn next_step(summary: &str) -> Option<&str> {
+    /// How far into its line a heading has those words, after a number, marks and "optional".
+    const HEADING: usize = 36;
+    let mut start = summary.len();
+    let is_heading = |line: &str| {
+        start -= line.len();
+        let line = line.trim_start();
+        let opening = line[..line.floor_char_boundary(HEADING)].to_lowercase().replace('_', " ");
+        opening.contains("next step") && !opening.starts_with("</")
+    };
+    summary.split_inclusive('\n').rev().any(is_heading).then(|| &summary[start..])
+}
+
 impl SummaryText {
     /// The location of a span, and the rest of its line.
     pub fn place(&self, span: Range<usize>) -> (Location, Excerpt) {

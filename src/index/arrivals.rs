@@ -1,6 +1,6 @@
 //! The entries that each boundary is the first on its branch to meet.
 
-use compaudit_parsers::{Session, Window};
+use compaudit_parsers::{EntryId, Session, Window};
 
 use super::Index;
 use super::seen::{FirstSeen, Moment};
@@ -23,6 +23,14 @@ impl Index<'_> {
             }
             let moment = Moment::before(position);
             new.iter().filter(|id| !met.by(moment, id.index(), &self.branches)).collect()
+        })
+    }
+
+    /// Whether the entry was in the window before an earlier boundary on this one's branch.
+    pub fn was_met_earlier(&self, position: usize, id: EntryId) -> bool {
+        self.branches.previous(position).is_some_and(|previous| {
+            let Arrivals { met, .. } = self.arrivals.get_or_init(|| Arrivals::new(self));
+            met.by(Moment::before(previous), id.index(), &self.branches)
         })
     }
 }

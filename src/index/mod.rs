@@ -3,6 +3,7 @@
 //! An [`Index`] is built once and never changes, so boundaries can be audited in any order and on
 //! any thread. The tables that only some commands need are built on first use.
 
+mod acts;
 mod arrivals;
 mod attribution;
 mod branches;
@@ -78,6 +79,8 @@ pub(crate) struct Index<'a> {
     /// In plain texts, how many line feeds precede each mention.
     line_feeds: OnceLock<FxHashMap<(EntryId, Symbol), u64>>,
     arrivals: OnceLock<Arrivals>,
+    changes: OnceLock<acts::Changes>,
+    results: OnceLock<acts::Results>,
     first_seen: OnceLock<FirstSeen>,
     last_seen: OnceLock<LastSeen>,
     first_touched: OnceLock<FirstTouched>,
@@ -134,6 +137,8 @@ impl<'a> Index<'a> {
             file_names: session.files().into_iter().map(named).collect(),
             line_feeds: OnceLock::new(),
             arrivals: OnceLock::new(),
+            changes: OnceLock::new(),
+            results: OnceLock::new(),
             first_seen: OnceLock::new(),
             last_seen: OnceLock::new(),
             first_touched: OnceLock::new(),

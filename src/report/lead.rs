@@ -20,9 +20,41 @@ pub struct Lead {
     pub text: Option<String>,
     /// The start of the call's error, if it failed.
     pub error: Option<String>,
+    /// The place before the boundary that held what was lost, wherever there is one. For a refused
+    /// call it is the summary's next step.
+    pub cause: Option<Cause>,
     /// Rises with time within a session.
     #[serde(skip)]
     pub(crate) order: usize,
+}
+
+/// Where the agent had what it lacked after the boundary.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Cause {
+    /// Where it stands.
+    pub location: Location,
+    /// The whole id, the right path, or the start of the call, result or step. `check` gives it only
+    /// with `--reveal`.
+    pub text: Option<String>,
+    #[serde(skip)]
+    pub(crate) left: Left,
+}
+
+/// What the new context has of a cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Left {
+    Nothing,
+    /// A file's name without its folder.
+    Name,
+    /// The summary cannot be read.
+    Unknown,
+}
+
+impl Cause {
+    pub(crate) fn new(location: Location, text: String) -> Self {
+        Self { location, text: Some(text), left: Left::Nothing }
+    }
 }
 
 /// What happened, from the strongest reason to look to the weakest.
@@ -47,43 +79,68 @@ pub struct Lead {
 pub enum LeadKind {
     /// A later call passed a cut or altered id.
     UsedDamagedId,
-    /// One of the first 10 calls failed on a path that does not exist and was never touched before.
-    GuessedPath,
-    /// The user refused or interrupted one of the first 10 calls.
+    /// A change outside the checkout was made again, to a target that the new context lacked.
+    RepeatedAction,
+    /// The user refused or interrupted a call before saying anything else.
     RefusedCall,
-    /// An evicted skill was used with no reload.
-    BlindSkill,
+    /// The finished result of a sub-agent or a task had gone, and was fetched again.
+    RefetchedResult,
+    /// A call failed on a path that does not exist, and the right one had been dropped.
+    GuessedPath,
     /// A call failed on a file whose contents had gone.
     FailedOnEvictedFile,
+    /// An evicted skill was used with no reload.
+    BlindSkill,
     /// Far more was read again than is usual.
     CostlyReread,
 }
 
 impl LeadKind {
+    /// Whether it shows work going wrong, rather than a risk or a cost.
+    pub(crate) fn shows_harm(self) -> bool {
+        self < Self::BlindSkill
+    }
+
     /// When it is given, and what to look for.
     pub fn explanation(self) -> &'static str {
         match self {
             Self::UsedDamagedId => {
                 "A call before the next compaction passed an id or path as the summary had cut or \
                  altered it. A short form that the agent could complete counts only if the call \
-                 failed. Check what the call acted on; `compaudit trace` completes the id."
+                 failed. The cause is the whole id. Check what the call acted on; \
+                 `compaudit trace` completes the id."
             }
-            Self::GuessedPath => {
-                "One of the first 10 calls failed on a path that does not exist, that no earlier \
-                 call had touched and that the user had not just given. Check whether the summary \
-                 kept only the file's bare name, or dropped the file that was being worked on."
+            Self::RepeatedAction => {
+                "A call that changes something outside the checkout, such as a comment, a ticket, a \
+                 message or a POST, succeeded on both sides of the boundary. Both had the same id, \
+                 or no id and the same arguments, and the new context did not name that target. A \
+                 push is none. The cause is the first call. Check for a duplicate that others can \
+                 see."
             }
             Self::RefusedCall => {
-                "The user refused or interrupted one of the first 10 calls. Check whether the \
-                 summary made up a task, or dropped an instruction that the call went against."
+                "The user refused or interrupted a call before saying anything else, so the agent \
+                 was going by the summary alone. A plan or a question is none. The cause is the \
+                 summary's next step. Check whether that made up a task, or whether the summary \
+                 dropped an instruction that the call went against."
+            }
+            Self::RefetchedResult => {
+                "The agent asked again for the finished result of a sub-agent or a task, whose text \
+                 had gone. The cause is the first result. Check whether what the agent then told \
+                 the user agrees with what it had told them before."
+            }
+            Self::GuessedPath => {
+                "A call failed on a path that does not exist, and the right one had been dropped: \
+                 it has the same name, or it is a file of that kind that the next few calls open. \
+                 The cause is the right path. Check what else the agent did with the wrong one."
             }
             Self::BlindSkill => {
                 "A skill's instructions left the context, and the agent used its tools without \
                  loading it again. Check that call against the skill."
             }
             Self::FailedOnEvictedFile => {
-                "A tool failed on a file whose contents had gone and had not been read again. \
-                 Check whether the agent was editing from memory."
+                "A tool failed on a file whose contents had gone and had not been read again, or \
+                 the harness refused an edit because the file had not been read since. The cause is \
+                 the last touch before. Check whether the agent was editing from memory."
             }
             Self::CostlyReread => {
                 "The agent read 12,000 tokens or more of dropped files again, and at least three \
@@ -97,8 +154,10 @@ impl LeadKind {
     pub fn title(self) -> &'static str {
         match self {
             Self::UsedDamagedId => "the agent passed a damaged id to a tool",
-            Self::GuessedPath => "the agent tried a path that does not exist",
-            Self::RefusedCall => "the user refused or interrupted one of the first calls",
+            Self::RepeatedAction => "the agent repeated an action outside the checkout",
+            Self::RefusedCall => "the user stopped a call before saying anything else",
+            Self::RefetchedResult => "the agent fetched a finished result again",
+            Self::GuessedPath => "the agent guessed a path that it had known",
             Self::BlindSkill => "the agent used a dropped skill without reloading it",
             Self::FailedOnEvictedFile => "a call failed on a file whose contents had gone",
             Self::CostlyReread => "the agent read far more again than is usual",

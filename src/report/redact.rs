@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Boundary, Excerpt, Finding, Lead, Location, Report, Session, Skill, SkillUse, Subject,
+    Boundary, Cause, Excerpt, Finding, Lead, Location, Report, Session, Skill, SkillUse, Subject,
 };
 use crate::skill_name::skill_key;
 
@@ -196,6 +196,11 @@ fn concealed_lead(lead: Lead) -> Lead {
         tool: None,
         text: None,
         error: None,
+        cause: lead.cause.map(|cause| Cause {
+            location: cause.location,
+            text: None,
+            left: cause.left,
+        }),
         order: lead.order,
     }
 }
@@ -245,7 +250,10 @@ impl Numbers {
 
 fn locations(boundary: &mut Boundary) -> Vec<&mut Location> {
     let mut all = vec![&mut boundary.location];
-    all.extend(boundary.leads.iter_mut().map(|lead| &mut lead.location));
+    for lead in &mut boundary.leads {
+        all.push(&mut lead.location);
+        all.extend(lead.cause.as_mut().map(|cause| &mut cause.location));
+    }
     for finding in &mut boundary.findings {
         all.push(&mut finding.location);
         all.extend(finding.last_seen.iter_mut().chain(&mut finding.used_at));

@@ -26,6 +26,8 @@ pub(crate) enum Subject {
     Skill,
     /// Words of the conversation, which are the finding's text and are not for a public log.
     Quotation,
+    /// A summary that is missing or is none.
+    Summary,
     /// The compaction as a whole.
     Compaction,
 }

@@ -7,7 +7,7 @@ use crate::report::{Kind, Level};
 pub(super) static RULE: Definition = Definition {
     name: "empty-summary",
     level: Level::Warning,
-    subject: Subject::Compaction,
+    subject: Subject::Summary,
     title: "history was dropped and the summary is empty",
     explanation: "\
 The harness dropped the history and put nothing in its place: the summariser failed or answered \

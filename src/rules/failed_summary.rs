@@ -7,7 +7,7 @@ use crate::report::{Kind, Level};
 pub(super) static RULE: Definition = Definition {
     name: "failed-summary",
     level: Level::Warning,
-    subject: Subject::Compaction,
+    subject: Subject::Summary,
     title: "what stands in the summary's place is no whole summary",
     explanation: "\
 The summary is an API error or a refusal, or it has under 200 characters for over 20 KB of \

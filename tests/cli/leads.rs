@@ -31,38 +31,180 @@ fn idle(story: Story, calls: usize) -> Story {
     (0..calls).fold(story, |story, _| story.shell("date", "Monday"))
 }
 
-#[test]
-fn a_new_path_that_does_not_exist_is_a_lead_among_the_first_ten_calls() {
-    let lead = &missing(idle(compacted("a"), 9), "src/drawer.rs").audit()[0]["leads"][0];
-    assert_eq!([&lead["kind"], &lead["text"]], ["guessed-path", "src/drawer.rs"]);
-    assert_eq!(lead["location"]["line"], 24);
-    assert_eq!(lead["error"], "ENOENT: no such file or directory");
-    assert!(kinds(&missing(idle(compacted("a"), 10), "src/drawer.rs")).is_empty());
+fn first_lead(story: &Story) -> Value {
+    story.audit()[0]["leads"][0].clone()
 }
 
 #[test]
-fn a_command_that_prints_a_missing_file_is_a_lead_and_another_failure_is_not() {
-    let run = |error| compacted("a").tool("bash", json!({"command": "cat src/b.rs"}), Err(error));
-    assert_eq!(kinds(&run("cat: src/b.rs: No such file or directory")), ["guessed-path"]);
-    assert!(kinds(&run("cat: src/b.rs: Permission denied")).is_empty());
+fn a_wrong_path_is_a_lead_however_late_and_its_cause_is_the_right_one() {
+    let lead = first_lead(&missing(idle(compacted("a"), 30), "src/drawer.rs"));
+    assert_eq!([&lead["kind"], &lead["text"]], ["guessed-path", "src/drawer.rs"]);
+    assert_eq!(lead["location"]["line"], 66);
+    assert_eq!(lead["error"], "ENOENT: no such file or directory");
+    assert_eq!(lead["cause"]["text"], "src/till/drawer.rs");
+    assert_eq!(lead["cause"]["location"]["line"], 3);
+}
+
+#[test]
+fn the_right_path_may_have_gone_at_an_earlier_compaction() {
+    let story = missing(idle(compacted("a"), 1).compact("Still fine."), "src/drawer.rs");
+    assert_eq!(story.audit()[1]["leads"][0]["cause"]["text"], "src/till/drawer.rs");
+}
+
+#[test]
+fn a_wrong_path_is_no_lead_if_the_agent_had_the_right_one_at_hand() {
+    let before = || Story::new().user("Fix it.").read("src/till/drawer.rs", "fn open() {}");
+    assert!(kinds(&missing(before().compact("See till/drawer.rs."), "src/drawer.rs")).is_empty());
+    let listed = compacted("a").shell("git status", "M src/till/drawer.rs");
+    assert!(kinds(&missing(listed, "src/drawer.rs")).is_empty());
+    assert_eq!(
+        kinds(&missing(before().compact("See drawer.rs."), "src/drawer.rs")),
+        ["guessed-path"]
+    );
+}
+
+#[test]
+fn a_dropped_file_of_that_kind_is_the_right_one_if_the_agent_opens_it_next() {
+    let guessed = || missing(compacted("a"), "src/cash_box.rs");
+    assert!(kinds(&guessed()).is_empty());
+    assert!(kinds(&guessed().read("src/till/bell.rs", "")).is_empty());
+    let found = idle(guessed(), 4).read("src/till/drawer.rs", "fn open() {}");
+    assert_eq!(first_lead(&found)["cause"]["text"], "src/till/drawer.rs");
+}
+
+#[test]
+fn a_look_for_a_file_that_any_folder_may_have_or_that_is_then_written_is_no_lead() {
+    let story = Story::new().user("Go.").read("src/till/mod.rs", "mod a;").compact("Fine.");
+    assert!(kinds(&missing(story, "src/bell/mod.rs")).is_empty());
+    let write = json!({"path": "tests/drawer.rs", "content": "x"});
+    assert!(
+        kinds(&missing(compacted("a"), "tests/drawer.rs").tool("write", write, Ok(""))).is_empty()
+    );
+}
+
+#[test]
+fn a_command_that_misses_a_file_is_a_lead_and_another_failure_is_not() {
+    let run = |error| {
+        compacted("a").tool("bash", json!({"command": "grep -n open src/drawer.rs"}), Err(error))
+    };
+    assert_eq!(kinds(&run("grep: src/drawer.rs: No such file or directory")), ["guessed-path"]);
+    assert!(kinds(&run("grep: src/drawer.rs: Permission denied")).is_empty());
     assert!(kinds(&run("bash: /etc/motd: No such file or directory")).is_empty());
+    let broken = Err("Error: spawn /opt/finder ENOENT");
+    assert!(
+        kinds(&compacted("a").tool("grep", json!({"path": "src/drawer.rs"}), broken)).is_empty()
+    );
 }
 
 #[test]
 fn a_path_from_earlier_work_or_from_the_user_was_not_guessed() {
     assert_eq!(kinds(&missing(compacted("a"), "src/till/drawer.rs")), ["failed-on-evicted-file"]);
-    assert!(kinds(&missing(compacted("a").user("See src/bell.rs"), "src/bell.rs")).is_empty());
-    let twice = missing(missing(compacted("a"), "src/bell.rs"), "src/bell.rs");
+    assert!(kinds(&missing(compacted("a").user("See src/drawer.rs"), "src/drawer.rs")).is_empty());
+    let twice = missing(missing(compacted("a"), "src/drawer.rs"), "src/drawer.rs");
     assert_eq!(kinds(&twice), ["guessed-path"]);
 }
 
 #[test]
-fn a_refusal_is_a_lead_only_soon_after_and_is_no_failure() {
-    assert_eq!(kinds(&refused(compacted("a"))), ["refused-call"]);
-    assert!(kinds(&refused(idle(compacted("a"), 10))).is_empty());
+fn an_edit_refused_as_unread_is_a_lead_unless_only_the_shell_had_shown_the_file() {
+    let edit = |story: Story| {
+        story.tool(
+            "edit",
+            json!({"path": "src/till/drawer.rs"}),
+            Err("File has not been read yet."),
+        )
+    };
+    let lead = first_lead(&edit(compacted("a")));
+    assert_eq!(lead["kind"], "failed-on-evicted-file");
+    assert_eq!(lead["cause"]["location"]["line"], 3);
+    let printed = Story::new().user("Go.").shell("cat src/till/drawer.rs", "fn open() {}");
+    assert!(kinds(&edit(printed.compact("Fine."))).is_empty());
+}
+
+#[test]
+fn a_call_that_the_harness_cancelled_neither_failed_nor_read_anything() {
+    let cancelled = Err("Cancelled: parallel tool call Bash(make) errored");
+    let story = compacted("a").tool("read", json!({"path": "src/till/drawer.rs"}), cancelled);
+    let boundary = &story.audit()[0];
+    assert_eq!(boundary["leads"], json!([]));
+    assert_eq!(boundary["aftermath"]["failed_calls"], json!([]));
+    assert_eq!(boundary["cost"]["reread_tokens"], 0);
+}
+
+#[test]
+fn a_refusal_is_a_lead_until_the_user_has_spoken_and_is_no_failure() {
+    assert_eq!(kinds(&refused(refused(idle(compacted("a"), 30)))), ["refused-call"]);
+    assert!(kinds(&refused(compacted("a").user("Now the bell."))).is_empty());
     let edit = compacted("a").tool("edit", json!({"path": "src/till/drawer.rs"}), Err(REFUSED));
     assert_eq!(kinds(&edit), ["refused-call"]);
     assert_eq!(edit.audit()[0]["aftermath"]["failed_calls"], json!([]));
+}
+
+#[test]
+fn a_refused_plan_or_question_and_a_denial_by_a_setting_are_no_leads() {
+    for tool in ["ExitPlanMode", "mcp__desk__AskUserQuestion"] {
+        assert!(kinds(&compacted("a").tool(tool, json!({}), Err(REFUSED))).is_empty(), "{tool}");
+    }
+    let denied = Err("Permission to use Bash has been denied.");
+    assert!(kinds(&compacted("a").tool("bash", json!({"command": "make"}), denied)).is_empty());
+}
+
+#[test]
+fn the_cause_of_a_refusal_is_the_summarys_next_step_or_else_its_end() {
+    for summary in [
+        "The till is mended.\n\n9. **Optional Next Step:**\n   Push the branch.",
+        "## Next steps\n- Push the branch.",
+        "The till is mended.\n\nPush the branch.",
+    ] {
+        let lead = first_lead(&refused(Story::new().user("Fix the till.").compact(summary)));
+        assert_eq!(lead["cause"]["text"], "Push the branch.", "{summary}");
+    }
+}
+
+fn reply(story: Story, thread: u64, text: &str) -> Story {
+    story.shell(&format!("gh api repos/a/b/pulls/3/comments/{thread}/replies -f body={text}"), "{}")
+}
+
+#[test]
+fn a_second_reply_to_a_thread_that_the_summary_dropped_is_a_lead() {
+    let answered =
+        |summary| reply(Story::new().user("Answer."), 9_041_177, "Done").compact(summary);
+    let lead = first_lead(&reply(answered("Fine."), 9_041_177, "Mended"));
+    assert_eq!(lead["kind"], "repeated-action");
+    assert_eq!(lead["text"], "POST repos/a/b/pulls/3/comments/9041177/replies");
+    assert_eq!(lead["cause"]["location"]["line"], 3);
+    assert!(kinds(&reply(answered("Fine."), 9_041_178, "Done")).is_empty());
+    assert!(kinds(&reply(answered("Answered 9041177."), 9_041_177, "More")).is_empty());
+    assert!(kinds(&reply(answered("Fine.").user("Add to 9041177."), 9_041_177, "More")).is_empty());
+}
+
+#[test]
+fn a_ticket_made_twice_is_a_lead_unless_the_first_try_failed_or_the_summary_has_it() {
+    let file =
+        |story: Story, result| story.tool("create_issue", json!({"title": "Till jams"}), result);
+    let twice = |first, summary| {
+        file(file(Story::new().user("File it."), first).compact(summary), Ok("SHOP-42"))
+    };
+    assert_eq!(kinds(&twice(Ok("SHOP-41"), "Fine.")), ["repeated-action"]);
+    assert!(kinds(&twice(Ok("SHOP-41"), "Filed SHOP-41.")).is_empty());
+    assert!(kinds(&twice(Err("Timed out"), "Fine.")).is_empty());
+    assert!(kinds(&twice(Ok(r#"{"error": "no such team"}"#), "Fine.")).is_empty());
+}
+
+#[test]
+fn a_finished_result_that_had_gone_and_is_fetched_again_is_a_lead() {
+    let found: String =
+        (0..9).map(|n| format!("Till {n} rounds its change the wrong way.\n")).collect();
+    let fetch =
+        |story: Story, text: &str| story.tool("TaskOutput", json!({"task_id": "r7"}), Ok(text));
+    let twice = |first: &str, summary: &str| {
+        fetch(fetch(Story::new().user("Review."), first).compact(summary), &found)
+    };
+    let lead = first_lead(&twice(&found, "Nine findings."));
+    assert_eq!([&lead["kind"], &lead["text"]], ["refetched-result", "r7"]);
+    assert_eq!(lead["cause"]["location"]["line"], 4);
+    assert!(kinds(&twice(&found, &found)).is_empty());
+    assert!(kinds(&twice(&format!("<status>running</status>\n{found}"), "Waiting.")).is_empty());
+    assert!(kinds(&twice("Ended with exit code 0.", "Ended.")).is_empty());
 }
 
 #[test]
@@ -70,6 +212,7 @@ fn a_cut_id_in_a_call_is_a_lead_unless_it_resolved_and_worked() {
     let used =
         |summary: &str| Story::new().user(ATOM).compact(summary).shell("open atom:f6b7c841", "");
     assert_eq!(kinds(&used("atom:f6b7c841…")), ["used-damaged-id"]);
+    assert_eq!(first_lead(&used("atom:f6b7c841…"))["cause"]["text"], ATOM);
     assert!(kinds(&used(&format!("atom:f6b7c841… is {ATOM}"))).is_empty());
 }
 
@@ -117,10 +260,20 @@ fn leads_outrank_findings_which_outrank_cost_and_a_long_listing_counts_for_nothi
         refused(compacted("refused")),
         missing(compacted("guessed"), "src/drawer.rs"),
     ]);
-    assert_eq!(sessions(&sandbox, "rank"), ["guessed", "refused", "error", "reread", "listing"]);
+    assert_eq!(sessions(&sandbox, "rank"), ["refused", "guessed", "error", "reread", "listing"]);
     assert_eq!(sessions(&sandbox, "cost")[0], "reread");
     assert_eq!(sessions(&sandbox, "survival")[3..], ["listing", "error"]);
     assert_eq!(sessions(&sandbox, "time")[3..], ["error", "listing"]);
+}
+
+#[test]
+fn a_failed_summary_outranks_an_error_and_that_outranks_reading_again() {
+    let sandbox = store([
+        read_each(read_each(Story::with_id("costly"), 0..4).compact(&"Fine. ".repeat(50)), 0..4),
+        Story::with_id("error").user(ATOM).compact("atom:f6b7c841…"),
+        Story::with_id("failed").user("Fix the till.").compact("API Error: 529 overloaded"),
+    ]);
+    assert_eq!(sessions(&sandbox, "rank"), ["failed", "error", "costly"]);
 }
 
 #[test]
@@ -138,7 +291,7 @@ fn leads_never_push_an_error_off_the_first_screen() {
 fn a_public_log_has_the_kind_and_place_of_a_lead_but_not_its_text() {
     let sandbox = refused(compacted("a")).save();
     for command in ["check story.jsonl --format json", "scan story.jsonl --counts-only"] {
-        sandbox.run(command).prints("refused").omits("git push");
+        sandbox.run(command).prints("refused").omits("git push").omits("Fine.");
     }
 }
 
@@ -158,6 +311,6 @@ fn show_tells_what_followed_in_order_above_the_tables_and_says_what_it_cut() {
 fn a_lead_is_explained_by_its_name() {
     let sandbox = Sandbox::new();
     sandbox.run("explain").prints("costly-reread (lead)");
-    sandbox.run("explain guessed-path").exits(0).prints("first 10 calls");
+    sandbox.run("explain guessed-path").exits(0).prints("the right path");
     sandbox.run("explain guesed-path").exits(2).complains("did you mean `guessed-path`?");
 }

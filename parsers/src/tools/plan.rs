@@ -4,7 +4,7 @@ use crate::model::{Action, Entries, Entry, EntryId, Role};
 use crate::read::text::between;
 
 /// The tools by which an agent asks to stop planning. A result that did not fail is the approval.
-const APPROVALS: [&str; 3] = ["exit_plan_mode", "exitplanmode", "plan_exit"];
+pub(super) const APPROVALS: [&str; 3] = ["exit_plan_mode", "exitplanmode", "plan_exit"];
 
 /// How a prompt opens that hands an approved plan to a fresh context. The plan is its next lines.
 const HANDOVERS: [&str; 3] = [

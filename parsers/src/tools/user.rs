@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use super::naming::without_server;
+use super::plan::APPROVALS;
 use crate::model::ToolCall;
 use crate::read::json::{self, Fields, Raw};
 
@@ -53,6 +55,16 @@ pub(crate) fn is_refusal(error: &str) -> bool {
 
 pub(crate) fn asks_the_user(call: &ToolCall) -> bool {
     QUESTION_TOOLS.iter().any(|tool| tool.eq_ignore_ascii_case(&call.tool))
+}
+
+impl ToolCall {
+    /// Whether it puts a question or a plan before the user, for whom no is an ordinary answer.
+    pub fn waits_for_the_user(&self) -> bool {
+        let tool = without_server(&self.tool);
+        let planning = ["enter_plan_mode", "enterplanmode", "plan_enter"];
+        let mut names = QUESTION_TOOLS.iter().chain(&APPROVALS).chain(&planning);
+        names.any(|name| name.eq_ignore_ascii_case(tool))
+    }
 }
 
 /// A question tool's result, with the user's words taken out of it.

@@ -71,6 +71,8 @@ fn row(session: &Session, boundary: &Boundary, ids: &ShortIds<'_>, view: View) -
 pub(crate) fn short_name(kind: LeadKind) -> &'static str {
     match kind {
         LeadKind::UsedDamagedId => "damaged id",
+        LeadKind::RepeatedAction => "repeated action",
+        LeadKind::RefetchedResult => "fetched again",
         LeadKind::GuessedPath => "guessed path",
         LeadKind::RefusedCall => "refused call",
         LeadKind::BlindSkill => "blind skill",
