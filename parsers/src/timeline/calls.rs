@@ -1,34 +1,80 @@
 //! Pairs each tool result with its call, and finds the skill bodies and the user's words in results.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
 use std::ops::Range;
 
+use foldhash::quality::FixedState;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Action, Entries, EntryId, Loader, Role, Stamp};
 use crate::tools::{Answers, asks_the_user, is_refusal, printed_skills};
 
-/// The entry of each call, by a hash of the harness's id for it.
-#[derive(Default)]
-pub(crate) struct Calls(FxHashMap<u64, EntryId>);
+/// The entries of each call and of its result, by the harness's id for the call.
+pub(crate) struct Calls<Id: ?Sized = str> {
+    /// By a hash of the id, which keeps a long session's table small.
+    named: FxHashMap<u64, Pair>,
+    /// The unanswered calls that have no id. Their results are taken to come in the same order.
+    unnamed: VecDeque<EntryId>,
+    id: PhantomData<Id>,
+}
 
-impl Calls {
-    /// A newer call with the same id takes the place of an older one.
-    pub fn insert(&mut self, id: &str, call: EntryId) {
-        self.0.insert(hash(id), call);
-    }
+struct Pair {
+    call: Option<EntryId>,
+    output: Option<EntryId>,
+}
 
-    pub fn get(&self, id: &str) -> Option<EntryId> {
-        self.0.get(&hash(id)).copied()
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
+impl<Id: ?Sized> Default for Calls<Id> {
+    fn default() -> Self {
+        Self { named: FxHashMap::default(), unnamed: VecDeque::new(), id: PhantomData }
     }
 }
 
-fn hash(id: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(id)
+impl<Id: Hash + ?Sized> Calls<Id> {
+    /// A newer call with the same id takes the place of an older one.
+    pub fn insert(&mut self, id: &Id, call: EntryId) {
+        self.named.insert(hash(id), Pair { call: Some(call), output: None });
+    }
+
+    pub fn get(&self, id: &Id) -> Option<EntryId> {
+        self.named.get(&hash(id))?.call
+    }
+
+    /// Notes the first entry of a result, and returns its call if that is on disk.
+    pub fn answer(&mut self, id: &Id, output: EntryId) -> Option<EntryId> {
+        let pair = self.named.entry(hash(id)).or_insert(Pair { call: None, output: None });
+        pair.output = Some(output);
+        pair.call
+    }
+
+    /// The first entry of the newest result that was noted by [`answer`](Self::answer).
+    pub fn output(&self, id: &Id) -> Option<EntryId> {
+        self.named.get(&hash(id))?.output
+    }
+
+    pub fn insert_unnamed(&mut self, call: EntryId) {
+        self.unnamed.push_back(call);
+    }
+
+    /// The call that a result without an id answers.
+    pub fn answer_unnamed(&mut self) -> Option<EntryId> {
+        self.unnamed.pop_front()
+    }
+
+    /// Gives up on the results of the unnamed calls that came before that entry.
+    pub fn abandon_unnamed(&mut self, before: EntryId) {
+        self.unnamed.drain(..self.unnamed.partition_point(|&call| call < before));
+    }
+
+    pub fn clear(&mut self) {
+        self.named.clear();
+        self.unnamed.clear();
+    }
+}
+
+fn hash(id: impl Hash) -> u64 {
+    FixedState::default().hash_one(id)
 }
 
 /// What a tool returned, as the model got it.
@@ -115,6 +161,15 @@ mod tests {
 
     fn stamp() -> Stamp {
         Stamp::new(SourceId(0), 1, None)
+    }
+
+    #[test]
+    fn a_result_without_an_id_answers_the_oldest_call_that_still_waits() {
+        let mut calls = Calls::<str>::default();
+        (0..3).for_each(|call| calls.insert_unnamed(EntryId(call)));
+        calls.abandon_unnamed(EntryId(1));
+        let answered = [(); 3].map(|()| calls.answer_unnamed());
+        assert_eq!(answered, [Some(EntryId(1)), Some(EntryId(2)), None]);
     }
 
     #[test]

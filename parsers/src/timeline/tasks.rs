@@ -11,6 +11,8 @@ pub(crate) struct Tasks {
     newest: FxHashMap<String, usize>,
     /// How many of those have not ended.
     running: usize,
+    /// The index of the task that each call started.
+    by_call: FxHashMap<EntryId, usize>,
 }
 
 impl Tasks {
@@ -29,6 +31,7 @@ impl Tasks {
     pub fn start(&mut self, id: &str, call: EntryId) {
         self.running += usize::from(!self.is_running(id));
         self.newest.insert(id.to_owned(), self.all.len());
+        self.by_call.insert(call, self.all.len());
         self.all.push(Task { call, id: Some(id.to_owned()), ended: None });
     }
 
@@ -37,6 +40,13 @@ impl Tasks {
         if self.is_running(id) {
             self.all[self.newest[id]].ended = Some(notice);
             self.running -= 1;
+        }
+    }
+
+    /// The same, for a notice that names the call and not the task.
+    pub fn end_started_by(&mut self, call: EntryId, notice: EntryId) {
+        if let Some(id) = self.by_call.get(&call).and_then(|&index| self.all[index].id.clone()) {
+            self.end(&id, notice);
         }
     }
 

@@ -1,88 +1,67 @@
 //! Tool calls and their results, with the to-dos and background tasks that they record.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::line::Id;
-use super::tree::RowId;
 use super::writer::Writer;
 use super::{prompt, skill};
 use crate::model::Call;
 use crate::read::json::{self, Raw};
 use crate::read::text::between;
-use crate::timeline::{Output, Tasks};
+use crate::timeline::{Calls, Output, Tasks};
 use crate::tools::asks_the_user;
 use crate::{Action, Entries, EntryId, Role, Task, Todo, ToolCall};
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use.";
 const REASON: &str = "the user said:\n";
 
-#[derive(Clone, Copy)]
-pub(super) struct Site {
-    pub entry: EntryId,
-    /// The first row of the reply that made the call.
-    pub reply: RowId,
-    pub output: Option<EntryId>,
-}
-
 #[derive(Default)]
-pub(super) struct Calls {
-    sites: FxHashMap<Id, Site>,
-    /// The newest reply's unanswered calls whose ids were blanked. Results are matched in order.
-    nameless: VecDeque<Site>,
+pub(super) struct Tools {
+    /// A call whose id was blanked is unnamed.
+    pub calls: Calls<Id>,
     tasks: Tasks,
 }
 
-impl Calls {
-    pub fn site(&self, id: Id) -> Option<Site> {
-        self.sites.get(&id).copied()
-    }
-
+impl Tools {
     pub fn into_tasks(self) -> Vec<Task> {
         self.tasks.into_vec()
     }
 
+    /// `reply` is the first entry of the reply that makes the call.
     pub fn write_call(
         &mut self,
         id: &str,
         tool: &str,
         input: Option<Raw<'_>>,
-        reply: RowId,
+        reply: EntryId,
         out: &mut Writer<'_>,
     ) {
         let mut call = Call::of_json(tool, input);
         if let Some(todo) = input.and_then(|input| changed_todo(tool, input)) {
             call.meaning.action = Action::Plan { replace: false, todos: vec![todo] };
         }
-        let site = Site { entry: out.entries.push_call(call, out.stamp), reply, output: None };
-        if let Some(id) = Id::of(id) {
-            self.sites.insert(id, site);
-            return;
+        let call = out.entries.push_call(call, out.stamp);
+        match Id::of(id) {
+            Some(id) => self.calls.insert(&id, call),
+            None => {
+                self.calls.abandon_unnamed(reply);
+                self.calls.insert_unnamed(call);
+            }
         }
-        if self.nameless.front().is_some_and(|older| older.reply != reply) {
-            self.nameless.clear();
-        }
-        self.nameless.push_back(site);
     }
 
-    /// Appends a result, and returns the reply that asked for it.
+    /// Appends a result, and returns the call that it answers.
     pub fn write_result(
         &mut self,
         id: &str,
         failed: bool,
         text: &str,
         out: &mut Writer<'_>,
-    ) -> Option<RowId> {
-        let site = match Id::of(id) {
-            Some(id) => self.sites.get_mut(&id).map(|site| {
-                site.output = Some(out.entries.next_id());
-                *site
-            }),
-            None => self.nameless.pop_front(),
+    ) -> Option<EntryId> {
+        let call = match Id::of(id) {
+            Some(id) => self.calls.answer(&id, out.entries.next_id()),
+            None => self.calls.answer_unnamed(),
         };
-        let call = site.map(|site| site.entry);
         let output = write_output(call, failed, text, out);
         if let Some(call) = call {
             settle_todo(call, failed, text, out.entries);
@@ -90,7 +69,7 @@ impl Calls {
                 self.track_task(call, output, text, out.entries);
             }
         }
-        site.map(|site| site.reply)
+        call
     }
 
     /// Ends the task that a notification, held in that entry, says is over.

@@ -131,6 +131,11 @@ impl Tree {
         (0..self.next_id().0).map(RowId)
     }
 
+    /// The first row of the reply that made a call.
+    pub fn reply_with(&self, call: EntryId) -> Option<RowId> {
+        self.rows[..self.rows.partition_point(|row| row.entries.start <= call)].last()?.reply
+    }
+
     /// The index in `marks` of the boundary at that row.
     pub fn mark_at(&self, row: RowId) -> Option<usize> {
         self.marks.binary_search_by_key(&row, |mark| mark.row).ok()

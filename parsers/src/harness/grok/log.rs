@@ -43,7 +43,7 @@ pub(super) enum Event {
     Chunk { speaker: Speaker, text: String, model: Option<String> },
     Call { id: Fingerprint, tool: String, arguments: String },
     Result { call: Fingerprint, output: Output },
-    TaskEnded { id: Fingerprint },
+    TaskEnded { id: String },
     TurnEnded,
     AutoCompactionStarted { tokens: Option<u64>, window: Option<u64> },
     AutoCompactionAbandoned,
@@ -222,10 +222,10 @@ fn event(kind: &str, update: &Fields<'_>) -> Option<Event> {
             Event::Result { output: Output::of(update)?, call: id(update, "toolCallId")? }
         }
         "task_completed" => {
-            let id = id(&object("task_snapshot"), "task_id").or_else(|| id(update, "task_id"))?;
-            Event::TaskEnded { id }
+            let id = object("task_snapshot").text("task_id").or_else(|| update.text("task_id"))?;
+            Event::TaskEnded { id: id.into() }
         }
-        "subagent_finished" => Event::TaskEnded { id: id(update, "subagent_id")? },
+        "subagent_finished" => Event::TaskEnded { id: update.text("subagent_id")?.into() },
         "turn_completed" => Event::TurnEnded,
         "auto_compact_started" => Event::AutoCompactionStarted {
             tokens: update.value("tokens_used"),

@@ -14,6 +14,7 @@ use super::pruning;
 use super::tool::{self, Output};
 use super::user_item::UserItem;
 use crate::model::SourceId;
+use crate::timeline::Calls;
 use crate::{Entries, EntryId, Origin, Role, Session, Stamp};
 
 /// How many of one response's calls a segment's result is compared with.
@@ -118,7 +119,7 @@ struct Merge<'a> {
     /// The known slots before this one have been carried over if they were to be.
     carried: usize,
     has_thoughts: bool,
-    calls: FxHashMap<Fingerprint, EntryId>,
+    calls: Calls<Fingerprint>,
     unanswered: VecDeque<EntryId>,
     source: SourceId,
     line: u64,
@@ -148,7 +149,7 @@ impl<'a> Merge<'a> {
             next,
             carried: 0,
             has_thoughts,
-            calls: FxHashMap::default(),
+            calls: Calls::default(),
             unanswered: VecDeque::new(),
             source,
             line: 0,
@@ -207,7 +208,7 @@ impl<'a> Merge<'a> {
                 id,
             )
         });
-        self.calls.insert(id, slot.entry);
+        self.calls.insert(&id, slot.entry);
         self.unanswered.push_back(slot.entry);
         self.slots.push(slot);
     }
@@ -215,7 +216,7 @@ impl<'a> Merge<'a> {
     fn result(&mut self, call: Option<Fingerprint>, text: &str) {
         let print = Fingerprint::of_text(text);
         let call = match call {
-            Some(id) => self.calls.get(&id).copied(),
+            Some(id) => self.calls.get(&id),
             None => self.call_answered_by(print),
         };
         let mut known: Vec<_> = std::iter::from_fn(|| self.take(Key::Answer(call?))).collect();

@@ -13,8 +13,8 @@ use super::tool::{self, Output};
 use super::user_item::is_reminder;
 use crate::model::SourceId;
 use crate::problem::Problems;
-use crate::timeline::note_pauses;
-use crate::{EntryId, Loader, Role, Session, Stamp, Task, Usage};
+use crate::timeline::{Calls, Tasks, note_pauses};
+use crate::{EntryId, Loader, Role, Session, Stamp, Usage};
 
 /// The state of a session part of the way through its log. Compactions are handled in
 /// [`compaction`](super::compaction), and the start and end of each branch in
@@ -55,11 +55,11 @@ pub(super) struct Replay<'a> {
     indexed: bool,
     stream: Option<i64>,
     chunks: Option<Chunks>,
-    /// Each call by its id, until it has its result.
-    calls: FxHashMap<Fingerprint, Option<EntryId>>,
-    /// For each of the session's tasks, the id of the call that started it.
-    task_calls: Vec<Fingerprint>,
-    ended_tasks: FxHashMap<Fingerprint, EntryId>,
+    calls: Calls<Fingerprint>,
+    tasks: Tasks,
+    /// Each end of a task, with the id of the task or of its call. A quick task's end is logged
+    /// before the result that says it has started.
+    ends: Vec<(String, EntryId)>,
     /// The path of each skill that can be typed as a command.
     skills: FxHashMap<String, String>,
 }
@@ -104,9 +104,9 @@ impl<'a> Replay<'a> {
             indexed: false,
             stream: None,
             chunks: None,
-            calls: FxHashMap::default(),
-            task_calls: Vec::new(),
-            ended_tasks: FxHashMap::default(),
+            calls: Calls::default(),
+            tasks: Tasks::default(),
+            ends: Vec::new(),
             skills: FxHashMap::default(),
         };
         history.inspect(|history| replay.learn_from(history));
@@ -134,14 +134,14 @@ impl<'a> Replay<'a> {
             }
             Event::Call { id, tool, arguments } => {
                 let entry = self.session.entries.push_call(tool::call(&tool, &arguments), stamp);
-                self.calls.insert(id, Some(entry));
+                self.calls.insert(&id, entry);
                 self.append(Slot::new(entry, Part::Call, id));
             }
             Event::Result { call, output } => self.result(call, output, stamp),
             Event::TaskEnded { id } => {
                 let entries = &mut self.session.entries;
                 let slot = Slot::push(entries, Part::TaskEnded, Role::Boilerplate, "", stamp);
-                self.ended_tasks.entry(id).or_insert(slot.entry);
+                self.ends.push((id, slot.entry));
                 self.current.slots.push(slot);
             }
             Event::TurnEnded => {}
@@ -169,11 +169,13 @@ impl<'a> Replay<'a> {
     pub fn finish(mut self, history: Option<&Snapshot>) -> Session {
         self.end_chunks();
         self.end(history);
-        for (task, call) in self.session.tasks.iter_mut().zip(&self.task_calls) {
-            let by_id =
-                task.id.as_deref().and_then(|id| self.ended_tasks.get(&Fingerprint::of(id)));
-            task.ended = by_id.or(self.ended_tasks.get(call)).copied();
+        for (id, notice) in &self.ends {
+            self.tasks.end(id, *notice);
+            if let Some(call) = self.calls.get(&Fingerprint::of(id)) {
+                self.tasks.end_started_by(call, *notice);
+            }
         }
+        self.session.tasks = self.tasks.into_vec();
         self.session.usage = self.usage.into_iter().map(|(_, usage)| usage).collect();
         note_pauses(&mut self.session);
         self.session
@@ -264,11 +266,11 @@ impl<'a> Replay<'a> {
     }
 
     fn result(&mut self, id: Fingerprint, output: Output, stamp: Stamp) {
-        let call = match self.calls.insert(id, None) {
-            // A background command completes a second time, on the screen only.
-            Some(None) => return,
-            call => call.flatten(),
-        };
+        // A background command completes a second time, on the screen only.
+        if self.calls.output(&id).is_some() {
+            return;
+        }
+        let call = self.calls.answer(&id, self.session.entries.next_id());
         let print = Fingerprint::of_text(&output.text);
         for entry in EntryId::each(output.push(&mut self.session.entries, call, stamp)) {
             self.append(Slot::new(entry, Part::Result, print));
@@ -277,8 +279,7 @@ impl<'a> Replay<'a> {
         let spawned = self.session.entries[call].call().is_some_and(|c| c.tool == "spawn_subagent");
         let subagent = spawned.then(|| output.running_subagent()).flatten();
         if let Some(task) = output.task.as_deref().or(subagent) {
-            self.session.tasks.push(Task { call, id: Some(task.to_owned()), ended: None });
-            self.task_calls.push(id);
+            self.tasks.start(task, call);
         }
     }
 

@@ -146,7 +146,7 @@ impl Transcript {
     }
 
     fn output_of(&self, call: &str) -> Option<EntryId> {
-        self.calls.site(Id::of(call)?)?.output
+        self.tools.calls.output(&Id::of(call)?)
     }
 
     /// The edits that put one entry in place of a tool's output and its further parts.

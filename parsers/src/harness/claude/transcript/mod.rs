@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::attachment::{Attachment, Phase};
 use super::block::Block;
-use super::calls::Calls;
+use super::calls::Tools;
 use super::line::{Id, Line, Type};
 use super::links::Links;
 use super::meter::Meter;
@@ -29,7 +29,7 @@ pub(super) struct Transcript {
     source: SourceId,
     tree: Tree,
     links: Links,
-    calls: Calls,
+    tools: Tools,
     queue: queue::Queue,
     meter: Meter,
     /// The release that wrote the newest row.
@@ -65,7 +65,7 @@ impl Transcript {
             session,
             tree: Tree::default(),
             links: Links::default(),
-            calls: Calls::default(),
+            tools: Tools::default(),
             queue: queue::Queue::default(),
             meter: Meter::default(),
             release: String::new(),
@@ -126,7 +126,7 @@ impl Transcript {
     }
 
     pub fn finish(mut self) -> Session {
-        self.session.tasks = self.calls.into_tasks();
+        self.session.tasks = self.tools.into_tasks();
         let unrecorded = matches!(self.attachments, Attachments::Unseen);
         for mark in &mut self.tree.marks {
             let compacts = self.tree.rows[mark.row.index()].kind == RowKind::Compaction;
@@ -166,7 +166,8 @@ impl Transcript {
                 Block::Text(text) => self.user_text(line, text, stamp, row),
                 Block::Result { call, failed, text } => {
                     let out = &mut Writer { entries: &mut self.session.entries, stamp };
-                    row.reply = self.calls.write_result(call, *failed, text, out).or(row.reply);
+                    let call = self.tools.write_result(call, *failed, text, out);
+                    row.reply = call.and_then(|call| self.tree.reply_with(call)).or(row.reply);
                 }
                 Block::Thinking(_) | Block::Call { .. } | Block::Other => {}
             }),
@@ -183,9 +184,10 @@ impl Transcript {
     }
 
     fn user_text(&mut self, line: &Line<'_>, text: &str, stamp: Stamp, row: &mut Row) {
-        let site = line.source_tool_use_id.as_deref().and_then(|id| self.calls.site(Id::of(id)?));
-        let (call, first) = (site.map(|site| site.entry), self.session.entries.next_id());
-        row.reply = site.map(|site| site.reply).or(row.reply);
+        let source = line.source_tool_use_id.as_deref().and_then(Id::of);
+        let call = source.and_then(|id| self.tools.calls.get(&id));
+        let first = self.session.entries.next_id();
+        row.reply = call.and_then(|call| self.tree.reply_with(call)).or(row.reply);
         let by_harness = line.is_from_harness() || line.source_tool_use_id.is_some();
         let asks = if by_harness && skill::is_notice(text) {
             self.writer(stamp).push(Role::Boilerplate, text);
@@ -198,7 +200,7 @@ impl Transcript {
             if self.command.as_deref() == Some("compact") {
                 self.time_command(stamp);
             }
-            self.calls.notify(text, first);
+            self.tools.notify(text, first);
             let author = if by_harness { Role::Injected } else { Role::User };
             prompt::write(text, author, &mut self.writer(stamp))
         };
@@ -234,6 +236,7 @@ impl Transcript {
         let reply = self.join_reply(line, stamp);
         (row.kind, row.reply) = (RowKind::Assistant, Some(reply));
         row.doubt = line.message.server_cleared_results().then_some(Doubt::UnlistedClearing);
+        let opening = self.tree.rows.get(reply.index()).unwrap_or(row).entries.start;
         let out = &mut Writer { entries: &mut self.session.entries, stamp };
         match content {
             TextOr::Text(text) => _ = out.push(Role::Assistant, text),
@@ -245,10 +248,10 @@ impl Transcript {
                     }
                 }
                 Block::Call { id, name, input } => {
-                    self.calls.write_call(id, name, *input, reply, out)
+                    self.tools.write_call(id, name, *input, opening, out)
                 }
                 Block::Result { call, failed, text } => {
-                    self.calls.write_result(call, *failed, text, out);
+                    self.tools.write_result(call, *failed, text, out);
                 }
                 Block::Other => {}
             }),
@@ -291,7 +294,8 @@ impl Transcript {
             self.system_prompt = text.into_owned();
             row.entries.start = self.session.entries.next_id();
         }
-        row.reply = attachment.call().and_then(|id| self.calls.site(id)).map(|site| site.reply);
+        let call = attachment.call().and_then(|id| self.tools.calls.get(&id));
+        row.reply = call.and_then(|call| self.tree.reply_with(call));
         let out = &mut Writer { entries: &mut self.session.entries, stamp };
         match (&line.rendered, &self.attachments) {
             (Some(rendered), _) => {
@@ -305,7 +309,7 @@ impl Transcript {
         if let Some(text) =
             attachment.queued().filter(|_| row.entries.start < out.entries.next_id())
         {
-            self.calls.notify(&text, row.entries.start);
+            self.tools.notify(&text, row.entries.start);
         }
     }
 
