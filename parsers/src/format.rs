@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -14,7 +15,7 @@ use crate::read::span;
 use crate::source::Source;
 use crate::source::sqlite::Database;
 use crate::timeline::note_changes;
-use crate::{Boundary, Harness, Problem, Session};
+use crate::{Boundary, Harness, Problem, Session, Severity};
 
 /// The home folder and the variables that decide where stores are.
 #[derive(Clone, Debug)]
@@ -167,15 +168,30 @@ pub enum Depth {
 
 type Reader = dyn Fn(Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync;
 
-/// What stands behind a [`Family`](crate::Family).
-pub(crate) trait FamilyReader: fmt::Debug + Send + Sync {
-    /// How many sessions it has.
-    fn size(&self) -> usize;
+type IsEarlier = dyn Fn(&Session, &Boundary) -> bool + Send + Sync;
 
-    fn read(&self) -> Option<Session>;
+type FamilyReader =
+    dyn Fn(&[usize], Depth, &mut Problems) -> Result<Vec<Session>, Problem> + Send + Sync;
+
+/// Which of a harness's sessions continue which, all by their numbers.
+pub(crate) struct Kinship {
+    pub parents: Vec<Option<usize>>,
+    /// Reads several, each of which but the first continues an earlier one. The first session that
+    /// it returns has a fork for each, and any others share the first's file.
+    pub reader: Box<FamilyReader>,
 }
 
-/// A session that has been found but not read: the unit of parallel work.
+impl Kinship {
+    /// Tells the sessions, which are in the order of their numbers.
+    pub fn attach(self, sessions: &mut [StoredSession]) {
+        let kinship = Arc::new(self);
+        for (number, stored) in sessions.iter_mut().enumerate() {
+            stored.kin = Some((Arc::clone(&kinship), number));
+        }
+    }
+}
+
+/// A session that has been found but not read.
 pub struct StoredSession {
     /// The harness that wrote it.
     pub harness: Harness,
@@ -189,10 +205,11 @@ pub struct StoredSession {
     pub modified: Option<SystemTime>,
     /// Whether it is known to be a sub-agent.
     pub subagent: bool,
-    /// The family that it can be read with, and its place among the members.
-    pub(crate) family: Option<(Arc<dyn FamilyReader>, usize)>,
+    /// Its relatives, and its number among them.
+    pub(crate) kin: Option<(Arc<Kinship>, usize)>,
+    is_earlier: Option<Box<IsEarlier>>,
     /// `source` in a form that can be opened, to date an unparsed session and to hash its files.
-    log: Source,
+    pub(crate) log: Source,
     reader: Box<Reader>,
 }
 
@@ -204,6 +221,34 @@ pub struct Reading {
     pub sessions: Vec<Session>,
     /// What was wrong with it.
     pub problems: Vec<Problem>,
+}
+
+impl Reading {
+    /// Keeps only the sessions, or the [members](Session::members) of a family, that `is_wanted`
+    /// picks. Damage that concerns none of them is dropped too.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Session) -> bool) {
+        let had_sessions = !self.sessions.is_empty();
+        self.sessions.retain_mut(|session| {
+            let forks = &mut session.forks.all;
+            for fork in forks.iter_mut() {
+                if !is_wanted(&fork.about) {
+                    fork.place = None;
+                }
+            }
+            if forks.is_empty() {
+                is_wanted(session)
+            } else {
+                forks.iter().any(|fork| fork.place.is_some())
+            }
+        });
+        let is_all_dropped = had_sessions && self.sessions.is_empty();
+        let forks = self.sessions.first().map(|session| &session.forks);
+        let unreached = forks.map(|forks| forks.unreached_problems()).unwrap_or_default();
+        self.problems.retain(|problem| {
+            let is_wanted = !is_all_dropped && !unreached.contains(problem);
+            is_wanted || problem.severity == Severity::Unreadable
+        });
+    }
 }
 
 impl StoredSession {
@@ -224,7 +269,8 @@ impl StoredSession {
             source,
             modified,
             subagent: false,
-            family: None,
+            kin: None,
+            is_earlier: None,
             log,
             reader,
         }
@@ -235,18 +281,15 @@ impl StoredSession {
         self,
         is_earlier: impl Fn(&Session, &Boundary) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let unmarked = self.reader;
-        let reader = move |depth, problems: &mut Problems| {
-            let mut sessions = unmarked(depth, problems)?;
-            for session in &mut sessions {
-                for index in 0..session.boundaries.len() {
-                    let earlier = is_earlier(session, &session.boundaries[index]);
-                    session.boundaries[index].earlier = earlier;
-                }
-            }
-            Ok(sessions)
-        };
-        Self { reader: Box::new(reader), family: None, ..self }
+        Self { is_earlier: Some(Box::new(is_earlier)), ..self }
+    }
+
+    /// Marks those boundaries of a session that holds this one.
+    pub(crate) fn mark_earlier(&self, holder: &mut Session, positions: Range<usize>) {
+        let Some(is_earlier) = &self.is_earlier else { return };
+        for position in positions {
+            holder.boundaries[position].earlier = is_earlier(holder, &holder.boundaries[position]);
+        }
     }
 
     /// Reads the session from its store as it is now.
@@ -259,12 +302,20 @@ impl StoredSession {
         let mut sessions = problems.note(read).unwrap_or_default();
         let problems = problems.into_vec();
         for session in &mut sessions {
-            note_changes(session);
-            session.damaged |= !problems.is_empty();
-            session.store = Some(self.log.clone());
-            session.alias = self.alias.clone().filter(|_| session.id == self.id);
+            self.complete(session, &problems);
         }
         Reading { sessions, problems }
+    }
+
+    /// Adds what no parser knows to a session that was read from this store, with those problems.
+    pub(crate) fn complete(&self, session: &mut Session, problems: &[Problem]) {
+        note_changes(session);
+        session.damaged |= !problems.is_empty();
+        session.store = Some(self.log.clone());
+        session.alias = self.alias.clone().filter(|_| session.id == self.id);
+        if session.forks.all.is_empty() {
+            self.mark_earlier(session, 0..session.boundaries.len());
+        }
     }
 
     /// A session that is ruled out unparsed is dated by the two ends of its file, or else read whole.

@@ -98,6 +98,11 @@ impl Problems {
         self.damaged.extend(other.damaged);
     }
 
+    /// Adds problems whose number has been limited already.
+    pub fn extend(&mut self, problems: Vec<Problem>) {
+        self.named.extend(problems);
+    }
+
     /// The value, or `None` after noting the problem.
     pub fn note<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.push(problem)).ok()

@@ -16,7 +16,8 @@ pub(crate) struct Misquotation {
 
 /// Each wording once. There is none if some history is missing, since the user may have said it there.
 pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Vec<Misquotation> {
-    if scope.session.damaged || !scope.index.branches.is_complete(scope.position) {
+    let is_damaged = scope.session.owner(scope.position).about.damaged;
+    if is_damaged || !scope.index.branches.is_complete(scope.position) {
         return Vec::new();
     }
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());

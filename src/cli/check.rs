@@ -167,8 +167,10 @@ impl Check {
                 return Err(anyhow!(search.nothing_found()));
             }
             let mut is_any_taken = search.found.sessions.is_empty();
-            for mut reading in search.found.sessions.iter().map(|stored| stored.read(Depth::Full)) {
-                for session in reading.sessions.iter().filter(|session| selection.takes(session)) {
+            for family in search.found.families() {
+                let mut reading = family.read(Depth::Full);
+                reading.retain(|session| selection.takes(session));
+                for session in &reading.sessions {
                     is_any_taken = true;
                     let added = settings.transcripts.add_session(session, &settings.extractor);
                     reading.problems.extend(added.err());

@@ -37,7 +37,8 @@ impl KnownIds {
         extractor: &Extractor,
     ) -> Result<(), Problem> {
         super::read(session, |reader| {
-            for (id, entry) in session.entries.iter() {
+            let is_selected = session.in_any_member();
+            for (id, entry) in session.entries.iter().filter(|(_, entry)| is_selected(entry)) {
                 self.add(&reader.text(id), extractor, || session.locate(entry.stamp).into());
             }
             Ok(())

@@ -19,11 +19,10 @@ impl Index<'_> {
 /// It is the same throughout a session. In a family, a member's also counts what it inherited.
 fn of_each_boundary(index: &Index<'_>) -> Vec<f64> {
     let (session, returned) = (index.session, bytes_returned(index.session));
-    let members = session.members.iter().map(|member| member.boundaries.clone());
-    let alone = session.members.is_empty().then_some(0..session.boundaries.len());
     // The calls and bytes of each boundary's window, with those of the earlier ones on its branch.
     let (mut on_branch, mut rates) = (Vec::<[f64; 2]>::new(), Vec::new());
-    for positions in members.chain(alone).filter(|positions| !positions.is_empty()) {
+    while rates.len() < session.boundaries.len() {
+        let positions = session.owner(rates.len()).own();
         let earlier =
             |sums: &[_], at| index.branches.previous(at).map_or([0.0; 2], |own| sums[own]);
         let plus = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];

@@ -15,12 +15,14 @@ impl Index<'_> {
         first.by(Moment::before(position), symbol.index(), &self.branches)
     }
 
-    /// The last entry that had the identifier up to that boundary, on any branch.
+    /// The last entry that had the identifier up to that boundary, on any branch of its session.
     pub fn last_seen(&self, position: usize, symbol: Symbol) -> Option<EntryId> {
         let LastSeen(changes) = self.last_seen.get_or_init(|| LastSeen::new(self));
         let wanted = (symbol, Moment::before(position));
         let end = changes.partition_point(|&(own, moment, _)| (own, moment) <= wanted);
-        changes[..end].last().filter(|(own, ..)| *own == symbol).map(|&(.., entry)| entry)
+        let of_symbol = changes[..end].iter().rev().take_while(|(own, ..)| *own == symbol);
+        let is_in_history = self.session.owner(position).holds();
+        of_symbol.map(|&(.., entry)| entry).find(|&id| is_in_history(&self.session.entries[id]))
     }
 }
 

@@ -1,38 +1,98 @@
-//! Audits a long line of forks as one session with branches, and gives each its own boundaries.
+//! Audits sessions that share a history as one with branches, and gives each its own boundaries.
 
-use compaudit_parsers::{Family, Member};
+use std::collections::HashMap;
 
-use super::Selection;
-use super::session::AuditedSession;
-use crate::Settings;
+use compaudit_parsers::{Family, Member, Problem, Session};
 
-/// A report for each of the family's places. `None` if each member must be audited by itself.
-pub(super) fn audit(
-    family: &Family,
-    settings: &Settings,
-    selection: &Selection,
-) -> Option<Vec<AuditedSession>> {
-    let whole = family.read().filter(|whole| selection.takes(whole))?;
-    let mut audited = AuditedSession::new(&whole, settings).ok()?.boundaries;
-    let mut forebears = Vec::new();
-    for boundary in &audited {
-        forebears
-            .push(boundary.evidence.lineage.previous.map_or(0, |previous| forebears[previous] + 1));
+use super::session::{self, AuditedBoundary, AuditedSession};
+use super::{Audited, Selection};
+use crate::audit::Auditor;
+use crate::index::{Extent, with_index};
+use crate::report::SourceFile;
+use crate::{Detail, Settings};
+
+/// Reads a family, and audits those of its sessions that are selected.
+pub(super) fn audit(family: &Family<'_>, settings: &Settings, selection: &Selection) -> Audited {
+    let mut reading = family.read(selection.depth());
+    reading.retain(|session| selection.takes(session));
+    if settings.detail < Detail::Full {
+        // Only a full report has a timeline, and a long session's is tens of megabytes.
+        reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());
     }
-    let own = |Member { about, boundaries: places, entries, .. }: &Member| {
-        let mut boundaries = audited.split_off(places.start);
-        for (index, boundary) in boundaries.iter_mut().enumerate() {
-            // They are numbered as in a reading of the member alone, which has all that it inherited.
-            boundary.evidence.record.number = forebears[places.start] + index + 1;
-            let previous = &mut boundary.evidence.lineage.previous;
-            *previous = previous.and_then(|previous| previous.checked_sub(places.start));
+    audit_sessions(&reading.sessions, reading.problems, settings, |member| family.place_of(member))
+}
+
+/// `place_of` gives a member's index among the sessions of the search.
+pub(super) fn audit_sessions(
+    holders: &[Session],
+    mut problems: Vec<Problem>,
+    settings: &Settings,
+    place_of: impl Fn(&Member<'_>) -> usize,
+) -> Audited {
+    let mut sessions = Vec::new();
+    for holder in holders {
+        let members = holder.members();
+        match audit_members(holder, &members, settings) {
+            Ok(audited) => {
+                for (mut session, member) in audited.into_iter().zip(&members) {
+                    session.about.stored = place_of(member);
+                    sessions.push(session);
+                }
+            }
+            Err(problem) => problems.push(problem),
         }
-        let mut member = AuditedSession::with(about, boundaries);
-        member.about.cwd = whole.cwd.clone();
-        member.length = *entries;
-        member
+    }
+    (sessions, problems)
+}
+
+fn audit_members(
+    holder: &Session,
+    members: &[Member<'_>],
+    settings: &Settings,
+) -> Result<Vec<AuditedSession>, Problem> {
+    let positions: Vec<_> = members.iter().flat_map(|member| &member.boundaries).copied().collect();
+    if positions.is_empty() {
+        return Ok(members.iter().map(|member| as_if_alone(member, Vec::new())).collect());
+    }
+    let audit = || {
+        with_index(holder, &settings.extractor, Extent::Boundaries, |index| {
+            session::boundaries(&Auditor::new(index, settings), &positions, settings.detail)
+        })
     };
-    let mut sessions: Vec<_> = whole.members.iter().rev().map(own).collect();
-    sessions.reverse();
-    Some(sessions)
+    let (boundaries, digests) = if settings.detail == Detail::Full {
+        rayon::join(audit, || Some(holder.digests().into_iter().collect::<HashMap<_, _>>()))
+    } else {
+        (audit(), None)
+    };
+    let mut boundaries = boundaries?.into_iter();
+    let audited = |member: &Member<'_>| {
+        let boundaries = boundaries.by_ref().take(member.boundaries.len()).collect();
+        let mut audited = as_if_alone(member, boundaries);
+        if let Some(digests) = &digests
+            && !member.boundaries.is_empty()
+        {
+            let file = |path: &std::path::Path| SourceFile {
+                source: path.to_string_lossy().into_owned(),
+                sha256: digests[path].clone(),
+            };
+            audited.about.files = Some(member.files().into_iter().map(file).collect());
+            audited.about.timeline = Some(session::timeline(holder, member));
+        }
+        audited
+    };
+    Ok(members.iter().map(audited).collect())
+}
+
+/// Numbers and links a member's boundaries as a reading of it alone would.
+fn as_if_alone(member: &Member<'_>, mut boundaries: Vec<AuditedBoundary>) -> AuditedSession {
+    for (AuditedBoundary { evidence, .. }, &position) in
+        boundaries.iter_mut().zip(&member.boundaries)
+    {
+        evidence.record.number = member.number(position);
+        let lineage = &mut evidence.lineage;
+        lineage.inherited |= !member.own().contains(&position);
+        lineage.previous =
+            lineage.previous.and_then(|previous| member.boundaries.binary_search(&previous).ok());
+    }
+    AuditedSession { length: member.length(), ..AuditedSession::with(member.about, boundaries) }
 }

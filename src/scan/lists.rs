@@ -50,7 +50,7 @@ fn read_again(
         add(wanted, &Auditor::new(index, settings))
     })?;
     reported.files = Some(session::source_files(session));
-    reported.timeline = Some(session::timeline(session));
+    reported.timeline = Some(session::timeline(session, &session.whole()));
     Ok(())
 }
 

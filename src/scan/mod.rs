@@ -10,7 +10,7 @@ mod snapshots;
 
 use std::path::PathBuf;
 
-use compaudit_parsers::{self as parsers, Depth, Discovery, Reading, Severity, StoredSession};
+use compaudit_parsers::{self as parsers, Depth, Discovery, Reading};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -18,9 +18,9 @@ pub(crate) use self::lists::add_lists;
 pub(crate) use self::one::{audit_boundary, audit_session};
 use self::rank::rank;
 use self::session::AuditedSession;
+use crate::Settings;
 use crate::index::paths::Paths;
 use crate::report::{Report, Versions};
-use crate::{Detail, Settings};
 
 /// Narrows a scan to some sessions. The default takes all.
 #[derive(Clone, Debug, Default)]
@@ -60,28 +60,17 @@ pub fn scan(
     selection: &Selection,
     done: impl Fn() + Sync,
 ) -> Report {
-    let mut families = found.families();
-    // Only a reading of each member alone has its own times and files.
-    families.retain(|_| selection.depth() == Depth::Boundaries && settings.detail < Detail::Full);
-    let mut together: Vec<_> = found.sessions.iter().map(|_| None).collect();
-    let audit = |family| family::audit(family, settings, selection).unwrap_or_default();
-    for (family, audited) in families.iter().zip(families.par_iter().map(audit).collect::<Vec<_>>())
-    {
-        family.places.iter().zip(audited).for_each(|(&place, own)| together[place] = Some(own));
-    }
-    let each = found.sessions.par_iter().zip(together).enumerate().with_max_len(1);
-    let audits = each.map(|(place, (stored, together))| {
-        let mut audited = match together {
-            Some(session) => (vec![session], Vec::new()),
-            None => audit_stored(stored, settings, selection),
-        };
-        audited.0.iter_mut().for_each(|session| session.about.stored = place);
-        done();
+    let families = found.families();
+    let audits = families.par_iter().with_max_len(1).map(|family| {
+        let audited = family::audit(family, settings, selection);
+        (0..family.size()).for_each(|_| done());
         audited
     });
     let (sessions, problems): (Vec<_>, Vec<_>) = audits.unzip();
     let problems = found.problems.iter().cloned().chain(problems.into_iter().flatten());
-    let mut report = merge(sessions.into_iter().flatten().collect(), problems.collect(), settings);
+    let mut sessions: Vec<_> = sessions.into_iter().flatten().collect();
+    sessions.sort_by_key(|session| session.about.stored);
+    let mut report = merge(sessions, problems.collect(), settings);
     report.ids_found = found.sessions.iter().map(|stored| stored.id.clone()).collect();
     report.totals.files_passed_over = found.passed_over;
     for file in &found.unchecked {
@@ -94,39 +83,14 @@ pub fn scan(
 /// Audits sessions that have already been read, such as those of
 /// [`messages::compare`](compaudit_parsers::messages::compare).
 pub fn audit(readings: &[Reading], settings: &Settings) -> Report {
-    let (sessions, problems): (Vec<_>, Vec<_>) =
-        readings.iter().map(|reading| audit_reading(reading, settings)).unzip();
+    let audit = |reading: &Reading| {
+        family::audit_sessions(&reading.sessions, reading.problems.clone(), settings, |_| 0)
+    };
+    let (sessions, problems): (Vec<_>, Vec<_>) = readings.iter().map(audit).unzip();
     merge(sessions.into_iter().flatten().collect(), problems.concat(), settings)
 }
 
 type Audited = (Vec<AuditedSession>, Vec<parsers::Problem>);
-
-fn audit_stored(stored: &StoredSession, settings: &Settings, selection: &Selection) -> Audited {
-    let mut reading = stored.read(selection.depth());
-    if !reading.sessions.is_empty() {
-        reading.sessions.retain(|session| selection.takes(session));
-        if reading.sessions.is_empty() {
-            // Damage in a session that was not asked for is no concern of this report.
-            reading.problems.retain(|problem| problem.severity == Severity::Unreadable);
-        }
-    }
-    if settings.detail < Detail::Full {
-        // Only a full report has a timeline, and a long session's is tens of megabytes.
-        reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());
-    }
-    audit_reading(&reading, settings)
-}
-
-fn audit_reading(reading: &Reading, settings: &Settings) -> Audited {
-    let (mut sessions, mut problems) = (Vec::new(), reading.problems.clone());
-    for session in &reading.sessions {
-        match AuditedSession::new(session, settings) {
-            Ok(audited) => sessions.push(audited),
-            Err(problem) => problems.push(problem),
-        }
-    }
-    (sessions, problems)
-}
 
 /// The report on some sessions, in which each boundary counts once.
 fn merge(

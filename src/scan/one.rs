@@ -59,7 +59,7 @@ fn described(
     if let Some(described) = report.sessions.first_mut() {
         described.files = Some(files);
         // A long session's timeline is large, so it is made once the index has gone.
-        described.timeline = Some(session::timeline(session));
+        described.timeline = Some(session::timeline(session, &session.whole()));
     }
     Ok(report)
 }

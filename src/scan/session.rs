@@ -1,10 +1,9 @@
 //! One session's evidence, and the report that is built from it.
 
-use compaudit_parsers::{self as parsers, Problem};
+use compaudit_parsers::{self as parsers, Member, Problem};
 use rayon::prelude::*;
 
 use crate::audit::{Auditor, Evidence, Lists};
-use crate::index::{Extent, with_index};
 use crate::report::{self, FileCounts, Kind, Request, SourceFile};
 use crate::{Detail, Settings, rules};
 
@@ -25,27 +24,6 @@ pub(super) struct AuditedBoundary {
 }
 
 impl AuditedSession {
-    /// Audits every boundary of a session, inherited ones too.
-    pub fn new(session: &parsers::Session, settings: &Settings) -> Result<Self, Problem> {
-        if session.boundaries.is_empty() {
-            return Ok(Self::with(session, Vec::new()));
-        }
-        let all = Vec::from_iter(0..session.boundaries.len());
-        let audit = || {
-            with_index(session, &settings.extractor, Extent::Boundaries, |index| {
-                boundaries(&Auditor::new(index, settings), &all, settings.detail)
-            })
-        };
-        if settings.detail < Detail::Full {
-            return Ok(Self::with(session, audit()?));
-        }
-        let (boundaries, files) = rayon::join(audit, || source_files(session));
-        let mut audited = Self::with(session, boundaries?);
-        audited.about.files = Some(files);
-        audited.about.timeline = Some(timeline(session));
-        Ok(audited)
-    }
-
     pub fn with(session: &parsers::Session, boundaries: Vec<AuditedBoundary>) -> Self {
         let about = report::Session {
             harness: session.harness.name(),
@@ -127,14 +105,14 @@ fn report_of(evidence: Evidence) -> report::Boundary {
     boundary
 }
 
-pub(super) fn timeline(session: &parsers::Session) -> Vec<Request> {
+pub(super) fn timeline(holder: &parsers::Session, member: &Member<'_>) -> Vec<Request> {
     let request = |usage: &parsers::Usage| Request {
         time: usage.stamp.time(),
         tokens: usage.tokens,
-        after_boundary: usage.since.map(|index| index + 1),
-        location: session.locate(usage.stamp).into(),
+        after_boundary: usage.since.map(|position| member.number(position)),
+        location: holder.locate(usage.stamp).into(),
     };
-    session.usage.iter().map(request).collect()
+    member.usage().iter().map(request).collect()
 }
 
 pub(super) fn source_files(session: &parsers::Session) -> Vec<SourceFile> {

@@ -1,8 +1,8 @@
 //! What happened to one identifier in one session, in order.
 
-use compaudit_parsers::{EntryId, Origin, Session, Window};
-use rustc_hash::FxHashSet;
+use compaudit_parsers::{EntryId, Origin};
 
+use super::chronology::Point;
 use crate::audit::{FollowedFate, Record};
 use crate::export::role_name;
 use crate::identifier::Class;
@@ -15,29 +15,6 @@ pub(super) struct Crossing {
     pub findings: Vec<Finding>,
     pub failed_calls: Vec<FailedCall>,
     pub fates: Vec<FollowedFate>,
-}
-
-pub(super) enum Point {
-    Entry(EntryId),
-    Boundary(usize),
-}
-
-/// Every entry that a window names, once, with the boundaries between them.
-pub(super) fn chronology(session: &Session) -> Vec<Point> {
-    let (mut points, mut seen) = (Vec::new(), FxHashSet::default());
-    let mut add = |points: &mut Vec<Point>, window: &Window| {
-        points.extend(window.iter().filter(|&id| seen.insert(id)).map(Point::Entry));
-    };
-    for (position, boundary) in session.boundaries.iter().enumerate() {
-        add(&mut points, &boundary.run_up.added);
-        points.push(Point::Boundary(position));
-        [&boundary.change.added]
-            .into_iter()
-            .chain(&boundary.followed)
-            .for_each(|window| add(&mut points, window));
-    }
-    add(&mut points, &session.live);
-    points
 }
 
 /// The identifiers in an entry, less the bare file names that the index notes after a boundary.
@@ -63,9 +40,9 @@ pub(super) fn of(
     let mut awaited = Vec::<Event>::new();
     for point in points {
         match *point {
-            Point::Boundary(position) => {
-                let fate =
-                    at_boundary(index, &texts, &boundaries[position], &mut events, &mut awaited);
+            Point::Boundary { position, number } => {
+                let crossing = &boundaries[position];
+                let fate = at_boundary(index, &texts, crossing, number, &mut events, &mut awaited);
                 gone = fate.map_or(gone, |fate| fate > Fate::Respelled);
             }
             Point::Entry(id) => {
@@ -100,6 +77,7 @@ fn at_boundary(
     index: &Index<'_>,
     texts: &[String],
     boundary: &Crossing,
+    number: usize,
     events: &mut Vec<Event>,
     awaited: &mut Vec<Event>,
 ) -> Option<Fate> {
@@ -113,7 +91,7 @@ fn at_boundary(
         let (fate, carried_by, reached_summariser) =
             (met.fate, met.carried_by.clone(), met.reached_summariser);
         event(
-            EventKind::Boundary { number: record.number, fate, carried_by, reached_summariser },
+            EventKind::Boundary { number, fate, carried_by, reached_summariser },
             &record.location,
         )
     }));

@@ -53,6 +53,11 @@ impl<'a> Query<'a> {
                     .any(|clue| text.contains(clue))
     }
 
+    /// Those of the `known` symbols that [`fits`](Self::fits) could pick from any part of them.
+    pub fn may_fit(&self, index: &Index<'_>, known: &[Symbol]) -> Vec<Symbol> {
+        known.iter().copied().filter(|&symbol| !self.fits(index, &[symbol]).is_empty()).collect()
+    }
+
     /// The best kind of fit among the `known` symbols: longer ids, the same identifier, then the phrase.
     pub fn fits(&self, index: &Index<'_>, known: &[Symbol]) -> Vec<Symbol> {
         let catalog = &index.catalog;
@@ -73,8 +78,10 @@ impl<'a> Query<'a> {
         if fits.is_empty() {
             fits = select(&|symbol| !is_needle(symbol) && self.fits_text(index, symbol));
         }
-        if fits.is_empty() && !index.mask(self.text).contains(crate::identifier::credential::MASK) {
-            fits = select(&|symbol| is_needle(symbol) && catalog.text(symbol) == self.text);
+        if fits.is_empty() {
+            let is_secret = || index.mask(self.text).contains(crate::identifier::credential::MASK);
+            let is_phrase = |symbol| is_needle(symbol) && catalog.text(symbol) == self.text;
+            fits = select(&|symbol| is_phrase(symbol) && !is_secret());
         }
         fits
     }

@@ -1,15 +1,25 @@
-//! A long line of Codex forks is read as one session, and gives what each would by itself.
+//! Codex forks are read as one session, which gives what each would by itself.
 
-use compaudit::parsers::{Harness, discover};
+use compaudit::parsers::{Depth, Harness, discover};
+use compaudit::{Detail, Selection, Settings};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 const THREADS: usize = 24;
 
 fn id(number: usize) -> String {
     format!("01a20000-{number:04x}-7000-8000-000000000000")
+}
+
+/// When a thread was written.
+fn minute(thread: usize) -> String {
+    format!("2026-11-02T09:{thread:02}:00Z")
+}
+
+fn first_file(thread: usize) -> String {
+    format!("sessions/rollout-2026-11-02T09-00-00-{}.jsonl", id(thread))
 }
 
 fn item(payload: Value) -> Value {
@@ -65,8 +75,8 @@ fn family(seed: u64) -> Sandbox {
             lines.extend((0..4).flat_map(|n| turn(&format!("t{}n{n}", files.len()), &mut random)));
             let (mut text, mut cuts, mut is_calling) = (String::new(), Vec::new(), false);
             for (ordinal, line) in (start..).zip(&mut lines) {
-                (line["ordinal"], line["timestamp"]) =
-                    (ordinal.into(), "2026-11-02T09:00:00Z".into());
+                line["ordinal"] = ordinal.into();
+                line["timestamp"] = minute(thread).into();
                 text += &format!("{line}\n");
                 is_calling ^= line["payload"]["call_id"].is_string();
                 cuts.extend((!is_calling).then_some(ordinal + 1));
@@ -81,11 +91,37 @@ fn family(seed: u64) -> Sandbox {
     sandbox
 }
 
-/// `--since` has each thread read by itself.
+/// What followed an inherited boundary is told as in the thread that made it, selected or not.
+fn without_sequels(report: &Value) -> Value {
+    let sessions = report["sessions"].as_array().unwrap();
+    let boundaries = sessions.iter().flat_map(|session| session["boundaries"].as_array().unwrap());
+    let fields = ["location", "number", "generation", "survival"];
+    let mut boundaries: Vec<_> =
+        boundaries.map(|boundary| json!(fields.map(|name| &boundary[name])).to_string()).collect();
+    boundaries.sort();
+    let totals = json!({"sessions": report["totals"]["sessions"]});
+    json!({"boundaries": boundaries, "totals": totals, "problems": report["problems"]})
+}
+
 #[track_caller]
-fn is_as_if_read_apart(sandbox: &Sandbox) -> Value {
-    let [together, apart] = ["", " --since 2026-01-01"].map(|flags| {
-        sandbox.run(&format!("scan sessions --format json --identifiers{flags}")).stdout
+fn is_as_if_read_apart(sandbox: &Sandbox, selection: &Selection, detail: Detail) -> Value {
+    let found = discover(&[sandbox.path("sessions")], &Harness::all());
+    assert_eq!(found.families().len(), 1);
+    let mut settings = Settings::default();
+    settings.detail = detail;
+    let mut readings: Vec<_> =
+        found.sessions.iter().map(|stored| stored.read(Depth::Full)).collect();
+    readings.iter_mut().for_each(|reading| reading.retain(|session| selection.takes(session)));
+    let reports = [
+        compaudit::scan(&found, &settings, selection, || ()),
+        compaudit::audit(&readings, &settings),
+    ];
+    let [together, apart] = reports.map(|report| {
+        let mut report = serde_json::to_value(report).unwrap();
+        if selection.since.is_some() {
+            report = without_sequels(&report);
+        }
+        serde_json::to_string_pretty(&report).unwrap()
     });
     let differing = together.lines().zip(apart.lines()).position(|(a, b)| a != b);
     let around = |text: &str, line: usize| {
@@ -100,19 +136,58 @@ fn is_as_if_read_apart(sandbox: &Sandbox) -> Value {
 #[test]
 fn a_family_gives_the_report_that_its_members_give() {
     for seed in 0..4 {
-        let sandbox = family(seed);
-        let families = discover(&[sandbox.path("sessions")], &Harness::all()).families();
-        assert_eq!(families[0].read().unwrap().members.len(), THREADS);
-        let report = is_as_if_read_apart(&sandbox);
+        let report = is_as_if_read_apart(&family(seed), &Selection::default(), Detail::Identifiers);
         assert_eq!(report["totals"]["sessions"], THREADS);
         assert!(report["totals"]["findings"]["error"].as_u64() > Some(5));
     }
 }
 
 #[test]
-fn damage_in_a_family_is_reported() {
-    let (sandbox, name) =
-        (family(0), format!("sessions/rollout-2026-11-02T09-00-00-{}.jsonl", id(9)));
-    sandbox.write(&name, sandbox.read(&name) + "{torn\n");
-    assert_eq!(is_as_if_read_apart(&sandbox)["problems"].as_array().unwrap().len(), 1);
+fn the_members_that_a_time_selects_answer_for_what_they_inherited() {
+    for seed in 0..4 {
+        let mut selection = Selection::default();
+        selection.since = minute(15).parse().ok();
+        let report = is_as_if_read_apart(&family(seed), &selection, Detail::Identifiers);
+        assert_eq!(report["totals"]["sessions"], THREADS - 15);
+    }
+}
+
+#[test]
+fn damage_concerns_only_the_members_whose_history_has_it() {
+    let sandbox = family(0);
+    sandbox.write(&first_file(9), sandbox.read(&first_file(9)) + "{torn\n");
+    let problems = |selection| {
+        let report = is_as_if_read_apart(&sandbox, selection, Detail::Counts);
+        report["problems"].as_array().unwrap().len()
+    };
+    let all = Selection::default();
+    assert_eq!(problems(&all), 1);
+    let mut later = Selection::default();
+    later.since = minute(10).parse().ok();
+    assert_eq!(problems(&later), 0);
+}
+
+#[test]
+fn a_trace_tells_each_member_as_it_would_alone() {
+    let sandbox = family(1);
+    let order = sandbox.read(&first_file(0)).split("order:").nth(1).unwrap()[..32].to_owned();
+    for text in [&*order, "lib/m1.rs"] {
+        let trace = |path: &str| {
+            let path = sandbox.path(path).display().to_string();
+            Run::of(&mut sandbox.command(&["trace", text, &path, "--format", "json"]), "").json()
+        };
+        let together = trace("sessions");
+        let matches = together["matches"].as_array().unwrap();
+        let unreverted = (0..THREADS).map(first_file).filter_map(|file| {
+            let (_, name) = file.split_once('/')?;
+            let is_its = |told: &&Value| told["source"].as_str().unwrap().ends_with(name);
+            let told = matches.iter().find(is_its)?;
+            Some((file, told))
+        });
+        let unreverted: Vec<_> = unreverted.collect();
+        assert!(unreverted.len() > THREADS / 4);
+        for (file, told) in unreverted {
+            assert_eq!(trace(&file)["matches"][0], *told);
+        }
+    }
 }

@@ -174,10 +174,16 @@ impl Known {
         let search = Search::new(harnesses);
         let mut walk = search.walk();
         enter_bases(git, bases, &mut walk);
-        let stored = search.list(walk.finish().outcomes).sessions;
-        let sessions = stored.par_iter().flat_map_iter(|own| own.read(Depth::Boundaries).sessions);
-        let keys = sessions.flat_map_iter(|Session { harness, id, boundaries, .. }| {
-            boundaries.into_iter().map(move |boundary| ((harness, boundary.key), id.clone()))
+        let found = search.list(walk.finish().outcomes);
+        let families = found.families();
+        let sessions =
+            families.par_iter().flat_map_iter(|family| family.read(Depth::Boundaries).sessions);
+        let keys = sessions.flat_map_iter(|session| {
+            let key = |(position, boundary): (usize, &Boundary)| {
+                let id = session.owner(position).about.id.clone();
+                ((session.harness, boundary.key.clone()), id)
+            };
+            session.boundaries.iter().enumerate().map(key).collect::<Vec<_>>()
         });
         for (key, session) in keys.collect::<Vec<_>>() {
             known.entry(key).or_default().insert(session);

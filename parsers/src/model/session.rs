@@ -1,10 +1,10 @@
 //! One conversation.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::forks::Forks;
 use super::stamp::Source;
 use super::{Boundary, Charge, Entries, EntryId, Harness, SourceId, Stamp, Window};
 use crate::source::{self, Archives};
@@ -51,27 +51,15 @@ pub struct Session {
     pub(super) models: Vec<String>,
     /// Background commands, and sub-agents that the agent can address by an id.
     pub tasks: Vec<Task>,
-    /// Whether a record could not be read, so that text may be missing from any window.
+    /// Whether a record could not be read, so that text may be missing from any window. In a family,
+    /// ask a boundary's [`owner`](Self::owner).
     pub damaged: bool,
-    /// The sessions whose branches it holds, if it is a [`Family`](crate::Family) that was read as one.
-    pub members: Vec<Member>,
-    /// The times of its first and last record, if it was ruled out unparsed.
+    pub(crate) forks: Forks,
+    /// The times of its first and last record, if it has no entries to tell them.
     pub(crate) span: Option<[Timestamp; 2]>,
     /// `source` in a form that can be opened, also where it is in an archive or in git.
     pub(crate) store: Option<source::Source>,
-    sources: Vec<Source>,
-}
-
-/// One of several sessions that were read as one.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Member {
-    /// Its id, source and the like, with no entry or boundary.
-    pub about: Session,
-    /// The indices of its boundaries. A fork's first is a copy of the last that it inherited, if any.
-    pub boundaries: Range<usize>,
-    /// How many entries it has, counting those that it inherited.
-    pub entries: usize,
+    pub(super) sources: Vec<Source>,
 }
 
 /// What kind of record a session was read from.
@@ -131,16 +119,11 @@ impl Session {
             models: Vec::new(),
             tasks: Vec::new(),
             damaged: false,
-            members: Vec::new(),
+            forks: Forks::default(),
             span: None,
             store: None,
             sources: Vec::new(),
         }
-    }
-
-    /// The one of its `members` that has the boundary with this index.
-    pub fn member_with(&self, boundary: usize) -> Option<&Member> {
-        self.members.get(self.members.partition_point(|own| own.boundaries.end <= boundary))
     }
 
     /// Registers a file that the session is read from.
@@ -184,7 +167,11 @@ impl Session {
 
     /// The files that the session was read from, sorted.
     pub fn files(&self) -> Vec<&Path> {
-        let mut files: Vec<_> = self.sources.iter().map(|source| source.path.as_path()).collect();
+        self.paths((0..self.sources.len() as u32).map(SourceId))
+    }
+
+    pub(super) fn paths(&self, sources: impl Iterator<Item = SourceId>) -> Vec<&Path> {
+        let mut files: Vec<_> = sources.map(|id| &*self.sources[id.0 as usize].path).collect();
         files.sort();
         files.dedup();
         files

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 /// Names a file, or a table of one, within a session.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SourceId(pub(crate) u32);
 
 #[derive(Debug)]
@@ -31,6 +31,10 @@ const NO_TIME: i64 = i64::MIN;
 impl Stamp {
     pub(crate) fn new(source: SourceId, position: u64, time: Option<Timestamp>) -> Self {
         Self { source, position, millis: time.map_or(NO_TIME, |time| time.as_millisecond()) }
+    }
+
+    pub(crate) fn line(self) -> (SourceId, u64) {
+        (self.source, self.position)
     }
 
     /// When the record was written, if it says.

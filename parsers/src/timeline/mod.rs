@@ -11,7 +11,7 @@
 //! | The history was written out again | [`Earlier::restate`], to find what it kept |
 //! | The history was rewritten, losing nothing | [`replace`](Timeline::replace) |
 //! | The user went back | [`mark`](Timeline::mark) earlier, then [`end_branch`](Timeline::end_branch) and [`return_to`](Timeline::return_to) |
-//! | Another session was forked off | [`head_copy`](Timeline::head_copy) then, and [`inherit`](Timeline::inherit) after [`end_session`](Timeline::end_session) |
+//! | Another session was forked off | [`head_copy`](Timeline::head_copy) then, and [`inherit`](Timeline::inherit) after [`end_fork`](Timeline::end_fork) |
 //! | The disk cannot tell | [`admit`](Timeline::admit) |
 //!
 //! Nothing here knows a record's format.
@@ -335,12 +335,33 @@ impl Timeline {
         self.now.previous = Previous::Boundary(index);
         self.session.boundaries.push(boundary);
         self.progress.push(Progress { requested, arrival: None });
-        last.inspect(|usage| self.record_usage(usage.stamp, usage.tokens));
+        // The fork's last request has then come after the copy.
+        if let Some(last) = last {
+            self.now.request = self.now.request.and_then(|index| self.requests[index].1);
+            self.record_usage(last.stamp, last.tokens);
+        }
         index
     }
 
+    /// Ends one session of a family, whose live branch is the one being read.
+    pub fn end_fork(&mut self, mut about: Session) {
+        self.end_session();
+        about.live = self.context();
+        about.head = self.now.previous.index();
+        about.cwd = about.cwd.or_else(|| self.session.cwd.clone());
+        self.session.add_fork(about, self.now.request);
+    }
+
+    /// Completes a family, each of whose sessions has been ended.
+    pub fn finish_forks(mut self, problems: &mut Problems) -> Session {
+        self.session.forks.requests = self.requests;
+        self.session.tasks = self.tasks.into_vec();
+        problems.append(self.problems);
+        self.session
+    }
+
     /// Notes that the branch that is being read is a session's live one, and ends here.
-    pub fn end_session(&mut self) {
+    fn end_session(&mut self) {
         self.draft_after();
         let end = self.close_sequel();
         for (index, live) in successors(end, |&(index, _)| self.progress[index].arrival) {

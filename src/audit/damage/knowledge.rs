@@ -35,7 +35,7 @@ impl<'a> Knowledge<'a> {
     pub fn is_complete(&self) -> bool {
         let session = self.scope.session;
         self.scope.index.branches.is_complete(self.scope.position)
-            && !session.damaged
+            && !session.owner(self.scope.position).about.damaged
             && session.capture != compaudit_parsers::Capture::PartialStream
     }
 

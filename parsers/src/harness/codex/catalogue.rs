@@ -45,7 +45,9 @@ impl Catalogue {
         };
         let mut found = self.found.get(id).into_iter().flatten().filter(other);
         let near = found.clone().find(|rollout| rollout.root == from.root).cloned();
-        near.or_else(|| self.on_disk(id, from)).or_else(|| found.next().cloned())
+        let twin = || found.clone().find(|rollout| has_twin_near(rollout, from)).cloned();
+        let sure = near.or_else(twin).or_else(|| self.on_disk(id, from));
+        sure.or_else(|| found.next().cloned())
     }
 
     /// Looks in the root of `from`, or beside it if it was copied out of one. The id comes from a
@@ -67,6 +69,19 @@ impl Catalogue {
         });
         listing.get(id).cloned()
     }
+}
+
+/// Whether the root of `from` has the very bytes of a rollout that lies in another, as the trees of
+/// two commits do. A line of forks that were committed one by one is then still one family.
+fn has_twin_near(rollout: &Rollout, from: &Rollout) -> bool {
+    let twin = || match (&rollout.root, &from.root) {
+        (Some(root), Some(near)) => {
+            Some(near.join(rollout.input.inner_path().strip_prefix(root.inner_path()).ok()?))
+        }
+        _ => Some(from.input.sibling(rollout.input.name())),
+    };
+    let Some(content) = rollout.input.content_id() else { return false };
+    twin().is_some_and(|twin| twin.content_id() == Some(content))
 }
 
 fn list(folder: &Source, depth: usize, listing: &mut Listing) {

@@ -115,7 +115,7 @@ impl Format for Codex {
         let rollouts: Vec<_> =
             opened.into_iter().filter_map(|rollout| problems.note(rollout)).map(Arc::new).collect();
         let catalogue = Arc::new(Catalogue::new(&rollouts));
-        family::sessions(Thread::group(rollouts), &catalogue)
+        family::sessions(Thread::group(rollouts), catalogue)
     }
 }
 

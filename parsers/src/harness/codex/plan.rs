@@ -12,12 +12,15 @@ use super::catalogue::Catalogue;
 use super::identity::Lineage;
 use super::line::{MARKERS, Repeats};
 use super::replay::{Replay, Start};
-use super::rollout::{Identity, Layout, Rollout};
+use super::rollout::{Layout, Rollout};
 use super::thread::Thread;
+use crate::model::{Line, SourceId};
 use crate::problem::Problems;
 use crate::read::records;
 use crate::read::sign::Sign;
-use crate::{Depth, Member, Place, Problem, Session, Stamp};
+use crate::source::{Position, Source};
+use crate::timeline::note_pauses;
+use crate::{Depth, Place, Problem, Session, Stamp};
 
 /// What gives away the record of a boundary.
 const SIGNS: [Sign; 1] = [Sign { name: "type", value: r#""compacted"# }];
@@ -31,40 +34,46 @@ struct Step {
     forks: BTreeMap<u64, Vec<usize>>,
 }
 
-/// Reads a thread, and as further branches of it some `forks`, each of which continues an earlier one.
+/// For each step that continues an earlier one, its state and the first line that is not shared.
+type Starts = HashMap<usize, (Start, Line)>;
+
+/// Reads the first thread, and as further branches of it the others, each of which continues an
+/// earlier one.
 pub(super) fn read(
-    root: &Thread,
-    forks: &[Arc<Thread>],
+    threads: &[&Thread],
     catalogue: &Catalogue,
     depth: Depth,
     problems: &mut Problems,
 ) -> Result<Session, Problem> {
-    let threads = || [root].into_iter().chain(forks.iter().map(|fork| &**fork));
-    let (mut steps, mut placed) = (Vec::new(), HashMap::new());
+    let mut steps = Vec::new();
+    let mut placed = HashMap::new();
     let places: Vec<_> =
-        threads().map(|own| plan(own, catalogue, &mut steps, &mut placed)).collect();
-    steps.iter().for_each(|step| step.note_problems(problems));
+        threads.iter().map(|thread| plan(thread, catalogue, &mut steps, &mut placed)).collect();
     let may_have_boundary = |step: &Step| step.rollout.input.may_contain(&MARKERS);
     let is_ruled_out = depth == Depth::Boundaries && !steps.iter().any(may_have_boundary);
+    let is_alone = threads.len() == 1;
 
-    let (mut replay, mut starts, mut members) = (Replay::new(root.about()), HashMap::new(), vec![]);
-    for (thread, places) in threads().zip(places) {
-        if !members.is_empty() {
-            replay.timeline.end_session();
-        }
-        let (first, mut live) = (replay.timeline.session.boundaries.len(), Start::default());
-        for index in places.clone().filter(|_| !is_ruled_out) {
+    let mut replay = Replay::new(threads[0].about());
+    let mut starts = Starts::new();
+    for (thread, places) in threads.iter().zip(places) {
+        let mut live = Start::default();
+        for index in places.clone() {
             let step = &steps[index];
-            let whole = !step.orphan && step.rollout.header.layout != Layout::Headless;
-            let fresh = || if whole { Start::default() } else { Start::default().after_gap() };
-            let start = starts.remove(&index).unwrap_or_else(fresh);
-            if index == places.start && !members.is_empty() {
-                replay.fork_from(start);
-            } else {
-                replay.return_to(start);
-            }
+            let is_fork = index > 0 && index == places.start;
+            let source = step.begin(starts.remove(&index), is_fork, &mut replay);
             let lineage = Lineage::new(&step.rollout, &thread.live.thread, catalogue);
-            step.run(&mut replay, &lineage, &mut starts, problems)?;
+            let mut of_file = step.problems_of_header();
+            if !is_ruled_out {
+                match step.run(source, &mut replay, &lineage, &mut starts, &mut of_file) {
+                    Err(problem) if is_alone => return Err(problem),
+                    // The threads that do not descend from the file can still be read.
+                    outcome => _ = of_file.note(outcome),
+                }
+            }
+            step.release_unreached(source, &replay, &mut starts);
+            let of_file = of_file.into_vec();
+            replay.timeline.session.forks.note_problems(source, &of_file);
+            problems.extend(of_file);
             if step.rollout.identity() == thread.live.identity() {
                 live = replay.mark();
             } else if lineage.is_own() {
@@ -72,13 +81,14 @@ pub(super) fn read(
             }
         }
         replay.return_to(live);
-        let boundaries = first..replay.timeline.session.boundaries.len();
-        members.push(Member { about: thread.about(), boundaries, entries: replay.entries() });
+        if !is_alone {
+            replay.timeline.end_fork(thread.about());
+        }
     }
-    let mut session = replay.timeline.finish_timed(problems);
-    if !forks.is_empty() {
-        session.members = members;
-    }
+    let timeline = replay.timeline;
+    let mut session =
+        if is_alone { timeline.finish(problems) } else { timeline.finish_forks(problems) };
+    note_pauses(&mut session);
     Ok(session)
 }
 
@@ -87,14 +97,14 @@ fn plan(
     thread: &Thread,
     catalogue: &Catalogue,
     steps: &mut Vec<Step>,
-    placed: &mut HashMap<Identity, usize>,
+    placed: &mut HashMap<(Source, Position), usize>,
 ) -> Range<usize> {
     let first = steps.len();
     for own in thread.rollouts() {
         let (mut chain, mut met, mut parent) = (Vec::new(), HashSet::new(), None);
         let mut next = Some(Arc::clone(own));
         while let Some(rollout) = next {
-            parent = placed.get(&rollout.identity()).copied();
+            parent = placed.get(&rollout.place()).copied();
             if parent.is_some() || !met.insert(rollout.identity()) {
                 break;
             }
@@ -106,7 +116,7 @@ fn plan(
             if let Some(parent) = parent {
                 steps[parent].forks.entry(rollout.start()).or_default().push(index);
             }
-            placed.insert(rollout.identity(), index);
+            placed.insert(rollout.place(), index);
             let orphan = parent.is_none() && rollout.header.base.is_some();
             steps.push(Step { rollout, orphan, forks: BTreeMap::new() });
             parent = Some(index);
@@ -116,7 +126,35 @@ fn plan(
 }
 
 impl Step {
-    fn note_problems(&self, problems: &mut Problems) {
+    /// Takes the replay to where the file starts. `is_fork` says that another thread starts there.
+    fn begin(&self, base: Option<(Start, Line)>, is_fork: bool, replay: &mut Replay) -> SourceId {
+        let source = replay.begin_file(self.rollout.path());
+        let is_whole = !self.orphan && self.rollout.header.layout != Layout::Headless;
+        let start = match base {
+            Some((start, line)) => {
+                replay.timeline.session.forks.continue_from(source, line);
+                start
+            }
+            None if is_whole => Start::default(),
+            None => Start::default().after_gap(),
+        };
+        if is_fork {
+            replay.fork_from(start);
+        } else {
+            replay.return_to(start);
+        }
+        source
+    }
+
+    /// Lets the forks of a file that was not read start from its end, with a gap.
+    fn release_unreached(&self, source: SourceId, replay: &Replay, starts: &mut Starts) {
+        for &step in self.forks.values().flatten() {
+            starts.entry(step).or_insert_with(|| (replay.mark().after_gap(), (source, u64::MAX)));
+        }
+    }
+
+    fn problems_of_header(&self) -> Problems {
+        let mut problems = Problems::default();
         let mut note = |cause| problems.push(Problem::incomplete(self.rollout.path(), cause));
         if self.orphan {
             note("the rollout that holds the start of its history (`history_base`) is missing");
@@ -124,18 +162,19 @@ impl Step {
         if self.rollout.header.layout == Layout::Newer {
             note("its `history_mode` is unknown, so compactions may have been missed");
         }
+        problems
     }
 
     /// Replays the file, and leaves in `starts` the state that each of its forks starts from.
     fn run(
         &self,
+        source: SourceId,
         replay: &mut Replay,
         lineage: &Lineage<'_>,
-        starts: &mut HashMap<usize, Start>,
+        starts: &mut Starts,
         problems: &mut Problems,
     ) -> Result<(), Problem> {
         let Rollout { input, header, .. } = &*self.rollout;
-        let source = replay.begin_file(input.path());
         let (mut forks, mut next) = (self.forks.iter().peekable(), self.rollout.start());
         let second = next.saturating_add(1);
         // A copy of another thread may leave lines out on purpose.
@@ -147,7 +186,9 @@ impl Step {
             }
             let ordinal = line.ordinal.unwrap_or(next);
             while let Some((_, steps)) = forks.next_if(|&(&end, _)| end <= ordinal) {
-                starts.extend(steps.iter().map(|&step| (step, replay.mark())));
+                starts.extend(
+                    steps.iter().map(|&step| (step, (replay.mark(), (source, record.line)))),
+                );
             }
             if forks.peek().is_none() && !lineage.is_own() {
                 return ControlFlow::Break(());
@@ -173,7 +214,7 @@ impl Step {
                 problems.push(Problem::incomplete(input.path(), cause));
                 start = start.after_gap();
             }
-            starts.extend(steps.iter().map(|&step| (step, start.clone())));
+            starts.extend(steps.iter().map(|&step| (step, (start.clone(), (source, u64::MAX)))));
         }
         Ok(())
     }

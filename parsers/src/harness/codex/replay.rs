@@ -22,8 +22,6 @@ pub(super) struct Replay {
     pub script: Option<(EntryId, bool)>,
     /// Whether the current file's own header has gone by. A legacy fork copies its parent's too.
     past_header: bool,
-    /// How many of the entries are those of a family's other threads, and not this one's history.
-    foreign: usize,
 }
 
 /// A place in a thread from which another file goes on.
@@ -32,7 +30,6 @@ pub(super) struct Start {
     branch: Branch,
     point: Point,
     head: Option<HeadCopy>,
-    entries: usize,
     /// Whether some lines before it are not on disk.
     has_gap: bool,
 }
@@ -46,22 +43,16 @@ impl Start {
 impl Replay {
     pub fn new(session: Session) -> Self {
         let timeline = Timeline::new(session);
-        Self { timeline, branch: Branch::default(), script: None, past_header: false, foreign: 0 }
+        Self { timeline, branch: Branch::default(), script: None, past_header: false }
     }
 
     pub fn mark(&self) -> Start {
         let (point, head) = (self.timeline.mark(), self.timeline.head_copy());
-        Start { branch: self.branch.clone(), point, head, entries: self.entries(), has_gap: false }
-    }
-
-    /// How many entries the thread has so far.
-    pub fn entries(&self) -> usize {
-        self.timeline.session.entries.len() - self.foreign
+        Start { branch: self.branch.clone(), point, head, has_gap: false }
     }
 
     /// Goes on from there as another thread of a family.
     pub fn fork_from(&mut self, mut start: Start) {
-        self.foreign = self.timeline.session.entries.len() - start.entries;
         let (head, original) = (start.head.take(), start.point.previous().index());
         self.return_to(start);
         let copy = head.map(|head| self.timeline.inherit(head));

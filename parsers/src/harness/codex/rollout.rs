@@ -11,7 +11,7 @@ use crate::problem::Problems;
 use crate::read::json::{Fields, Raw};
 use crate::read::text::is_uuid;
 use crate::read::{records, repository, time};
-use crate::source::Source;
+use crate::source::{Position, Source};
 
 /// One file of a thread.
 #[derive(Debug)]
@@ -80,6 +80,11 @@ impl Rollout {
 
     pub fn identity(&self) -> Identity {
         (self.id.clone(), self.header.base.clone())
+    }
+
+    /// Equal only for the same records of the same file.
+    pub fn place(&self) -> (Source, Position) {
+        (self.input.clone(), self.input.records().start)
     }
 
     pub fn path(&self) -> &Path {

@@ -13,8 +13,6 @@ pub(super) struct Thread {
     /// Those that a revert has superseded, oldest first.
     older: Vec<Arc<Rollout>>,
     pub live: Arc<Rollout>,
-    /// Whether the search found the same file before, under another name.
-    pub is_copy: bool,
 }
 
 impl Thread {
@@ -32,11 +30,11 @@ impl Thread {
                 groups.entry((root, rollout.thread.clone(), copy)).or_default().push(rollout);
             }
         }
-        let thread = |((.., copy), mut older): ((_, _, Option<_>), Vec<Arc<Rollout>>)| {
+        let thread = |mut older: Vec<Arc<Rollout>>| {
             older.sort_by(|a, b| a.age().cmp(&b.age()));
-            older.pop().map(|live| Self { older, live, is_copy: copy.is_some() })
+            older.pop().map(|live| Self { older, live })
         };
-        groups.into_iter().filter_map(thread).collect()
+        groups.into_values().filter_map(thread).collect()
     }
 
     /// Oldest first.
