@@ -15,6 +15,11 @@ impl EntryId {
         self.0 as usize
     }
 
+    /// The range that has only this id.
+    pub(crate) fn alone(self) -> Range<Self> {
+        self..Self(self.0 + 1)
+    }
+
     /// The ids in a range.
     pub(crate) fn each(ids: Range<Self>) -> impl Iterator<Item = Self> + Clone {
         (ids.start.0..ids.end.0).map(Self)

@@ -130,6 +130,16 @@ impl Session {
         self.forks.all.push(fork);
     }
 
+    /// Exchanges the entries, files, charges and forks of two sessions, for a parser that builds each fork of a
+    /// family as a session of its own.
+    pub(crate) fn swap_text(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.entries, &mut other.entries);
+        std::mem::swap(&mut self.sources, &mut other.sources);
+        std::mem::swap(&mut self.charges, &mut other.charges);
+        std::mem::swap(&mut self.models, &mut other.models);
+        std::mem::swap(&mut self.forks, &mut other.forks);
+    }
+
     /// Gives each fork the length, times and damage that a reading of it alone would find.
     pub(crate) fn tally_forks(&mut self) {
         let above = self.tallies_above_cuts();

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::forks::Fork;
-use super::{Entry, Session, Usage};
+use super::{Entry, Previous, Session, Usage};
 
 /// One session, as a reading of it alone would give it, within the [`Session`] that holds its text.
 ///
@@ -64,6 +64,34 @@ impl Session {
     pub fn in_any_member(&self) -> impl Fn(&Entry) -> bool + use<> {
         let reach = (!self.forks.all.is_empty()).then(|| self.forks.reach());
         move |entry| reach.as_ref().is_none_or(|is_reached| is_reached(entry.stamp.line()))
+    }
+
+    /// The last fork of a family as a session by itself, with the boundaries that it inherited.
+    pub(crate) fn into_last_fork(mut self) -> Self {
+        self.tally_forks();
+        let Some(last) = self.forks.all.last() else { return self };
+        let member = Member::of(last, &self);
+        let moved = |position: usize| member.number(position) - 1;
+        let boundary = |position: usize| {
+            let mut boundary = self.boundaries[position].clone();
+            boundary.inherited |= position < member.own().start;
+            if let Previous::Boundary(previous) = &mut boundary.previous {
+                *previous = moved(*previous);
+            }
+            boundary
+        };
+        let boundaries: Vec<_> = member.history().into_iter().map(boundary).collect();
+        let mut usage = member.usage().into_owned();
+        usage.iter_mut().for_each(|request| request.since = request.since.map(moved));
+        let head = last.about.head.map(moved);
+        let Some(Fork { about, .. }) = self.forks.all.pop() else { return self };
+        let Self { entries, sources, tasks, mut charges, models, .. } = self;
+        for charge in &mut charges {
+            let line = charge.stamp.line();
+            let count = boundaries.partition_point(|boundary| boundary.stamp.line() <= line);
+            charge.set_boundaries_before(count);
+        }
+        Self { entries, sources, tasks, charges, models, boundaries, usage, head, ..about }
     }
 
     fn fork_with(&self, position: usize) -> Option<&Fork> {

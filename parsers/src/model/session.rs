@@ -51,6 +51,8 @@ pub struct Session {
     pub(super) models: Vec<String>,
     /// Background commands, and sub-agents that the agent can address by an id.
     pub tasks: Vec<Task>,
+    /// Where the harness recorded that it tried to compact and could not, so that nothing was lost.
+    pub failed_attempts: Vec<Stamp>,
     /// Whether a record could not be read, so that text may be missing from any window. In a family,
     /// ask a boundary's [`owner`](Self::owner).
     pub damaged: bool,
@@ -93,7 +95,7 @@ pub struct Task {
     pub call: EntryId,
     /// The id by which the agent can ask about it.
     pub id: Option<String>,
-    /// The entry that told the model that it had ended.
+    /// The entry that told the model that it had ended, or if that is not stored, the one before.
     pub ended: Option<EntryId>,
 }
 
@@ -118,6 +120,7 @@ impl Session {
             charges: Vec::new(),
             models: Vec::new(),
             tasks: Vec::new(),
+            failed_attempts: Vec::new(),
             damaged: false,
             forks: Forks::default(),
             span: None,

@@ -347,6 +347,7 @@ impl Timeline {
     pub fn end_fork(&mut self, mut about: Session) {
         self.end_session();
         about.live = self.context();
+        about.failed_attempts = std::mem::take(&mut self.session.failed_attempts);
         about.head = self.now.previous.index();
         about.cwd = about.cwd.or_else(|| self.session.cwd.clone());
         self.session.add_fork(about, self.now.request);

@@ -39,6 +39,11 @@ const REFUSALS: [&str; 24] = [
 const QUESTION_TOOLS: [&str; 5] =
     ["ask_user", "ask_user_question", "askuserquestion", "question", "request_user_input"];
 
+const UNANSWERED: &str = "Unanswered";
+
+/// How Copilot CLI answers in the user's place, in autopilot.
+const AUTOPILOT: &str = "The user is not available to respond";
+
 /// Whether a failed call's result says that the user refused or interrupted it. A harness puts
 /// that in place of the output or under it.
 pub(crate) fn is_refusal(error: &str) -> bool {
@@ -79,10 +84,12 @@ impl Answers {
     pub fn of(call: &str, result: &str) -> Option<Self> {
         let asked = arguments(call, "question");
         let mut answers = Self::from_json(call, &asked, result).or_else(|| {
-            let spans = Some(quoted_pairs(result)).filter(|spans| !spans.is_empty());
-            Some(Self::cut_out(result, spans.or_else(|| labelled(call, &asked, result))?))
+            let pairs = || Some(quoted_pairs(result, &asked)).filter(|spans| !spans.is_empty());
+            let spans = lone(&asked, result).or_else(pairs);
+            Some(Self::cut_out(result, spans.unwrap_or_else(|| labelled(call, &asked, result))))
         })?;
-        answers.given.retain(|(_, answer)| !answer.trim().is_empty() && answer != "Unanswered");
+        let is_stock = |answer: &str| answer == UNANSWERED || answer.starts_with(AUTOPILOT);
+        answers.given.retain(|(_, answer)| !answer.trim().is_empty() && !is_stock(answer));
         (!answers.given.is_empty()).then_some(answers)
     }
 
@@ -110,7 +117,7 @@ impl Answers {
         Some(Self { rest: String::new(), given: listed().or_else(keyed)? })
     }
 
-    fn cut_out(result: &str, spans: Vec<(&str, Range<usize>)>) -> Self {
+    fn cut_out(result: &str, spans: Spans<'_>) -> Self {
         let (mut answers, mut done) = (Self { rest: String::new(), given: Vec::new() }, 0);
         for (question, span) in spans {
             answers.rest.push_str(&result[done..span.start]);
@@ -133,39 +140,75 @@ fn words(answer: Raw<'_>) -> String {
     words.join(", ")
 }
 
-/// The answers in `… "question"="answer", "question"="answer". …`. Neither is escaped, so an answer
-/// runs to the last quotation mark before the next question, or before the closing sentence.
-fn quoted_pairs(result: &str) -> Vec<(&str, Range<usize>)> {
-    const EQUALS: &str = "\"=\"";
-    let mut pairs = Vec::new();
-    let mut start = result.find('"').map(|at| at + 1);
-    while let Some(from) = start
-        && let Some(equals) = result[from..].find(EQUALS).map(|at| from + at)
-    {
-        let answer = equals + EQUALS.len();
-        let rest = &result[answer..];
-        let ahead = rest.find(EQUALS).map(|at| &rest[..at]);
-        let next =
-            ahead.and_then(|ahead| ahead.find("\", \"").map(|at| at + 3).or(ahead.rfind('"')));
-        let Some(length) = rest[..next.unwrap_or(rest.len())].rfind('"') else { break };
-        pairs.push((&result[from..equals], answer..answer + length));
-        start = next.map(|at| answer + at + 1);
+/// Each question, with the place in a result of an answer or a note that the user gave to it.
+type Spans<'a> = Vec<(&'a str, Range<usize>)>;
+
+/// The answers in `… "question"="answer" notes: note, "question"="answer". …`. Nothing is escaped,
+/// so each part runs to the start of the next.
+fn quoted_pairs<'a>(result: &'a str, asked: &[&str]) -> Spans<'a> {
+    const NO_OPTION: &str = "(no option selected)";
+    let is_sign = |&(at, _): &(usize, &str)| {
+        let after = &result[at + 2..];
+        after.starts_with('"') || after.starts_with(NO_OPTION)
+    };
+    let mut signs = result.match_indices("\"=").filter(is_sign).map(|(at, _)| at).peekable();
+    let mut spans = Spans::new();
+    let mut question = result.find('"').map_or(0, |at| at + 1);
+    while let Some(sign) = signs.next().filter(|&sign| sign >= question) {
+        let start = sign + 2;
+        let next = signs.peek().map(|&next| start + next_question(&result[start..next], asked));
+        let reply = &result[start..next.unwrap_or(result.len())];
+        let places = answer_and_note(reply, next.is_none()).into_iter().flatten();
+        let moved = places.map(|place| start + place.start..start + place.end);
+        spans.extend(moved.map(|place| (&result[question..sign], place)));
+        question = next.map_or(result.len(), |at| at + 1);
     }
-    pairs
+    spans
 }
 
-/// The answer in `User responded: …`, or those in lines of `**header**: …`.
-fn labelled<'a>(
-    call: &'a str,
-    asked: &[&'a str],
-    result: &str,
-) -> Option<Vec<(&'a str, Range<usize>)>> {
-    let lone =
-        ["User responded: ", "User selected: "].iter().find(|label| result.starts_with(*label));
-    if let Some(label) = lone {
-        return Some(vec![(asked.first()?, label.len()..result.len())]);
-    }
-    let (mut spans, mut done) = (Vec::new(), 0);
+/// Where the quotation mark is that opens the question with which `text` ends.
+fn next_question(text: &str, asked: &[&str]) -> usize {
+    let known = asked.iter().find_map(|question| text.strip_suffix(question)?.strip_suffix('"'));
+    let guessed = || text.find("\", \"").map(|at| at + 3).or_else(|| text.rfind('"'));
+    known.map(str::len).or_else(guessed).unwrap_or(text.len())
+}
+
+/// The places of the answer and of the note in all that follows a question's `=`. Between them may
+/// stand the preview of the chosen option, which the model wrote.
+fn answer_and_note(reply: &str, is_last: bool) -> [Option<Range<usize>>; 2] {
+    const NOTES: &str = " notes: ";
+    const ANNOTATIONS: [&str; 3] = ["\" selected preview:", "\" notes: ", "\" user notes: "];
+    const CLOSINGS: [&str; 2] = [". You can now continue", ". Read the answers carefully"];
+    let annotated = ANNOTATIONS.iter().filter_map(|opening| reply.find(opening)).min();
+    let answer = match annotated.or_else(|| reply.rfind('"')) {
+        Some(end @ 1..) if reply.starts_with('"') => Some(1..end),
+        _ => None,
+    };
+    let after = answer.as_ref().map_or(0, |answer| answer.end);
+    let note = reply[after..].find(NOTES).map(|at| {
+        let start = after + at + NOTES.len();
+        let rest = &reply[start..];
+        let end = if is_last {
+            CLOSINGS.iter().find_map(|closing| rest.rfind(closing)).or_else(|| rest.rfind(". "))
+        } else {
+            rest.strip_suffix(", ").map(str::len)
+        };
+        start..start + end.unwrap_or(rest.len())
+    });
+    [answer, note]
+}
+
+/// The answer in `User responded: …`.
+fn lone<'a>(asked: &[&'a str], result: &str) -> Option<Spans<'a>> {
+    const LABELS: [&str; 3] = ["The user responded: ", "User responded: ", "User selected: "];
+    let label = LABELS.iter().find(|label| result.starts_with(*label))?;
+    Some(vec![(asked.first().unwrap_or(&""), label.len()..result.len())])
+}
+
+/// The answers in lines of `**header**: …`.
+fn labelled<'a>(call: &'a str, asked: &[&'a str], result: &str) -> Spans<'a> {
+    let mut spans = Spans::new();
+    let mut done = 0;
     for (header, &question) in arguments(call, "header").into_iter().zip(asked) {
         let label = format!("**{header}**: ");
         let Some(start) = result[done..].find(&label).map(|at| done + at + label.len()) else {
@@ -174,7 +217,7 @@ fn labelled<'a>(
         done = result[start..].find("\n**").map_or(result.len(), |at| start + at);
         spans.push((question, start..done));
     }
-    Some(spans)
+    spans
 }
 
 #[cfg(test)]
@@ -213,5 +256,34 @@ mod tests {
             assert!(!rest.contains("week"), "{rest}");
         }
         assert!(Answers::of(call, r#"{"answers":{}}"#).is_none());
+    }
+
+    fn given(result: &str) -> Vec<String> {
+        let answers = Answers::of("question: Where?\nquestion: When?", result);
+        let given = answers.into_iter().flat_map(|answers| answers.given);
+        given.map(|(question, answer)| format!("{question} {answer}")).collect()
+    }
+
+    #[test]
+    fn a_note_after_an_answer_is_the_users_and_a_preview_is_not() {
+        let result = "Answered: \"Where?\"=\"Here\" selected preview:\na \"b\" notes: say \"no\", \
+            \"never\", \"When?\"=\"Now\" user notes: Hurry. Please. You can now continue with these.";
+        let notes = [r#"Where? say "no", "never""#, "When? Hurry. Please"];
+        assert_eq!(given(result), ["Where? Here", notes[0], "When? Now", notes[1]]);
+        let only_note = r#"Answered: "Where?"=(no option selected) notes: in "tmp". Carry on."#;
+        assert_eq!(given(only_note), [r#"Where? in "tmp""#]);
+    }
+
+    #[test]
+    fn a_free_reply_is_the_users_unless_the_harness_made_it() {
+        assert_eq!(given(r#"The user responded: set "a"="b""#), [r#"Where? set "a"="b""#]);
+        assert!(given("User responded: The user is not available to respond now.").is_empty());
+    }
+
+    #[test]
+    fn stray_signs_give_no_answer() {
+        for result in [r#""=""#, r#""="="=""#, r#"a "b"="""#, r#""=(no option selected)"=""#] {
+            assert!(given(result).iter().all(|answer| answer.len() < 8), "{result}");
+        }
     }
 }

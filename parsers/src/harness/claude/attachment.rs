@@ -6,8 +6,9 @@ use serde::Deserialize;
 
 use super::block::Block;
 use super::line::Id;
+use super::prompt::{self, Author};
 use super::writer::Writer;
-use super::{prompt, skill};
+use super::{notice, skill};
 use crate::read::content::join;
 use crate::read::json::{Fields, Raw, Text, TextOr};
 use crate::tools::skill_file_name;
@@ -46,6 +47,8 @@ pub(super) struct Attachment<'a> {
     snippet: Option<Raw<'a>>,
     prompt: Option<Raw<'a>>,
     command_mode: Option<Raw<'a>>,
+    origin: Option<Raw<'a>>,
+    is_meta: Option<Raw<'a>>,
     hook_event: Option<Raw<'a>>,
     skills: Option<Raw<'a>>,
     system_prompt: Option<Raw<'a>>,
@@ -76,6 +79,11 @@ impl<'a> Attachment<'a> {
         Some(prompt.parse::<TextOr<'_, Block<'_>>>().ok()?.text().into_owned())
     }
 
+    /// Whether it is of a kind with which a compaction puts a file or a skill back.
+    pub fn restores(&self) -> bool {
+        matches!(&*self.r#type, "compact_file_reference" | "file" | "invoked_skills")
+    }
+
     pub fn origin(&self, phase: Phase) -> Origin {
         match (&*self.r#type, phase) {
             ("compact_file_reference" | "invoked_skills", _)
@@ -101,7 +109,7 @@ impl<'a> Attachment<'a> {
                         self.write_queued(queued, out);
                         out.push(Role::Boilerplate, after);
                     }
-                    None => _ = out.push(Role::Injected, &prompt::without_call_id(text)),
+                    None => _ = out.push(Role::Injected, &notice::without_call_id(text)),
                 }
             }
             kind if STOCK.contains(&kind) => _ = out.push(Role::Boilerplate, text),
@@ -140,7 +148,10 @@ impl<'a> Attachment<'a> {
 
     fn write_queued(&self, text: &str, out: &mut Writer<'_>) {
         let typed = self.command_mode.and_then(Raw::text).is_none_or(|mode| *mode == *"prompt");
-        prompt::write(text, if typed { Role::User } else { Role::Injected }, out);
+        let is_meta = self.is_meta.is_some_and(|is_meta| is_meta.get() == "true");
+        let author =
+            if typed && !is_meta { Author::of_origin(self.origin) } else { Author::Harness };
+        prompt::write(text, author, out);
     }
 
     fn write_file(&self, text: &str, out: &mut Writer<'_>) {

@@ -22,6 +22,8 @@ pub(super) enum Block<'a> {
         failed: bool,
         text: Text<'a>,
     },
+    /// The summary of a compaction by the server. Claude Code stores it empty.
+    Compaction(Text<'a>),
     /// An image, a document or sealed thinking.
     Other,
 }
@@ -44,6 +46,7 @@ enum Type {
     ToolUse,
     #[serde(alias = "mcp_tool_result")]
     ToolResult,
+    Compaction,
     #[serde(other)]
     Other,
 }
@@ -107,6 +110,9 @@ impl<'de> Visitor<'de> for BlockVisitor {
                 let late = undecoded.map(Raw::parse).transpose().map_err(A::Error::custom)?;
                 let text = output.or(late).map(TextOr::into_text).unwrap_or_default();
                 Block::Result { call: id, failed: failed == Some(true), text }
+            }
+            Type::Compaction => {
+                Block::Compaction(undecoded.and_then(Raw::text).unwrap_or_default())
             }
             Type::Other => Block::Other,
         })

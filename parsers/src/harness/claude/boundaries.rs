@@ -1,22 +1,37 @@
 //! Gives each boundary its windows, once the whole conversation has been read.
 
 use std::iter::successors;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::branches::{Branches, last_copy};
-use super::context::{Context, Landing, Point, Replies, landings};
+use super::context::{Context, Landing, Point, Replies, landings, system_prompt};
+use super::line::Id;
 use super::links::Links;
+use super::start::{self, Start};
 use super::tree::{Claim, Compaction, Doubt, Kept, RowId, RowKind, Tree};
+use crate::model::Line;
 use crate::{Boundary, Fidelity, Previous, Session, Usage, Window};
 
 /// Each branch costs a walk back to its boundary, so only this many are followed from one.
 const BRANCHES_FOLLOWED: usize = 256;
 
-pub(super) fn build(mut tree: Tree, links: Links, session: &mut Session) {
+/// Returns the start of each fork that leaves from one of those rows.
+pub(super) fn build(
+    mut tree: Tree,
+    links: Links,
+    fork_points: Vec<(Id, Line)>,
+    session: &mut Session,
+) -> FxHashMap<Id, Rc<Start>> {
     let replies = Replies::of(&tree);
     for index in 0..tree.compactions.len() {
         tree.compactions[index].kept = kept(&tree.compactions[index], &tree, &links, &replies);
     }
     let newest = links.last();
+    let ids = if fork_points.is_empty() { Vec::new() } else { links.ids(&tree) };
+    let fork_points: Vec<_> =
+        fork_points.into_iter().filter_map(|(id, line)| Some((id, links.row(id)?, line))).collect();
     drop(links);
 
     let (branches, landings) = (Branches::of(&tree, newest), landings(&tree, &replies));
@@ -27,6 +42,8 @@ pub(super) fn build(mut tree: Tree, links: Links, session: &mut Session) {
         session.live = history.context(Point::after(newest)).window();
         session.head = history.branches.mark(newest);
     }
+    let start = |(id, row, line)| (id, Rc::new(history.start(row, line, &ids, &session.usage)));
+    fork_points.into_iter().map(start).collect()
 }
 
 /// Finds the rows that a compaction says it kept. Those of earlier compactions must be known.
@@ -148,6 +165,21 @@ impl History<'_> {
         let is_step = |row: RowId| matches!(tree[row].kind, RowKind::Prompt | RowKind::Assistant);
         let rows = self.context_since(row, end).rows.into_iter().filter(|&row| row > restated);
         rows.skip_while(|&row| !is_step(row)).map(|row| tree[row].entries.clone()).collect()
+    }
+
+    fn start(&self, row: RowId, line: Line, ids: &[Option<Id>], usage: &[Usage]) -> Start {
+        let tree = self.tree;
+        let point = Point::after(row);
+        let head = |mark: usize| (mark, self.followed(tree.marks[mark].row, point));
+        Start {
+            line,
+            system_prompt: system_prompt(tree, point.until),
+            rows: start::rows(&Context::at(point, tree, &self.replies, &[]), tree, ids),
+            head: self.branches.mark(row).map(head),
+            last_request: usage
+                .partition_point(|request| request.stamp.line() < line)
+                .checked_sub(1),
+        }
     }
 
     fn usage(&self) -> Vec<Usage> {

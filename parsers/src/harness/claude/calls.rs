@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::line::Id;
+use super::notice::{self, has_ended};
+use super::prompt::{self, Author};
+use super::skill;
 use super::writer::Writer;
-use super::{prompt, skill};
 use crate::model::Call;
 use crate::read::json::{self, Raw};
-use crate::read::text::between;
 use crate::timeline::{Calls, Output, Tasks};
 use crate::tools::asks_the_user;
 use crate::{Action, Entries, EntryId, Role, Task, Todo, ToolCall};
@@ -15,15 +16,38 @@ use crate::{Action, Entries, EntryId, Role, Task, Todo, ToolCall};
 const REJECTION: &str = "The user doesn't want to proceed with this tool use.";
 const REASON: &str = "the user said:\n";
 
+/// Stands in a reason's place when the user chooses to talk about a question tool's questions.
+const CLARIFICATION: &str = "The user wants to clarify these questions.";
+
+/// What some releases add to a refusal.
+const AFTERWORD: &str = "\n\nNote: The user's next message may contain";
+
+/// How a call ended, by the record's own account.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Well,
+    Failed,
+    Refused,
+    /// The result has the user's reason, which through the SDK is all that it has.
+    RefusedInWords,
+}
+
 #[derive(Default)]
 pub(super) struct Tools {
     /// A call whose id was blanked is unnamed.
     pub calls: Calls<Id>,
     tasks: Tasks,
+    /// The tasks whose end was put in the queue, each with the newest entry at that moment.
+    queued_ends: Vec<(String, EntryId)>,
 }
 
 impl Tools {
-    pub fn into_tasks(self) -> Vec<Task> {
+    pub fn into_tasks(mut self) -> Vec<Task> {
+        for (id, entry) in &self.queued_ends {
+            if self.tasks.get(id).is_some_and(|task| task.call <= *entry) {
+                self.tasks.end(id, *entry);
+            }
+        }
         self.tasks.into_vec()
     }
 
@@ -54,7 +78,7 @@ impl Tools {
     pub fn write_result(
         &mut self,
         id: &str,
-        failed: bool,
+        ending: Ending,
         text: &str,
         out: &mut Writer<'_>,
     ) -> Option<EntryId> {
@@ -62,7 +86,8 @@ impl Tools {
             Some(id) => self.calls.answer(&id, out.entries.next_id()),
             None => self.calls.answer_unnamed(),
         };
-        let output = write_output(call, failed, text, out);
+        let failed = ending != Ending::Well;
+        let output = write_output(call, ending, text, out);
         if let Some(call) = call {
             settle_todo(call, failed, text, out.entries);
             if !failed {
@@ -72,10 +97,16 @@ impl Tools {
         call
     }
 
-    /// Ends the task that a notification, held in that entry, says is over.
+    /// Ends the tasks that the notifications in that entry say are over.
     pub fn notify(&mut self, text: &str, entry: EntryId) {
-        if text.starts_with(prompt::NOTIFICATION) && has_ended(text) {
-            self.end(between(text, "<task-id>", "</task-id>"), entry);
+        notice::ended_tasks(text).into_iter().for_each(|id| self.tasks.end(id, entry));
+    }
+
+    /// A notification that arrives in mid-turn may be stored nowhere but in the queue.
+    pub fn note_queued(&mut self, text: &str, newest: EntryId) {
+        if notice::opens(text) {
+            let ends = notice::ended_tasks(text).into_iter().map(|id| (id.to_owned(), newest));
+            self.queued_ends.extend(ends);
         }
     }
 
@@ -90,7 +121,9 @@ impl Tools {
             let arguments = entries.text(call);
             let mut arguments = arguments.lines().filter_map(|line| line.split_once(": "));
             let id = arguments.find(|(name, _)| name.ends_with("_id") || name.ends_with("Id"));
-            self.end(id.map(|(_, id)| id), output);
+            if let Some((_, id)) = id {
+                self.tasks.end(id, output);
+            }
         } else if let Some(id) = started_task(&asked.tool, text) {
             self.tasks.start(id, call);
         } else if let Some(id) = finished_agent(&asked.tool, text) {
@@ -98,16 +131,15 @@ impl Tools {
             self.tasks.end(id, output);
         }
     }
-
-    fn end(&mut self, id: Option<&str>, entry: EntryId) {
-        if let Some(id) = id {
-            self.tasks.end(id, entry);
-        }
-    }
 }
 
 /// Appends a tool's output as the first of one or more entries, and returns that one.
-fn write_output(call: Option<EntryId>, failed: bool, text: &str, out: &mut Writer<'_>) -> EntryId {
+fn write_output(
+    call: Option<EntryId>,
+    ending: Ending,
+    text: &str,
+    out: &mut Writer<'_>,
+) -> EntryId {
     let asked = call.and_then(|call| out.entries[call].call());
     if let Some(ToolCall { action: Action::LoadSkill(name), .. }) = asked
         && skill::is_reload(text)
@@ -122,14 +154,48 @@ fn write_output(call: Option<EntryId>, failed: bool, text: &str, out: &mut Write
         _ => None,
     });
     let text = reworded.as_deref().unwrap_or(text);
-    let rejected = failed && text.starts_with(REJECTION);
-    let reason = rejected.then(|| text.find(REASON)).flatten().map(|at| at + REASON.len());
-    let (text, reason) = text.split_at(reason.unwrap_or(text.len()));
-    let cut = text.starts_with("<persisted-output>");
-    let output = Output { cut, ..Output::new(call, text, failed) };
+    let (text, reason, afterword) = split_refusal(text, ending);
+    let output = Output {
+        cut: text.starts_with("<persisted-output>"),
+        refused: matches!(ending, Ending::Refused | Ending::RefusedInWords),
+        ..Output::new(call, text, ending != Ending::Well)
+    };
     let output = output.push(out.entries, out.stamp).start;
-    prompt::write(reason, Role::User, out);
+    if reason.starts_with(CLARIFICATION) {
+        write_clarification(reason, out);
+    } else {
+        prompt::write(reason, Author::Person, out);
+    }
+    out.push(Role::Boilerplate, afterword);
     output
+}
+
+/// A result's text as what comes before the user's reason for refusing, the reason and the rest.
+fn split_refusal(text: &str, ending: Ending) -> (&str, &str, &str) {
+    let start = match ending {
+        Ending::Well => None,
+        _ if text.starts_with(REJECTION) => text.find(REASON).map(|at| at + REASON.len()),
+        Ending::RefusedInWords => Some(0),
+        Ending::Failed | Ending::Refused => None,
+    };
+    let (opening, rest) = text.split_at(start.unwrap_or(text.len()));
+    let (reason, afterword) = rest.split_at(rest.rfind(AFTERWORD).unwrap_or(rest.len()));
+    (opening, reason, afterword)
+}
+
+/// The harness's note lists each question, with any answer or note that the user had given by then.
+fn write_clarification(note: &str, out: &mut Writer<'_>) {
+    let mut items = note.split("\n- \"");
+    out.push(Role::Boilerplate, items.next().unwrap_or_default());
+    for item in items {
+        let (item, notes) = item.split_once("\n  User notes: ").unwrap_or((item, ""));
+        let (asked, answer) = item.split_once("\n  Answer: ").unwrap_or((item, ""));
+        out.push(Role::Injected, asked);
+        let question = asked.rsplit_once('"').map_or(asked, |(question, _)| question);
+        for given in [answer, notes].into_iter().filter(|given| !given.trim().is_empty()) {
+            out.entries.push_answer(question, given.trim(), out.stamp);
+        }
+    }
 }
 
 /// The strings of a JSON answer, such as an MCP tool gives, if escapes would hide identifiers.
@@ -187,8 +253,4 @@ fn finished_agent<'a>(tool: &str, result: &'a str) -> Option<&'a str> {
 fn leading_id(text: &str) -> Option<&str> {
     let ends = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-';
     text.split(ends).next().filter(|id| !id.is_empty())
-}
-
-fn has_ended(report: &str) -> bool {
-    between(report, "<status>", "</status>").is_some_and(|s| !matches!(s, "running" | "pending"))
 }

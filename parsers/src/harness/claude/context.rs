@@ -156,7 +156,7 @@ impl<'a> Context<'a> {
 
     /// Those of the prunes that apply, oldest first: the prunes among the rows, and those that
     /// reached the kept rows before the compaction did.
-    fn edits(&self) -> impl Iterator<Item = Edit> {
+    pub fn edits(&self) -> impl Iterator<Item = Edit> {
         let tree = self.tree;
         let earlier = self.base.into_iter().flat_map(|base| {
             let oldest = base.kept.rows.iter().min().copied().unwrap_or(base.row);
@@ -189,7 +189,7 @@ impl<'a> Context<'a> {
     }
 }
 
-fn system_prompt(tree: &Tree, until: RowId) -> Option<EntryId> {
+pub(super) fn system_prompt(tree: &Tree, until: RowId) -> Option<EntryId> {
     let written = tree.system_prompts.partition_point(|&(row, _)| row < until);
     tree.system_prompts[..written].last().map(|&(_, entry)| entry)
 }

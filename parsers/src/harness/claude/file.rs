@@ -1,11 +1,12 @@
-//! Reads one file: a session, and in old releases the sub-agents whose rows are mixed into it.
+//! Reads one log: a session, and in old releases the sub-agents whose rows are mixed into it.
 
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 
 use super::line::{Id, Line, Parser, Type};
-use super::transcript::Transcript;
+use super::log::Log;
+use super::transcript::{Closed, Transcript};
 use super::{HARNESS, meter, stream};
 use crate::problem::Problems;
 use crate::read::json::Fields;
@@ -15,7 +16,7 @@ use crate::source::Source;
 use crate::{Depth, Kind, Location, Place, Problem, Session};
 
 /// What gives away the row of a boundary or of its summary.
-const SIGNS: [Sign; 7] = [
+const SIGNS: [Sign; 8] = [
     Sign { name: "logicalParentUuid", value: "\"" },
     Sign { name: "subtype", value: r#""compact_b"# },
     Sign { name: "subtype", value: r#""microcompact_b"# },
@@ -23,38 +24,48 @@ const SIGNS: [Sign; 7] = [
     Sign { name: "isCompactSummary", value: "true" },
     Sign { name: "content", value: r#""This session is being continued from"# },
     Sign { name: "type", value: r#""content-replacement"# },
+    Sign { name: "type", value: r#""compaction""# },
 ];
 
-/// A file with none of these has no boundary, known or unknown, and no row of the next release.
-const MARKERS: [&str; 4] =
-    ["_boundary\"", "isCompactSummary", "content-replacement", "\"version\":\"3."];
+/// A file with none of these has no boundary, known or unknown, no attempt at one, and no row of the
+/// next release.
+const MARKERS: [&str; 6] = [
+    "_boundary\"",
+    "isCompactSummary",
+    "content-replacement",
+    "\"compact",
+    FAILED_COMPACTION,
+    "\"version\":\"3.",
+];
+
+/// How the output of a `/compact` that failed begins.
+pub(super) const FAILED_COMPACTION: &str = "Error during compaction";
 
 const NEWEST_MAJOR_VERSION: u32 = 2;
 
 pub(super) fn read(
-    input: &Source,
-    id: &str,
+    log: &Log,
     depth: Depth,
     problems: &mut Problems,
 ) -> Result<Vec<Session>, Problem> {
-    if depth != Depth::Full
-        && !input.may_contain(&MARKERS)
-        && let Some(session) = without_entries(input, id)
-    {
-        if depth != Depth::Tokens {
-            return Ok(vec![session]);
-        }
-        if let Some(session) = meter::with_charges(session, input) {
-            return Ok(vec![session]);
-        }
+    if let Some(session) = ruled_out(log, depth).or_else(|| with_charges_only(log, depth)) {
+        return Ok(vec![session]);
     }
-    let sessions = if is_stream(input)? {
-        vec![stream::read(input, id, problems)?]
-    } else {
-        rows(input, id, problems)?
-    };
-    for problem in sessions.iter().filter_map(|session| torn_summary(session, input)) {
-        problems.push(problem);
+    if let [input] = &log.files()[..]
+        && is_stream(input)?
+    {
+        let session = stream::read(input, &log.id, problems)?;
+        problems.extend(Vec::from_iter(torn_summary(&session, input)));
+        return Ok(vec![session]);
+    }
+    let mut threads = Threads::new(log);
+    threads.read(problems)?;
+    let only_sidechains = threads.main.is_empty();
+    let (main, mut sessions) = threads.close(problems);
+    let main = main.finish();
+    match sessions.first_mut() {
+        Some(first) if only_sidechains => first.id = main.id,
+        _ => sessions.insert(0, main),
     }
     Ok(sessions)
 }
@@ -78,30 +89,29 @@ fn torn_summary(session: &Session, input: &Source) -> Option<Problem> {
     ends_here.then(|| Problem::incomplete(path, cause).at(place))
 }
 
-fn rows(input: &Source, id: &str, problems: &mut Problems) -> Result<Vec<Session>, Problem> {
-    let (mut threads, mut unknown) = (Threads::new(input, id), None);
-    records::read_parsed(input, &SIGNS, problems, &Parser, |line, record| {
-        if line.is_linked() {
-            unknown = unknown.or_else(|| Some((novelty(line)?, record.line)));
-            threads.of(line).add(line, record.line);
-        }
-        ControlFlow::Continue(())
-    })?;
-    if let Some((cause, line)) = unknown {
-        problems.push(Problem::incomplete(input.path(), cause).at(Place::Line(line)));
+/// The session as its first row describes it, if a search of its bytes shows that no more is needed.
+pub(super) fn ruled_out(log: &Log, depth: Depth) -> Option<Session> {
+    let files = log.files();
+    if depth != Depth::Boundaries || files.iter().any(|file| file.may_contain(&MARKERS)) {
+        return None;
     }
-    Ok(threads.finish())
-}
-
-/// The session as its first row describes it, unless that row calls for a closer look.
-fn without_entries(input: &Source, id: &str) -> Option<Session> {
-    first_row(input, |line| {
-        let mut session = Session::new(HARNESS, id, input.path());
+    first_row(files.first()?, |line| {
+        let mut session = Session::new(HARNESS, &log.id, log.source.path());
         session.cwd = line.cwd.as_deref().map(str::to_owned);
         session.version = line.version.as_deref().map(str::to_owned);
         session.parent = parent_session(line);
         novelty(line).is_none().then_some(session)
     })
+}
+
+/// The same with its charges, for which only a few rows need to be parsed.
+fn with_charges_only(log: &Log, depth: Depth) -> Option<Session> {
+    match &log.files()[..] {
+        [file] if depth == Depth::Tokens => {
+            meter::with_charges(ruled_out(log, Depth::Boundaries)?, file)
+        }
+        _ => None,
+    }
 }
 
 fn first_row<T>(input: &Source, look: impl Fn(&Line<'_>) -> Option<T>) -> Option<T> {
@@ -133,29 +143,76 @@ fn novelty(line: &Line<'_>) -> Option<&'static str> {
     }
 }
 
-/// The conversations in a file, each with a context of its own.
-struct Threads<'a> {
-    input: &'a Source,
-    main: Transcript,
+/// The conversations in a log, each with a context of its own.
+pub(super) struct Threads<'a> {
+    log: &'a Log,
+    pub main: Transcript,
+    /// Whether only the history of a fork is wanted, so that the rest need not be read.
+    pub ends_at_fork: bool,
     sidechains: Vec<Transcript>,
     /// The sidechain of each agent's id, or of each row where rows name no agent.
     owners: FxHashMap<Id, usize>,
 }
 
 impl<'a> Threads<'a> {
-    fn new(input: &'a Source, id: &str) -> Self {
-        let main = Transcript::new(Session::new(HARNESS, id, input.path()));
-        Self { input, main, sidechains: Vec::new(), owners: FxHashMap::default() }
+    pub fn new(log: &'a Log) -> Self {
+        Self::with(log, Transcript::new(Session::new(HARNESS, &log.id, log.source.path())))
     }
 
-    fn of(&mut self, line: &Line<'_>) -> &mut Transcript {
+    pub fn with(log: &'a Log, main: Transcript) -> Self {
+        Self {
+            log,
+            main,
+            ends_at_fork: false,
+            sidechains: Vec::new(),
+            owners: FxHashMap::default(),
+        }
+    }
+
+    pub fn read(&mut self, problems: &mut Problems) -> Result<(), Problem> {
+        for file in self.log.files() {
+            self.main.enter(file.path());
+            let mut of_file = Problems::default();
+            self.read_file(&file, &mut of_file)?;
+            let of_file = of_file.into_vec();
+            self.main.note_problems(&of_file);
+            problems.extend(of_file);
+            if self.has_ended() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_file(&mut self, file: &Source, problems: &mut Problems) -> Result<(), Problem> {
+        let mut unknown = None;
+        records::read_parsed(file, &SIGNS, problems, &Parser, |line, record| {
+            if line.is_linked() {
+                unknown = unknown.or_else(|| Some((novelty(line)?, record.line)));
+                self.of(line, file).add(line, record.line);
+            }
+            if self.has_ended() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        if let Some((cause, line)) = unknown {
+            problems.push(Problem::incomplete(file.path(), cause).at(Place::Line(line)));
+        }
+        Ok(())
+    }
+
+    fn has_ended(&self) -> bool {
+        self.ends_at_fork && !self.main.expects_forks()
+    }
+
+    fn of(&mut self, line: &Line<'_>, file: &Source) -> &mut Transcript {
         let aside = match line.r#type {
+            _ if self.main.is_fork() => false,
             Type::ContentReplacement => line.agent_id.is_some() || self.main.is_empty(),
             _ => line.is_sidechain == Some(true),
         };
         let Some(index) = aside.then(|| self.sidechain(line)).flatten() else {
             return &mut self.main;
         };
+        self.sidechains[index].enter(file.path());
         &mut self.sidechains[index]
     }
 
@@ -180,23 +237,30 @@ impl<'a> Threads<'a> {
 
     fn start_sidechain(&mut self, line: &Line<'_>) -> usize {
         let name = line.agent_id.as_deref().or(line.uuid.as_deref()).unwrap_or_default();
-        let mut session = Session::new(HARNESS, format!("agent-{name}"), self.input.path());
+        let mut session = Session::new(HARNESS, format!("agent-{name}"), self.log.source.path());
         session.parent = parent_session(line);
         self.sidechains.push(Transcript::new(session));
         self.sidechains.len() - 1
     }
 
-    fn finish(self) -> Vec<Session> {
-        let only_sidechains = self.main.is_empty();
-        let main = self.main.finish();
-        let mut sessions: Vec<_> = self.sidechains.into_iter().map(Transcript::finish).collect();
-        match sessions.first_mut() {
-            Some(first) if only_sidechains => first.id = main.id,
-            _ => {
-                sessions.iter_mut().for_each(|agent| agent.parent = Some(main.id.clone()));
-                sessions.insert(0, main);
+    /// The main conversation, and the sub-agents whose rows were mixed into it.
+    pub fn close(self, problems: &mut Problems) -> (Closed, Vec<Session>) {
+        let has_main = !self.main.is_empty();
+        let mut main = self.main.close();
+        let mut agents: Vec<_> =
+            self.sidechains.into_iter().map(|agent| agent.close().finish()).collect();
+        if has_main {
+            agents.iter_mut().for_each(|agent| agent.parent = Some(main.session.id.clone()));
+        }
+        if let Some(last) = self.log.files().last().filter(|_| !self.ends_at_fork) {
+            for session in [&mut main.session].into_iter().chain(&mut agents) {
+                let torn = Vec::from_iter(torn_summary(session, last));
+                if let Some(boundary) = session.boundaries.last() {
+                    session.forks.note_problems(boundary.stamp.source, &torn);
+                }
+                problems.extend(torn);
             }
         }
-        sessions
+        (main, agents)
     }
 }

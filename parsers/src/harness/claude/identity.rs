@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::line::Id;
-use super::stream;
+use super::{family, stream};
 use crate::read::json::Fields;
 use crate::read::seams::{Belonging, Seams};
 
@@ -14,6 +14,8 @@ pub(super) struct Identity {
     /// The newest id.
     session: Option<String>,
     streamed: bool,
+    /// Whether it is a fork, whose file has no rows but its own.
+    forked: bool,
     /// Whose the rows have been so far.
     author: Option<Author>,
     rows: FxHashSet<Id>,
@@ -36,6 +38,12 @@ impl Identity {
             if !continues {
                 return Belonging::Another;
             }
+        }
+        if self.forked
+            && let Some(Author::Agent(agent)) = &self.author
+            && row.text("agentId").as_deref() != agent.as_deref()
+        {
+            return Belonging::Another;
         }
         self.rows.extend(id("uuid"));
         if self.session.as_deref() != Some(session) {
@@ -60,6 +68,13 @@ impl Identity {
 
 impl Seams for Identity {
     fn meet(&mut self, record: &Fields<'_>) -> Belonging {
+        if family::is_reference(record) {
+            if self.session.is_some() {
+                return Belonging::Another;
+            }
+            self.forked = true;
+            return Belonging::Same;
+        }
         match record.text("sessionId").filter(|id| Id::of(id).is_some()) {
             Some(id) if record.has("uuid") && record.has("parentUuid") => self.row(record, &id),
             _ => stream::session_id(record).map_or(Belonging::Unclear, |id| self.event(&id)),

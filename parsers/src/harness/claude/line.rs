@@ -11,6 +11,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::attachment::Attachment;
 use super::block::Block;
+use super::calls::Ending;
+use super::prompt::Author;
 use crate::Tokens;
 use crate::read::json::{self, Raw, Text, TextOr};
 use crate::read::records::{self, Record};
@@ -67,6 +69,11 @@ pub(super) struct Line<'a> {
     pub is_api_error_message: Option<bool>,
     pub forked_from: Option<Raw<'a>>,
     pub origin: Option<Raw<'a>>,
+    pub prompt_source: Option<Raw<'a>>,
+    pub holds_persons_words: Option<Raw<'a>>,
+    pub permission_decision: Option<Raw<'a>>,
+    pub command_run: Option<Raw<'a>>,
+    pub command_outcome: Option<Raw<'a>>,
     #[serde(rename = "sourceToolUseID")]
     pub source_tool_use_id: Option<Text<'a>>,
     pub message: Message<'a>,
@@ -148,11 +155,38 @@ impl<'a> Line<'a> {
         Id::of(self.uuid.as_deref()?)
     }
 
-    /// Whether the harness, rather than a person, wrote this `user` row.
-    pub fn is_from_harness(&self) -> bool {
-        let origin = self.origin.and_then(Raw::fields).and_then(|origin| origin.text("kind"));
-        self.is_meta == Some(true) || origin.is_some_and(|kind| *kind != *"human")
+    /// Who wrote this `user` row, as far as it says.
+    pub fn author(&self) -> Author {
+        if self.is_meta == Some(true) || self.source_tool_use_id.is_some() {
+            return Author::Harness;
+        }
+        match (Author::of_origin(self.origin), self.prompt_source.and_then(Raw::text).as_deref()) {
+            (Author::Unstated, Some("system")) => Author::Harness,
+            (Author::Unstated, Some("typed")) => Author::Person,
+            (author, _) => author,
+        }
     }
+
+    /// How the call ended whose result is on this row.
+    pub fn ending(&self, failed: bool) -> Ending {
+        if !failed {
+            Ending::Well
+        } else if !has(self.permission_decision, "source", "user_reject") {
+            Ending::Failed
+        } else if self.holds_persons_words.is_some_and(|holds| holds.get() == "true") {
+            Ending::RefusedInWords
+        } else {
+            Ending::Refused
+        }
+    }
+
+    pub fn is_failed_compaction(&self) -> bool {
+        has(self.command_run, "command", "compact") && has(self.command_outcome, "kind", "failed")
+    }
+}
+
+fn has(object: Option<Raw<'_>>, name: &str, value: &str) -> bool {
+    object.and_then(Raw::fields).is_some_and(|fields| fields.is(name, value))
 }
 
 impl<'a> From<Envelope<'a>> for Line<'a> {
@@ -208,6 +242,15 @@ impl Message<'_> {
         };
         let hour = usage.cache_creation.as_ref().and_then(|split| split.ephemeral_1h_input_tokens);
         tokens.written_for_an_hour(hour.unwrap_or(0)).sent()
+    }
+
+    /// The summary, if the server compacted the request that this message answers.
+    pub fn compaction(&self) -> Option<&str> {
+        let Some(TextOr::List(blocks)) = &self.content else { return None };
+        blocks.iter().find_map(|block| match block {
+            Block::Compaction(summary) => Some(&**summary),
+            _ => None,
+        })
     }
 
     /// Whether the server says that it cleared tool results from the request.

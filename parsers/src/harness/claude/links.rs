@@ -31,6 +31,13 @@ impl Links {
         self.rows.get(&id).copied()
     }
 
+    /// The id of each of the tree's rows.
+    pub fn ids(&self, tree: &Tree) -> Vec<Option<Id>> {
+        let mut ids = vec![None; tree.rows.len()];
+        self.rows.iter().for_each(|(&id, row)| ids[row.index()] = Some(id));
+        ids
+    }
+
     pub fn last(&self) -> Option<RowId> {
         self.last
     }

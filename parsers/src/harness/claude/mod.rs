@@ -2,7 +2,8 @@
 //!
 //! The lines that matter are *rows*, which name their parent and so form a tree. A boundary is a
 //! `system` row of subtype `compact_boundary`, or in the earliest releases a summary row on its
-//! own. A `microcompact_boundary` row and a `content-replacement` line are prunes.
+//! own, or a `compaction` block that the server put in a reply. A `microcompact_boundary` row and a
+//! `content-replacement` line are prunes.
 //!
 //! A window is the chain of parents from some row up to the nearest compaction, with the rest of
 //! each reply on that chain and the rows that the compaction kept. *Before* starts from the row
@@ -11,7 +12,8 @@
 //! [`file`] streams [`line`](mod@line)s into a [`transcript`], which gives their text a role
 //! ([`prompt`], [`summary`], [`attachment`], [`calls`], [`skill`]) and grows a [`tree`]. Then
 //! [`boundaries`] builds each [`context`] and follows the [`branches`]. A headless run's output
-//! takes the same way, through [`stream`].
+//! takes the same way, through [`stream`]. A sub-agent that is a fork is read after its parent, as
+//! a [`family`].
 
 mod attachment;
 mod block;
@@ -19,13 +21,17 @@ mod boundaries;
 mod branches;
 mod calls;
 mod context;
+mod family;
 mod file;
 mod identity;
 mod line;
 mod links;
+mod log;
 mod meter;
+mod notice;
 mod prompt;
 mod skill;
+mod start;
 mod stream;
 mod summary;
 mod transcript;
@@ -35,6 +41,7 @@ mod writer;
 use std::path::PathBuf;
 
 use self::identity::Identity;
+use self::log::Log;
 use crate::format::{Format, Store, Uncheckable};
 use crate::problem::Problems;
 use crate::read::json::Fields;
@@ -83,6 +90,7 @@ impl Format for Claude {
             // Hundreds of these can stand before the first row.
             return record.is("type", "summary") && record.has("leafUuid")
                 || record.is("type", "file-history-snapshot") && record.has("messageId")
+                || family::is_reference(record)
                 || self.prints(record);
         }
         let inner = |name| record.object(name);
@@ -138,19 +146,7 @@ impl Format for Claude {
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {
-        let session = |input: Source| {
-            let id = input.session().map_or_else(|| input.stem(), str::to_owned);
-            let alias = Some(input.stem()).filter(|name| *name != id);
-            let path = input.clone();
-            let subagent = id.starts_with("agent-");
-            let mut stored =
-                StoredSession::new(HARNESS, id.clone(), &path, move |depth, problems| {
-                    file::read(&input, &id, depth, problems)
-                });
-            (stored.subagent, stored.alias) = (subagent, alias);
-            stored
-        };
-        stores.into_iter().filter_map(Store::into_file).map(session).collect()
+        family::sessions(Log::group(stores.into_iter().filter_map(Store::into_file)))
     }
 }
 

@@ -51,6 +51,7 @@ pub(super) fn is_result(event: &Fields<'_>) -> bool {
 
 pub(super) fn read(input: &Source, id: &str, problems: &mut Problems) -> Result<Session, Problem> {
     let mut stream = Stream::new(Session::new(HARNESS, id, input.path()));
+    stream.transcript.enter(input.path());
     records::read_output(input, &SIGNS, problems, |record| {
         stream.event(&record.parse()?, record.line)
     })?;
@@ -58,7 +59,7 @@ pub(super) fn read(input: &Source, id: &str, problems: &mut Problems) -> Result<
         let cause = "a boundary of an unknown kind, which was not audited";
         problems.push(Problem::incomplete(input.path(), cause).at(Place::Line(line)));
     }
-    let mut session = stream.transcript.finish();
+    let mut session = stream.transcript.close().finish();
     session.capture = Capture::PartialStream;
     for boundary in &mut session.boundaries {
         boundary.fidelity.lower(UNPRINTED);
@@ -153,6 +154,9 @@ impl Stream {
                     self.release_held();
                 }
             }
+            "status" if event.is("compact_result", "failed") => {
+                self.transcript.note_failed_attempt(&line, number);
+            }
             other if other.ends_with("_boundary") || event.has("compact_metadata") => {
                 self.unknown_boundary.get_or_insert(number);
             }
@@ -160,7 +164,7 @@ impl Stream {
         }
     }
 
-    fn user(&mut self, event: &Fields<'_>, mut line: Line<'_>, number: u64) {
+    fn user<'a>(&mut self, event: &Fields<'a>, mut line: Line<'a>, number: u64) {
         let synthetic = event.value("isSynthetic") == Some(true);
         let text = line.message.content.as_ref().map(TextOr::text).unwrap_or_default();
         let is_summary = match (self.stage, text.starts_with(SUMMARY_OPENING)) {
@@ -184,6 +188,7 @@ impl Stream {
                 _ => None,
             }));
         }
+        line.origin = event.get("origin");
         if synthetic {
             line.is_meta = Some(true);
             line.source_tool_use_id = self.launched.pop_front().map(owned);

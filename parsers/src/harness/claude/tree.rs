@@ -59,9 +59,11 @@ impl Doubt {
         match self {
             Self::StartMissing => Fidelity::Partial("the start of the history is not in the file"),
             Self::ParentMissing => {
-                Fidelity::Partial("a row is missing; file order bridges the gap")
+                Fidelity::Partial("a record is missing, so the file's order is used across the gap")
             }
-            Self::ParentUnnamed => Fidelity::Approximate("a link names no row; file order is used"),
+            Self::ParentUnnamed => Fidelity::Approximate(
+                "a record points to a parent that is not in the file, so the file's order is used",
+            ),
             Self::UnlistedClearing => {
                 Fidelity::Approximate("tool results were cleared, and the file does not say which")
             }
@@ -86,6 +88,8 @@ pub(super) struct Compaction {
     pub keeps_start: bool,
     /// Whether it summarised only a part that the user chose.
     pub partial: bool,
+    /// Whether the server made it, so that the harness put nothing back.
+    pub by_server: bool,
     pub kept: Kept,
 }
 

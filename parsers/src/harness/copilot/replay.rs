@@ -40,6 +40,7 @@ struct Running {
     tail: EntryId,
     prompts: usize,
     trigger: Trigger,
+    stamp: Stamp,
 }
 
 impl Replay {
@@ -127,11 +128,17 @@ impl Replay {
             }
             "session.model_change" => self.timeline.set_model(data.text("newModel").as_deref()),
             "session.plan_changed" => self.recap.doubt(PLAN),
-            "session.compaction_start" => self.running = Some(self.start(data)),
+            "session.compaction_start" => {
+                // Early releases record a failure only by the lack of an end.
+                let abandoned = self.running.replace(self.start(data, stamp));
+                abandoned.inspect(|running| self.note_failure(running.stamp));
+            }
             COMPACTION => {
-                let running = self.running.take().unwrap_or_else(|| self.start(data));
+                let running = self.running.take().unwrap_or_else(|| self.start(data, stamp));
                 if data.value("success") == Some(true) {
                     self.compact(event, &running, stamp);
+                } else {
+                    self.note_failure(stamp);
                 }
             }
             "session.truncation" if data.value("messagesRemovedDuringTruncation") != Some(0) => {
@@ -187,14 +194,25 @@ impl Replay {
         }
     }
 
-    fn start(&self, data: &Fields<'_>) -> Running {
+    /// A fork's copy of one is counted in the session that it was copied from.
+    fn note_failure(&mut self, stamp: Stamp) {
+        if !self.is_inherited(stamp) {
+            self.timeline.session.failed_attempts.push(stamp);
+        }
+    }
+
+    fn is_inherited(&self, stamp: Stamp) -> bool {
+        stamp.time().zip(self.started).is_some_and(|(time, start)| time < start)
+    }
+
+    fn start(&self, data: &Fields<'_>, stamp: Stamp) -> Running {
         let trigger = match data.text("trigger").as_deref() {
             Some("manual") => Trigger::Manual,
             Some(_) => Trigger::Auto,
             None => Trigger::Unknown,
         };
         let tail = self.timeline.session.entries.next_id();
-        Running { tail, prompts: self.recap.prompt_count(), trigger }
+        Running { tail, prompts: self.recap.prompt_count(), trigger, stamp }
     }
 
     fn boundary(&self, event: &Event<'_>, kind: Kind, stamp: Stamp) -> Boundary {
@@ -202,7 +220,7 @@ impl Replay {
         let key =
             event.id.as_deref().filter(|id| *id != "REDACTED").map_or_else(own, str::to_owned);
         let mut boundary = self.timeline.boundary(key, kind, stamp);
-        boundary.inherited = stamp.time().zip(self.started).is_some_and(|(own, start)| own < start);
+        boundary.inherited = self.is_inherited(stamp);
         boundary
     }
 
@@ -210,7 +228,7 @@ impl Replay {
         let data = &event.data;
         let kind = if data.get("summaryContent").is_some() { Kind::Summary } else { Kind::Opaque };
         let mut boundary = self.boundary(event, kind, stamp);
-        boundary.trigger = self.start(data).trigger.min(running.trigger);
+        boundary.trigger = self.start(data, stamp).trigger.min(running.trigger);
         boundary.tokens_before = data.value("preCompactionTokens").or(boundary.tokens_before);
         boundary.tokens_after = data.value("postCompactionTokens");
         let used = data.object("compactionTokensUsed").unwrap_or_default();

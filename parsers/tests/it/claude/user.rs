@@ -109,3 +109,34 @@ fn a_proposed_plan_counts_only_once_it_is_acted_on() {
     let edits = proposed().user("Go.").tool("e", "Edit", json!({"file_path": "a.rs"}));
     assert_eq!(plan(edits).unwrap(), "Steps.");
 }
+
+/// The text of the entry at which a monitor ended, after these lines.
+fn end_of_monitor(then: impl Fn(Log) -> Log) -> Option<String> {
+    let log = working("2.1.40").tool("m", "Monitor", json!({}));
+    let session =
+        then(log.result("m", "Monitor started (task b1x, timeout 9ms).").reply("wait")).read();
+    Some(session.entries.text(session.tasks[0].ended?).into_owned())
+}
+
+fn notification(inside: &str) -> String {
+    format!("<task-notification>\n<task-id>b1x</task-id>\n{inside}\n</task-notification>")
+}
+
+#[test]
+fn a_monitor_ends_when_it_times_out_and_not_at_any_other_event() {
+    let timed_out = notification("<event>[Monitor timed out]</event>");
+    assert_eq!(end_of_monitor(|log| log.user(&timed_out)), Some(timed_out.clone()));
+    assert_eq!(end_of_monitor(|log| log.user(&notification("<event>timed out</event>"))), None);
+}
+
+#[test]
+fn a_task_ends_at_a_notification_that_is_only_in_the_queue() {
+    let done = notification("<status>completed</status>");
+    let of_agent = "<agent-notification><agent-id>b1x</agent-id><status>failed</status>";
+    for notice in [&*done, of_agent] {
+        let queued = |log: Log| log.queue("enqueue", Some(notice)).queue("remove", None);
+        assert_eq!(end_of_monitor(queued).as_deref(), Some("wait"));
+    }
+    let delivered = |log: Log| log.queue("enqueue", Some(&done)).queue("dequeue", None).user(&done);
+    assert_eq!(end_of_monitor(delivered), Some(done.clone()));
+}

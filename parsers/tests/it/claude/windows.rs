@@ -1,9 +1,9 @@
 //! What is before and after a compaction.
 
-use compaudit_parsers::{Fidelity, Kind, Previous, Trigger};
+use compaudit_parsers::{Depth, Fidelity, Kind, Previous, Trigger};
 use serde_json::json;
 
-use super::log::Log;
+use super::log::{Log, followed};
 use crate::scratch::{texts, windows};
 
 fn two_turns() -> Log {
@@ -176,4 +176,41 @@ fn the_release_is_the_one_that_compacted() {
     let on = |log: Log, release| log.all(json!({"version": release}));
     let log = on(on(Log::new().user("go"), "2.1.400").compact("gist"), "2.1.401").user("more");
     assert_eq!(log.read().version.as_deref(), Some("2.1.400"));
+}
+
+#[test]
+fn a_compaction_by_the_server_is_a_boundary_before_its_reply() {
+    for (stored, kind, after) in [("", Kind::Opaque, &[][..]), ("gist", Kind::Summary, &["gist"])] {
+        let log =
+            Log::new().user("ask").block("b", json!({"type": "compaction", "content": stored}));
+        let scratch = log.reply("answer").joining("b").stored();
+        let session =
+            &crate::scratch::read(&scratch.path(super::log::FILE), Depth::Boundaries).0[0];
+        assert_eq!(session.boundaries[0].kind, kind);
+        assert_eq!(windows(session, 0).0, ["ask"]);
+        assert_eq!(windows(session, 0).1, after);
+        assert_eq!(followed(session, 0), [["answer"]]);
+        assert!(!session.boundaries[0].unrecorded_reinjection);
+    }
+}
+
+#[test]
+fn a_compact_command_that_failed_is_noted_in_either_form() {
+    let error = "<local-command-stderr>Error: Error during compaction: 529</local-command-stderr>";
+    let newer = json!({"subtype": "local_command", "content": error});
+    let scratch = Log::new().user(error).row("system", "s").with(newer).stored();
+    let session = &crate::scratch::read(&scratch.path(super::log::FILE), Depth::Boundaries).0[0];
+    assert_eq!((session.failed_attempts.len(), session.boundaries.len()), (2, 0));
+}
+
+#[test]
+fn a_release_that_stores_only_some_attachments_does_not_show_what_was_put_back() {
+    let is_unrecorded = |release: &str, kind: &str| {
+        let log = Log::new().all(json!({"version": release})).user("ask").compact("gist");
+        let later = log.attachment(json!({"type": kind})).all(json!({"version": "2.1.120"}));
+        later.attachment(json!({"type": "file"})).read().boundaries[0].unrecorded_reinjection
+    };
+    assert!(is_unrecorded("2.1.91", "deferred_tools_delta"));
+    assert!(!is_unrecorded("2.1.91", "invoked_skills"));
+    assert!(!is_unrecorded("2.1.116", "deferred_tools_delta"));
 }

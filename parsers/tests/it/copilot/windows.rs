@@ -74,3 +74,9 @@ fn a_cleared_context_is_a_reset() {
     assert_eq!(session.boundaries[0].kind, Kind::Reset);
     assert_eq!(windows(&session, 0).1, ["two"]);
 }
+
+#[test]
+fn a_failed_attempt_is_known_by_its_end_or_by_the_lack_of_one() {
+    let failed = one_turn().start().event("session.compaction_complete", json!({"success": false}));
+    assert_eq!(failed.start().compact("gist").start().session().failed_attempts.len(), 2);
+}

@@ -41,12 +41,16 @@ impl Transcript {
             claim: claim(about),
             keeps_start: anchor.and_then(Id::of).is_some_and(|anchor| Some(anchor) == line.id()),
             partial,
+            by_server: false,
             kept: Kept::default(),
         });
         (self.phase, self.open_reply) = (Phase::Compacted, None);
         // A session can outlive a release, and the one that matters is the one that compacted.
         self.session.version =
             line.version.as_deref().map(str::to_owned).or(self.session.version.take());
+        if self.is_early_release() {
+            self.early_compactions.push(self.tree.marks.len());
+        }
         let boundary = self.mark(line, key(line), Kind::Opaque, stamp, Vec::new());
         boundary.trigger = Trigger::named(about.trigger.as_deref());
         (boundary.tokens_before, boundary.tokens_after) = (about.pre_tokens, about.post_tokens);
@@ -92,6 +96,41 @@ impl Transcript {
             let boundary = &mut self.tree.marks[index].boundary;
             (boundary.kind, boundary.pointer) = (Kind::Summary, pointer);
         }
+    }
+
+    /// A reply that opens with a `compaction` block, before which the server drops the whole history.
+    /// It has no row of its own, so one is put in above the reply, and one for any summary.
+    pub(super) fn by_server(&mut self, line: &Line<'_>, summary: &str, stamp: Stamp) {
+        let row = self.tree.next_id();
+        let has_text = !summary.trim().is_empty();
+        self.tree.compactions.push(Compaction {
+            row,
+            summary: Some(row.next()),
+            claim: Claim::Nothing,
+            keeps_start: false,
+            partial: false,
+            by_server: true,
+            kept: Kept::default(),
+        });
+        self.open_reply = None;
+        let kind = if has_text { Kind::Summary } else { Kind::Opaque };
+        self.mark(line, key(line), kind, stamp, Vec::new()).trigger = Trigger::Auto;
+
+        let start = self.session.entries.next_id();
+        let (parent, doubt) = if self.forking.awaits_first_row {
+            self.links.in_file_order(None)
+        } else {
+            self.links.parent(line, row)
+        };
+        let entries = start..start;
+        let cut = Row { kind: RowKind::Compaction, parent, reply: None, entries, doubt };
+        self.links.push(None, cut, &mut self.tree);
+
+        self.writer(stamp).push(Role::Summary, summary);
+        let entries = self.session.entries.since(start);
+        let kind = RowKind::Other;
+        let summary = Row { kind, parent: Some(row), reply: None, entries, doubt: None };
+        self.links.push(None, summary, &mut self.tree);
     }
 
     /// A microcompaction, which leaves the cleared text on disk.

@@ -1,14 +1,19 @@
 //! Takes one conversation's rows in file order, and keeps their text and their links.
 
-use rustc_hash::FxHashSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attachment::{Attachment, Phase};
 use super::block::Block;
 use super::calls::Tools;
+use super::file::FAILED_COMPACTION;
 use super::line::{Id, Line, Type};
 use super::links::Links;
 use super::meter::Meter;
-use super::prompt::{self, Command};
+use super::prompt::{self, Author, Command};
+use super::start::Start;
 use super::tree::{Doubt, Request, Row, RowId, RowKind, Tree};
 use super::writer::Writer;
 use super::{boundaries, skill};
@@ -16,8 +21,9 @@ use crate::read::content::join;
 use crate::read::json::{Raw, TextOr};
 use crate::read::time;
 use crate::timeline::note_pauses;
-use crate::{Action, EntryId, Role, Session, SourceId, Stamp, Tokens};
+use crate::{Action, EntryId, Problem, Role, Session, SourceId, Stamp, Tokens};
 
+mod fork;
 mod marks;
 mod queue;
 
@@ -26,7 +32,8 @@ const RESTORED_FILES: usize = 5;
 
 pub(super) struct Transcript {
     session: Session,
-    source: SourceId,
+    /// The file that is being read.
+    source: Option<SourceId>,
     tree: Tree,
     links: Links,
     tools: Tools,
@@ -44,6 +51,27 @@ pub(super) struct Transcript {
     attachments: Attachments,
     /// Each tool result that a budget has replaced, with the hash of the text that replaced it.
     replaced: FxHashSet<(EntryId, Option<Id>)>,
+    /// The marks of the compactions by a release that may store only some kinds of attachment.
+    early_compactions: Vec<usize>,
+    /// Whether such a release has stored a kind that puts something back.
+    stores_restorations: bool,
+    forking: fork::Forking,
+}
+
+/// A conversation that has been read, with what its forks need of it.
+pub(super) struct Closed {
+    pub session: Session,
+    pub tools: Tools,
+    /// By the row that they leave from.
+    pub starts: FxHashMap<Id, Rc<Start>>,
+    renders_attachments: bool,
+}
+
+impl Closed {
+    pub fn finish(mut self) -> Session {
+        self.session.tasks = self.tools.into_tasks();
+        self.session
+    }
 }
 
 /// How the file stores attachments.
@@ -59,9 +87,9 @@ enum Attachments {
 }
 
 impl Transcript {
-    pub fn new(mut session: Session) -> Self {
+    pub fn new(session: Session) -> Self {
         Self {
-            source: session.add_file(session.source.clone()),
+            source: None,
             session,
             tree: Tree::default(),
             links: Links::default(),
@@ -76,7 +104,42 @@ impl Transcript {
             system_prompt: String::new(),
             attachments: Attachments::Unseen,
             replaced: FxHashSet::default(),
+            early_compactions: Vec::new(),
+            stores_restorations: false,
+            forking: fork::Forking::default(),
         }
+    }
+
+    /// Goes on in that file, unless it is the one being read.
+    pub fn enter(&mut self, file: &Path) {
+        let current = self.source.map(|_| self.session.locate(self.stamp_at(0, None)).path);
+        if current == Some(file) {
+            return;
+        }
+        let source = self.session.add_file(file);
+        let earlier_part = self.source.replace(source).map(|part| (part, u64::MAX));
+        if let Some(base) = earlier_part.or(self.forking.base) {
+            self.session.forks.continue_from(source, base);
+        }
+    }
+
+    /// Notes what was wrong with the file that is being read.
+    pub fn note_problems(&mut self, problems: &[Problem]) {
+        if let Some(source) = self.source {
+            self.session.forks.note_problems(source, problems);
+        }
+    }
+
+    pub fn note_failed_attempt(&mut self, line: &Line<'_>, number: u64) {
+        // A copy's is counted in the session that it was copied from.
+        if line.forked_from.is_none() {
+            let stamp = self.stamp_at(number, line.timestamp.as_deref());
+            self.session.failed_attempts.push(stamp);
+        }
+    }
+
+    fn stamp_at(&self, number: u64, time: Option<&str>) -> Stamp {
+        Stamp::new(self.source.unwrap_or(SourceId(0)), number, time.and_then(time::iso))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -95,7 +158,8 @@ impl Transcript {
             release.clone_into(&mut self.release);
             self.session.version.get_or_insert_with(|| release.to_owned());
         }
-        let stamp = Stamp::new(self.source, number, line.timestamp.as_deref().and_then(time::iso));
+        let stamp = self.stamp_at(number, line.timestamp.as_deref());
+        let by_server = line.message.compaction().map(|text| self.by_server(line, text, stamp));
         let start = self.session.entries.next_id();
         let entries = start..start;
         let mut row = Row { kind: RowKind::Other, parent: None, reply: None, entries, doubt: None };
@@ -106,6 +170,9 @@ impl Transcript {
             (Type::System, Some("microcompact_boundary")) => self.clearing(line, stamp, &mut row),
             (Type::System, Some("local_command")) => {
                 let text = line.content.and_then(Raw::text).unwrap_or_default();
+                if line.is_failed_compaction() || reports_failed_compaction(&text) {
+                    self.note_failed_attempt(line, number);
+                }
                 self.user_text(line, &text, stamp, &mut row);
             }
             (Type::User, _) if line.is_compact_summary == Some(true) => {
@@ -118,26 +185,45 @@ impl Transcript {
             (Type::System, _) => {}
         }
         row.entries.end = self.session.entries.next_id();
+        let opens_fork = std::mem::take(&mut self.forking.awaits_first_row);
         if row.kind != RowKind::Compaction {
-            let (parent, doubt) = self.links.parent(line, self.tree.next_id());
+            let (parent, doubt) = if opens_fork || by_server.is_some() {
+                self.links.in_file_order(None)
+            } else {
+                self.links.parent(line, self.tree.next_id())
+            };
             (row.parent, row.doubt) = (parent, doubt.or(row.doubt));
         }
         self.links.push(id, row, &mut self.tree);
+        self.forking.meet(id, (stamp.source, number + 1));
     }
 
-    pub fn finish(mut self) -> Session {
-        self.session.tasks = self.tools.into_tasks();
-        let unrecorded = matches!(self.attachments, Attachments::Unseen);
-        for mark in &mut self.tree.marks {
-            let compacts = self.tree.rows[mark.row.index()].kind == RowKind::Compaction;
-            mark.boundary.unrecorded_reinjection = unrecorded && compacts;
-            mark.boundary.unrecorded_files =
-                if unrecorded && compacts { RESTORED_FILES } else { 0 };
-        }
+    pub fn close(mut self) -> Closed {
+        self.note_unrecorded();
         self.links.settle(&mut self.tree);
-        boundaries::build(self.tree, self.links, &mut self.session);
+        let starts = boundaries::build(self.tree, self.links, self.forking.met, &mut self.session);
         note_pauses(&mut self.session);
-        self.session
+        let renders_attachments = matches!(self.attachments, Attachments::Rendered);
+        Closed { session: self.session, tools: self.tools, starts, renders_attachments }
+    }
+
+    /// Tells each compaction if the file would not show what it put back.
+    fn note_unrecorded(&mut self) {
+        let stores_none = matches!(self.attachments, Attachments::Unseen) && !self.is_fork();
+        for compaction in self.tree.compactions.iter().filter(|compaction| !compaction.by_server) {
+            let Some(index) = self.tree.mark_at(compaction.row) else { continue };
+            let is_early = self.early_compactions.binary_search(&index).is_ok();
+            if stores_none || is_early && !self.stores_restorations {
+                let boundary = &mut self.tree.marks[index].boundary;
+                boundary.unrecorded_reinjection = true;
+                boundary.unrecorded_files = RESTORED_FILES;
+            }
+        }
+    }
+
+    /// Whether the newest row is from a release that stores at most a few kinds of attachment.
+    fn is_early_release(&self) -> bool {
+        !self.release.is_empty() && queue::is_only_record(&self.release)
     }
 
     fn writer(&mut self, stamp: Stamp) -> Writer<'_> {
@@ -148,15 +234,29 @@ impl Transcript {
     fn queue_operation(&mut self, line: &Line<'_>, stamp: Stamp, mut row: Row) {
         let operation = line.operation.and_then(Raw::text).unwrap_or_default();
         let text = line.content.and_then(|content| content.parse::<TextOr<'_, Block<'_>>>().ok());
-        let delivered =
-            self.queue.apply(&operation, text.as_ref().map(TextOr::text).as_deref(), stamp);
+        let text = text.as_ref().map(TextOr::text);
+        if let Some(text) = text.as_deref().filter(|_| *operation == *"enqueue")
+            && let Some(newest) = self.newest_entry()
+        {
+            self.tools.note_queued(text, newest);
+        }
+        let delivered = self.queue.apply(&operation, text.as_deref(), stamp);
         if let Some((text, typed_at)) = delivered.filter(|_| queue::is_only_record(&self.release))
             && let Some(last) = self.links.last()
         {
-            prompt::write(&text, Role::User, &mut self.writer(typed_at));
+            prompt::write(&text, Author::Unstated, &mut self.writer(typed_at));
             (row.reply, row.entries.end) = (self.tree[last].reply, self.session.entries.next_id());
             self.links.splice(row, &mut self.tree);
         }
+    }
+
+    /// The last entry of the newest message on the branch.
+    fn newest_entry(&self) -> Option<EntryId> {
+        let chain = std::iter::successors(self.links.last(), |&row| self.tree[row].parent);
+        let mut messages = chain.map(|row| &self.tree[row]).filter(|row| {
+            matches!(row.kind, RowKind::Prompt | RowKind::Assistant) || row.reply.is_some()
+        });
+        messages.find_map(|row| EntryId::each(row.entries.clone()).last())
     }
 
     fn user(&mut self, line: &Line<'_>, stamp: Stamp, row: &mut Row) {
@@ -166,10 +266,11 @@ impl Transcript {
                 Block::Text(text) => self.user_text(line, text, stamp, row),
                 Block::Result { call, failed, text } => {
                     let out = &mut Writer { entries: &mut self.session.entries, stamp };
-                    let call = self.tools.write_result(call, *failed, text, out);
+                    let ending = line.ending(*failed);
+                    let call = self.tools.write_result(call, ending, text, out);
                     row.reply = call.and_then(|call| self.tree.reply_with(call)).or(row.reply);
                 }
-                Block::Thinking(_) | Block::Call { .. } | Block::Other => {}
+                Block::Thinking(_) | Block::Call { .. } | Block::Compaction(_) | Block::Other => {}
             }),
             None => {}
         }
@@ -188,7 +289,8 @@ impl Transcript {
         let call = source.and_then(|id| self.tools.calls.get(&id));
         let first = self.session.entries.next_id();
         row.reply = call.and_then(|call| self.tree.reply_with(call)).or(row.reply);
-        let by_harness = line.is_from_harness() || line.source_tool_use_id.is_some();
+        let author = line.author();
+        let by_harness = author == Author::Harness;
         let asks = if by_harness && skill::is_notice(text) {
             self.writer(stamp).push(Role::Boilerplate, text);
             false
@@ -200,8 +302,12 @@ impl Transcript {
             if self.command.as_deref() == Some("compact") {
                 self.time_command(stamp);
             }
-            self.tools.notify(text, first);
-            let author = if by_harness { Role::Injected } else { Role::User };
+            if author != Author::Person {
+                self.tools.notify(text, first);
+            }
+            if line.r#type == Type::User && reports_failed_compaction(text) {
+                self.note_failed_attempt(line, stamp.position);
+            }
             prompt::write(text, author, &mut self.writer(stamp))
         };
         if asks && line.r#type == Type::User {
@@ -251,9 +357,9 @@ impl Transcript {
                     self.tools.write_call(id, name, *input, opening, out)
                 }
                 Block::Result { call, failed, text } => {
-                    self.tools.write_result(call, *failed, text, out);
+                    self.tools.write_result(call, line.ending(*failed), text, out);
                 }
-                Block::Other => {}
+                Block::Compaction(_) | Block::Other => {}
             }),
         }
     }
@@ -288,6 +394,8 @@ impl Transcript {
         let absent = Attachment::default();
         let attachment = line.attachment.as_deref().unwrap_or(&absent);
         self.note_rendering(line);
+        self.stores_restorations |=
+            self.is_early_release() && (attachment.restores() || line.rendered.is_some());
         if let Some(text) = attachment.system_prompt().filter(|text| *text != self.system_prompt) {
             let entry = self.session.entries.push(Role::System, &text, stamp);
             self.tree.system_prompts.push((self.tree.next_id(), entry));
@@ -331,4 +439,9 @@ impl Transcript {
             (_, true) => self.attachments = Attachments::Rendered,
         }
     }
+}
+
+fn reports_failed_compaction(output: &str) -> bool {
+    let error = output.strip_prefix("<local-command-stderr>");
+    error.is_some_and(|error| error.trim_start_matches("Error: ").starts_with(FAILED_COMPACTION))
 }

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use crate::harness::claude::prompt::NOTIFICATION;
+use crate::harness::claude::notice;
 use crate::model::Stamp;
 
 /// The release from which a `queued_command` attachment holds the message.
@@ -27,8 +27,7 @@ impl Queue {
         match operation {
             "enqueue" => {
                 let text = text.unwrap_or_default();
-                let is_notice =
-                    text.starts_with(NOTIFICATION) || text.starts_with(r#"{"task_id":"#);
+                let is_notice = notice::opens(text) || text.starts_with(r#"{"task_id":"#);
                 self.0.push_back((!is_notice).then(|| (text.to_owned(), stamp)));
             }
             // Typed messages go first, and not every notice is ever logged as leaving.
