@@ -88,6 +88,37 @@ impl Call {
         builder.argument(Some("command"), command);
         builder.finish_shell(tool)
     }
+
+    /// Places its relative paths in the folder that it ran in, unless that is the session's own.
+    pub fn run_in(&mut self, folder: &str, cwd: Option<&str>) {
+        let folder = folder.trim_end_matches(['/', '\\']);
+        let cwd = cwd.map(|cwd| cwd.trim_end_matches(['/', '\\']));
+        if matches!(folder, "" | ".") || Some(folder) == cwd {
+            return;
+        }
+        let separator = if folder.contains('\\') { '\\' } else { '/' };
+        for path in self.meaning.paths.iter_mut().filter(|path| is_relative(path)) {
+            *path = format!("{folder}{separator}{}", path.trim_start_matches("./"));
+        }
+    }
+
+    /// The same for the folder that its `workdir` argument names.
+    pub fn in_its_workdir(mut self, cwd: Option<&str>) -> Self {
+        let Action::Shell { command } = &self.meaning.action else { return self };
+        let mut others = self.text[..command.start].lines().chain(self.text[command.end..].lines());
+        if !self.meaning.paths.is_empty()
+            && let Some(folder) = others.find_map(|line| line.strip_prefix("workdir: "))
+        {
+            let folder = folder.to_owned();
+            self.run_in(&folder, cwd);
+        }
+        self
+    }
+}
+
+/// On any system, since a store may be read on another than the one that wrote it.
+fn is_relative(path: &str) -> bool {
+    !path.starts_with(['/', '\\', '~', '$']) && path.as_bytes().get(1) != Some(&b':')
 }
 
 #[derive(Default)]

@@ -15,7 +15,8 @@ use crate::read::records::{Parser, Record};
 use crate::read::time;
 
 /// A file with none of these has neither a boundary nor the echo of one.
-pub(super) const MARKERS: [&str; 2] = ["compacted\"", "ContextCompaction\""];
+pub(super) const MARKERS: [&str; 3] =
+    ["compacted\"", "ContextCompaction\"", "\"codex_error_info\""];
 
 pub(super) struct Line<'a> {
     pub time: Option<Timestamp>,
@@ -37,7 +38,9 @@ pub(super) enum Payload<'a> {
     TurnStarted {
         id: Option<Text<'a>>,
     },
-    TurnCompleted,
+    TurnCompleted {
+        error: Option<Text<'a>>,
+    },
     TurnAborted,
     RolledBack {
         turns: usize,
@@ -202,7 +205,9 @@ fn event<'a>(payload: &Fields<'a>) -> Result<Payload<'a>, json::Error> {
     let failed = |command: &Fields<'_>| command.get("exit_code").is_some_and(|c| c.get() != "0");
     Ok(match payload.text("type").as_deref().unwrap_or_default() {
         "task_started" | "turn_started" => Payload::TurnStarted { id: payload.text("turn_id") },
-        "task_complete" | "turn_complete" => Payload::TurnCompleted,
+        "task_complete" | "turn_complete" => Payload::TurnCompleted {
+            error: payload.object("error").and_then(|error| error.text("message")),
+        },
         "turn_aborted" => Payload::TurnAborted,
         "thread_rolled_back" => {
             let turns = payload.get("num_turns").ok_or_else(|| json::Error::custom("no count"))?;

@@ -60,6 +60,13 @@ const EDITOR_CONTEXT: [&str; 2] =
     ["# Context from my IDE setup:", "# Files mentioned by the user:"];
 const REQUEST_HEADING: &str = "## My request for Codex:";
 
+const HOST_ORDERS: [[&str; 2]; 2] = [
+    ["<system_instruction>", "</system_instruction>"],
+    ["<system-instruction>", "</system-instruction>"],
+];
+
+const DELEGATION: &str = "<codex_delegation>";
+
 pub(super) type Piece<'a> = (Role, Cow<'a, str>);
 
 pub(super) fn voice(author: Author, parts: &[Part<'_>]) -> Voice {
@@ -98,7 +105,44 @@ pub(super) fn is_instructions(text: &str) -> bool {
     opens(text, &INSTRUCTIONS)
 }
 
-fn prompt(text: &str) -> Vec<Piece<'_>> {
+/// Whether this is a task that another thread sent.
+pub(super) fn is_delegation(text: &str) -> bool {
+    opens(text, &[DELEGATION])
+}
+
+/// The envelope of another thread's task, and the task as that thread's request.
+fn delegation(text: &str) -> Option<Vec<Piece<'_>>> {
+    let (envelope, rest) = text.split_once("<input>")?;
+    let (task, _) = rest.rsplit_once("</input>")?;
+    let task = task.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&");
+    Some(vec![(Role::Injected, envelope.into()), (Role::User, task.into())])
+}
+
+/// The orders that a host application put in front of a prompt, and the prompt.
+fn split_host_orders(text: &str) -> Option<(&str, &str)> {
+    let [_, close] = HOST_ORDERS.iter().find(|[open, _]| opens(text, &[open]))?;
+    Some(text.split_at(text.find(close)? + close.len()))
+}
+
+fn prompt(whole: &str) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    let mut text = whole;
+    while let Some((orders, rest)) = split_host_orders(text) {
+        pieces.push((Role::Injected, orders.into()));
+        text = rest.trim_start();
+    }
+    if pieces.is_empty() || !text.is_empty() {
+        pieces.extend(request(text));
+    }
+    pieces
+}
+
+fn request(text: &str) -> Vec<Piece<'_>> {
+    if is_delegation(text)
+        && let Some(pieces) = delegation(text)
+    {
+        return pieces;
+    }
     let tag = text.ends_with('>') && !text.contains('\n');
     if tag && opens(text, &["<image>", "<image name=", "</image>"]) {
         return vec![(Role::Boilerplate, text.into())];

@@ -103,7 +103,12 @@ impl Replay {
                 let id = id.as_deref().filter(|id| is_uuid(id)).map(String::from);
                 self.branch.turn = Some(Turn { id, start: Some(stamp), ..Turn::default() });
             }
-            Payload::TurnCompleted => {
+            Payload::TurnCompleted { error } => {
+                if lineage.is_own()
+                    && error.as_deref().is_some_and(|error| self.failed_to_compact(error))
+                {
+                    self.timeline.session.failed_attempts.push(stamp);
+                }
                 self.decide(Trigger::Manual);
                 self.branch.turn = None;
             }
@@ -148,6 +153,12 @@ impl Replay {
         self.branch.marks.push(self.timeline.mark());
         self.timeline.say(held.entries.iter());
         self.branch.history.push(held);
+    }
+
+    /// Whether the turn that ends in this error was to compact. Any other has at least a prompt.
+    fn failed_to_compact(&self, error: &str) -> bool {
+        let is_bare = |turn: &Turn| turn.items == 0 && turn.compactions == 0;
+        error.contains("compact task") || self.branch.turn.as_ref().is_some_and(is_bare)
     }
 
     /// Settles the trigger of the boundaries that were the first thing in this turn.

@@ -25,19 +25,19 @@ const GROWTH: usize = 4;
 ///
 /// There is one output for all of them, so the commands become one call, which then reads every
 /// file that any of them prints. It also carries the rest of the script, decoded.
-pub(super) fn calls(source: &str) -> (Call, Vec<Call>) {
+pub(super) fn calls(source: &str, cwd: Option<&str>) -> (Call, Vec<Call>) {
     let (tokens, places) = tokens(source);
     let mut script = Script::new(&tokens, source.len().saturating_mul(GROWTH));
     let called: Vec<_> = (0..tokens.len()).filter_map(|at| script.called(at)).collect();
     let mut calls = Vec::new();
     if called.iter().any(|&(name, _)| name == PATCH) {
-        calls.extend(script.patches().iter().map(|patch| tool::call(PATCH, patch)));
+        calls.extend(script.patches().iter().map(|patch| tool::call(PATCH, patch, cwd)));
     }
     if let Some((shell, _)) = called.iter().find(|(name, _)| SHELLS.contains(name)) {
-        calls.push(Call::shell(shell, &script.commands().join("\n")));
+        calls.push(one_call(shell, &script.commands(), cwd));
     }
     for &(name, at) in called.iter().filter(|(name, _)| *name != PATCH && !SHELLS.contains(name)) {
-        calls.push(tool::call(name, &script.arguments(at).unwrap_or_default()));
+        calls.push(tool::call(name, &script.arguments(at).unwrap_or_default(), cwd));
     }
     let weight = |call: &Call| {
         (call.meaning.skill().is_some(), matches!(call.meaning.action, Action::Shell { .. }))
@@ -47,6 +47,23 @@ pub(super) fn calls(source: &str) -> (Call, Vec<Call>) {
     let mut answered = answered.map_or_else(|| Call::new(TOOL, ""), |index| calls.remove(index));
     push_line(&mut answered.text, Some("script"), &script.remainder(source, &places));
     (answered, calls)
+}
+
+/// A command, and the folder that it runs in if the script gives one.
+type Command = (String, Option<String>);
+
+fn one_call(shell: &str, commands: &[Command], cwd: Option<&str>) -> Call {
+    let lines: Vec<_> = commands.iter().map(|(command, _)| &**command).collect();
+    let mut call = Call::shell(shell, &lines.join("\n"));
+    if commands.iter().any(|(_, folder)| folder.is_some()) {
+        let paths = |(command, folder): &Command| {
+            let mut alone = Call::shell(shell, command);
+            alone.run_in(folder.as_deref().unwrap_or_default(), cwd);
+            alone.meaning.paths
+        };
+        call.meaning.paths = commands.iter().flat_map(paths).collect();
+    }
+    call
 }
 
 struct Script<'a> {
@@ -85,7 +102,8 @@ impl<'a> Script<'a> {
     }
 
     /// Every command, wherever its `cmd` stands: scripts often loop over a list of them.
-    fn commands(&mut self) -> Vec<String> {
+    fn commands(&mut self) -> Vec<Command> {
+        let folders = self.folders();
         let is_key = |name: &str| matches!(name, "cmd" | "command");
         let (mut commands, mut looped) = (Vec::new(), false);
         for at in 0..self.tokens.len() {
@@ -96,14 +114,44 @@ impl<'a> Script<'a> {
                 _ => continue,
             };
             match self.string(value) {
-                Some(command) => commands.push(command),
+                Some(command) => commands.push((command, folders.around(at))),
                 None => looped = true,
             }
         }
         if looped && commands.is_empty() {
-            commands = self.listed().into_iter().filter_map(|at| self.string(at)).collect();
+            let listed = self.listed().into_iter();
+            commands =
+                listed.filter_map(|at| Some((self.string(at)?, folders.around(at)))).collect();
         }
         commands
+    }
+
+    /// Every `workdir` whose value the script's text gives.
+    fn folders(&mut self) -> Folders {
+        let mut folders = Folders::default();
+        let mut open = Vec::new();
+        for (at, token) in self.tokens.iter().enumerate() {
+            match token {
+                Mark('{') => open.push(at),
+                Mark('}') => drop(open.pop()),
+                _ => {}
+            }
+            let object = open.last().copied();
+            folders.objects.push(object);
+            let value = match self.from(at) {
+                [Mark('{' | ','), Word("workdir"), Mark(',' | '}'), ..] => at + 1,
+                [Mark('{' | ','), Word("workdir"), Mark(':'), ..] => at + 3,
+                [Mark('{' | ','), Text(key), Mark(':'), ..] if key == "workdir" => at + 3,
+                _ => continue,
+            };
+            let folder = match self.from(value) {
+                [Text(text), Mark(',' | '}'), ..] => Some(self.fill(text)),
+                [Word(name), Mark(',' | '}'), ..] => self.follow(name).map(str::to_owned),
+                _ => None,
+            };
+            folders.named.extend(object.zip(folder.filter(|folder| !folder.contains("${"))));
+        }
+        folders
     }
 
     /// Where the strings are that stand directly in a list.
@@ -214,6 +262,26 @@ impl<'a> Script<'a> {
             }
         }
         remainder + &source[done..]
+    }
+}
+
+#[derive(Default)]
+struct Folders {
+    /// For each token, where the innermost braces around it open.
+    objects: Vec<Option<usize>>,
+    /// By where their object opens.
+    named: HashMap<usize, String>,
+}
+
+impl Folders {
+    /// That of a command's own object. A command that stands in none, as in a list that the script
+    /// loops over, runs in the only one that is named.
+    fn around(&self, token: usize) -> Option<String> {
+        match self.objects[token] {
+            Some(object) => self.named.get(&object).cloned(),
+            None if self.named.len() == 1 => self.named.values().next().cloned(),
+            None => None,
+        }
     }
 }
 

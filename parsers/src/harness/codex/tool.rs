@@ -8,13 +8,17 @@ use crate::tools::skill_file_name;
 pub(super) const PATCH: &str = "apply_patch";
 
 /// A call whose input is a JSON object's text or free text.
-pub(super) fn call(tool: &str, input: &str) -> Call {
-    let mut call = Call::new(tool, input);
+pub(super) fn call(tool: &str, input: &str, cwd: Option<&str>) -> Call {
+    let mut call = Call::new(tool, input).in_its_workdir(cwd);
     if let Action::Shell { command } = &call.meaning.action {
         let command = call.text.get(command.clone()).unwrap_or_default();
         // Codex applies a patch itself when the model sends it as a shell command.
         if command.trim_start().starts_with(PATCH) {
-            return Call::new(PATCH, &call.text);
+            let mut patch = Call::new(PATCH, &call.text);
+            if let Some(folder) = Fields::parse(input).ok().and_then(|all| all.text("workdir")) {
+                patch.run_in(&folder, cwd);
+            }
+            return patch;
         }
     } else if matches!(tool, "skills__read" | "skills.read")
         && let Some(name) = loaded_skill(&Fields::parse(input).unwrap_or_default())

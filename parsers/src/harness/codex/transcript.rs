@@ -9,7 +9,7 @@ use super::output::Output;
 use super::replay::Replay;
 use super::{background, script, tool};
 use crate::read::text::between;
-use crate::{EntryId, Fidelity, Origin, Role, Stamp};
+use crate::{EntryId, Fidelity, Origin, Role, Session, Stamp};
 
 impl Replay {
     /// For a rollout whose header does not say.
@@ -38,6 +38,14 @@ impl Replay {
                 let call = self.call(tool, input, stamp);
                 id.iter().for_each(|id| self.timeline.calls.insert(id, call));
                 Voice::Call
+            }
+            // Another thread's task arrives as the output of a call that this one never made.
+            Item::Output { id, parts, .. }
+                if id.as_deref().is_none_or(|id| self.timeline.calls.get(id).is_none())
+                    && parts.first().is_some_and(|part| message::is_delegation(&part.text)) =>
+            {
+                parts.iter().for_each(|part| self.part(Voice::Prompt, part, stamp));
+                Voice::Output
             }
             Item::Output { id, parts, failed } => {
                 let stored = metadata.fallback_token_limit_override.map(Budget::Tokens);
@@ -88,10 +96,11 @@ impl Replay {
 
     /// Appends a call, or the calls in a script, and returns the one that the output answers.
     fn call(&mut self, name: &str, input: &Input<'_>, stamp: Stamp) -> EntryId {
-        let entries = &mut self.timeline.session.entries;
+        let Session { entries, cwd, .. } = &mut self.timeline.session;
+        let cwd = cwd.as_deref();
         match input {
             Input::Freeform(source) if name == script::TOOL => {
-                let (answered, others) = script::calls(source);
+                let (answered, others) = script::calls(source, cwd);
                 let answered = entries.push_call(answered, stamp);
                 for call in others {
                     entries.push_call(call, stamp);
@@ -100,7 +109,7 @@ impl Replay {
                 answered
             }
             Input::Arguments(text) | Input::Freeform(text) => {
-                entries.push_call(tool::call(name, text), stamp)
+                entries.push_call(tool::call(name, text, cwd), stamp)
             }
         }
     }

@@ -19,6 +19,7 @@ use crate::source::Source;
 const SIGNS: [Sign; 1] = [Sign { name: "sessionUpdate", value: r#""compaction_checkpoint"# }];
 
 pub(super) const CHECKPOINT: &str = "compaction_checkpoint";
+pub(super) const FAILED: &str = "auto_compact_failed";
 pub(super) const COMPLETED: &str = "auto_compact_completed";
 
 /// A line is written late by a few lines at most, so only this much is held back to be sorted.
@@ -46,7 +47,8 @@ pub(super) enum Event {
     TaskEnded { id: String },
     TurnEnded,
     AutoCompactionStarted { tokens: Option<u64>, window: Option<u64> },
-    AutoCompactionAbandoned,
+    AutoCompactionFailed,
+    AutoCompactionCancelled,
     Checkpoint(Mark),
     CompactionCompleted { before: Option<u64>, after: Option<u64> },
     Rewind { to: u32 },
@@ -231,7 +233,8 @@ fn event(kind: &str, update: &Fields<'_>) -> Option<Event> {
             tokens: update.value("tokens_used"),
             window: update.value("context_window"),
         },
-        "auto_compact_failed" | "auto_compact_cancelled" => Event::AutoCompactionAbandoned,
+        FAILED => Event::AutoCompactionFailed,
+        "auto_compact_cancelled" => Event::AutoCompactionCancelled,
         CHECKPOINT => Event::Checkpoint(Mark {
             id: update.text("checkpoint_id").map(String::from),
             file: update.text("checkpoint_file").map(String::from),

@@ -165,7 +165,8 @@ fn read(files: &Files, depth: Depth, problems: &mut Problems) -> Result<Session,
 /// Cleared results leave their placeholder in the history, so its absence rules out a prune.
 fn may_have_boundary(files: &Files, about: &About) -> bool {
     let markers = [user_item::SUMMARY_OPENING, pruning::CLEARED_IN_ASCII];
+    let events = [log::CHECKPOINT, log::COMPLETED, log::FAILED];
     files.has_checkpoints()
         || files.history.as_ref().map_or(about.prunes, |history| history.may_contain(&markers))
-        || files.log.as_ref().is_some_and(|log| log.may_contain(&[log::CHECKPOINT, log::COMPLETED]))
+        || files.log.as_ref().is_some_and(|log| log.may_contain(&events))
 }

@@ -149,7 +149,13 @@ impl<'a> Replay<'a> {
                 self.started = Some(tokens);
                 self.context_window = window.or(self.context_window);
             }
-            Event::AutoCompactionAbandoned => self.started = None,
+            Event::AutoCompactionFailed => {
+                self.started = None;
+                if !self.about.inherits(stamp.time()) {
+                    self.session.failed_attempts.push(stamp);
+                }
+            }
+            Event::AutoCompactionCancelled => self.started = None,
             Event::Checkpoint(mark) => {
                 self.unmarked -= 1;
                 self.compact(&mark, stamp);

@@ -169,12 +169,13 @@ pub(super) fn key<'a>(time: Option<Millis>, texts: impl IntoIterator<Item = &'a 
 
 /// False only if this JSON has no compaction, no pruned output and no `"summary": true`.
 pub(super) fn may_mark_boundary(json: &[u8]) -> bool {
-    static COMPACT: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""compact"#));
+    static COMPACT: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""comp"#));
     static SUMMARY: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""summary""#));
     let after = |finder: &'static Finder<'_>| {
         finder.find_iter(json).filter_map(|at| json.get(at + finder.needle().len()..))
     };
-    after(&COMPACT).any(|rest| rest.starts_with(b"ion\"") || rest.starts_with(b"ed\""))
+    const ENDINGS: [&[u8]; 3] = [b"action\"", b"acted\"", b"ress\""];
+    after(&COMPACT).any(|rest| ENDINGS.iter().any(|ending| rest.starts_with(ending)))
         || after(&SUMMARY)
             .filter_map(|rest| rest.trim_ascii_start().strip_prefix(b":"))
             .any(|value| value.trim_ascii_start().starts_with(b"true"))

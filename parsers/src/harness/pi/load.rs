@@ -168,7 +168,10 @@ impl<'a> Loader<'a> {
         stamp: Stamp,
     ) -> Event {
         // The history is then in a provider's own form or in images, and the summary is a stub.
-        if record.preserve_data.and_then(Raw::fields).is_some_and(|data| !data.0.is_empty()) {
+        let is_preserved =
+            record.preserve_data.and_then(Raw::fields).is_some_and(|data| !data.0.is_empty());
+        let replacement = record.details.and_then(super::extension::encrypted_history);
+        if is_preserved || replacement.is_some() {
             kind = Kind::Opaque;
         }
         let text = record.summary.and_then(Raw::text).unwrap_or_default();
@@ -177,6 +180,9 @@ impl<'a> Loader<'a> {
         }
 
         let copies = self.writer.entries.next_id();
+        for (role, text) in replacement.unwrap_or_default() {
+            self.writer.entries.push_text(role, &text, stamp);
+        }
         let retained = record.retained_tail.iter().flatten();
         for message in retained.filter(|message| &*message.role != "system") {
             self.writer.message(message, stamp);

@@ -11,7 +11,7 @@ use crate::model::Call;
 use crate::read::json::{Fields, Raw};
 use crate::read::text::first_chars;
 use crate::timeline::{Calls, Output, Skill};
-use crate::{Entries, EntryId, Loader, Origin, Role, Stamp};
+use crate::{Action, Entries, EntryId, Loader, Origin, Role, Stamp};
 
 /// What providers say, in lower case, when a request does not fit the context window.
 const OVERFLOW_PHRASES: [&str; 9] = [
@@ -164,9 +164,30 @@ impl<'a> Writer<'a> {
             path: Some(path),
             loader: Loader::File,
         });
+        self.nested_calls(message, call, stamp);
         let failed = message.is_error == Some(true);
         Output { call, text: &text, failed, cut, refused: false, skill }.push(self.entries, stamp);
         Event::Output(stop)
+    }
+
+    /// The calls that a script made, as in `codemode`. The model saw only the script, so a call has
+    /// text only where that spells out its command.
+    fn nested_calls(&mut self, result: &Message<'_>, outer: Option<EntryId>, stamp: Stamp) {
+        let calls =
+            result.nested_calls.and_then(|all| all.fields()?.value::<Vec<Fields<'_>>>("calls"));
+        let Some(calls) = calls else { return };
+        let script = outer.map(|outer| self.entries.text(outer).into_owned()).unwrap_or_default();
+        for nested in calls.iter().filter(|nested| nested.is("status", "ok")) {
+            let tool = nested.text("name").unwrap_or_default();
+            let mut call = Call::of_json(&tool, nested.get("arguments"));
+            let text = std::mem::take(&mut call.text);
+            if let Action::Shell { command } = &mut call.meaning.action {
+                let typed = text.get(command.clone()).filter(|typed| script.contains(typed));
+                call.text = typed.unwrap_or_default().to_owned();
+                *command = 0..call.text.len();
+            }
+            self.entries.push_call(call, stamp);
+        }
     }
 
     /// A command that the user ran with `!`.

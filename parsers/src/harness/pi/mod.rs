@@ -10,6 +10,7 @@
 //! is the output of a headless run, by [`stream`].
 
 mod context;
+mod extension;
 mod header;
 mod load;
 mod message;

@@ -39,6 +39,7 @@ pub(super) struct Record<'a> {
     pub usage: Option<Raw<'a>>,
     pub from_hook: Option<bool>,
     pub preserve_data: Option<Raw<'a>>,
+    pub details: Option<Raw<'a>>,
 }
 
 impl Record<'_> {
@@ -81,6 +82,7 @@ pub(super) struct Message<'a> {
     pub error_message: Option<Text<'a>>,
     pub tool_call_id: Option<Text<'a>>,
     pub is_error: Option<bool>,
+    pub nested_calls: Option<Raw<'a>>,
     pub pruned_at: Option<Raw<'a>>,
     pub command: Option<Raw<'a>>,
     pub code: Option<Raw<'a>>,

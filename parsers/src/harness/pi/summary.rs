@@ -7,9 +7,13 @@ use crate::{Kind, Role};
 const FILE_LISTS: [(&str, &str); 2] =
     [("<read-files>", "</read-files>"), ("<modified-files>", "</modified-files>")];
 
-const STOCK_LINES: [&str; 2] = ["No prior history.", "**Turn Context (split turn):**"];
+/// Stands between the summary of the history and that of the turn which was split.
+const SPLIT_TURN: &str = "**Turn Context (split turn):**";
 
-/// The parts of a compaction's `summary` in order, none of them blank.
+const STOCK_LINES: [&str; 2] = ["No prior history.", SPLIT_TURN];
+
+/// The parts of a compaction's `summary` in order. One is blank only if it is a half of a split
+/// turn, for which a model was asked and gave nothing.
 pub(super) fn parts(summary: &str, kind: Kind) -> Vec<(Role, &str)> {
     let written = if kind == Kind::Opaque { Role::Digest } else { Role::Summary };
     let mut parts = Vec::new();
@@ -35,5 +39,14 @@ pub(super) fn parts(summary: &str, kind: Kind) -> Vec<(Role, &str)> {
     }
     parts.push((written, &summary[rest..]));
     let trimmed = parts.into_iter().map(|(role, text)| (role, text.trim()));
-    trimmed.filter(|(_, text)| !text.is_empty()).collect()
+    let mut parts: Vec<_> = trimmed.filter(|(_, text)| !text.is_empty()).collect();
+    let split = parts.iter().rposition(|&(_, text)| text == SPLIT_TURN);
+    if let Some(split) = split.filter(|_| kind == Kind::Summary) {
+        if !parts[split..].iter().any(|(role, _)| *role == Role::Summary) {
+            parts.insert(split + 1, (Role::Summary, ""));
+        } else if split == 0 {
+            parts.insert(0, (Role::Summary, ""));
+        }
+    }
+    parts
 }

@@ -50,8 +50,9 @@ impl Dialect {
         let starts_with = |text: &[u8], start: &str| {
             text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()))
         };
-        let parts =
-            script.as_bytes().split(|byte| matches!(byte, b'\n' | b';' | b'|' | b'(' | b'='));
+        let parts = script
+            .as_bytes()
+            .split(|byte| matches!(byte, b'\n' | b';' | b'|' | b'(' | b'{' | b'='));
         let mut programs = parts.map(<[u8]>::trim_ascii_start);
         let is_cmdlet = |program| VERBS.iter().any(|verb| starts_with(program, verb));
         if programs.any(is_cmdlet) || script.contains("$env:") {
@@ -141,6 +142,13 @@ fn split(script: &str, dialect: Dialect) -> Vec<Command> {
             }
             // `(Get-Content a).Count` shows a property in place of the text.
             ')' => splitter.close(!posix && chars.peek() == Some(&'.')),
+            // In `${name}` the braces are a part of the word.
+            '{' if !posix && splitter.word.as_ref().is_some_and(|word| word.ends_with('$')) => {
+                splitter.word().push(c);
+                splitter.word().extend(chars.by_ref().take_while(|&c| c != '}').chain(['}']));
+            }
+            '{' if !posix => splitter.open_block(),
+            '}' if !posix => splitter.close(false),
             '=' if !posix && splitter.has_only_a_variable() => {
                 (splitter.word, splitter.assigns) = (None, true);
                 splitter.current.clear();
@@ -218,6 +226,30 @@ impl Splitter {
     fn open(&mut self, group: Group) {
         self.end_command();
         self.groups.push(group);
+    }
+
+    /// Opens one of PowerShell's blocks. That of a loop or a branch prints what its commands print,
+    /// whereas any other is a test, a key or a table.
+    fn open_block(&mut self) {
+        const PRINTING: [&str; 11] = [
+            "%",
+            ".",
+            "catch",
+            "default",
+            "finally",
+            "foreach",
+            "foreach-object",
+            "icm",
+            "invoke-command",
+            "process",
+            "try",
+        ];
+        self.end_word();
+        let is_printing = |program: &String| PRINTING.contains(&&*program.to_ascii_lowercase());
+        let is_shown = !self.assigns
+            && self.current.first().is_none_or(is_printing)
+            && self.groups.last().is_none_or(|&group| group == Group::Plain);
+        self.open(if is_shown { Group::Plain } else { Group::Substitution });
     }
 
     fn close(&mut self, captured: bool) {

@@ -220,4 +220,15 @@ mod tests {
             ("Get-Content a.cs | Measure-Object -Line", &[]),
         ]);
     }
+
+    #[test]
+    fn the_braces_of_a_powershell_block_are_no_files() {
+        check(&[
+            ("ls *.log | ForEach-Object { $_.Name; Get-Content $_.FullName }", &[]),
+            ("if (Test-Path a.cs) { Get-Content a.cs } else {Get-Content b.cs}", &["a.cs", "b.cs"]),
+            ("foreach ($n in 1..2) { Get-Content a.cs -Tail $n }", &["a.cs"]),
+            ("try { Get-Content ${HOME}/a.md } catch { }", &["${HOME}/a.md"]),
+            ("ls | Where-Object { Get-Content a.cs }; $read = { Get-Content b.cs }", &[]),
+        ]);
+    }
 }

@@ -131,3 +131,14 @@ fn names_cannot_blow_a_script_up() {
     );
     assert!(command(&source).len() < 6 * source.len());
 }
+
+#[test]
+fn each_command_of_a_script_runs_in_its_own_workdir() {
+    let source = r#"const workdir = "/x";
+        await tools.exec_command({workdir: "/w", cmd: "cat a"});
+        await tools.exec_command({cmd: "cat b"});
+        await tools.exec_command({cmd: "cat c", workdir});"#;
+    assert_eq!(calls(source)[0].0.paths, ["/w/a", "b", "/x/c"]);
+    let looped = r#"for (const cmd of ["cat a"]) await tools.exec_command({cmd, workdir: "/w"});"#;
+    assert_eq!(calls(looped)[0].0.paths, ["/w/a"]);
+}

@@ -119,14 +119,14 @@ fn an_exit_code_or_a_refusal_is_a_failure() {
 
 #[test]
 fn every_shell_tool_names_the_files_that_it_prints() {
-    let words = json!({"command": ["bash", "-lc", "cat a.rs"], "workdir": "/srv/app/src"});
+    let words = json!({"command": ["bash", "-lc", "cat a.rs"], "workdir": "/srv/app"});
     let local = line("response_item", json!({"type": "local_shell_call", "action": words}));
     let command = call("a", "shell_command", json!({"command": "cat a.rs"}));
     for line in [run("a", "cat a.rs"), call("a", "shell", words.clone()), command, local] {
         let session = session(&[line]);
         assert_eq!(entries(&session, &session.live)[0].call().unwrap().paths, ["a.rs"]);
     }
-    assert!(live(&[call("a", "shell", words)])[0].ends_with("workdir: /srv/app/src"));
+    assert!(live(&[call("a", "shell", words)])[0].ends_with("workdir: /srv/app"));
 }
 
 #[test]
@@ -226,4 +226,44 @@ fn a_note_of_what_a_tool_delivered_is_never_sent_but_the_tools_output_is() {
     let lines =
         [run("a", "ask"), delivered(assistant("Shall I?")), delivered(output("a", "Sent."))];
     assert_eq!(live(&lines), ["cmd: ask", "Sent."]);
+}
+
+fn typed(lines: &[Value]) -> Vec<String> {
+    let session = session(lines);
+    crate::scratch::texts_where(&session, &session.live, |role| *role == Role::User)
+}
+
+#[test]
+fn another_threads_task_is_a_request_unless_a_tool_returned_it() {
+    let task = "<codex_delegation>\n<source_thread_id>t</source_thread_id>\n\
+        <input>Keep a &lt; b</input>\n</codex_delegation>";
+    let sent = line("response_item", json!({"type": "function_call_output", "output": task}));
+    assert_eq!(typed(&[sent, user(task)]), ["Keep a < b"; 2]);
+    assert_eq!(typed(&[call("a", "fetch", json!({})), output("a", task)]), [""; 0]);
+}
+
+#[test]
+fn a_hosts_orders_are_not_part_of_the_prompt() {
+    assert_eq!(typed(&[user("<system_instruction>Rename.</system_instruction>\nGo.")]), ["Go."]);
+}
+
+#[test]
+fn a_commands_workdir_decides_its_relative_paths() {
+    let paths = |command: &str, workdir: &str| {
+        let arguments = json!({"cmd": command, "workdir": workdir});
+        let session = session(&[call("a", "exec_command", arguments)]);
+        entries(&session, &session.live)[0].call().unwrap().paths.clone()
+    };
+    assert_eq!(paths("cat ./a.rs /etc/b ~/c", "/srv/other/"), ["/srv/other/a.rs", "/etc/b", "~/c"]);
+    assert_eq!(paths("cat a.rs", "/srv/app"), ["a.rs"]);
+    assert_eq!(paths("Get-Content a.cs", r"D:\other"), [r"D:\other\a.cs"]);
+    let patch = "apply_patch <<E\n*** Begin Patch\n*** Add File: a.rs\n*** End Patch\nE";
+    assert_eq!(paths(patch, "lib"), ["lib/a.rs"]);
+}
+
+#[test]
+fn a_turn_that_was_to_compact_and_ended_in_an_error_is_a_failed_attempt() {
+    let failed = || with(completed(), "error", json!({"message": "unavailable"}));
+    assert_eq!(session(&[started(1), failed()]).failed_attempts.len(), 1);
+    assert_eq!(session(&[started(1), user("ask"), failed()]).failed_attempts.len(), 0);
 }

@@ -53,7 +53,9 @@ fn a_compaction_is_automatic_only_if_one_had_started() {
 fn a_failed_or_cancelled_attempt_is_no_boundary_and_no_trigger() {
     for end in ["auto_compact_failed", "auto_compact_cancelled"] {
         let grok = Grok::new().chat(1).update("auto_compact_started", started());
-        assert_eq!(triggers(&grok.update(end, json!({})).compact("S")), [Trigger::Manual]);
+        let grok = grok.update(end, json!({})).compact("S");
+        assert_eq!(triggers(&grok), [Trigger::Manual]);
+        assert_eq!(grok.session().failed_attempts.len(), usize::from(end.ends_with("failed")));
     }
 }
 

@@ -1,6 +1,6 @@
 //! The boundaries and windows of the 1.x generation.
 
-use compaudit_parsers::{Fidelity, Kind, Loader, Origin, Previous, Role, Session, Trigger};
+use compaudit_parsers::{Depth, Fidelity, Kind, Loader, Origin, Previous, Role, Session, Trigger};
 use serde_json::{Value, json};
 
 use super::build::v1::*;
@@ -283,4 +283,24 @@ fn a_summary_that_ran_into_the_length_limit_says_so() {
         Chat::v1([user("go"), prompt([compaction()]), answer]).read().boundaries[0].hit_length_limit
     };
     assert!(hit("length") && !hit("stop"));
+}
+
+#[test]
+fn a_pruning_plugins_summary_is_a_boundary_whose_losses_are_unknown() {
+    let range = json!({"startId": "m0001", "endId": "m0002", "summary": "gist"});
+    for content in [json!([range]), range] {
+        let compress = assistant([tool("compress", json!({"content": content}), "Compressed.")]);
+        let scratch = Chat::v1([user("go"), reply("old"), compress, reply("new")]).stored();
+        let session = &crate::scratch::read(&scratch.path(""), Depth::Boundaries).0[0];
+        assert_eq!(kinds(session), [Kind::Opaque]);
+        assert_eq!(windows(session, 0), (vec!["go".into(), "old".into()], vec!["gist".into()]));
+        assert_eq!(texts(session, &session.live), ["go", "old", "gist", "new"]);
+    }
+}
+
+#[test]
+fn a_summary_that_failed_and_cut_nothing_is_a_failed_attempt() {
+    let session =
+        Chat::v1([user("go"), reply("old"), prompt([compaction()]), failed_summary(2)]).read();
+    assert_eq!((session.failed_attempts.len(), session.boundaries.len()), (1, 0));
 }

@@ -1,7 +1,7 @@
 //! What the model sees of each record, and in which role.
 
 use compaudit_parsers::{Loader, Role};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Log, roles};
 use crate::scratch::{texts, texts_where};
@@ -137,4 +137,33 @@ fn a_mentioned_file_is_attached() {
     let files = json!([{"path": "a.rs", "content": "fn a() {}"}]);
     let session = Log::new().message(json!({"role": "fileMention", "files": files})).session();
     assert_eq!(roles(&session, &session.live), [Role::Injected, Role::File("a.rs".into())]);
+}
+
+#[test]
+fn a_scripts_calls_count_without_text_that_the_model_never_saw() {
+    let nested = |name: &str, status: &str, arguments: Value| json!({"name": name, "status": status, "arguments": arguments});
+    let calls = [
+        nested("write", "ok", json!({"path": "a.rs", "content": "computed"})),
+        nested("edit", "error", json!({"path": "b.rs"})),
+        nested("bash", "ok", json!({"command": "cat c.rs"})),
+    ];
+    let log = Log::new().call("codemode", json!({"code": "run('cat c.rs')"})).output("done");
+    let session = log.with("nestedCalls", json!({"calls": calls})).session();
+    let call = |id| Some((session.entries[id].call()?.paths.join(" "), session.entries.text(id)));
+    let calls: Vec<_> = session.live.iter().filter_map(call).skip(1).collect();
+    assert_eq!(calls, [("a.rs".into(), "".into()), ("c.rs".into(), "cat c.rs".into())]);
+}
+
+#[test]
+fn an_extensions_encrypted_history_is_opaque_but_for_the_messages_that_it_keeps() {
+    let kept = json!({"role": "user", "content": [{"type": "input_text", "text": "rule"}]});
+    let history =
+        json!({"replacementHistory": [kept, {"type": "compaction", "encrypted_content": "x"}]});
+    for details in [history.clone(), json!({"remote": history})] {
+        let session =
+            Log::new().user("rule").compact_all("stub").with("details", details).session();
+        let boundary = &session.boundaries[0];
+        assert_eq!(boundary.kind, compaudit_parsers::Kind::Opaque);
+        assert_eq!(roles(&session, &boundary.after), [Role::Digest, Role::User]);
+    }
 }

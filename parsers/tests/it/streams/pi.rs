@@ -79,8 +79,10 @@ fn a_failed_reply_its_removal_and_a_failed_compaction_are_no_boundary() {
         .message(json!({"role": "assistant", "content": "half", "stopReason": "error"}))
         .event(json!({"type": "entry_appended", "entry": edit}))
         .event(json!({"type": "compaction_end", "reason": "overflow", "aborted": true}))
+        .event(json!({"type": "compaction_end", "reason": "overflow", "aborted": false}))
         .compact("overflow", "S", Some(3));
     let session = session(&run.text());
+    assert_eq!(session.failed_attempts.len(), 1);
     assert_eq!((session.boundaries.len(), &session.boundaries[0].fidelity), (1, &Fidelity::Exact));
     assert_eq!(windows(&session, 0).1, ["sys", "S", "b"]);
 }

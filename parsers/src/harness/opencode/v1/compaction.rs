@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::message::{Message, PartKind, Speaker};
+use super::message::{Failure, Message, PartKind, Speaker};
 use super::parts::PartWriter;
 use super::{FailedSummary, Walk};
 use crate::harness::opencode::record::{Millis, key};
@@ -69,7 +69,11 @@ impl Walk {
             Some(_) if answer.finished && self.failed_summary == FailedSummary::Cuts => {
                 if answer.sent_parts().is_empty() { Kind::Reset } else { Kind::Summary }
             }
-            Some(_) => return false,
+            Some(Failure::Aborted) => return false,
+            Some(Failure::Other) => {
+                timeline.session.failed_attempts.push(answer.stamp);
+                return false;
+            }
         };
 
         let texts = answer.parts.iter().filter(|part| part.data.kind == PartKind::Text);

@@ -9,10 +9,13 @@
 //!
 //! A tool part whose state has `time.compacted` keeps its output on disk, but from that time the
 //! model sees a placeholder. The stamps that fall between two messages are one **prune**.
+//!
+//! A [`plugin`] may put summaries of its own in the place of some messages.
 
 mod compaction;
 mod message;
 mod parts;
+mod plugin;
 mod prune;
 
 use std::ops::Range;
@@ -167,6 +170,10 @@ impl Walk {
         for part in message.sent_parts() {
             if undone.is_some() && part.id() == undone {
                 timeline.end_live_branch();
+            }
+            if let Some(summaries) = plugin::compress(timeline, message, part) {
+                self.history.entries.extend(summaries);
+                continue;
             }
             let first = self.history.entries.len();
             writer.write(timeline, part, &mut self.history.entries, &mut self.prunings);

@@ -8,7 +8,7 @@ use crate::model::Call;
 use crate::read::json::Raw;
 use crate::timeline::Timeline;
 use crate::tools::skill_file_name;
-use crate::{EntryId, Loader, Role, Stamp};
+use crate::{EntryId, Loader, Role, Session, Stamp};
 
 /// What the model sees of a `compaction` part.
 const SUMMARY_PROMPT: &str = "What did we do so far?";
@@ -105,8 +105,9 @@ fn tool(
     history: &mut Vec<EntryId>,
     prunings: &mut Prunings,
 ) {
-    let entries = &mut timeline.session.entries;
-    let call = entries.push_call(text::call(name, state.input), stamp);
+    let Session { entries, cwd, .. } = &mut timeline.session;
+    let call = text::call(name, state.input).in_its_workdir(cwd.as_deref());
+    let call = entries.push_call(call, stamp);
     history.push(call);
     let metadata = state.metadata.unwrap_or_default();
     match &*state.status {

@@ -56,7 +56,8 @@ impl Walk {
         match row.status.as_deref() {
             // The first releases stored a compaction only once it was complete.
             Some("completed") | None => {}
-            Some("running" | "failed") => return,
+            Some("running") => return,
+            Some("failed") => return timeline.session.failed_attempts.push(stamp),
             Some(_) => {
                 let cause = "a compaction with an unknown status, perhaps from a newer opencode";
                 return timeline.report(Severity::Incomplete, stamp, cause);

@@ -77,8 +77,9 @@ pub(super) fn read(input: &Source, problems: &mut Problems) -> Result<Session, P
     records::read_output(input, &SIGNS, problems, |record| {
         stream.event(&record.parse()?, record.line)
     })?;
-    let Stream { loader, compactions, from_start, .. } = stream;
+    let Stream { loader, compactions, from_start, failed_attempts, .. } = stream;
     let tree = loader.finish();
+    session.failed_attempts = failed_attempts;
     let mut timeline = Timeline::new(session);
     replay::play(&mut timeline, &tree, &header);
     let mut session = timeline.finish(problems);
@@ -111,6 +112,7 @@ struct Stream<'a> {
     fidelity: Fidelity,
     /// For each compaction, what the event says beyond the record that was made of it.
     compactions: Vec<(Option<Trigger>, Fidelity)>,
+    failed_attempts: Vec<Stamp>,
 }
 
 impl<'a> Stream<'a> {
@@ -125,6 +127,7 @@ impl<'a> Stream<'a> {
             system: None,
             messages: Messages::default(),
             failed_reply: None,
+            failed_attempts: Vec::new(),
             fidelity: RESUMED,
             compactions: Vec::new(),
         }
@@ -140,6 +143,9 @@ impl<'a> Stream<'a> {
                 // One that failed or was aborted has no result, and changed nothing.
                 if let Some(result) = event.get("result") {
                     self.compaction(&result.parse()?, event.text("reason").as_deref(), line)?;
+                } else if event.value("aborted") == Some(false) {
+                    let time = self.time.and_then(time::millis);
+                    self.failed_attempts.push(Stamp::new(self.source, line, time));
                 }
             }
             Some("entry_appended") => {
@@ -201,7 +207,7 @@ impl<'a> Stream<'a> {
         let first_kept = self.messages.first_of(tail).unwrap_or(self.count);
         let mut members =
             format!(r#""firstKeptEntryId":"{first_kept}","systemMessage":{}"#, json!(system));
-        for name in ["summary", "tokensBefore", "usage"] {
+        for name in ["summary", "tokensBefore", "usage", "details"] {
             members.extend(result.get(name).map(|value| format!(r#","{name}":{}"#, value.get())));
         }
         self.add("compaction", &members, line)?;
