@@ -1,8 +1,8 @@
 //! Which of the user's messages a new context still quotes.
 //!
-//! A message is quoted if 70 % of its first 60 words, or of its first line, lie in a run of four
-//! words that the context also has. One of under four words must equal a whole quotation, code span
-//! or line. A paraphrase is not recognised.
+//! A message is quoted if 70 % of its words lie in a run of four that the context also has. A long
+//! one is judged by stretches from its start to its end. One of under four words must equal a whole
+//! quotation, code span or line. A paraphrase is not recognised.
 //!
 //! A boundary looks up its own phrases here. It never goes through all the earlier messages.
 
@@ -14,11 +14,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::wording::{self, Phrase, RUN, coverage, list_item, runs, words};
 use super::{Index, newcomers};
+use crate::excerpt::is_unspaced;
 
-const FIRST_WORDS: usize = 60;
-const PERCENT_QUOTED: usize = 70;
+pub(crate) const PERCENT_QUOTED: usize = 70;
 
-/// How the messages of all of a session's branches start. A long session's is large, so the
+/// A message is judged by so many stretches of about so many bytes, if it is longer than they are.
+const STRETCHES: usize = 4;
+const STRETCH: usize = 120;
+
+/// The wordings of the messages on all of a session's branches. A long session's is large, so the
 /// [`Index`] does not keep it.
 #[derive(Default)]
 pub(crate) struct Openings {
@@ -33,7 +37,7 @@ pub(crate) struct Openings {
     by_phrase: Vec<(u32, WordingId)>,
 }
 
-/// Names all the messages that start with the same words.
+/// Names all the messages that have the same words.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct WordingId(u32);
 
@@ -54,35 +58,46 @@ struct Wording {
 #[derive(Hash)]
 enum Opening {
     Short(Phrase),
-    /// The runs of its first words, and how many of them lie in its first line.
-    Long(Box<[Phrase]>, usize),
+    /// The runs of the words in its [`stretches`].
+    Long(Box<[Phrase]>),
 }
 
 impl Opening {
     fn of(text: &str) -> Self {
-        let long: Box<_> = runs(words(text).take(FIRST_WORDS)).collect();
-        if long.is_empty() {
-            return Self::Short(short_phrase(text));
-        }
-        let first_line = text.trim_start().lines().next().unwrap_or_default();
-        Self::Long(long, runs(words(first_line).take(FIRST_WORDS)).count())
+        let long: Box<_> = stretches(text).flat_map(|stretch| runs(words(stretch))).collect();
+        if long.is_empty() { Self::Short(short_phrase(text)) } else { Self::Long(long) }
     }
 
     fn is_quoted(&self, has: impl Fn(&Phrase) -> bool) -> bool {
         match self {
             Self::Short(phrase) => has(phrase),
-            Self::Long(runs, first_line) => [&runs[..], &runs[..*first_line]]
-                .iter()
-                .any(|runs| coverage(runs, &has) >= PERCENT_QUOTED),
+            Self::Long(runs) => coverage(runs, has) >= PERCENT_QUOTED,
         }
     }
 
     fn phrases(&self) -> &[Phrase] {
         match self {
             Self::Short(phrase) => std::slice::from_ref(phrase),
-            Self::Long(runs, _) => runs,
+            Self::Long(runs) => runs,
         }
     }
+}
+
+/// The whole text, or evenly spaced parts of a long one: a pasted log must not cost its length.
+fn stretches(text: &str) -> impl Iterator<Item = &str> {
+    let (count, length) =
+        if text.len() <= STRETCHES * STRETCH { (1, text.len()) } else { (STRETCHES, STRETCH) };
+    (0..count).map(move |place| {
+        let start = (text.len() - length) * place / (STRETCHES - 1);
+        let end = start + length;
+        let mut stretch = &text[text.floor_char_boundary(start)..text.floor_char_boundary(end)];
+        // Half a word would match nothing.
+        let is_letter = |character: char| character.is_alphanumeric() && !is_unspaced(character);
+        if start > 0 {
+            stretch = stretch.trim_start_matches(is_letter);
+        }
+        if end < text.len() { stretch.trim_end_matches(is_letter) } else { stretch }
+    })
 }
 
 /// A text with no word at all, such as `?`, stands for itself.

@@ -33,8 +33,17 @@ fn this_window_is_counted_apart_from_earlier_ones() {
 #[test]
 fn a_quotation_may_differ_in_case_and_punctuation_but_is_no_paraphrase() {
     assert!(is_quoted(RULE, "User: leave the ledger-tables alone, while you…"));
-    assert!(is_quoted(&format!("{TASK}\n{}", "trace line ".repeat(40)), TASK));
     assert!(!is_quoted(RULE, "The user does not want the ledger tables changed."));
+}
+
+#[test]
+fn a_long_message_is_quoted_only_if_its_rest_is() {
+    let steps: String =
+        (0..30).map(|n| format!("Column {n} holds probe {n}, at {n} degrees.\n")).collect();
+    let message = format!("{TASK}\n{steps}");
+    assert!(is_quoted(&message, &format!("The user said:\n{message}")));
+    assert!(!is_quoted(&message, TASK));
+    assert!(!is_quoted(&message, &message[..message.len() / 2]));
 }
 
 #[test]
