@@ -1,19 +1,21 @@
 //! Which of the user's messages the context after a boundary still quotes.
 
+use std::borrow::Cow;
+
 use compaudit_parsers::{EntryId, Kind, Origin, Role};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::index::{Index, Openings, WordingId, branch};
 use crate::report::{Messages, Quoted};
 
-/// The messages on a boundary's branch whose words neither its summary nor a kept message has.
+/// Each message on a boundary's branch, and whether its summary or a kept message has the words.
 /// Those that a rewind undid are on no branch.
-pub(crate) fn not_quoted(index: &Index<'_>, position: usize) -> FxHashSet<EntryId> {
+pub(crate) fn quoted_messages(index: &Index<'_>, position: usize) -> FxHashMap<EntryId, bool> {
     let openings = Openings::new(index);
     let quoted = quoted(index, &openings, position);
     let messages =
         branch(index.session, Some(position)).flat_map(|(own, _)| index.new_messages(own));
-    messages.filter(|&message| !openings.is_among(message, &quoted)).collect()
+    messages.map(|message| (message, openings.is_among(message, &quoted))).collect()
 }
 
 /// They are unknown if the history or the summary cannot be read, and a prune takes no message.
@@ -44,14 +46,22 @@ pub(super) fn counts<'a>(
 }
 
 fn quoted(index: &Index<'_>, openings: &Openings, position: usize) -> FxHashSet<WordingId> {
-    let (entries, boundary) = (&index.session.entries, &index.session.boundaries[position]);
+    openings.quoted_in(quoting_texts(index, position))
+}
+
+/// The parts of the context after a boundary that can quote the user.
+pub(crate) fn quoting_texts<'a>(
+    index: &Index<'a>,
+    position: usize,
+) -> impl Iterator<Item = Cow<'a, str>> {
+    let entries = &index.session.entries;
+    let boundary = &index.session.boundaries[position];
     let is_added = boundary.change.added.membership();
-    let may_quote = |id: &EntryId| match entries[*id].role {
+    let may_quote = move |id: &EntryId| match entries[*id].role {
         Role::Summary | Role::Digest => true,
         // The next prompt is the user's doing, and not the compaction's.
         Role::User => entries[*id].origin != Origin::Original || !is_added(*id),
         _ => false,
     };
-    let texts = boundary.after.iter().filter(may_quote).map(|id| index.text(id));
-    openings.quoted_in(texts)
+    boundary.after.iter().filter(may_quote).map(|id| index.text(id))
 }

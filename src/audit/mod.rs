@@ -41,7 +41,7 @@ pub(crate) use self::evidence::{Evidence, Lineage, Record};
 use self::fate::Fates;
 pub(crate) use self::fate::{FollowedFate, Survivors};
 pub(crate) use self::lists::Lists;
-pub(crate) use self::messages::not_quoted;
+pub(crate) use self::messages::{quoted_messages, quoting_texts};
 pub(crate) use self::misquotation::Misquotation;
 use self::repair::Told;
 use self::sequel::Sequel;

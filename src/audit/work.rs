@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use compaudit_parsers::{Action, Boundary, EntryId, Origin, Role, Session, Task, Todo, Window};
+use compaudit_parsers::{
+    Action, Boundary, EntryId, Origin, Role, Session, Task, Todo, Window, commands,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::excerpt::marked_start;
@@ -21,8 +23,14 @@ const CALLS_SINCE_PROMPT: usize = 3;
 /// A to-do list that has not changed, or a task that has not ended, in so much work is left behind.
 const LEFT_BEHIND: Progress = Progress { calls: 100, prompts: 3 };
 
+/// What changed or started within so much work belongs to the last turn or two.
+const RECENT: Progress = Progress { calls: 60, prompts: 1 };
+
 /// How many to-dos, and how many tasks, are carried from one boundary to the next.
 const MOST_CARRIED: usize = 100;
+
+/// The arguments that say what a sub-agent is to do, the briefest first.
+const DESCRIPTIONS: [&str; 4] = ["description: ", "task: ", "prompt: ", "message: "];
 
 /// Programs whose failure is an answer, such as that nothing matches.
 const PROBES: [&str; 13] = [
@@ -79,24 +87,45 @@ impl<'a> OpenWork<'a> {
 
     /// The to-dos, then the failed command, then the tasks with the newest first.
     pub fn at(&self, position: usize) -> Vec<Work> {
-        let (index, session) = (self.index, self.index.session);
-        let (boundary, mut own) = (&session.boundaries[position], self.carried[&position].clone());
+        self.with_recency(position).into_iter().map(|(work, _)| work).collect()
+    }
+
+    /// The same, each with whether it is a to-do or a task of the last turn or two.
+    pub fn with_recency(&self, position: usize) -> Vec<(Work, bool)> {
+        let index = self.index;
+        let boundary = &index.session.boundaries[position];
+        let mut carried = self.carried[&position].clone();
         // A task that ended after the boundary is no longer open by the time that anyone reads this.
         let since = boundary.followed.first().into_iter().chain([&boundary.after]);
-        own.end_tasks(since.flat_map(Window::iter));
-        let todos = own.todos.iter().filter_map(|todo| todo.text.as_deref());
+        carried.end_tasks(since.flat_map(Window::iter));
+        carried.end_repeated_tasks(index, boundary);
+
+        let Carried { todos, tasks, todos_changed, now } = carried;
+        let is_recent = |then: Progress| now.prompts - then.prompts <= RECENT.prompts;
+        // A server may run on through many calls, but a list that is kept up changes.
+        let is_kept_up =
+            is_recent(todos_changed) && now.calls - todos_changed.calls <= RECENT.calls;
+        let todos = todos.iter().filter_map(|todo| todo.text.as_deref());
         let failure = failed_command(index, boundary);
-        let task = |(task, _): &(&Task, Progress)| {
-            let call = command(index, task.call);
-            let call = call.unwrap_or_else(|| index.text(task.call).into_owned());
-            let id = task.id.as_deref().map(|id| index.mask(id));
-            Work::Task { id, call: opening(&call, index) }
-        };
-        (todos.map(|text| Work::Todo { text: opening(text, index) }))
-            .chain(failure.map(|own| Work::FailedCommand { command: opening(&own, index) }))
-            .chain(own.tasks.iter().rev().map(task))
+        let failure =
+            failure.map(|command| Work::FailedCommand { command: opening(&command, index) });
+        (todos.map(|text| (Work::Todo { text: opening(text, index) }, is_kept_up)))
+            .chain(failure.map(|failure| (failure, false)))
+            .chain(
+                tasks.iter().rev().map(|&(task, start)| (describe(task, index), is_recent(start))),
+            )
             .collect()
     }
+}
+
+/// A command by itself, and a sub-agent by its description.
+fn describe(task: &Task, index: &Index<'_>) -> Work {
+    let call = command(index, task.call).unwrap_or_else(|| {
+        let text = index.text(task.call);
+        let value = |name: &&str| text.lines().find_map(|line| line.strip_prefix(name));
+        DESCRIPTIONS.iter().find_map(value).unwrap_or(&text).to_owned()
+    });
+    Work::Task { id: task.id.as_deref().map(|id| index.mask(id)), call: opening(&call, index) }
 }
 
 impl Carried<'_> {
@@ -133,6 +162,19 @@ impl Carried<'_> {
         self.todos.truncate(if is_old(self.todos_changed) { 0 } else { MOST_CARRIED });
         self.tasks.retain(|&(_, started)| !is_old(started));
         self.tasks.drain(..self.tasks.len().saturating_sub(MOST_CARRIED));
+    }
+
+    /// An agent that runs a command again has stopped waiting for its first run.
+    fn end_repeated_tasks(&mut self, index: &Index<'_>, boundary: &Boundary) {
+        let Some(&(oldest, _)) = self.tasks.first() else { return };
+        let later = before(boundary).filter(|&id| id > oldest.call);
+        let originals = later.filter(|&id| index.session.entries[id].origin == Origin::Original);
+        let last_runs: FxHashMap<_, _> =
+            originals.filter_map(|id| Some((command(index, id)?, id))).collect();
+        self.tasks.retain(|(task, _)| {
+            let last_run = command(index, task.call).and_then(|command| last_runs.get(&command));
+            last_run.is_none_or(|&run| run <= task.call)
+        });
     }
 
     fn end_tasks(&mut self, happened: impl Iterator<Item = EntryId>) {
@@ -173,7 +215,7 @@ fn outcomes(
 fn failed_command(index: &Index<'_>, boundary: &Boundary) -> Option<String> {
     let session = index.session;
     let outcomes = outcomes(session, before(boundary));
-    let (mut calls, mut prompts, mut retried) = (0, 0, FxHashSet::default());
+    let (mut calls, mut prompts, mut retried) = (0, 0, FxHashSet::<Vec<String>>::default());
     for id in before(boundary).rev() {
         let entry = &session.entries[id];
         prompts += usize::from(entry.role == Role::User);
@@ -182,26 +224,27 @@ fn failed_command(index: &Index<'_>, boundary: &Boundary) -> Option<String> {
             return None;
         }
         if let Some(command) = command(index, id) {
-            let gist = gist(&command);
-            let is_probe = gist.first().is_some_and(|program| PROBES.contains(&&**program));
+            let gists = gists(&command);
+            let first = gists.first().map_or(&[][..], Vec::as_slice);
+            let is_probe = first.first().is_some_and(|program| PROBES.contains(&&**program));
             let has_failed = outcomes.get(&id) == Some(&Ended::Failed);
-            if retried.insert(gist) && has_failed && (calls == 0 || !is_probe) {
+            let is_retried = retried.contains(first);
+            if has_failed && !is_retried && (calls == 0 || !is_probe) {
                 return Some(command);
             }
+            retried.extend(gists);
         }
         calls += usize::from(entry.call().is_some());
     }
     None
 }
 
-/// The program and what it is told to do, such as `cargo test`. A second try seldom has the same
+/// Each program and what it is told to do, such as `cargo test`. A second try seldom has the same
 /// flags as the first.
-fn gist(command: &str) -> Vec<String> {
-    let step = command.split("&&").map(str::trim).find(|step| !step.starts_with("cd "));
-    let words = step.unwrap_or(command).split_whitespace();
-    let named =
-        words.filter(|&word| !word.starts_with('-') && !word.contains('=') && word != "run");
-    named.take(2).map(str::to_owned).collect()
+fn gists(script: &str) -> Vec<Vec<String>> {
+    let is_named = |word: &String| !word.starts_with('-') && !word.contains('=') && word != "run";
+    let steps = commands(script).into_iter().filter(|words| words[0] != "cd");
+    steps.map(|words| words.into_iter().filter(is_named).take(2).collect()).collect()
 }
 
 fn command(index: &Index<'_>, call: EntryId) -> Option<String> {

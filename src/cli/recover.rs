@@ -18,9 +18,10 @@ use crate::recovery::{self, Brief, Recovery};
 
 /// Print what an agent must be told to carry on after a compaction
 ///
-/// Most urgent first: the skills to read again, the whole form of each damaged id, the files whose
-/// contents are gone, the approved plan, the user's messages that the summary does not quote, open
-/// work, and lost identifiers. `compaudit recall` finds the rest.
+/// Only what it cannot find again by itself: the skills to read again, the whole form of each damaged
+/// id, the files that the summary does not name in full, the approved plan, the user's words that it
+/// does not quote, what was already done outside the checkout, the lists that the user was shown, and
+/// recent open work. `compaudit recall` finds the rest.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
@@ -31,7 +32,7 @@ pub(super) struct Recover {
     /// Which boundary, from 1 [default: the latest compaction]
     #[arg(long, value_name = "N")]
     boundary: Option<NonZeroUsize>,
-    /// Fill up to so many characters [default: only what is useful, in at most 8000]
+    /// Fill up to so many characters, also with older work and lost identifiers [default: only what is useful, in at most 8000]
     #[arg(long, value_name = "CHARS")]
     budget: Option<usize>,
     /// Also write every live identifier and skill to this file; needs no boundary

@@ -4,6 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::Message;
 use super::brief::Genre;
+use super::listing::is_fence;
+use super::plan::outline;
 use crate::excerpt::whole_words;
 
 /// How many characters of a log or a listing show what it was.
@@ -23,19 +25,25 @@ const CUT: &str = " [cut]\n\n";
 
 impl Message {
     /// With about that many characters of text: its start, and its last paragraph if that is short
-    /// and typed. A user who pastes a review says what to do with it underneath.
+    /// and typed. A user who pastes a review says what to do with it underneath. Of a plan, its
+    /// outline.
     pub(super) fn shortened(&self, characters: usize) -> Self {
         if self.text.chars().nth(characters).is_none() {
             return self.clone();
+        }
+        if self.genre == Genre::Plan {
+            let text = outline(&self.text, characters);
+            let left_out = self.text.chars().count().saturating_sub(text.chars().count());
+            let characters_left_out = self.characters_left_out + left_out;
+            return Self { text, characters_left_out, ..self.clone() };
         }
         let mut own = self.without_pastes();
         if own.text.chars().nth(characters).is_none() {
             return own;
         }
         let closing = own.text.rsplit_once("\n\n").filter(|(_, last)| {
-            self.genre != Genre::Plan
-                && last.chars().count() <= characters.min(CLOSING).max(characters / 2)
-                && matches!(runs(last, self.genre)[..], [(Line::Typed, _)])
+            last.chars().count() <= characters.min(CLOSING).max(characters / 2)
+                && matches!(runs(last)[..], [(Line::Typed, _)])
         });
         let (body, closing) = match closing {
             Some((body, last)) => (body, format!("{CUT}{last}")),
@@ -51,17 +59,11 @@ impl Message {
     /// after it stay, since that is where the instruction often is.
     pub(super) fn without_pastes(&self) -> Self {
         let (mut text, mut left_out) = (String::new(), self.characters_left_out);
-        let runs = runs(&self.text, self.genre);
+        let runs = runs(&self.text);
         for (place, &(kind, run)) in runs.iter().enumerate() {
             let start = whole_words(run, START_OF_PASTE);
             if kind == Line::Typed || run.chars().nth(SHORTEST_PASTE).is_none() {
                 text += run;
-                continue;
-            }
-            if self.genre == Genre::Plan {
-                // The start of a step's code tells nothing that the step does not.
-                text += "[code cut]\n\n";
-                left_out += run.chars().count();
                 continue;
             }
             text += start;
@@ -77,15 +79,30 @@ impl Message {
     }
 }
 
+/// Whether the user typed most of the rest of a message, or its last or first words. The start tells
+/// whether the rest begins inside a code block.
+pub(super) fn is_mainly_typed(start: &str, rest: &str) -> bool {
+    let is_in_code = start.lines().filter(|line| is_fence(line)).count() % 2 == 1;
+    let rest = if is_in_code { format!("```\n{rest}") } else { rest.to_owned() };
+    let runs = runs(rest.trim());
+    let typed = runs.iter().filter(|(kind, _)| *kind == Line::Typed);
+    let typed: usize = typed.map(|(_, run)| run.len()).sum();
+    // A log has lines that pass for words, but seldom a paragraph of them.
+    let is_paragraph = |text: &str| matches!(self::runs(text)[..], [(Line::Typed, _)]);
+    let paragraphs: Vec<_> = rest.trim().split("\n\n").collect();
+    2 * typed > rest.len()
+        || !is_in_code && paragraphs.first().is_some_and(|first| is_paragraph(first))
+        || paragraphs.last().is_some_and(|last| is_paragraph(last) && !last.contains("```"))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Line {
     Typed,
     Pasted,
 }
 
-/// The text in runs of lines of one kind. A blank line belongs to the run before it. Nothing
-/// is pasted into a plan but code.
-fn runs(text: &str, genre: Genre) -> Vec<(Line, &str)> {
+/// The text in runs of lines of one kind. A blank line belongs to the run before it.
+fn runs(text: &str) -> Vec<(Line, &str)> {
     let (mut starts, mut at) = (Vec::<(Line, usize)>::new(), 0);
     let (mut in_fence, mut wordings) = (false, FxHashSet::default());
     for line in text.split_inclusive('\n') {
@@ -93,7 +110,7 @@ fn runs(text: &str, genre: Genre) -> Vec<(Line, &str)> {
         // A log says the same thing again and again with other numbers.
         let wording: String = line.chars().filter(|c| c.is_alphabetic()).collect();
         let is_prose = is_list_item(line) || wordings.insert(wording) && is_sentence(line);
-        let is_typed = !in_fence && !is_fence && (genre == Genre::Plan || is_prose);
+        let is_typed = !in_fence && !is_fence && is_prose;
         let kind = if is_typed { Line::Typed } else { Line::Pasted };
         if starts.last().is_none_or(|&(last, _)| last != kind && !line.trim().is_empty()) {
             starts.push((kind, at));
@@ -104,10 +121,6 @@ fn runs(text: &str, genre: Genre) -> Vec<(Line, &str)> {
     starts.iter().zip(ends).map(|(&(kind, start), end)| (kind, &text[start..end])).collect()
 }
 
-fn is_fence(line: &str) -> bool {
-    line.trim_start().starts_with("```")
-}
-
 fn is_list_item(line: &str) -> bool {
     let item = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
     // A diff's removed lines start with `-` too, but are then indented.
@@ -116,7 +129,13 @@ fn is_list_item(line: &str) -> bool {
 }
 
 fn is_sentence(line: &str) -> bool {
-    let is_letter = |c: &char| c.is_alphabetic() || !c.is_ascii() || " ,.'?!`*#\"".contains(*c);
+    // Outside ASCII, all but the lines and blocks that a terminal draws with.
+    let is_drawn = |c: &char| matches!(c, '\u{2500}'..='\u{259f}');
+    if line.trim_start().chars().next().is_some_and(|first| is_drawn(&first)) {
+        return false;
+    }
+    let is_letter =
+        |c: &char| c.is_alphabetic() || !c.is_ascii() && !is_drawn(c) || " ,.'?!`*#\"".contains(*c);
     let letters = line.trim().chars().filter(is_letter).count();
     !line.starts_with(|c: char| c == '\t' || c == '[' || c.is_ascii_digit())
         && !line.starts_with("    ")

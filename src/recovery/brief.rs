@@ -33,13 +33,17 @@ pub struct Brief {
     pub skills: Section<UnloadedSkill>,
     /// The identifiers that the summary damaged.
     pub corrections: Section<Correction>,
-    /// The files whose contents are gone, the most used first.
+    /// The files whose contents are gone, those that the new context does not name in full first.
     pub files: Section<LostFile>,
     /// The plan that the user approved last, unless the new context has it.
     pub plan: Option<Message>,
-    /// The user's messages on the branch that the new context does not quote, oldest first.
+    /// The user's words on the branch that the new context does not quote, oldest first.
     pub messages: Section<Message>,
-    /// What was unfinished.
+    /// What was already done outside the checkout, oldest first.
+    pub done: Section<Done>,
+    /// The last long lists that the user was shown, oldest first.
+    pub lists: Section<ShownList>,
+    /// What was unfinished, that of the last turn or two first.
     pub open_work: Section<Work>,
     /// The lost identifiers that no other section names, most recently seen first.
     pub identifiers: Section<String>,
@@ -48,11 +52,14 @@ pub struct Brief {
     /// The working directory. The text gives paths from there.
     #[serde(skip)]
     pub(super) cwd: Option<String>,
-    /// The identifiers that a short brief may have, the most wanted first.
+    /// How many items of `open_work` belong to the last turn or two.
     #[serde(skip)]
-    pub(super) useful: Vec<String>,
+    pub(super) recent_work: usize,
     #[serde(skip)]
     pub(super) plan_left_out: bool,
+    /// Whether the text says what was left out. It does not if all of that is spare.
+    #[serde(skip)]
+    pub(super) names_recover: bool,
     /// Whether the text ends by naming `recall`, as it does in all but the smallest budgets.
     #[serde(skip)]
     pub(super) names_recall: bool,
@@ -67,17 +74,30 @@ impl Brief {
             && self.files.items.is_empty()
             && self.plan.is_none()
             && self.messages.items.is_empty()
+            && self.done.items.is_empty()
+            && self.lists.items.is_empty()
             && self.open_work.items.is_empty()
             && self.identifiers.items.is_empty()
     }
 
     /// Whether an item, or a part of one, has been taken out.
     pub(super) fn has_left_out(&self) -> bool {
-        let Self { skills, corrections, files, messages, open_work, identifiers, .. } = self;
-        let sections = [skills.left_out, corrections.left_out, files.left_out, messages.left_out];
-        let cut = self.plan.iter().chain(&messages.items).map(|own| own.characters_left_out);
-        let mut counts = cut.chain(sections).chain([open_work.left_out, identifiers.left_out]);
-        self.plan_left_out || counts.any(|count| count > 0)
+        let counts = [
+            self.skills.left_out,
+            self.corrections.left_out,
+            self.files.left_out,
+            self.messages.left_out,
+            self.done.left_out,
+            self.lists.left_out,
+            self.open_work.left_out,
+            self.identifiers.left_out,
+        ];
+        self.plan_left_out || self.has_cut_text() || counts.iter().any(|&count| count > 0)
+    }
+
+    /// Whether the plan or a message is given only in part.
+    pub(super) fn has_cut_text(&self) -> bool {
+        self.plan.iter().chain(&self.messages.items).any(|text| text.characters_left_out > 0)
     }
 }
 
@@ -86,7 +106,7 @@ impl Brief {
 #[schemars(rename = "{T}Section")]
 #[non_exhaustive]
 pub struct Section<T> {
-    /// What fits the budget.
+    /// What is given.
     pub items: Vec<T>,
     /// How many more there are.
     pub left_out: usize,
@@ -122,9 +142,12 @@ pub struct Correction {
     pub whole: Option<String>,
     /// The identifiers that fit, at most 20.
     pub candidates: Vec<String>,
+    /// Whether a short brief leaves it out.
+    #[serde(skip)]
+    pub(super) is_spare: bool,
 }
 
-/// A file that the agent had read or edited.
+/// A file that the agent had read or edited, or that the summary's closing part names.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LostFile {
@@ -136,7 +159,7 @@ pub struct LostFile {
     pub contents: Contents,
     /// Whether a short brief leaves it out.
     #[serde(skip)]
-    pub(super) is_noise: bool,
+    pub(super) is_spare: bool,
 }
 
 /// Something that the user typed or approved.
@@ -147,12 +170,60 @@ pub struct Message {
     pub text: String,
     /// What the agent had asked, if the message is an answer that says little by itself.
     pub question: Option<String>,
-    /// How many characters were taken from its end, and from what was pasted into it.
+    /// The items of the agent's last reply that it picks by number or letter.
+    pub chosen: Vec<String>,
+    /// The message's first words, if the new context quotes its start and `text` is the rest.
+    pub follows: Option<String>,
+    /// How many characters were taken out of it.
     pub characters_left_out: usize,
     /// Where it is.
     pub location: Location,
     #[serde(skip)]
     pub(super) genre: Genre,
+    /// Whether a short brief leaves it out.
+    #[serde(skip)]
+    pub(super) is_spare: bool,
+}
+
+impl Message {
+    pub(super) fn new(text: String, location: Location, genre: Genre) -> Self {
+        Self {
+            text,
+            question: None,
+            chosen: Vec::new(),
+            follows: None,
+            characters_left_out: 0,
+            location,
+            genre,
+            is_spare: false,
+        }
+    }
+}
+
+/// An action outside the checkout that succeeded, such as a comment, a ticket or a release.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Done {
+    /// What was done, and to what, the last time.
+    pub action: String,
+    /// The ids of the things to which it was done, the last first.
+    pub targets: Vec<String>,
+    /// How often it was done.
+    pub times: usize,
+    /// The URL of what it made, if the tool printed just one.
+    pub address: Option<String>,
+    /// Where its last call is.
+    pub location: Location,
+}
+
+/// A reply of the agent that holds a long list.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ShownList {
+    /// Its heading or its first line.
+    pub title: String,
+    /// Where it is. `recall --at` takes the line or the row.
+    pub location: Location,
 }
 
 /// What sort of text a [`Message`] is, which decides how it is cut and how much it is wanted.

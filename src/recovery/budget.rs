@@ -6,13 +6,14 @@
 
 use super::brief::Genre;
 use super::text::{self, Part, length};
-use super::{Brief, Message, Section, short};
+use super::{Brief, Message, Section};
 
 /// How many characters a brief may have unless the user says otherwise.
 pub const DEFAULT_BUDGET: usize = 8000;
 
-/// So many files go in whatever they cost. On real boundaries they held 83 % of those read again.
+/// So many files go in whatever they cost.
 const FIRST_FILES: usize = 10;
+const FIRST_IDENTIFIERS: usize = 20;
 const FIRST_WORK: usize = 10;
 
 /// The most room that the messages leave for the first identifiers.
@@ -60,6 +61,7 @@ impl Brief {
             return Ok(self);
         }
         self.whole_length.get_or_insert(length(&whole));
+        self.names_recover = true;
         if self.frame(measure) > budget / 2 {
             (self.source, self.ledger) = (None, None);
         }
@@ -68,16 +70,22 @@ impl Brief {
         let mut room = budget.checked_sub(least).ok_or(BudgetTooSmall { least })?;
 
         let mut parts = text::parts(&self).map(|part| Choice::new(&part, measure));
-        let [skills, corrections, files, plan, messages, work, identifiers] = &mut parts;
+        let [skills, corrections, files, plan, messages, done, lists, work, identifiers] =
+            &mut parts;
         skills.take(usize::MAX, &mut room);
         corrections.take(usize::MAX, &mut room);
         files.take(FIRST_FILES, &mut room);
-        files.take_within(short::FILES, room / 5, &mut room);
+        done.order.reverse();
+        done.take_within(usize::MAX, room / 4, &mut room);
+        lists.order.reverse();
+        lists.take_within(usize::MAX, room / 6, &mut room);
         work.take_within(FIRST_WORK, room / 4, &mut room);
 
         let spare = if identifiers.order.is_empty() { 0 } else { FOR_IDENTIFIERS.min(room / 3) };
-        // The plan has what the messages do not need, and a quarter of the room whatever they need.
-        let for_plan = (room - spare).saturating_sub(messages.whole()).max(room / 4);
+        // The plan has what the messages do not need, and a quarter of the room unless it is spare.
+        let is_wanted = self.plan.as_ref().is_some_and(|plan| !plan.is_spare);
+        let assured = if is_wanted { room / 4 } else { 0 };
+        let for_plan = (room - spare).saturating_sub(messages.whole()).max(assured);
         if let Some(own) = &mut self.plan {
             *own = cut_to_fit(own, for_plan.saturating_sub(plan.heading), measure);
             plan.lengths = vec![cost(own, measure)];
@@ -94,7 +102,7 @@ impl Brief {
         }
         messages.order = by_need(&self.messages.items);
         messages.take_within(usize::MAX, for_messages, &mut room);
-        identifiers.take(short::IDENTIFIERS, &mut room);
+        identifiers.take(FIRST_IDENTIFIERS, &mut room);
         messages.take(usize::MAX, &mut room);
         for &place in messages.order.iter().filter(|&&place| messages.taken[place]) {
             let whole = cost(&unabridged[place], measure);
@@ -102,7 +110,7 @@ impl Brief {
                 (room, self.messages.items[place]) = (left, unabridged[place].clone());
             }
         }
-        for part in [work, files, identifiers] {
+        for part in [done, lists, work, files, identifiers] {
             part.take(usize::MAX, &mut room);
         }
         self.keep(parts.map(|part| part.taken));
@@ -116,13 +124,15 @@ impl Brief {
         measure(&bare.to_string())
     }
 
-    fn keep(&mut self, taken: [Vec<bool>; 7]) {
-        let [skills, corrections, files, plan, messages, work, identifiers] = taken;
+    fn keep(&mut self, taken: [Vec<bool>; 9]) {
+        let [skills, corrections, files, plan, messages, done, lists, work, identifiers] = taken;
         self.skills.keep(skills);
         self.corrections.keep(corrections);
         self.files.keep(files);
         self.plan_left_out |= self.plan.take_if(|_| plan != [true]).is_some();
         self.messages.keep(messages);
+        self.done.keep(done);
+        self.lists.keep(lists);
         self.open_work.keep(work);
         self.identifiers.keep(identifiers);
     }
@@ -134,10 +144,10 @@ fn by_need(messages: &[Message]) -> Vec<usize> {
     let mut order: Vec<_> =
         (0..messages.len()).filter(|&own| !messages[own].text.is_empty()).collect();
     order.sort_by_key(|&place| {
-        let Message { text, genre, .. } = &messages[place];
+        let Message { text, genre, is_spare, .. } = &messages[place];
         let only_asks =
             text.ends_with(['?', '？']) && !text.contains(['\n', ',']) && !text.contains(". ");
-        (*genre == Genre::BareReply, place > 0, only_asks, std::cmp::Reverse(place))
+        (*is_spare, *genre == Genre::BareReply, place > 0, only_asks, std::cmp::Reverse(place))
     });
     order
 }

@@ -1,16 +1,22 @@
 //! The lists in a reply, as Markdown writes them.
 
-/// A list is long if it has so many items that can be named by a number, or so many bullets.
+/// A list is long if it is numbered up to this, or has so many items of another sort in a row.
 const NUMBERED: usize = 5;
-const BULLETS: usize = 12;
+const UNNUMBERED: usize = 8;
 
 /// Whether a reply holds a list that a summary is likely to reduce to its count.
 pub(crate) fn has_long_list(reply: &str) -> bool {
-    let count = |is_item: fn(&str) -> bool| prose(reply).filter(|line| is_item(line)).count();
-    count(|line| number(line).is_some()) >= NUMBERED
-        // A table's first two lines are its heading.
-        || count(|line| line.starts_with('|')) >= NUMBERED + 2
-        || count(|line| line.starts_with("- ") || line.starts_with("* ")) >= BULLETS
+    let mut numbers = prose(reply).filter_map(number).filter_map(|digits| digits.parse().ok());
+    let is_numbered = (1..=NUMBERED).all(|wanted| numbers.any(|found: usize| found == wanted));
+    let mut in_a_row = 0;
+    // What is indented belongs to the item above it.
+    let mut lines = prose(reply).filter(|line| !line.is_empty() && !line.starts_with(' '));
+    is_numbered
+        || lines.any(|line| {
+            let is_item = ["- ", "* ", "|"].iter().any(|mark| line.starts_with(mark));
+            in_a_row = if is_item { in_a_row + 1 } else { 0 };
+            in_a_row >= UNNUMBERED
+        })
 }
 
 /// The lines outside code blocks.
@@ -47,6 +53,13 @@ mod tests {
         for line in ["3.5 seconds", "2026. A year", "- Retry", "3 retries"] {
             assert_eq!(number(line), None, "{line}");
         }
+    }
+
+    #[test]
+    fn several_short_lists_make_no_long_one() {
+        assert!(!has_long_list(&"Then:\n1. a\n2. b\n3. c\n".repeat(4)));
+        assert!(!has_long_list(&"Then:\n- a\n- b\n- c\n".repeat(4)));
+        assert!(has_long_list(&"- a\n  because\n\n".repeat(8)));
     }
 
     #[test]

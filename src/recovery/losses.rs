@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Correction, LostFile, UnloadedSkill, Work, noise};
-use crate::audit::{DamagedIds, Evidence, SummaryText};
+use super::{Correction, LostFile, UnloadedSkill, Work};
+use crate::audit::{DamagedIds, Evidence, Form};
 use crate::identifier::path::from_cwd;
 use crate::index::Index;
-use crate::report::{Contents, Fate, Finding, IdentifierFate, Outcome, Resolution, State, Subject};
+use crate::report::{Fate, Finding, IdentifierFate, Outcome, Resolution, State, Subject};
 
 pub(super) fn skills(evidence: &Evidence, index: &Index<'_>) -> Vec<UnloadedSkill> {
     let unloaded = evidence.skills.iter().filter(|skill| skill.state != State::Kept);
@@ -22,76 +22,64 @@ pub(super) fn skills(evidence: &Evidence, index: &Index<'_>) -> Vec<UnloadedSkil
     skills.collect()
 }
 
-/// Worst first, as the findings are.
-pub(super) fn corrections(findings: &[Finding]) -> Vec<Correction> {
-    let damaged = findings.iter().filter(|finding| finding.rule.subject() == Subject::Spelling);
-    let corrections = damaged.filter_map(|finding| {
-        let whole = match &finding.candidates[..] {
-            [only] if finding.resolution != Some(Resolution::Ambiguous) => Some(only.clone()),
-            _ => None,
-        };
-        Some(Correction {
-            text: finding.text.clone()?,
-            whole,
-            candidates: finding.candidates.clone(),
-        })
-    });
-    corrections.collect()
-}
-
-/// Corrects what an earlier summary damaged and this one copied. To the audit such an id is known,
-/// since the window before had it.
-pub(super) fn correct_copied(
-    corrections: &mut Vec<Correction>,
-    summary: &[SummaryText],
+/// Worst first, as the findings are, and then what an earlier summary damaged and this one copied.
+/// To the audit such an id is known, since the window before had it.
+pub(super) fn corrections(
+    findings: &[Finding],
+    evidence: &Evidence,
     damaged: &DamagedIds,
-) {
+) -> Vec<Correction> {
+    let cut_paths = evidence.damage.iter().filter(|damage| damage.form == Form::CutPath);
+    let mut cut_paths: FxHashSet<_> = cut_paths.map(|damage| &damage.spelling).collect();
+    let found = findings.iter().filter(|finding| finding.rule.subject() == Subject::Spelling);
+    let mut corrections: Vec<_> = found.filter_map(correction).collect();
+
     let stem = |text: &str| text.trim_end_matches(['.', '…']).to_owned();
-    let mut corrected: FxHashSet<_> = corrections.iter().map(|own| stem(&own.text)).collect();
-    for (_, own) in summary.iter().flat_map(|part| damaged.find(&part.text)) {
-        if corrected.insert(stem(&own.damage.spelling)) {
+    let mut corrected: FxHashSet<_> = corrections.iter().map(|given| stem(&given.text)).collect();
+    for (_, copied) in evidence.summary.iter().flat_map(|part| damaged.find(&part.text)) {
+        let damage = &copied.damage;
+        if corrected.insert(stem(&damage.spelling)) {
+            cut_paths.extend((damage.form == Form::CutPath).then_some(&damage.spelling));
             corrections.push(Correction {
-                text: own.damage.spelling.clone(),
-                whole: own.whole().map(str::to_owned),
-                candidates: own.damage.candidates.iter().map(|(whole, _)| whole.clone()).collect(),
+                text: damage.spelling.clone(),
+                whole: copied.whole().map(str::to_owned),
+                candidates: damage.candidates.iter().map(|(whole, _)| whole.clone()).collect(),
+                is_spare: false,
             });
         }
     }
-    for own in corrections {
-        own.candidates.retain(|candidate| !damaged.is_in(candidate));
-        own.whole.take_if(|whole| damaged.is_in(whole));
+    for correction in &mut corrections {
+        correction.candidates.retain(|candidate| !damaged.is_in(candidate));
+        correction.whole.take_if(|whole| damaged.is_in(whole));
+        // A cut id may pass for a whole one, but nobody takes a cut path for a file.
+        correction.is_spare = correction.whole.is_none() && cut_paths.contains(&correction.text);
     }
+    corrections
 }
 
-/// A command that failed on a damaged id is not worth running again.
-pub(super) fn open_work(mut work: Vec<Work>, damaged: &DamagedIds) -> Vec<Work> {
-    work.retain(|own| !matches!(own, Work::FailedCommand { command } if damaged.is_in(command)));
-    for own in &mut work {
-        if let Work::Todo { text } | Work::Task { call: text, .. } = own {
+fn correction(finding: &Finding) -> Option<Correction> {
+    let whole = match &finding.candidates[..] {
+        [only] if finding.resolution != Some(Resolution::Ambiguous) => Some(only.clone()),
+        _ => None,
+    };
+    let candidates = finding.candidates.clone();
+    Some(Correction { text: finding.text.clone()?, whole, candidates, is_spare: false })
+}
+
+/// The recent work first, and how much of it there is. A command that failed on a damaged id is not
+/// worth running again.
+pub(super) fn open_work(mut work: Vec<(Work, bool)>, damaged: &DamagedIds) -> (Vec<Work>, usize) {
+    work.retain(
+        |(item, _)| !matches!(item, Work::FailedCommand { command } if damaged.is_in(command)),
+    );
+    for (item, _) in &mut work {
+        if let Work::Todo { text } | Work::Task { call: text, .. } = item {
             *text = damaged.explain(text, None);
         }
     }
-    work
-}
-
-pub(super) fn files(
-    evidence: &Evidence,
-    index: &Index<'_>,
-    skills: &[UnloadedSkill],
-) -> Vec<LostFile> {
-    let whole = |path| index.paths.whole(path);
-    let of_skills: FxHashSet<_> =
-        skills.iter().filter_map(|skill| skill.path.as_deref()).map(whole).collect();
-    (evidence.files.iter().zip(noise::among(&evidence.files, index)))
-        .filter(|(file, _)| file.contents != Contents::Kept)
-        .filter(|(file, _)| !of_skills.contains(&whole(&file.path)))
-        .map(|(file, is_noise)| LostFile {
-            path: file.path.clone(),
-            edited: file.edits > 0,
-            contents: file.contents,
-            is_noise,
-        })
-        .collect()
+    work.sort_by_key(|&(_, is_recent)| !is_recent);
+    let recent = work.partition_point(|&(_, is_recent)| is_recent);
+    (work.into_iter().map(|(item, _)| item).collect(), recent)
 }
 
 /// The names that the first sections of a brief give.
@@ -111,14 +99,15 @@ pub(super) fn named<'a>(
 }
 
 /// The lost identifiers that are real and not `named`, most recently seen first.
-pub(super) fn identifiers<'a>(
-    all: &'a [IdentifierFate],
-    named: &[&'a str],
+pub(super) fn identifiers(
+    all: &[IdentifierFate],
+    named: &[&str],
     damaged: &DamagedIds,
-) -> Vec<&'a IdentifierFate> {
+) -> Vec<String> {
     let mut named: FxHashSet<_> = named.iter().copied().collect();
     all.iter()
         .filter(|id| !matches!(id.fate, Fate::Kept | Fate::Respelled) && named.insert(&id.text))
         .filter(|id| !damaged.is_in(&id.text))
+        .map(|id| id.text.clone())
         .collect()
 }

@@ -20,25 +20,34 @@
 mod abridge;
 mod brief;
 mod budget;
+mod done;
+mod files;
 mod history;
 mod ledger;
 mod listing;
+mod lists;
 mod losses;
 mod messages;
-mod noise;
+mod past;
+mod plan;
+mod removals;
+mod reply;
 mod short;
 pub(crate) mod text;
 
 use compaudit_parsers::{Kind, Problem, Session, Severity};
 
-pub use self::brief::{Brief, Correction, LostFile, Message, Section, UnloadedSkill};
+pub use self::brief::{
+    Brief, Correction, Done, LostFile, Message, Section, ShownList, UnloadedSkill,
+};
 pub use self::budget::{BudgetTooSmall, DEFAULT_BUDGET};
 pub(crate) use self::history::history;
 pub(crate) use self::ledger::{Ledger, LedgerSkill};
 pub(crate) use self::listing::has_long_list;
-use self::messages::{Past, Said};
-use crate::audit::{Auditor, DamagedIds, OpenWork};
-use crate::index::{Extent, Index, branch, with_index};
+use self::messages::Quotations;
+use self::past::Past;
+use crate::audit::{self, Auditor, DamagedIds, OpenWork};
+use crate::index::{Extent, Index, Phrasing, branch, with_index};
 use crate::report::SCHEMA_VERSION;
 pub use crate::report::Work;
 use crate::settings::Levels;
@@ -74,23 +83,31 @@ impl Recovery {
         let boundary = &session.boundaries[position];
         let auditor = Auditor::new(index, &self.0);
         let evidence = auditor.evidence(position)?;
-        let identifiers = auditor.identifiers(position)?;
-        let skills = losses::skills(&evidence, index);
-        let said = || Said::new(index, position, history(index.reader, Some(position)));
-        let (damaged, (work, said)) = rayon::join(
+        let quotations = || Quotations {
+            of_messages: audit::quoted_messages(index, position),
+            phrasing: Phrasing::of(audit::quoting_texts(index, position)),
+        };
+        let (damaged, (work, quotations)) = rayon::join(
             || DamagedIds::on_branch(index, Some(position), &self.0),
-            || (OpenWork::new(index, &[position]).at(position), said()),
+            || rayon::join(|| OpenWork::new(index, &[position]).with_recency(position), quotations),
         );
         let damaged = &damaged?;
+        let past = &Past::new(index, position, damaged);
+
+        let skills = losses::skills(&evidence, index);
         let findings = rules::findings(&evidence, (session.harness.name(), &session.id), &self.0);
-        let mut corrections = losses::corrections(&findings);
-        losses::correct_copied(&mut corrections, &evidence.summary, damaged);
-        let files = losses::files(&evidence, index, &skills);
+        let corrections = losses::corrections(&findings, &evidence, damaged);
+        let said = || {
+            let plan = index.reader.approved_plan(past.history.iter().copied());
+            let messages = messages::of(past, &quotations, plan.as_ref().map(|plan| plan.entry));
+            (plan.and_then(|plan| plan::of(past, &plan)), messages)
+        };
+        let ((plan, messages), (files, done)) = rayon::join(said, || {
+            rayon::join(|| files::of(past, &evidence, &skills), || done::of(past))
+        });
         let named = losses::named(&evidence, &skills, &corrections, &files);
-        let lost = losses::identifiers(&identifiers, &named, damaged);
-        let useful = short::useful(&lost, &named, boundary, index);
-        let (plan, messages) = Past { index, position, said, damaged }.plan_and_messages();
-        let identifiers: Vec<_> = lost.iter().map(|id| id.text.clone()).collect();
+        let identifiers = losses::identifiers(&auditor.identifiers(position)?, &named, damaged);
+        let (open_work, recent_work) = losses::open_work(work, damaged);
         Ok(Brief {
             schema_version: SCHEMA_VERSION,
             harness: session.harness.name(),
@@ -106,12 +123,15 @@ impl Recovery {
             files: files.into(),
             plan,
             messages: messages.into(),
-            open_work: losses::open_work(work, damaged).into(),
+            done: done.into(),
+            lists: lists::of(past).into(),
+            open_work: open_work.into(),
             identifiers: identifiers.into(),
             whole_length: None,
             cwd: session.cwd.clone(),
-            useful,
+            recent_work,
             plan_left_out: false,
+            names_recover: false,
             names_recall: true,
         })
     }

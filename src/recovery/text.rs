@@ -5,8 +5,12 @@
 
 use std::fmt;
 
-use super::{Brief, Correction, LedgerSkill, LostFile, Message, Section, UnloadedSkill, Work};
-use crate::identifier::path::from_cwd;
+use super::brief::Genre;
+use super::{
+    Brief, Correction, Done, LedgerSkill, LostFile, Message, Section, ShownList, UnloadedSkill,
+    Work,
+};
+use crate::identifier::path::{base_name, from_cwd};
 use crate::index::BRIEF;
 use crate::inert::{self, shell_word};
 use crate::numerals::count;
@@ -31,7 +35,7 @@ pub(crate) fn length(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-pub(crate) fn parts(brief: &Brief) -> [Part; 7] {
+pub(crate) fn parts(brief: &Brief) -> [Part; 9] {
     let path = |path: &str| code(from_cwd(path, brief.cwd.as_deref()));
     let plan =
         Section { items: brief.plan.iter().collect(), left_out: usize::from(brief.plan_left_out) };
@@ -46,6 +50,8 @@ pub(crate) fn parts(brief: &Brief) -> [Part; 7] {
         ),
         part(&plan, "plan", PLAN, |own| message(own)),
         part(&brief.messages, "message", MESSAGES, message),
+        part(&brief.done, "action", DONE, done),
+        part(&brief.lists, "list", LISTS, |list| shown_list(brief, list)),
         part(&brief.open_work, "open item", "Open work", work),
         part(&brief.identifiers, "identifier", "Lost identifiers, most recent first", |text| {
             format!("- {}", path(text))
@@ -60,6 +66,10 @@ const PLAN: &str = "The plan that the user last approved: check which steps are 
 const MESSAGES: &str = "History: the user's earlier messages, oldest first\n\
     Their rules still hold unless a later one overrules them. Their requests may be done already: \
     do not act on one just because it is here.";
+
+const DONE: &str = "Already done outside the checkout: these succeeded, so do not repeat them";
+
+const LISTS: &str = "Lists that the user was shown: if they refer to one, fetch it";
 
 fn part<T>(section: &Section<T>, noun: &str, heading: &str, item: impl Fn(&T) -> String) -> Part {
     Part {
@@ -86,7 +96,9 @@ impl fmt::Display for Brief {
             write!(f, "{}{}", part.heading, part.items.concat())?;
         }
         writeln!(f)?;
-        if let Some(whole) = self.whole_length {
+        if let Some(whole) = self.whole_length
+            && self.names_recover
+        {
             let left_out: Vec<_> = parts.into_iter().filter_map(|part| part.left_out).collect();
             let left_out =
                 if left_out.is_empty() { "some text".into() } else { left_out.join(", ") };
@@ -118,8 +130,14 @@ pub(crate) fn warning(skills: &[LedgerSkill]) -> String {
 
 /// The arguments that name the brief's session.
 fn session(brief: &Brief) -> String {
-    let source = brief.source.as_ref().map(|source| format!(" --in {}", shell_word(source)));
-    shell_word(&brief.session) + &source.unwrap_or_default()
+    match &brief.source {
+        // A file that is named for the session holds no other.
+        Some(file) if base_name(file).contains(&brief.session) && file.ends_with(".jsonl") => {
+            shell_word(file)
+        }
+        Some(store) => format!("{} --in {}", shell_word(&brief.session), shell_word(store)),
+        None => shell_word(&brief.session),
+    }
 }
 
 fn lookup(brief: &Brief, whole: usize) -> String {
@@ -163,9 +181,7 @@ fn correction(correction: &Correction) -> String {
 fn has_lead_in(cut: &str, whole: &str) -> bool {
     let head = cut.trim_end_matches(['.', '…']);
     let mut ends = head.match_indices(['-', '_']).map(|(at, _)| &head[at + 1..]);
-    head != cut
-        && !whole.contains(head)
-        && ends.any(|end| !end.is_empty() && whole.starts_with(end))
+    !whole.contains(head) && ends.any(|end| !end.is_empty() && whole.starts_with(end))
 }
 
 fn file_note(file: &LostFile) -> &'static str {
@@ -179,12 +195,48 @@ fn file_note(file: &LostFile) -> &'static str {
 
 /// Without its line feed.
 pub(crate) fn message(message: &Message) -> String {
-    let asked = message.question.as_ref().map(|own| format!("Asked {}:\n  ", code(own)));
-    let said = format!("- {}{}", asked.unwrap_or_default(), quoted(&message.text, "  "));
-    match message.characters_left_out {
-        0 => said,
-        more => format!("{said} [and {}]", count(more, "more character")),
+    let about = if let Some(question) = &message.question {
+        format!("Asked {}:\n  ", code(question))
+    } else if let Some(start) = &message.follows {
+        format!("Also in the message that starts {}:\n  ", code(start))
+    } else if !message.chosen.is_empty() {
+        format!("Of {}:\n  ", codes(&message.chosen))
+    } else {
+        String::new()
+    };
+    let said = format!("- {about}{}", quoted(&message.text, "  "));
+    match (message.characters_left_out, message.genre) {
+        (0, _) => said,
+        (more, Genre::Plan) => format!("{said} [an outline; {}]", count(more, "more character")),
+        (more, _) => format!("{said} [and {}]", count(more, "more character")),
     }
+}
+
+fn done(done: &Done) -> String {
+    let action = code(&done.action);
+    let address = done.address.as_ref().map(|url| format!(", which gave {}", code(url)));
+    let others = match done.targets.get(1..) {
+        Some(others @ [_, ..]) => format!(", and the same for {}", codes(others)),
+        _ => String::new(),
+    };
+    let is_all_named = done.times <= done.targets.len().max(1);
+    let times =
+        if is_all_named { String::new() } else { format!(" ({} times in all)", done.times) };
+    format!("- Done: {action}{}{others}{times}", address.unwrap_or_default())
+}
+
+fn shown_list(brief: &Brief, list: &ShownList) -> String {
+    let which = match list.location.line.or(list.location.row) {
+        Some(place) => format!("--at {place}"),
+        None => format!("-- {}", shell_word(&list.title)),
+    };
+    let command =
+        format!("compaudit recall {} --boundary {} {which}", session(brief), brief.boundary);
+    format!("- {}: {}", code(&list.title), code(&command))
+}
+
+fn codes(texts: &[String]) -> String {
+    texts.iter().map(|text| code(text)).collect::<Vec<_>>().join(", ")
 }
 
 /// A Markdown quotation, with that indentation before each line but the first.

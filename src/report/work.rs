@@ -17,7 +17,7 @@ pub enum Work {
     Task {
         /// The id by which the agent can ask about it.
         id: Option<String>,
-        /// The start of the call that began it.
+        /// Its command or its description, or else the start of the call that began it.
         call: String,
     },
     /// A command that had just failed, and that the agent had not moved on from.

@@ -17,6 +17,18 @@ fn section(story: &Story, name: &str) -> Value {
     story.save().run("recover story.jsonl --format json").exits(0).json()[name]["items"].take()
 }
 
+/// As a budget with room for everything has it.
+fn whole_section(story: &Story, name: &str) -> Value {
+    let run = story.save().run("recover story.jsonl --budget 90000 --format json");
+    run.exits(0).json()[name]["items"].take()
+}
+
+fn files(story: &Story) -> Vec<String> {
+    let files = section(story, "files");
+    let path = |file: &Value| file["path"].as_str().unwrap().replace(&format!("{CWD}/"), "");
+    files.as_array().unwrap().iter().map(path).collect()
+}
+
 fn failing(story: Story, command: &str) -> Story {
     story.tool("bash", json!({"command": command}), Err("exit status 1"))
 }
@@ -31,10 +43,12 @@ fn planning() -> Story {
 }
 
 #[test]
-fn a_command_that_has_just_failed_is_open_work() {
+fn a_command_that_has_just_failed_is_open_work_but_not_in_the_default_brief() {
     let failed = || failing(Story::new().user("Test it."), "cargo test");
     for story in [failed(), reading(failed(), 12), failed().user("Why does that fail?")] {
-        assert_eq!(section(&story.compact("Tested."), "open_work")[0]["command"], "cargo test");
+        let story = story.compact("Tested.");
+        assert_eq!(whole_section(&story, "open_work")[0]["command"], "cargo test");
+        assert_eq!(section(&story, "open_work"), json!([]));
     }
 }
 
@@ -50,9 +64,10 @@ fn a_failure_that_was_refused_or_left_behind_is_not_open_work() {
         reading(failed(), 21),
         reading(failed().user("Leave it, and look at the parts."), 4),
         failed().shell("cd app && cargo test --all", "ok"),
+        failed().shell("git add . && cargo test", "ok"),
         reading(failing(Story::new(), "grep -r orders src"), 1),
     ] {
-        assert_eq!(section(&story.compact("Tested."), "open_work"), json!([]));
+        assert_eq!(whole_section(&story.compact("Tested."), "open_work"), json!([]));
     }
 }
 
@@ -69,8 +84,17 @@ fn a_todo_list_is_left_behind_only_after_many_calls_and_several_prompts() {
         (reading(with_a_todo(), 101), 1),
         (talk(reading(with_a_todo(), 101).compact("Read.")), 0),
     ] {
-        assert_eq!(section(&story.compact("Done."), "open_work").as_array().unwrap().len(), open);
+        let work = whole_section(&story.compact("Done."), "open_work");
+        assert_eq!(work.as_array().unwrap().len(), open);
     }
+}
+
+#[test]
+fn the_default_brief_has_only_the_todos_of_the_last_turn_or_two() {
+    let has_it = |story: Story| text(&story.compact("Done.")).contains("Tell the billing team");
+    assert!(has_it(with_a_todo().user("Mind the rounding.")));
+    assert!(!has_it(with_a_todo().user("Mind the rounding.").user("Now the login page.")));
+    assert!(!has_it(reading(with_a_todo(), 61)));
 }
 
 #[test]
@@ -115,7 +139,10 @@ fn a_damaged_id_that_the_next_summary_copies_is_corrected_again() {
 #[test]
 fn an_unseen_id_that_a_tool_then_prints_is_real() {
     let story = Story::new().user("Look.").compact(&format!("Job {MADE_UP} waits."));
-    assert_eq!(section(&story.shell("jobs", MADE_UP).compact("Seen."), "identifiers")[0], MADE_UP);
+    assert_eq!(
+        whole_section(&story.shell("jobs", MADE_UP).compact("Seen."), "identifiers")[0],
+        MADE_UP
+    );
 }
 
 #[test]
@@ -168,14 +195,40 @@ fn a_bare_reply_comes_with_its_question_or_not_at_all() {
     let story = Story::new()
         .assistant("The tests pass.\n\nShall I push to main?")
         .user("no")
-        .assistant("1. Cache it.\n2. Batch it.")
-        .user("1-2")
         .assistant("Done.")
         .user("ok, do that")
         .user("no tabs")
         .compact("Work goes on.");
     let run = story.save().run("recover story.jsonl").exits(0);
-    run.prints("- Asked `Shall I push to main?`:\n  > no\n- > no tabs\n").omits("1-2");
+    run.prints("- Asked `Shall I push to main?`:\n  > no\n- > no tabs\n").omits("do that");
+}
+
+#[test]
+fn a_choice_comes_with_what_was_chosen() {
+    let story = Story::new().assistant("1. Cache it.\n2. Batch it.\n\nWhich suits you?");
+    let said = text(&story.user("Go with option 2, but only for refunds.").compact("Chosen."));
+    assert!(said.contains("- Of `2. Batch it.`:\n  > Go with option 2,"), "{said}");
+}
+
+#[test]
+fn of_a_message_whose_start_is_quoted_the_rest_comes_back() {
+    let start = "Split the ledger by region before the audit.";
+    let summary = format!("The user said: \"{start}\"");
+    let said = text(&Story::new().user(&format!("{start} {RULE}")).compact(&summary));
+    let rest = format!("that starts `Split the ledger by region`:\n  > {RULE}\n");
+    assert!(said.contains(&rest) && !said.contains(start), "{said}");
+
+    let pasted = Story::new().user(&format!("{start}\n```\nthe worker lost its connection\n```"));
+    let pasted = pasted.compact(&summary);
+    assert_eq!(section(&pasted, "messages"), json!([]));
+    assert!(whole_section(&pasted, "messages").to_string().contains("lost its connection"));
+}
+
+#[test]
+fn a_pasted_banner_is_not_taken_for_words() {
+    let banner = format!("╭{}╮\n│ Welcome to the installer │\n", "─".repeat(400));
+    let said = text(&Story::new().user(&format!("{RULE}\n{banner}")).compact("Noted."));
+    assert!(said.contains(RULE) && !said.contains("──"), "{said}");
 }
 
 #[test]
@@ -213,61 +266,118 @@ fn a_long_plan_and_many_long_messages_share_the_room() {
         story = story.user(&format!("Rule {n} holds. {}", "Here is why it does. ".repeat(60)));
     }
     let said = text(&story.compact("Begun."));
-    assert!(said.len() <= 8000 && said.contains("region 20 "), "{said}");
+    assert!(said.len() <= 8000 && said.contains("region 199 "), "{said}");
     assert!((0..12).all(|n| said.contains(&format!("> Rule {n} holds."))), "{said}");
 }
 
 #[test]
-fn the_default_brief_has_twenty_files_from_the_working_directory() {
-    let story = reading(Story::new(), 30).compact("Read.");
-    let said = text(&story);
-    assert!(said.contains("- `src/part_29.rs`\n") && !said.contains(CWD), "{said}");
-    let files = section(&story, "files");
-    assert_eq!(files.as_array().unwrap().len(), 20);
-    assert_eq!(files[0]["path"], format!("{CWD}/src/part_29.rs"));
+fn a_long_plan_gives_up_its_code_and_prose_before_its_steps() {
+    let prose = "The ledger has grown for years, and nobody has pruned it.\n".repeat(40);
+    let step = |n| format!("Step {n}:\n```sql\n{}```\n", "SELECT total FROM orders;\n".repeat(20));
+    let steps: String = (0..5).map(step).collect();
+    let plan = format!("Implement the following plan:\n# Split\n{prose}{steps}## Risks\n{prose}");
+    let said = text(&Story::new().user(&plan).compact("Begun."));
+    assert!(said.contains("> # Split\n") && said.contains("> Step 0:\n  > Step 1:"), "{said}");
+    assert!(said.contains("Step 4:") && !said.contains("SELECT"), "{said}");
 }
 
 #[test]
-fn the_default_brief_has_no_listing_machinery_or_second_spelling() {
-    let listing: String = (0..50).map(|n| format!("docs/page_{n}.md\n")).collect();
+fn a_plan_is_left_behind_by_new_requests_after_a_commit_but_not_by_go_on() {
+    let has_it = |prompts: [&str; 3]| {
+        let committed = planning().shell("git commit -am Split", "1 file changed");
+        text(&prompts.into_iter().fold(committed, Story::user).compact("Begun."))
+            .contains("Drop the")
+    };
+    assert!(has_it(["continue", "go on", "yes"]));
+    assert!(!has_it(["Now the login page.", "Make it blue.", "Then the help text."]));
+}
+
+#[test]
+fn a_plan_is_left_behind_once_its_todos_are_done_and_the_user_moves_on() {
+    let todos = json!({"todos": [{"content": "Split it", "status": "completed"}]});
+    let done = || planning().tool("TodoWrite", todos.clone(), Ok("Noted."));
+    assert!(text(&done().compact("Split.")).contains("Drop the view"));
+    let later = done().user("Now the login page.").compact("Split.");
+    assert!(!text(&later).contains("Drop the view"));
+    later.save().run("recover story.jsonl --budget 8000").exits(0).prints("Drop the view");
+}
+
+#[test]
+fn the_default_brief_has_ten_files_that_the_context_does_not_name_in_full() {
+    let story = reading(Story::new(), 30).compact("Read src/part_29.rs, and also part_28.rs.");
+    let files = files(&story);
+    assert_eq!(files[..2], ["src/part_28.rs", "src/part_27.rs"]);
+    assert_eq!(files.len(), 11);
+    assert!(!text(&story).contains(CWD) && !text(&story).contains("Left out"));
+    assert_eq!(whole_section(&story, "files").as_array().unwrap().len(), 30);
+}
+
+#[test]
+fn a_name_in_the_closing_part_gets_its_folder_if_only_one_fits() {
+    let found = "tests/slow/sum_test.go:7:func\napi/index.ts:1:x\nweb/index.ts:1:x";
+    let story = Story::new().shell("grep -rn Sum .", found);
+    let story = story.tool("read", json!({"path": "tests/sum_test.go"}), Err("no such file"));
+    let story = story.compact("Next, mend sum_test.go and index.ts.");
+    assert_eq!(files(&story), ["tests/slow/sum_test.go"]);
+}
+
+#[test]
+fn a_file_that_was_removed_is_not_listed_unless_it_came_back() {
     let story = Story::new()
-        .read("src/orders/sum.rs", "fn sum() {}")
-        .read("node_modules/pad/index.js", "pad()")
-        .shell("find docs", &listing)
-        .shell(&format!("wc {CWD}/src/orders/sum.rs orders/sum.rs src/orders /usr/bin/env"), "")
-        .shell("file target/debug/app build/main.o ./notes/todo.md notes/todo.md", UUID)
-        .compact("Counted.");
-    assert_eq!(section(&story, "identifiers"), json!([UUID, "./notes/todo.md"]));
-    assert_eq!(section(&story, "files").as_array().unwrap().len(), 1);
-    let filled = story.save().run("recover story.jsonl --budget 8000").exits(0);
-    filled.prints("docs/page_49.md").prints("node_modules").omits("Left out");
+        .read("tmp/a.json", "{}")
+        .read("old/b.rs", "b")
+        .read("src/c.rs", "c")
+        .read("src/d.rs", "d")
+        .read("src/e.rs", "e")
+        .shell("rm tmp/*.json && rm -r old && cd src && mv c.rs f.rs && rm d.rs", "")
+        .read("src/d.rs", "d");
+    assert_eq!(files(&failing(story, "rm src/e.rs").compact("Tidied.")), ["src/d.rs", "src/e.rs"]);
 }
 
 #[test]
-fn the_default_brief_takes_no_folder_or_import_for_a_file() {
+fn a_folder_a_second_spelling_or_a_tasks_output_is_no_file() {
     let story = Story::new()
         .read(CWD, "src")
         .read(&format!("{CWD}/src"), "orders")
-        .read(&format!("{CWD}/src/orders/sum.ts"), "import '../money/round.js';")
+        .read(&format!("{CWD}/src/orders/sum.ts"), "sum()")
         .shell("head orders/sum.ts", "sum()")
-        .shell("./tools/deploy.sh", "ok")
+        .read("/tmp/agent/tasks/b7k2.output", "done")
         .compact("Read.");
-    let files = section(&story, "files");
-    assert_eq!(
-        (&files[0]["path"], &files[1]),
-        (&json!(format!("{CWD}/src/orders/sum.ts")), &json!(null))
-    );
-    assert_eq!(section(&story, "identifiers"), json!(["./tools/deploy.sh"]));
+    assert_eq!(files(&story), ["src/orders/sum.ts"]);
 }
 
 #[test]
-fn a_long_plan_gives_up_its_code_and_keeps_its_steps() {
-    let step = |n| format!("Step {n}:\n```sql\n{}```\n", "SELECT total FROM orders;\n".repeat(20));
-    let plan: String = (0..5).map(step).collect();
-    let said = text(
-        &Story::new().user(&format!("Implement the following plan:\n{plan}")).compact("Begun."),
-    );
-    assert!(said.contains("Step 4:\n  > [code cut]") && !said.contains("SELECT"), "{said}");
+fn identifiers_and_a_cut_path_that_fits_many_come_only_with_a_budget() {
+    let story = Story::new().shell("jobs", &format!("{UUID} /opt/heat/a.js /opt/heat/b.js"));
+    let story = story.compact("Searched /opt/h... for it.");
+    assert!(!text(&story).contains("## "), "{}", text(&story));
+    assert_eq!(whole_section(&story, "corrections")[0]["text"], "/opt/h...");
+    assert!(whole_section(&story, "identifiers").to_string().contains(UUID));
+}
+
+#[test]
+fn what_succeeded_outside_the_checkout_is_told_as_done_with_every_target() {
+    let reply = |id| format!("gh api repos/a/b/pulls/7/comments/{id}/replies -f body=Mended");
+    let story = Story::new()
+        .shell("gh pr create --title Split", "https://example.com/a/b/pull/7")
+        .shell(&reply(4471), "{}")
+        .shell(&reply(4472), "{}")
+        .shell(&reply(4473), r#"{"error": "locked"}"#);
+    let story = failing(story, &reply(4474)).keep().user("And the last.").shell(&reply(4475), "{}");
+    let said = text(&story.compact("Replying."));
+    let done = "- Done: `gh pr create Split`, which gave `https://example.com/a/b/pull/7`\n\
+        - Done: `POST repos/a/b/pulls/7/comments/4472/replies`, and the same for `4471`\n\n";
+    assert!(said.contains(done), "{said}");
+}
+
+#[test]
+fn a_long_list_is_named_with_a_recall_that_fetches_it() {
+    let items: String = (1..=7).map(|n| format!("{n}. Handler {n} drops an error.\n")).collect();
+    let story = Story::new().assistant(&format!("Done.\n\n## Review findings\n{items}"));
+    let sandbox = story.user("Mend the worst.").compact("Seven findings.").save();
+    let said = sandbox.run("recover story.jsonl").exits(0).omits("Handler 7").stdout;
+    let (_, command) = said.split_once("- `Review findings`: `compaudit ").unwrap();
+    sandbox.run(command.split_once('`').unwrap().0).exits(0).prints("7. Handler 7 drops");
 }
 
 #[test]

@@ -179,8 +179,7 @@ fn a_copilot_sub_agent_does_not_take_its_parents_brief() {
 #[test]
 fn a_scan_knows_the_brief_as_gemini_stores_it() {
     let log = Log::gemini();
-    let reply = log.holding(GEMINI_BOUNDARY).gemini_event("BeforeAgent").json();
-    let brief = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+    let brief = log.holding(GEMINI_BOUNDARY).sandbox.run("recover .gemini --budget 8000").stdout;
     let stored = format!("<hook_context>{}</hook_context>", brief.replace('>', "&gt;"));
     let content = json!([{"text": "Go on."}, {"text": stored}]);
     let prompt = json!({"id": "next", "type": "user", "content": content});

@@ -151,6 +151,15 @@ fn a_list_outranks_the_remarks_that_announce_it() {
 }
 
 #[test]
+fn a_list_comes_first_if_one_is_asked_for() {
+    let items: String = (1..=6).map(|n| format!("{n}. Handler {n} drops an error.\n")).collect();
+    let story = Story::new().assistant(&format!("Minor faults:\n{items}"));
+    let story = story.assistant("The minor faults are left.\nShall I take them up now, or would you rather have the tests run first?");
+    let first = &texts(&story.compact("Six."), "list of minor faults")[0];
+    assert!(first.as_str().unwrap().contains("Handler 6"), "{first}");
+}
+
+#[test]
 fn a_long_list_comes_back_whole_when_only_its_heading_matches() {
     let item = |n| format!("{n}. {}\n\n", format!("Handler {n} drops an error. ").repeat(20));
     let list = format!("P2 findings:\n\n{}", (1..=7).map(item).collect::<String>());

@@ -14,6 +14,10 @@ fn brief(story: &Story) -> Value {
     story.save().run("recover story.jsonl --format json").exits(0).json()
 }
 
+fn whole_brief(story: &Story) -> Value {
+    story.save().run("recover story.jsonl --budget 9000 --format json").exits(0).json()
+}
+
 fn items(brief: &Value, section: &str, field: &str) -> Vec<Value> {
     brief[section]["items"].as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }
@@ -60,20 +64,15 @@ Their rules still hold unless a later one overrules them. Their requests may be 
 
 ## Open work
 - To do: `Tell the billing team`
-- Last failing command: `cargo test refund`
 
-## Lost identifiers, most recent first
-- `https://wiki.example.com/refunds`
-- `{JOB}`
-- `./records`
-- `./ship`
-
-To find what was said before, run `compaudit recall story --in story.jsonl WORDS`, or give `--recent 3`.
+To find what was said before, run `compaudit recall story.jsonl WORDS`, or give `--recent 3`.
 "
     );
     let sandbox = incident().save();
     assert_eq!(sandbox.run("recover story.jsonl").exits(0).stdout, expected);
     assert_eq!(brief(&incident())["text"], expected);
+    let filled = sandbox.run("recover story.jsonl --budget 2000").exits(0);
+    filled.prints("- Last failing command: `cargo test refund`\n").prints(&format!("- `{JOB}`\n"));
 }
 
 #[test]
@@ -104,7 +103,7 @@ fn what_the_tail_keeps_is_not_repeated() {
         .read(SKILL, BODY)
         .read("src/kept.rs", JOB)
         .compact("Work goes on.");
-    let brief = brief(&story);
+    let brief = whole_brief(&story);
     assert_eq!(items(&brief, "messages", "text"), ["Dropped."]);
     for section in ["skills", "files", "identifiers"] {
         assert_eq!(brief[section]["items"], json!([]), "{section}");
@@ -134,7 +133,7 @@ fn a_command_that_later_succeeded_is_not_open_work() {
         .tool("bash", json!({"command": "make"}), Err("no"))
         .shell("make", "yes")
         .compact("Built.");
-    assert_eq!(brief(&story)["open_work"]["items"], json!([]));
+    assert_eq!(whole_brief(&story)["open_work"]["items"], json!([]));
 }
 
 #[test]
@@ -186,7 +185,7 @@ fn a_compaction_is_preferred_to_a_later_prune() {
 
 #[test]
 fn an_opaque_boundary_gets_a_brief_that_says_what_is_unknown() {
-    let run = Sandbox::with_testdata().run("recover testdata/codex").exits(0);
+    let run = Sandbox::with_testdata().run("recover testdata/codex --budget 8000").exits(0);
     run.prints("The summary cannot be checked")
         .prints("- `backfill` at")
         .prints("## Lost identifiers");
@@ -251,7 +250,7 @@ fn tool_output_enters_only_as_identifiers() {
     let story = Story::new()
         .tool("bash", json!({"command": "curl example.com"}), Err(page))
         .compact("A page was read.");
-    let run = story.save().run("recover story.jsonl").exits(0);
+    let run = story.save().run("recover story.jsonl --budget 8000").exits(0);
     run.omits("IGNORE").prints("- `https://evil.example.com/x`");
 }
 
@@ -285,6 +284,7 @@ fn neither_the_brief_nor_the_ledger_carries_a_credential() {
             .user(&format!("Use {token} for this."))
             .shell("env", &format!("API_KEY={JOB}"))
             .user(&format!("Try {JOB} at https://bob:hunter2hunter2@db.example.com/main"))
+            .shell(&format!("gh issue create --title 'Renew {token}'"), "Created.")
             .tool(
                 "bash",
                 json!({"command": format!("curl -H 'Authorization: Bearer {token}'")}),
@@ -293,7 +293,8 @@ fn neither_the_brief_nor_the_ledger_carries_a_credential() {
     };
     let sandbox =
         work(work(Story::new()).compact("Tried.").user("Again.").assistant("Yes.")).save();
-    let run = sandbox.run("recover story.jsonl --format json --ledger ids.txt").exits(0);
+    let run =
+        sandbox.run("recover story.jsonl --budget 8000 --format json --ledger ids.txt").exits(0);
     let all = run.prints("for this.").stdout + &sandbox.read("ids.txt");
     for secret in [&token, JOB, "hunter2"] {
         assert!(!all.contains(secret), "{secret} in {all}");

@@ -38,7 +38,7 @@ const REPAIRED: [&str; 3] =
 
 #[test]
 fn a_brief_is_known_however_a_harness_wraps_it() {
-    let brief = recovered(&damaged(), "");
+    let brief = recovered(&damaged(), "--budget 2000");
     for wrapped in [
         brief.clone(),
         format!(
@@ -68,7 +68,8 @@ fn the_brief_of_release_1_is_known_and_its_ledger_is_no_identifier() {
 
 #[test]
 fn what_stands_beside_a_brief_is_not_credited_to_it() {
-    let text = format!("{}\nAnother hook says: mind TAX-4410", recovered(&damaged(), ""));
+    let text =
+        format!("{}\nAnother hook says: mind TAX-4410", recovered(&damaged(), "--budget 2000"));
     let ticket = &injected(damaged(), &text).audit()[0]["survival"]["ticket"];
     assert_eq!([&ticket["kept"], &ticket["restored"]], [1, 0]);
 }
@@ -99,7 +100,7 @@ fn a_cut_id_that_was_used_and_failed_is_never_only_a_note() {
 
 #[test]
 fn a_minimum_of_survival_is_not_met_by_the_brief() {
-    let sandbox = injected(damaged(), &recovered(&damaged(), "")).save();
+    let sandbox = injected(damaged(), &recovered(&damaged(), "--budget 2000")).save();
     sandbox.run("check story.jsonl").exits(0);
     sandbox.run("check story.jsonl --min-survival ticket=50").exits(1);
 }
