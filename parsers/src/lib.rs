@@ -44,13 +44,13 @@ mod source;
 mod timeline;
 mod tools;
 
-pub use discovery::{Discovery, Family, Search, Unchecked, discover};
+pub use discovery::{Discovery, Family, Search, discover};
 pub use format::{Depth, Environment, Reading, StoredSession};
 pub use harness::ProjectFolder;
 pub use jiff::Timestamp;
 pub use location::{Location, Place};
 pub use model::*;
-pub use problem::{Problem, Severity};
+pub use problem::{Problem, Severity, Unchecked};
 pub use source::{Git, read_text};
 pub use tools::shell::commands;
 pub use tools::{Failure, Fetch, Outward, Plan, Target, approved_plan};

@@ -67,6 +67,20 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
+/// A conversation that cannot show a compaction, or whose harness is not supported.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Unchecked {
+    /// The file.
+    pub source: PathBuf,
+    /// The first place in it that cannot be checked, if the rest can.
+    pub place: Place,
+    /// What it is.
+    pub kind: &'static str,
+    /// Why it cannot be checked, and what to keep instead.
+    pub advice: &'static str,
+}
+
 /// A ruined file must not bury the report, so only this many of its records are named.
 const NAMED_PER_FILE: usize = 20;
 
@@ -76,6 +90,10 @@ pub(crate) struct Problems {
     named: Vec<Problem>,
     /// How many damaged records each file has had.
     damaged: Vec<(PathBuf, usize)>,
+    /// Whether a file ended within a record. That is no problem, since it may still be being written.
+    pub ends_torn: bool,
+    /// What a harness found that it cannot check, in listing its sessions.
+    pub unchecked: Vec<Unchecked>,
 }
 
 impl Problems {
@@ -90,6 +108,11 @@ impl Problems {
             }
         }
         self.named.push(problem);
+    }
+
+    /// Whether a record was damaged.
+    pub fn has_damage(&self) -> bool {
+        !self.damaged.is_empty()
     }
 
     /// Adds the problems that were collected in another list.

@@ -72,7 +72,7 @@ impl UncheckedFile {
 
 impl From<&parsers::Unchecked> for UncheckedFile {
     fn from(file: &parsers::Unchecked) -> Self {
-        let location = Location::new(file.source.to_string_lossy().into(), parsers::Place::File);
+        let location = Location::new(file.source.to_string_lossy().into(), file.place);
         Self { location, kind: file.kind, advice: file.advice }
     }
 }

@@ -12,7 +12,7 @@ mod unread;
 mod walk;
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ use crate::format::{Store, Uncheckable};
 use crate::harness::FORMATS;
 use crate::problem::Problems;
 use crate::source::Source;
-use crate::{Git, Harness, Problem, StoredSession};
+use crate::{Git, Harness, Place, Problem, StoredSession, Unchecked};
 
 /// What a search found.
 #[derive(Debug, Default)]
@@ -44,18 +44,6 @@ impl Discovery {
         reason.log(file);
         self.passed_over += 1;
     }
-}
-
-/// A conversation that cannot show a compaction, or whose harness is not supported.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Unchecked {
-    /// The file.
-    pub source: PathBuf,
-    /// What it is.
-    pub kind: &'static str,
-    /// Why it cannot be checked, and what to keep instead.
-    pub advice: &'static str,
 }
 
 /// Finds the sessions of those harnesses under those paths.
@@ -154,7 +142,12 @@ impl<'a> Search<'a> {
                 }
                 Outcome::Unchecked(_, file, Uncheckable { kind, advice }) => {
                     log::debug!("{}: not checked: it is {kind}", file.path().display());
-                    found.unchecked.push(Unchecked { source: file.path().into(), kind, advice });
+                    found.unchecked.push(Unchecked {
+                        source: file.path().into(),
+                        place: Place::File,
+                        kind,
+                        advice,
+                    });
                 }
                 Outcome::Barred(problem) if has_stores => {
                     found.pass_over(problem.source, &Reason::Barred);
@@ -176,6 +169,7 @@ impl<'a> Search<'a> {
         }
         (found.sessions)
             .sort_by(|a, b| (a.harness, &a.source, &a.id).cmp(&(b.harness, &b.source, &b.id)));
+        found.unchecked.append(&mut problems.unchecked);
         found.unchecked.sort();
         found.unchecked.dedup();
         Discovery { problems: problems.into_vec(), ..found }

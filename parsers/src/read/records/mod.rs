@@ -205,6 +205,7 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
             return ControlFlow::Continue(());
         }
         if !line.ended && is_torn(text) {
+            self.problems.ends_torn = true;
             self.check_loss(text, &[], line.number);
             return ControlFlow::Continue(());
         }
