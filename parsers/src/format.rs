@@ -292,7 +292,7 @@ impl StoredSession {
         }
     }
 
-    /// Reads the session from its store as it is now.
+    /// Reads the session from its store as it is now, or from a log of requests as it was found.
     pub fn read(&self, depth: Depth) -> Reading {
         if depth == Depth::Dated {
             return self.read_dated();

@@ -38,8 +38,8 @@ use crate::report::{Problem, Report, Severity};
 ///
 /// When an agent's context fills up, its harness replaces the history with a summary. compaudit
 /// reads the sessions of Claude Code, Codex, Copilot CLI, fx, Gemini CLI, Grok, Mirror, opencode, pi
-/// and Qwen Code, and compares the context before each such point, a "boundary", with the one after.
-/// It uses no model and no network, and never changes a session.
+/// and Qwen Code, or any agent's log of requests, and compares the context before each such point,
+/// a "boundary", with the one after. It uses no model and no network, and never changes a session.
 #[derive(Debug, Parser)]
 #[command(
     name = "compaudit",

@@ -162,7 +162,7 @@ fn the_columns_are_stable_even_with_no_row() {
 #[test]
 fn csv_and_json_lines_hold_the_same_cells() {
     let sandbox = sandbox();
-    for (flags, count) in [("", 16), ("--by harness", 10)] {
+    for (flags, count) in [("", 17), ("--by harness", 11)] {
         let scan =
             |format| sandbox.run(&format!("scan testdata {flags} --format {format}")).exits(0);
         let (records, rows) = (csv(&scan("csv")), json_lines(&scan("jsonl")));

@@ -11,6 +11,7 @@ mod mirror;
 mod opencode;
 mod pi;
 mod qwen;
+pub(crate) mod requests;
 mod worktrees;
 
 use std::path::PathBuf;
@@ -20,7 +21,7 @@ use crate::format::Format;
 use crate::{Environment, Harness};
 
 /// Every harness whose stores can be found and read.
-pub(crate) static FORMATS: [&dyn Format; 10] = [
+pub(crate) static FORMATS: [&dyn Format; 11] = [
     &claude::Claude,
     &codex::Codex,
     &copilot::Copilot,
@@ -31,6 +32,7 @@ pub(crate) static FORMATS: [&dyn Format; 10] = [
     &opencode::Opencode,
     &pi::Pi,
     &qwen::Qwen,
+    &requests::Requests,
 ];
 
 impl Harness {

@@ -20,6 +20,7 @@ pub use entry::{Action, Entry, EntryId, Loader, Origin, Role, SkillBody, Todo, T
 pub(crate) use forks::Line;
 pub use harness::Harness;
 pub use member::Member;
+pub(crate) use session::KnownDigests;
 pub use session::{Capture, Session, Task, Usage};
 pub(crate) use stamp::SourceId;
 pub use stamp::Stamp;

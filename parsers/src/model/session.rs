@@ -1,6 +1,8 @@
 //! One conversation.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 
@@ -9,6 +11,8 @@ use super::stamp::Source;
 use super::{Boundary, Charge, Entries, EntryId, Harness, SourceId, Stamp, Window};
 use crate::source::{self, Archives};
 use crate::{Location, Place};
+
+pub(crate) type KnownDigests = Arc<Mutex<HashMap<PathBuf, Option<String>>>>;
 
 /// One conversation, with every branch of it.
 #[derive(Debug)]
@@ -49,6 +53,8 @@ pub struct Session {
     pub charges: Vec<Charge>,
     /// The model of the charges, once for each change.
     pub(super) models: Vec<String>,
+    /// The sessions of one long file share this, so that it is hashed once.
+    pub(crate) known_digests: KnownDigests,
     /// Background commands, and sub-agents that the agent can address by an id.
     pub tasks: Vec<Task>,
     /// Where the harness recorded that it tried to compact and could not, so that nothing was lost.
@@ -119,6 +125,7 @@ impl Session {
             usage: Vec::new(),
             charges: Vec::new(),
             models: Vec::new(),
+            known_digests: KnownDigests::default(),
             tasks: Vec::new(),
             failed_attempts: Vec::new(),
             damaged: false,
@@ -189,7 +196,8 @@ impl Session {
                 Some(store) => store.shown_as(path),
                 None => source::Source::new(path),
             };
-            archives.locate(&file).sha256()
+            let mut known = self.known_digests.lock().unwrap_or_else(PoisonError::into_inner);
+            known.entry(path.to_owned()).or_insert_with(|| archives.locate(&file).sha256()).clone()
         };
         self.files().into_iter().map(|path| (path, digest(path))).collect()
     }

@@ -16,6 +16,7 @@ mod mirror;
 mod opencode;
 mod pi;
 mod qwen;
+mod requests;
 mod samples;
 mod saved;
 mod scratch;

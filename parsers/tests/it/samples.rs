@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use compaudit_parsers::{Boundary, Depth, Location, Place, Problem, Role, Session, Window};
+use compaudit_parsers::{
+    Boundary, Depth, Harness, Location, Place, Problem, Role, Session, Window, discover,
+};
 use walkdir::WalkDir;
 
 use crate::scratch::{Scratch, read};
@@ -17,6 +19,7 @@ pub struct Sample {
     pub text: String,
     /// Whether the file is a session's store by itself, rather than part of a folder.
     pub is_store: bool,
+    pub is_log_of_requests: bool,
     /// The lines of the file that mark a boundary. A log has some; a snapshot of the context none.
     pub boundary_lines: Vec<usize>,
     /// The first words of a prompt that the file holds.
@@ -50,6 +53,7 @@ pub fn samples() -> Vec<Sample> {
                 root: scratch.path("store"),
                 file: copy(file),
                 is_store: sessions.iter().any(|session| session.source == *file),
+                is_log_of_requests: sessions[0].harness.name() == "requests",
                 boundary_lines: sessions.iter().flat_map(|s| boundary_lines(s, file)).collect(),
                 prompt: sessions.iter().find_map(|session| first_words(session, file, &text)),
                 clean: outline(&sessions),
@@ -140,6 +144,12 @@ impl Sample {
     pub fn read(&self) -> (Vec<String>, Vec<Problem>) {
         let (sessions, problems) = read(&self.root, Depth::Boundaries);
         (outline(&sessions), problems)
+    }
+
+    /// Whether something in the store is named as not checked. Nothing marks the boundaries in a log
+    /// of requests, so that is how it owns up to a lost record.
+    pub fn has_gap(&self) -> bool {
+        !discover(&[&self.root], &Harness::all()).unchecked.is_empty()
     }
 
     #[track_caller]

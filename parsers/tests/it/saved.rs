@@ -173,7 +173,8 @@ fn assert_same_or_admitted(sample: &Sample) {
         entries.map(|line| line.trim_end().to_owned()).collect()
     };
     let (outline, problems) = sample.read();
-    if problems.is_empty() && !outline.iter().any(|line| line.contains(" Partial(")) {
+    let is_partial = outline.iter().any(|line| line.contains(" Partial("));
+    if problems.is_empty() && !is_partial && !sample.has_gap() {
         assert!(entries(&outline) == entries(&sample.clean), "{}", sample.file.display());
     }
 }
@@ -205,7 +206,7 @@ fn assert_loss_admitted(spoil: impl Fn(&str) -> String) {
             let (outline, problems) = log.save(text).read();
             let is_admitted = problems.iter().any(|problem| problem.severity > Severity::Damaged);
             assert!(
-                is_admitted || outline == log.clean,
+                is_admitted || log.has_gap() || outline == log.clean,
                 "{}:{line} {problems:?}",
                 log.file.display()
             );
@@ -261,12 +262,15 @@ fn a_last_boundary_that_is_torn_makes_the_audit_incomplete() {
         let within_its_type = text.rfind("\"compact").into_iter().map(|at| at + "\"comp".len());
         let last_line = text.trim_end().rfind('\n').unwrap();
         let end = text.trim_end().trim_end_matches('}').len();
-        for end in within_its_type.filter(|&at| at > last_line).chain([end]) {
-            let (_, problems) = log.save(&text[..end]).read();
-            assert_eq!(log.named(&problems, "of a compaction").severity, Severity::Incomplete);
+        let ends = within_its_type.filter(|&at| at > last_line).chain([end]);
+        for torn in ends.map(|end| text[..end].to_owned()).chain([format!("{}\n", &text[..end])]) {
+            let (_, problems) = log.save(torn).read();
+            if log.is_log_of_requests {
+                assert!(log.has_gap());
+            } else {
+                assert_eq!(log.named(&problems, "of a compaction").severity, Severity::Incomplete);
+            }
         }
-        let (_, problems) = log.save(format!("{}\n", &text[..end])).read();
-        assert_eq!(log.named(&problems, "of a compaction").severity, Severity::Incomplete);
     }
 }
 
@@ -421,9 +425,14 @@ fn read_after(sample: &Sample, change: impl FnOnce()) -> (Vec<String>, Vec<Probl
     (outline(&sessions.into_iter().flatten().collect::<Vec<_>>()), problems.concat())
 }
 
+/// A log of requests has to be read for its conversations to be found at all.
+fn read_on_demand() -> impl Iterator<Item = Sample> {
+    samples().into_iter().filter(|sample| !sample.is_log_of_requests)
+}
+
 #[test]
 fn a_file_that_grows_after_it_was_found_is_read_as_it_is_then() {
-    for sample in samples() {
+    for sample in read_on_demand() {
         let lines = sample.lines();
         sample.save(lines[..lines.len().div_ceil(2)].concat());
         let (outline, problems) = read_after(&sample, || _ = sample.save(&sample.text));
@@ -434,7 +443,7 @@ fn a_file_that_grows_after_it_was_found_is_read_as_it_is_then() {
 
 #[test]
 fn a_file_that_is_replaced_or_removed_after_it_was_found_is_unreadable() {
-    for sample in samples().into_iter().filter(|sample| sample.is_store) {
+    for sample in read_on_demand().filter(|sample| sample.is_store) {
         for other in ["", "{\"type\":\"other\"}\n"] {
             let (_, problems) = read_after(sample.save(&sample.text), || _ = sample.save(other));
             assert_eq!(sample.named(&problems, "replaced").severity, Severity::Unreadable);
