@@ -15,8 +15,8 @@ use crate::{Detail, index, inert};
 
 /// Audit any two texts or message lists as the two sides of a compaction
 ///
-/// Each side is plain text, or a message list or request body in the OpenAI Chat, OpenAI Responses
-/// or Anthropic shape. Findings apply to the text that is new in AFTER.
+/// Each side is plain text, a list of messages, or one request in any shape and wrapper that a log
+/// of requests may have. Findings apply to the text that is new in AFTER. For a whole log, use scan.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
@@ -47,7 +47,10 @@ impl Diff {
         console.problems(&report.problems);
         self.listing.narrow(&mut report, matches!(self.format, TextOrJson::Text));
         match self.format {
-            TextOrJson::Text if report.sessions.is_empty() => {}
+            TextOrJson::Text if report.totals.sessions == 0 => {}
+            TextOrJson::Text if report.totals.boundaries == 0 => console.emit(|out| {
+                writeln!(out, "No boundary: the second has lost nothing of the first.")
+            })?,
             TextOrJson::Text => self.listing.print(&report, console, show::write_comparison)?,
             TextOrJson::Json => console.emit(|out| json::document(out, &report))?,
         }

@@ -50,6 +50,8 @@ pub(crate) fn messages(index: &Index<'_>, window: &Window) -> Vec<Message> {
         let answered = entries[id].answers().and_then(|call| results.get_mut(&call));
         answered.unwrap_or(&mut spoken).push(id);
     }
+    // Only what leads a list is its system prompt.
+    spoken.sort_by_key(|&id| entries[id].role != Role::System);
 
     let call_id = |call: EntryId| format!("call_{}", call.index());
     let request = |&id: &EntryId| {

@@ -3,6 +3,7 @@
 
 mod incident;
 mod readers;
+mod requests;
 mod sandbox;
 mod specimen;
 mod story;

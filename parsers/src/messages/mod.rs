@@ -18,13 +18,14 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod piece;
 mod side;
 mod windows;
 
 use std::path::Path;
 
 use self::side::Side;
+use crate::harness::requests::atoms::Atoms;
+pub use crate::harness::requests::shape::{BOILERPLATE, INJECTED, SUMMARY};
 use crate::problem::Problems;
 use crate::read::text::digest;
 use crate::source::Source;
@@ -34,34 +35,29 @@ use crate::{Boundary, Fidelity, Harness, Kind, Previous, Problem, Reading, Role,
 /// [`Harness::all`].
 pub const HARNESS: Harness = Harness("messages");
 
-/// The `name` of a message that holds a compaction's summary.
-pub const SUMMARY: &str = "compaction_summary";
-
-/// The `name` of a message that the harness added, such as an instruction file. It is never taken
-/// for the summary or for the user's words.
-pub const INJECTED: &str = "harness_injected";
-
-/// The `name` of a message with the harness's stock text, whose identifiers are not counted.
-pub const BOILERPLATE: &str = "harness_boilerplate";
-
-/// One session with one boundary, whose windows are the two files.
+/// One session whose one boundary has the two files as its windows. It has no boundary if both
+/// hold messages and the second has lost nothing of the first.
 ///
-/// Each is plain text, or else a request body or a list of messages (a JSON array or JSON Lines) in
-/// the OpenAI Chat, OpenAI Responses or Anthropic shape. What `after` repeats of `before` is a
-/// [`Copy`](crate::Origin::Copy), and the lines of prose that it adds are the
-/// [`Summary`](Role::Summary). A new encrypted compaction item makes the boundary
-/// [`Opaque`](Kind::Opaque). If either file is unreadable or is broken JSON, there is no session.
+/// Each is plain text, a list of messages (a JSON array or JSON Lines), or one request in any shape
+/// and container that a log of requests may have. What `after` repeats of `before` is a
+/// [`Copy`](crate::Origin::Copy), and the lines of prose that it has in the place of the rest are
+/// the [`Summary`](Role::Summary). If either file is unreadable or is broken JSON, there is no session.
 pub fn compare(before: &Path, after: &Path) -> Reading {
     let mut problems = Problems::default();
     if before == Path::new("-") && after == before {
         problems.push(Problem::unreadable("<stdin>", "only one side can be standard input"));
         return reading(None, problems);
     }
+    let mut atoms = Atoms::default();
     let [before, after] = [before, after].map(|path| {
-        let side = Side::read(path, &mut problems);
+        let side = Side::read(path, &mut atoms, &mut problems);
         problems.note(side)
     });
-    reading(before.zip(after).map(|(before, after)| between(before, after)), problems)
+    let session = before.zip(after).and_then(|(before, after)| {
+        let session = between(&atoms, &before, &after);
+        problems.note(atoms.check(&after.path).map(|()| session))
+    });
+    reading(session, problems)
 }
 
 /// One session with one boundary, whose *before* is unknown and whose *after* is the whole file as
@@ -72,25 +68,30 @@ pub fn text(path: &Path) -> Reading {
     reading(session, problems)
 }
 
-fn between(before: Side, after: Side) -> Session {
+fn between(atoms: &Atoms, before: &Side, after: &Side) -> Session {
     let mut session = session_of(&after.path);
-    let sources = [&before, &after].map(|side| {
+    let sources = [before, after].map(|side| {
         if side.is_plain_text {
             session.add_text_file(&side.path)
         } else {
             session.add_file(&side.path)
         }
     });
-    let is_opaque = after.encrypted.iter().any(|item| !before.encrypted.contains(item));
-    let kind = if is_opaque { Kind::Opaque } else { Kind::Summary };
+    session.damaged = before.is_partial || after.is_partial;
+    let windows = windows::build(&mut session.entries, atoms, [before, after], sources);
+    // What is not known of the second side may be anything, so it cannot pass for a continuation.
+    let Some(kind) = windows.kind.or(session.damaged.then_some(Kind::Summary)) else {
+        session.live = windows.after;
+        return session;
+    };
     let key = digest([&*before.digest, &after.digest]);
     let mut boundary = Boundary::new(key, kind, Stamp::new(sources[1], 0, None));
-    if before.is_partial || after.is_partial {
+    if session.damaged {
         boundary.fidelity = Fidelity::Partial("some messages could not be read");
     }
-    boundary.model = after.model.or(before.model);
-    let windows = windows::build(&mut session.entries, [before.pieces, after.pieces], sources);
-    (boundary.before, boundary.after) = (Some(windows.0), windows.1);
+    boundary.model = after.model.clone().or_else(|| before.model.clone());
+    boundary.before = Some(windows.before);
+    boundary.after = windows.after;
     end_with(session, boundary)
 }
 
@@ -120,7 +121,5 @@ fn end_with(mut session: Session, boundary: Boundary) -> Session {
 }
 
 fn reading(session: Option<Session>, problems: Problems) -> Reading {
-    let (mut sessions, problems) = (Vec::from_iter(session), problems.into_vec());
-    sessions.iter_mut().for_each(|session| session.damaged = !problems.is_empty());
-    Reading { sessions, problems }
+    Reading { sessions: Vec::from_iter(session), problems: problems.into_vec() }
 }

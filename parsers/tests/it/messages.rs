@@ -133,9 +133,12 @@ fn a_skill_survives_as_a_copy_and_its_placeholder_is_plain_output() {
             {"type": "function_call_output", "call_id": "c", "output": output},
         ])
     };
-    let last = |output| after(&compare(reading("Go."), reading(output))).remove(1);
-    assert!(matches!(last("Go."), (Role::SkillBody(_), Copy, _)));
-    assert!(matches!(last("[cleared]"), (Role::ToolOutput { .. }, Original, _)));
+    let body = "Knead the dough for ten minutes.";
+    let mut before = reading(body);
+    before.as_array_mut().unwrap().insert(0, says("user", "Bake."));
+    let last = |output| after(&compare(&before, reading(output))).remove(1);
+    assert!(matches!(last(body), (Role::SkillBody(_), Copy, _)));
+    assert!(matches!(last("[cleared]"), (Role::ToolOutput { .. }, Copy, _)));
 }
 
 #[test]
@@ -150,7 +153,7 @@ fn only_a_new_encrypted_compaction_is_opaque() {
     let open = json!([says("assistant", json!([{"type": "compaction", "content": "sum"}]))]);
     let kind = |before, after| compare(before, after).boundaries[0].kind;
     assert_eq!(kind(&open, &sealed), Kind::Opaque);
-    assert_eq!(kind(&sealed, &sealed), Kind::Summary);
+    assert!(compare(&sealed, &sealed).boundaries.is_empty());
     assert_eq!(after(&compare(&sealed, &open)), [(Role::Summary, Original, "sum".into())]);
 }
 
@@ -170,9 +173,65 @@ fn a_broken_message_list_is_a_problem_and_not_plain_text() {
 
 #[test]
 fn other_text_in_brackets_is_plain() {
-    for text in ["[x] done", "{braces} first", r#"{"goal": "ship"}"#, "{\"n\": 1}\nthen prose"] {
+    for text in ["[x] done", "{braces} first", "{\"n\": 1}\nthen prose"] {
         assert_eq!(after(&compare("", text)), [(Role::Summary, Original, text.into())]);
     }
+}
+
+#[test]
+fn other_json_is_read_as_plain_text_and_said_to_be() {
+    let text = r#"{"goal": "ship"}"#;
+    let reading = read("", text);
+    assert_eq!(after(&reading.sessions[0]), [(Role::Summary, Original, text.into())]);
+    assert!(reading.problems[0].message.contains("read as plain text"));
+}
+
+#[test]
+fn a_request_that_only_goes_on_is_no_boundary() {
+    let first = [says("system", "It is 9:00."), says("user", "one")];
+    let second = [
+        says("system", "It is 9:01."),
+        says("user", "one"),
+        says("assistant", "a"),
+        says("user", "b"),
+    ];
+    assert!(compare(json!(first), json!(second)).boundaries.is_empty());
+}
+
+#[test]
+fn a_pair_of_requests_gives_the_same_windows_in_any_wrapper() {
+    let before = json!({"model": "m", "messages": [says("user", "one"), says("assistant", "two")]});
+    let after = json!({"model": "m", "messages": [says("user", "sum")]});
+    let wrappers: [fn(&Value) -> Value; 5] = [
+        |body| json!({"request": body}),
+        |body| json!({"request": {"headers": {"x-api-key": "hush"}, "body": body}}),
+        |body| json!({"body": body.to_string()}),
+        |body| json!({"log": {"entries": [{"request": {"postData": {"text": body.to_string()}}}]}}),
+        |body| json!([{"call_type": "completion", "startTime": 1, "messages": body["messages"]}]),
+    ];
+    let bare = windows(&compare(&before, &after), 0);
+    for wrap in wrappers {
+        assert_eq!(windows(&compare(wrap(&before), wrap(&after)), 0), bare, "{}", wrap(&after));
+    }
+}
+
+#[test]
+fn a_log_with_no_call_or_with_several_is_no_side() {
+    let request = json!({"request": {"model": "m", "messages": [says("user", "one")]}});
+    let other = json!({"request": {"url": "https://example.com/", "headers": {"cookie": "hush"}}});
+    for (file, cause) in [(json!([request, request]), "2 requests"), (other, "no call")] {
+        let reading = read(file, "sum");
+        assert!(reading.sessions.is_empty() && reading.problems[0].message.contains(cause));
+    }
+}
+
+#[test]
+fn a_later_system_message_and_an_unknown_part_are_context() {
+    let odd = json!([{"type": "telegram", "wire": "stop the press"}]);
+    let list = json!([says("user", "one"), says("system", "mind the gap"), says("user", odd)]);
+    let reading = read(list, "sum");
+    assert_eq!(windows(&reading.sessions[0], 0).0, ["one", "mind the gap", "wire: stop the press"]);
+    assert_eq!(problems(&reading), [(Severity::Damaged, Place::Line(1))]);
 }
 
 #[test]
