@@ -2,11 +2,10 @@
 
 use fastrand::Rng;
 
-use crate::plan::Plan;
+use crate::plan::{CALLS_PER_TURN, Plan};
 use crate::prose::{self, CWD, Prose};
 
 const LONG_LINE: usize = 20_000_000;
-const CALLS_PER_TURN: usize = 15;
 const IDS_PER_LISTING: usize = 200;
 
 pub const MODEL: &str = "large-2";
@@ -68,6 +67,11 @@ pub fn all(plan: Plan, seed: u64) -> impl Iterator<Item = Script> {
 }
 
 impl Script {
+    /// See [`Plan::window`].
+    pub fn kept_replies(&self) -> Option<usize> {
+        self.plan.window
+    }
+
     /// The events, of which one window is held at a time.
     pub fn events(mut self) -> impl Iterator<Item = (Moment, Event)> {
         let start = jiff::Timestamp::constant(1_795_000_000, 0);

@@ -2,6 +2,7 @@
 
 mod growth;
 mod hook;
+mod logs;
 mod memory;
 mod recall;
 mod session;
@@ -40,6 +41,8 @@ pub enum Row {
     Hook,
     /// A search of one long session, beside its scan
     Recall,
+    /// A 2 GB log of requests, and ten times its conversations or the turns of a sliding window
+    Logs,
 }
 
 impl Row {
@@ -57,6 +60,7 @@ impl Row {
             Self::Page => memory::page(bench),
             Self::Hook => hook::idle(bench),
             Self::Recall => recall::beside_scan(bench),
+            Self::Logs => logs::all(bench),
         }
     }
 }

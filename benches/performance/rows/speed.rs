@@ -14,7 +14,7 @@ use crate::plan::Plan;
 use crate::stopwatch::{Cost, Job};
 use crate::stores::Harness;
 
-const LARGE: Plan = Plan { sessions: 240, ..Plan::TYPICAL };
+pub const LARGE: Plan = Plan { sessions: 240, ..Plan::TYPICAL };
 
 pub fn corpus(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
     let (what, store) = match &bench.options.folder {
@@ -83,7 +83,8 @@ fn race(
 
 pub fn harnesses(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
     let (mut outcomes, mut claude) = (Vec::new(), None);
-    for &harness in Harness::VARIANTS {
+    // A log repeats its text in every request, and has a row of its own.
+    for &harness in Harness::VARIANTS.iter().filter(|&&harness| harness != Harness::Requests) {
         let store = bench.store(harness, Plan { sessions: 120, ..Plan::TYPICAL })?;
         let visible = visible_bytes(&store.home) as f64;
         let work =

@@ -10,6 +10,7 @@ mod mirror;
 mod opencode;
 mod pi;
 mod qwen;
+mod requests;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -40,6 +41,8 @@ pub enum Harness {
     Pi,
     #[strum(to_string = "Qwen Code")]
     Qwen,
+    #[strum(to_string = "A log of requests")]
+    Requests,
 }
 
 impl Harness {
@@ -55,6 +58,7 @@ impl Harness {
             Self::Opencode => opencode::write(home, scripts),
             Self::Pi => scripts.try_for_each(|script| pi::write(home, script)),
             Self::Qwen => scripts.try_for_each(|script| qwen::write(home, script)),
+            Self::Requests => requests::write(home, scripts),
         }
     }
 }
