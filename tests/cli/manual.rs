@@ -90,6 +90,7 @@ fn the_commands_in_the_readme_run() {
     let (readme, sandbox) = (read("README.md"), Repo::of(Sandbox::with_testdata()).0);
     crate::sandbox::copy(&sandbox.path("testdata/claude"), &sandbox.path(".claude"));
     crate::sandbox::copy(&sandbox.path("testdata/pi"), &sandbox.path("transcripts"));
+    crate::sandbox::copy(&sandbox.path("testdata/requests"), &sandbox.path("logs"));
     for side in ["before", "after"] {
         crate::sandbox::copy(&sandbox.path("testdata/pi"), &sandbox.path(side));
     }
