@@ -11,7 +11,8 @@ pub(super) static RULE: Definition = Definition {
     title: "an evicted skill was used without being read again",
     explanation: "\
 The body of a skill left the context, and the agent then called a tool or ran a program that the \
-skill governs without loading it again. It acted on what it remembered of the instructions.
+skill governs without loading it again. It had at most what the summary says of the instructions. \
+Where the summary is encrypted, that cannot be known: it may hold them all.
 
 What to do: check that call against the skill. `compaudit hook install` tells the agent after each \
 compaction which skills are unloaded.",
