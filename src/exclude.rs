@@ -36,6 +36,10 @@ impl Exclusions {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.globs.is_empty()
+    }
+
     fn absolute(&self, path: &Path) -> PathBuf {
         let mut whole = PathBuf::new();
         for part in self.working_directory.join(path).components() {

@@ -70,6 +70,6 @@ pub enum Detail {
     Counts,
     /// Also each identifier with its fate.
     Identifiers,
-    /// Also the timeline, the decay, the summaries and the digests of the source files.
+    /// Also the timeline, the decay, the summaries, the stories and the digests of the source files.
     Full,
 }

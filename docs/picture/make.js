@@ -8,8 +8,7 @@ import { chromium } from "playwright-core";
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 const PICTURE = fileURLToPath(new URL("report.png", import.meta.url));
 const WIDTH = 1000;
-// The chart's labels stand above its box.
-const [ABOVE, BELOW] = [32, 10];
+const MARGIN = 12;
 
 const html = execFileSync(process.env.COMPAUDIT ?? "compaudit", ["show", "testdata/claude", "--format", "html"], {
   cwd: CHECKOUT,
@@ -25,12 +24,12 @@ const browser = await chromium.launch({
 try {
   const page = await browser.newPage({ offline: true, colorScheme: "light", viewport: { width: WIDTH, height: 800 } });
   await page.setContent(html);
-  // The top of the page repeats the text that the README shows, so the picture starts at the chart.
-  const first = await page.locator("figure").first().boundingBox();
-  const last = await page.locator("dl.followed").boundingBox();
-  if (!first || !last) throw new Error("the page hides its chart or what followed");
-  const y = first.y - ABOVE;
-  const clip = { x: 0, y, width: WIDTH, height: last.y + last.height + BELOW - y };
+  // The top of the page repeats the text that the README shows, so the picture starts at the boundary.
+  const first = await page.locator(".boundary").boundingBox();
+  const last = await page.locator("dl.story").last().boundingBox();
+  if (!first || !last) throw new Error("the page hides its boundary or its story");
+  const y = first.y - MARGIN;
+  const clip = { x: 0, y, width: WIDTH, height: last.y + last.height + MARGIN - y };
   await page.screenshot({ path: PICTURE, fullPage: true, clip });
 } finally {
   await browser.close();

@@ -32,7 +32,7 @@ fn messages(scope: &Scope<'_>) -> impl Iterator<Item = EntryId> {
 
 fn quote(scope: &Scope<'_>, id: EntryId) -> Quote {
     let text = scope.index.opening(id, MESSAGE_CHARACTERS);
-    Quote { text, location: scope.index.locate(id), order: id.index() }
+    Quote { text, location: scope.index.locate(id) }
 }
 
 fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {
@@ -45,7 +45,6 @@ fn returned(scope: &Scope<'_>, fates: &Fates) -> Vec<Quote> {
                 returned.push(Quote {
                     text: scope.index.spelling(symbol),
                     location: scope.index.locate(id),
-                    order: id.index(),
                 });
             }
         }
@@ -67,7 +66,7 @@ fn failed_calls(scope: &Scope<'_>, damage: &[Damage], files: &Files) -> Vec<Fail
     let failed_call = |(id, on, text): (EntryId, _, &String)| {
         let tool = scope.session.entries[id].call()?.tool.clone();
         let (location, error) = (scope.index.locate(id), scope.sequel.error(scope.index, id));
-        Some(FailedCall { tool, on, text: text.clone(), location, error, order: id.index() })
+        Some(FailedCall { tool, on, text: text.clone(), location, error })
     };
     failures.into_iter().filter_map(failed_call).collect()
 }

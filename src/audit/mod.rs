@@ -24,6 +24,7 @@ mod respelling;
 mod sequel;
 mod skills;
 mod staying;
+mod story;
 mod summary;
 mod tally;
 mod windows;

@@ -86,8 +86,11 @@ impl Sequel {
 
 /// The start of an error, masked and without the tags that a harness puts around it.
 pub(super) fn error_text(index: &Index<'_>, error: &str) -> String {
-    let error = error.replace("<tool_use_error>", "").replace("</tool_use_error>", "");
-    index.opening_of(&error, ERROR_CHARACTERS)
+    index.opening_of(&untagged(error), ERROR_CHARACTERS)
+}
+
+pub(super) fn untagged(error: &str) -> String {
+    error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
 }
 
 pub(super) fn is_failure(session: &Session, output: EntryId) -> bool {

@@ -78,6 +78,12 @@ pub(super) const WORDS: &[(&str, &str)] = &[
          never fails `check`.",
     ),
     ("rank", "The order in which to look at boundaries: by leads, then findings, then cost."),
+    (
+        "story",
+        "What was going on at a boundary and what came of it: the last requests, the end of the \
+         summary, the first calls, every later message of the user, later failures and outward \
+         calls, and the leads. `show` opens with it, and `review` tells many.",
+    ),
     ("brief", "What `recover` prints and the hook hands to the agent after a compaction."),
     ("restored", "Kept only because compaudit's brief gave it back."),
     ("repaired", "A finding is repaired if the brief corrected it before any call used it."),

@@ -1,13 +1,14 @@
 //! The command line as it was typed, for a page that is read long after it has scrolled away.
 
+use std::path::PathBuf;
+
 use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory};
 
 use super::Cli;
 use crate::inert::shell_word;
 use crate::output::html::Request;
-use crate::output::view::View;
-use crate::report::Session;
+use crate::output::view::{Address, Commands, View};
 
 /// The flags that leave sessions, boundaries or identifiers out.
 const NARROWING: [&str; 10] = [
@@ -16,6 +17,9 @@ const NARROWING: [&str; 10] = [
 ];
 /// The flags with which `show` finds a session.
 const FINDING: [&str; 4] = ["in", "git", "commits", "repo"];
+/// The flags that choose the sessions of a scan.
+const CHOOSING: [&str; 9] =
+    ["files-from", "exclude", "git", "commits", "harness", "since", "until", "project", "repo"];
 /// The flags that change an audit, but for `--repo`.
 const AUDITING: [&str; 4] = ["config", "needles", "known-ids", "accept-recoverable"];
 /// The flags whose values may name a user or a project.
@@ -50,7 +54,7 @@ impl Invocation {
     }
 
     /// The whole command, unless it would reveal paths or read a pipe.
-    fn line(&self) -> Option<String> {
+    pub fn line(&self) -> Option<String> {
         let words = std::env::args_os().skip(1);
         let words: Vec<_> = words.map(|own| shell_word(&own.to_string_lossy())).collect();
         let is_pipe = |word: &String| word == "-" || word.starts_with("/dev/");
@@ -58,13 +62,15 @@ impl Invocation {
         can_show.then(|| format!("compaudit {}", words.join(" ")))
     }
 
-    /// How a page was asked for. `show` gives the command for a session and its short id.
-    pub fn request<'a>(
-        &self,
-        view: View,
-        show: &'a dyn Fn(&Session, &str) -> Option<String>,
-    ) -> Request<'a> {
-        Request { view, command: self.line(), narrowing: self.typed(&NARROWING).collect(), show }
+    /// How a page was asked for.
+    pub fn request<'a>(&self, view: View, commands: Commands<'a>) -> Request<'a> {
+        Request {
+            view,
+            command: self.line(),
+            narrowing: self.typed(&NARROWING).collect(),
+            counts_only: self.counts_only,
+            commands,
+        }
     }
 
     /// The arguments with which this `show` found its session.
@@ -72,14 +78,34 @@ impl Invocation {
         self.typed(&FINDING).map(|flag| format!(" {flag}")).collect()
     }
 
-    /// The command that shows that SESSION, found with those arguments, and audits it as this one
-    /// does. There is none for a pipe, or where paths are left out.
-    pub fn show(&self, session: &str, finding: &str) -> Option<String> {
-        self.line()?;
+    /// Whether the search passed over stores that the same search without its filters would find.
+    pub fn leaves_out_files(&self) -> bool {
+        self.typed(&["exclude", "harness"]).next().is_some()
+    }
+
+    pub fn reads_git(&self) -> bool {
+        self.typed(&["git", "commits"]).next().is_some()
+    }
+
+    /// That SESSION, found with those arguments and audited as it is here. There is none if that
+    /// would show a path where paths are left out.
+    pub fn address(&self, session: &str, finding: &str) -> Option<Address> {
         let repo = self.typed(&["repo"]).filter(|repo| !finding.contains(&**repo));
-        let flags: String =
-            repo.chain(self.typed(&AUDITING)).map(|own| format!(" {own}")).collect();
-        Some(format!("compaudit show {}{finding}{flags}", shell_word(session)))
+        let mut flags = finding.to_owned();
+        flags.extend(repo.chain(self.typed(&AUDITING)).map(|flag| format!(" {flag}")));
+        let has_path = !flags.is_empty() || session.contains(['/', '\\']);
+        if self.counts_only && has_path {
+            return None;
+        }
+        Some(Address { session: shell_word(session), flags })
+    }
+
+    /// The `review` of the sessions that this `scan` found at those paths.
+    pub fn review(&self, paths: &[PathBuf]) -> Option<String> {
+        self.line()?;
+        let paths = paths.iter().map(|path| shell_word(&path.to_string_lossy()));
+        let arguments = paths.chain(self.typed(&CHOOSING)).chain(self.typed(&AUDITING));
+        Some(arguments.fold("compaudit review".to_owned(), |command, word| command + " " + &word))
     }
 
     fn typed(&self, names: &'static [&str]) -> impl Iterator<Item = String> {

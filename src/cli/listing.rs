@@ -30,7 +30,7 @@ pub(super) struct Listing {
     /// List only the identifiers that the user, the assistant or a tool call wrote
     #[arg(long)]
     cited: bool,
-    /// Cut no list short
+    /// Cut no list short, and add survival by age, the identifiers that came back into use, and decay
     #[arg(long)]
     all: bool,
     /// Leave out all transcript text

@@ -1,5 +1,6 @@
 //! The `compaudit` command: one file for each subcommand, and a few for what they share.
 
+mod address;
 mod check;
 mod compare;
 mod completions;
@@ -15,6 +16,7 @@ mod options;
 mod places;
 mod recall;
 mod recover;
+mod review;
 mod scan;
 mod schema;
 mod session;
@@ -49,6 +51,7 @@ use crate::report::{Problem, Report, Severity};
 Examples:
   compaudit scan                 every session on this machine
   compaudit show latest          what happened in the newest one
+  compaudit review --since 7d    the story of each compaction of the week
   compaudit check transcripts/   fail CI on a cut id
   compaudit explain findable     what a word of the reports means
 
@@ -85,6 +88,7 @@ enum Command {
     Scan(scan::Scan),
     Check(check::Check),
     Show(show::Show),
+    Review(review::Review),
     Trace(trace::Trace),
     Diff(diff::Diff),
     Compare(compare::Compare),
@@ -181,6 +185,7 @@ impl Command {
             Self::Recall(command) => command.run(context),
             Self::Hook(command) => command.run(context),
             Self::Show(command) => command.run(context),
+            Self::Review(command) => command.run(context),
             Self::Trace(command) => command.run(context),
             Self::Diff(command) => command.run(context),
             Self::Compare(command) => command.run(context),

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
+use super::address::Addresses;
 use super::invocation::Invocation;
 use super::options::{Options, among, one_of};
 use super::sources::Sources;
@@ -12,10 +13,10 @@ use super::{Context, Status};
 use crate::Detail;
 use crate::output::markdown;
 use crate::output::rows::{self, Encoding};
-use crate::output::view::View;
+use crate::output::view::{Commands, View};
 use crate::output::{self, html, json};
-use crate::report::{NeedleNames, Order, Property, Session};
-use crate::scan::add_lists;
+use crate::report::{NeedleNames, Order, Property};
+use crate::scan::{Addition, add_detail};
 
 /// Say what compactions cost, what survived, and which to open first
 ///
@@ -99,7 +100,8 @@ impl Scan {
         if self.format == Format::Html && !all {
             let detailed = report.first_and_to_open(html::DETAILED);
             let ranks = detailed.iter().map(|(_, boundary)| boundary.rank).collect();
-            let problems = add_lists(&mut report, &ranks, &search.found, &settings);
+            let problems =
+                add_detail(&mut report, Addition::Everything, &ranks, &search.found, &settings);
             console.problems(&problems);
             report.problems.extend(problems);
         }
@@ -126,23 +128,19 @@ impl Scan {
                 view,
             )
         };
+        let typed = Invocation::current();
+        let addresses = Addresses::new(&typed, &self.sources, &search, &settings);
+        let commands = Commands {
+            address: &|session, short_id| addresses.of(session, short_id),
+            review: typed.review(self.sources.paths()),
+        };
         match self.format {
             Format::Table if report.totals.sessions == 0 => {}
-            Format::Table => console.print(|out| {
-                output::scan::write(out, &report, view, |source| {
-                    if self.counts_only {
-                        String::new()
-                    } else {
-                        self.sources.as_arguments(source, &settings)
-                    }
-                })
-            })?,
+            Format::Table => {
+                console.print(|out| output::scan::write(out, &report, view, &commands))?
+            }
             Format::Html => {
-                let typed = Invocation::current();
-                let show = |session: &Session, id: &str| {
-                    typed.show(id, &self.sources.as_arguments(&session.source, &settings))
-                };
-                console.emit(|out| html::write(out, &report, &typed.request(view, &show)))?;
+                console.emit(|out| html::write(out, &report, &typed.request(view, commands)))?;
             }
             Format::Json => console.emit(|out| json::document(out, &report))?,
             Format::Jsonl => console.emit(|out| rows(out, Encoding::JsonLines))?,

@@ -25,6 +25,8 @@ enum Output {
     Report,
     /// The output of check
     Check,
+    /// The output of review
+    Review,
     /// The output of trace
     Trace,
     /// The output of compare
@@ -45,6 +47,7 @@ impl Schema {
         let schema = match self.output {
             Output::Report => generator.into_root_schema_for::<report::Report>(),
             Output::Check => generator.into_root_schema_for::<gate::Checked>(),
+            Output::Review => generator.into_root_schema_for::<report::Review<'_>>(),
             Output::Trace => generator.into_root_schema_for::<report::Trace>(),
             Output::Compare => generator.into_root_schema_for::<compare::Comparison>(),
             Output::Skills => generator.into_root_schema_for::<report::SkillsReport>(),

@@ -8,13 +8,15 @@ use super::listing::Listing;
 use super::options::Options;
 use super::session::SessionArg;
 use super::{Context, Status};
+use crate::inert::shell_word;
+use crate::output::view::{Address, Commands};
 use crate::output::{html, json, show};
 use crate::report::Session;
 use crate::scan::{audit_boundary, audit_session};
 
 /// Tell what happened in one session
 ///
-/// For each compaction: what followed it, what the rules found, and what became of the identifiers,
+/// For each compaction: its story, what the rules found, and what became of the identifiers,
 /// files and skills. `compaudit scan` names the sessions that are worth a look.
 #[derive(Debug, Args)]
 #[command(after_help = "\
@@ -55,7 +57,7 @@ impl Show {
         self.listing.check(&settings)?;
         let opened = self.session.open(settings.repository.as_ref(), console)?;
         let is_brief = matches!(self.format, Format::Text) && self.listing.is_brief();
-        let listed = if is_brief { show::AT_A_GLANCE } else { usize::MAX };
+        let listed = if is_brief { show::IN_FULL } else { usize::MAX };
         let mut report = match self.boundary {
             Some(number) => audit_boundary(&opened.session, opened.boundary(number)?, &settings)?,
             None => audit_session(&opened.session, listed, &settings)?,
@@ -66,14 +68,24 @@ impl Show {
             Format::Text => self.listing.print(&report, console, show::write)?,
             Format::Html => {
                 let typed = Invocation::current();
-                let show = |session: &Session, _: &str| {
-                    typed.show(&self.session.lasting_name(&session.id), &typed.finding())
-                };
-                let request = typed.request(self.listing.view(), &show);
+                let address = |session: &Session, _: &str| self.address(session, &typed);
+                let commands = Commands { address: &address, review: None };
+                let request = typed.request(self.listing.view(), commands);
                 console.emit(|out| html::write(out, &report, &request))?;
             }
             Format::Json => console.emit(|out| json::document(out, &report))?,
         }
         Ok(Status::of(&report))
+    }
+
+    /// How the page's commands find the session again, if the command line can be shown.
+    fn address(&self, session: &Session, typed: &Invocation) -> Option<Address> {
+        typed.line()?;
+        let name = self.session.lasting_name(&session.id);
+        // Another file may have the same id.
+        if name == session.id && !typed.reads_git() {
+            return typed.address(&name, &format!(" --in {}", shell_word(&session.source)));
+        }
+        typed.address(&name, &typed.finding())
     }
 }

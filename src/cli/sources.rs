@@ -132,8 +132,22 @@ impl Sources {
         Ok((report, search))
     }
 
-    /// The arguments with which another command finds a session of these sources again.
-    pub fn as_arguments(&self, session_source: &str, settings: &Settings) -> String {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    pub fn is_in_git(&self, session_source: &str) -> bool {
+        self.places.is_in_git(session_source)
+    }
+
+    /// The arguments with which another command finds a session of these sources again. They name
+    /// its own store unless its id is enough to tell it from the rest.
+    pub fn as_arguments(
+        &self,
+        session_source: &str,
+        is_id_enough: bool,
+        settings: &Settings,
+    ) -> String {
         let flag =
             |name, value: &str| format!(" --{name} {}", inert::line(inert::shell_word(value)));
         if self.places.is_in_git(session_source) {
@@ -142,8 +156,10 @@ impl Sources {
             return flag("git", session_source) + &folder.unwrap_or_default();
         }
         match &self.paths[..] {
-            [] if self.files_from.is_none() => String::new(),
-            [only] if self.files_from.is_none() => flag("in", &only.to_string_lossy()),
+            [] if is_id_enough && self.files_from.is_none() => String::new(),
+            [only] if is_id_enough && self.files_from.is_none() => {
+                flag("in", &only.to_string_lossy())
+            }
             _ => flag("in", session_source),
         }
     }

@@ -8,22 +8,18 @@ use super::style::{
 };
 use super::table::write_sheet;
 use super::view::sentences::Reason;
-use super::view::{ERRORS, LEAD_CAVEAT, List, Overview, View};
+use super::view::{Commands, ERRORS, LEAD_CAVEAT, List, Overview, Pick, View};
 use super::words;
 use crate::inert;
-use crate::report::{Boundary, Level, Report, Session};
+use crate::report::{Level, Report};
 
-/// How much of a command or a quotation a reason gives.
-const TEXT_CHARACTERS: usize = 70;
-
-/// `searched` gives the arguments with which `show` finds a session from that source again.
 pub(crate) fn write(
     out: &mut dyn Write,
     report: &Report,
     view: View,
-    searched: impl Fn(&str) -> String,
+    commands: &Commands<'_>,
 ) -> io::Result<()> {
-    let overview = Overview::new(report, view);
+    let overview = Overview::new(report, view, commands);
     if overview.boundaries.is_empty() {
         return writeln!(out, "{}.", overview.headline);
     }
@@ -31,15 +27,12 @@ pub(crate) fn write(
     for (label, sentence) in &overview.answers {
         hanging(out, &format!("  {} ", paint(HEADING, format_args!("{label:8}"))), sentence)?;
     }
+    write_to_open(out, &overview)?;
     if let Some(groups) = &overview.groups {
         heading(out, format_args!("By {}", groups.by))?;
         write_sheet(out, &groups.sheet, 0)?;
     }
     write_pooled(out, &overview)?;
-    write_to_open(out, report, &overview, &|session, boundary| {
-        let id = inert::line(inert::shell_word(overview.ids.of(&session.id)));
-        format!("compaudit show {id} --boundary {}{}", boundary.number, searched(&session.source))
-    })?;
     let has_table = view.all || view.sort.is_some() || !view.on_screen;
     if has_table && overview.groups.is_none() {
         let (sheet, rest) = overview.table();
@@ -66,23 +59,14 @@ fn write_pooled(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()> 
     overview.not_counted.iter().try_for_each(|remark| paragraph(out, 2, &paint(FAINT, remark)))
 }
 
-fn write_to_open(
-    out: &mut dyn Write,
-    report: &Report,
-    overview: &Overview<'_>,
-    command: &dyn Fn(&Session, &Boundary) -> String,
-) -> io::Result<()> {
-    if overview.to_open.is_empty() {
-        heading(out, "Nothing stands out: no lead, error or warning")?;
-        let first = report.boundaries_by_rank().into_iter().next();
-        return first.map_or(Ok(()), |(s, b)| writeln!(out, "  {}", paint(COMMAND, command(s, b))));
-    }
+fn write_to_open(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()> {
     let caveat = if overview.names_leads() { format!("  {LEAD_CAVEAT}") } else { String::new() };
-    writeln!(out, "\n{}{}", paint(HEADING, "Open first"), paint(FAINT, caveat))?;
+    writeln!(out, "\n{}{}", paint(HEADING, overview.verdict), paint(FAINT, caveat))?;
+    overview.unchecked.iter().try_for_each(|sentence| paragraph(out, 2, sentence))?;
     for (number, pick) in (1..).zip(&overview.to_open) {
         let places = Places::within(&pick.session.source);
         for (place, told) in pick.chief_reasons().enumerate() {
-            let sentence = reason(told, &places, pick.session.cwd.as_deref());
+            let sentence = reason(told, &places);
             if place == 0 {
                 let origin = paint(FAINT, inert::line(format_args!("{}: ", pick.origin)));
                 hanging(out, &format!("  {number}. "), &(origin + &sentence))?;
@@ -90,18 +74,32 @@ fn write_to_open(
                 paragraph(out, 5, &sentence)?;
             }
         }
-        writeln!(out, "     {}", paint(COMMAND, command(pick.session, pick.boundary)))?;
+        write_command(out, pick)?;
+    }
+    if let Some((sentence, first)) = &overview.other_errors {
+        paragraph(out, 2, &format!("{sentence}:"))?;
+        write_command(out, first)?;
+    }
+    if let Some(review) = &overview.review {
+        writeln!(out, "  Most harm shows only to a reader. To read what happened at each:")?;
+        writeln!(out, "     {}", paint(COMMAND, inert::line(review)))?;
     }
     Ok(())
 }
 
+fn write_command(out: &mut dyn Write, pick: &Pick<'_>) -> io::Result<()> {
+    match &pick.command {
+        Some(command) => writeln!(out, "     {}", paint(COMMAND, inert::line(command))),
+        None => writeln!(out, "     {}", inert::line(&pick.name)),
+    }
+}
+
 /// A reason as a terminal shows it, with its place and what it is about.
-pub(super) fn reason(reason: &Reason<'_>, places: &Places<'_>, cwd: Option<&str>) -> String {
+pub(super) fn reason(reason: &Reason<'_>, places: &Places<'_>) -> String {
     let level = reason.level.map(|level| paint(of_level(level), level) + ": ").unwrap_or_default();
-    let text = reason.short_text(cwd, TEXT_CHARACTERS);
-    let text = text.map(|text| format!(": {}", paint(HEADING, inert::line(text))));
+    let text = reason.text.as_ref().map(|text| format!(": {}", paint(HEADING, inert::line(text))));
     let place = (places.of(reason.location) + &reason.and_more()).replace(' ', NO_BREAK);
-    format!("{level}{} ({place}){}", reason.sentence, text.unwrap_or_default())
+    format!("{level}{} ({place}){}", inert::line(&reason.sentence), text.unwrap_or_default())
 }
 
 fn write_errors(out: &mut dyn Write, overview: &Overview<'_>, view: View) -> io::Result<()> {

@@ -41,13 +41,18 @@ pub(crate) fn paragraph(out: &mut dyn Write, indent: usize, text: &str) -> io::R
 /// Writes a paragraph beside a label.
 pub(crate) fn hanging(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
     let indent = " ".repeat(textwrap::core::display_width(label));
-    let options = textwrap::Options::new(WIDTH)
+    writeln!(out, "{}", wrapped(label, &indent, text, WIDTH))
+}
+
+/// A paragraph of that width, whose first line follows the label and whose others follow the indent.
+pub(super) fn wrapped(label: &str, indent: &str, text: &str, width: usize) -> String {
+    let options = textwrap::Options::new(width)
         .initial_indent(label)
-        .subsequent_indent(&indent)
+        .subsequent_indent(indent)
         .break_words(false)
         .word_separator(textwrap::WordSeparator::AsciiSpace)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    writeln!(out, "{}", textwrap::fill(text, options).replace(NO_BREAK, " "))
+    textwrap::fill(text, options).replace(NO_BREAK, " ")
 }
 
 /// Writes a blank line and a heading.

@@ -126,9 +126,6 @@ pub struct Quote {
     pub text: String,
     /// Where it is.
     pub location: Location,
-    /// Rises with time within a session.
-    #[serde(skip)]
-    pub(crate) order: usize,
 }
 
 /// A tool call that failed on something that a boundary took.
@@ -145,9 +142,6 @@ pub struct FailedCall {
     pub location: Location,
     /// The start of its error.
     pub error: Option<String>,
-    /// Rises with time within a session.
-    #[serde(skip)]
-    pub(crate) order: usize,
 }
 
 /// What a failed call was given.

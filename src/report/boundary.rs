@@ -10,7 +10,7 @@ use strum::Display;
 
 use super::{
     Aftermath, Carrier, Cost, Decay, File, FileCounts, Finding, IdentifierFate, Lead, LeadKind,
-    LevelCounts, Location, Messages, Ratio, Skill, Survival, Work,
+    LevelCounts, Location, Messages, Ratio, Skill, Story, Survival, Work,
 };
 
 /// What one boundary lost. A value that the disk cannot tell is null.
@@ -77,6 +77,9 @@ pub struct Boundary {
     /// The summary, split where identifiers stand; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Vec<Segment>>,
+    /// What was going on and what came of it; only from `show` and `diff`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub story: Option<Story>,
     /// What was unfinished; only from `show` and `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub open_work: Option<Vec<Work>>,
@@ -84,7 +87,7 @@ pub struct Boundary {
     pub summary_characters: Option<usize>,
     /// The cited identifiers that are kept or respelled, without the help of compaudit's brief.
     pub findable: Option<Ratio>,
-    /// How many of the user's messages are still quoted; null for a prune, which takes none.
+    /// How many of the user's messages the new context quotes; null for a prune, which takes none.
     pub messages: Option<Messages>,
     /// What was read again after it.
     pub cost: Option<Cost>,

@@ -10,7 +10,7 @@ use super::{
     Boundary, Fate, File, Finding, IdentifierFate, Level, Problem, Report, Session, Skill, Subject,
 };
 
-/// How many boundaries are named as the first to open, and how many more may be for their errors.
+/// How many boundaries are named as the first to open.
 const TO_OPEN: usize = 3;
 
 /// What a list of boundaries is sorted by. Those of which it is unknown come last.
@@ -47,23 +47,29 @@ impl Report {
         }
     }
 
-    /// The few boundaries to open first, by rank. Each has a lead, an error or a warning, and leads
-    /// never crowd out every error.
+    /// The few boundaries to open first, by rank. Each has a lead, an error or a warning.
     pub(crate) fn to_open(&self) -> Vec<(&Session, &Boundary)> {
         let mut first = self.boundaries_by_rank();
         first.retain(|(_, boundary)| boundary.is_worth_opening());
-        let rest = first.split_off(first.len().min(TO_OPEN));
-        let with_errors = rest.into_iter().filter(|(_, own)| own.finding_counts().error > 0);
-        first.extend(with_errors.take(TO_OPEN));
+        first.truncate(TO_OPEN);
         first
     }
 
-    /// So many boundaries by rank, and then any others that are [to be opened](Self::to_open).
+    /// The boundaries with an error that are not among those, by rank.
+    pub(crate) fn others_with_errors(&self) -> Vec<(&Session, &Boundary)> {
+        let worth_opening = self.boundaries_by_rank().into_iter();
+        let others =
+            worth_opening.filter(|(_, boundary)| boundary.is_worth_opening()).skip(TO_OPEN);
+        others.filter(|(_, boundary)| boundary.finding_counts().error > 0).collect()
+    }
+
+    /// So many boundaries by rank, and then any others that a report's opening names.
     pub(crate) fn first_and_to_open(&self, count: usize) -> Vec<(&Session, &Boundary)> {
         let mut first = self.boundaries_by_rank();
         first.truncate(count);
         let last = first.last().map_or(0, |(_, boundary)| boundary.rank);
-        first.extend(self.to_open().into_iter().filter(|(_, boundary)| boundary.rank > last));
+        let named = self.to_open().into_iter().chain(self.others_with_errors().into_iter().take(1));
+        first.extend(named.filter(|(_, boundary)| boundary.rank > last));
         first
     }
 

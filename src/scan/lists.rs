@@ -1,4 +1,4 @@
-//! Gives a few boundaries of a report all their lists.
+//! Gives a few boundaries of a report their stories, or all their lists too.
 //!
 //! Which boundaries come first is known only when all have been audited, and every session's
 //! identifiers together would not fit in memory. So the sessions of those few are read again.
@@ -14,10 +14,19 @@ use crate::index::{Extent, with_index};
 use crate::report::{Boundary, Problem, Report, Session};
 use crate::{Detail, Settings};
 
-/// Gives the boundaries with those ranks, and their sessions, all their lists. `found` is the search
-/// that the report was made from. Returns what went wrong.
-pub(crate) fn add_lists(
+/// What a second reading adds to a report.
+#[derive(Clone, Copy)]
+pub(crate) enum Addition {
+    Stories,
+    /// Also the lists of the boundaries and of their sessions.
+    Everything,
+}
+
+/// Adds to the boundaries with those ranks. `found` is the search that the report was made from.
+/// Returns what went wrong.
+pub(crate) fn add_detail(
     report: &mut Report,
+    addition: Addition,
     ranks: &BTreeSet<usize>,
     found: &Discovery,
     settings: &Settings,
@@ -26,18 +35,20 @@ pub(crate) fn add_lists(
         session.boundaries.iter().any(|boundary| ranks.contains(&boundary.rank))
     };
     let sessions = report.sessions.par_iter_mut().filter(is_wanted);
-    let problems = sessions.filter_map(|session| read_again(session, ranks, found, settings).err());
+    let problems =
+        sessions.filter_map(|session| read_again(session, addition, ranks, found, settings).err());
     problems.map(Problem::from).collect()
 }
 
 fn read_again(
     reported: &mut Session,
+    addition: Addition,
     ranks: &BTreeSet<usize>,
     found: &Discovery,
     settings: &Settings,
 ) -> Result<(), parsers::Problem> {
     let wanted = reported.boundaries.iter_mut().filter(|boundary| ranks.contains(&boundary.rank));
-    let wanted: Vec<_> = wanted.collect();
+    let mut wanted: Vec<_> = wanted.collect();
     let reading = found.sessions[reported.stored].read(Depth::Boundaries);
     let is_unchanged = |session: &&parsers::Session| {
         session.id == reported.id && wanted.iter().all(|boundary| is_still_in(session, boundary))
@@ -47,10 +58,17 @@ fn read_again(
         return Err(parsers::Problem::new(Severity::Damaged, &reported.source, cause));
     };
     with_index(session, &settings.extractor, Extent::Boundaries, |index| {
-        add(wanted, &Auditor::new(index, settings))
+        let auditor = Auditor::new(index, settings);
+        match addition {
+            Addition::Stories => add_stories(&mut wanted, &auditor),
+            Addition::Everything => add(wanted, &auditor)?,
+        }
+        Ok(())
     })?;
-    reported.files = Some(session::source_files(session));
-    reported.timeline = Some(session::timeline(session, &session.whole()));
+    if let Addition::Everything = addition {
+        reported.files = Some(session::source_files(session));
+        reported.timeline = Some(session::timeline(session, &session.whole()));
+    }
     Ok(())
 }
 
@@ -61,14 +79,21 @@ fn is_still_in(session: &parsers::Session, reported: &Boundary) -> bool {
     })
 }
 
-/// Gives some boundaries of the auditor's session all their lists.
+/// Gives some boundaries of the auditor's session their stories and all their lists.
 pub(super) fn add(
-    boundaries: Vec<&mut Boundary>,
+    mut boundaries: Vec<&mut Boundary>,
     auditor: &Auditor<'_>,
 ) -> Result<(), parsers::Problem> {
+    add_stories(&mut boundaries, auditor);
     let positions: Vec<_> = boundaries.iter().map(|boundary| boundary.number - 1).collect();
     for (lists, boundary) in auditor.lists(&positions, Detail::Full)?.into_iter().zip(boundaries) {
         lists.add_to(boundary);
     }
     Ok(())
+}
+
+fn add_stories(boundaries: &mut [&mut Boundary], auditor: &Auditor<'_>) {
+    boundaries.par_iter_mut().for_each(|boundary| {
+        boundary.story = Some(auditor.story(boundary.number - 1, &boundary.leads));
+    });
 }

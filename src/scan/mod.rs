@@ -14,7 +14,7 @@ use compaudit_parsers::{self as parsers, Depth, Discovery, Reading};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-pub(crate) use self::lists::add_lists;
+pub(crate) use self::lists::{Addition, add_detail};
 pub(crate) use self::one::{audit_boundary, audit_session};
 use self::rank::rank;
 use self::session::AuditedSession;

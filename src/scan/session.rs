@@ -4,7 +4,7 @@ use compaudit_parsers::{self as parsers, Member, Problem};
 use rayon::prelude::*;
 
 use crate::audit::{Auditor, Evidence, Lists};
-use crate::report::{self, FileCounts, Kind, Request, SourceFile};
+use crate::report::{self, FileCounts, Kind, Request, SourceFile, Story};
 use crate::{Detail, Settings, rules};
 
 /// A session whose boundaries are audited, and to which no rule has been applied yet.
@@ -21,6 +21,7 @@ pub(super) struct AuditedSession {
 pub(super) struct AuditedBoundary {
     pub evidence: Evidence,
     pub lists: Lists,
+    pub story: Option<Story>,
 }
 
 impl AuditedSession {
@@ -42,9 +43,9 @@ impl AuditedSession {
     /// Applies the rules, and builds its part of the report.
     pub fn into_report(self, settings: &Settings) -> report::Session {
         let Self { about, boundaries, .. } = self;
-        let report = |AuditedBoundary { evidence, lists }| {
+        let report = |AuditedBoundary { evidence, lists, story }| {
             let findings = rules::findings(&evidence, (about.harness, &about.id), settings);
-            let mut boundary = report::Boundary { findings, ..report_of(evidence) };
+            let mut boundary = report::Boundary { findings, story, ..report_of(evidence) };
             lists.add_to(&mut boundary);
             boundary
         };
@@ -60,12 +61,15 @@ pub(super) fn boundaries(
     detail: Detail,
 ) -> Result<Vec<AuditedBoundary>, Problem> {
     let lists = auditor.lists(positions, detail)?;
-    let audit =
-        |(&position, lists)| Ok(AuditedBoundary { evidence: auditor.evidence(position)?, lists });
+    let audit = |(&position, lists)| {
+        let evidence = auditor.evidence(position)?;
+        let story = (detail == Detail::Full).then(|| auditor.story(position, &evidence.leads));
+        Ok(AuditedBoundary { evidence, lists, story })
+    };
     positions.par_iter().zip(lists).map(audit).collect()
 }
 
-/// All of a boundary's report but its findings, lists and rank.
+/// All of a boundary's report but its findings, lists, story and rank.
 fn report_of(evidence: Evidence) -> report::Boundary {
     let summary_characters = evidence.summary_characters();
     let record = evidence.record;

@@ -35,11 +35,12 @@ after(async () => {
  * Scans a store and opens the report as a file, noting each other request and each error.
  * @param {string} store
  * @param {import("playwright-core").BrowserContextOptions} [options]
+ * @param {string[]} [flags]
  */
-async function open(store, options) {
+async function open(store, options, flags = []) {
   const file = join(home, "report.html");
   const settings = { cwd: home, env: { HOME: home }, maxBuffer: Infinity };
-  writeFileSync(file, execFileSync(process.env.COMPAUDIT, ["scan", store, "--format", "html"], settings));
+  writeFileSync(file, execFileSync(process.env.COMPAUDIT, ["scan", store, "--format", "html", ...flags], settings));
   const url = pathToFileURL(file).href;
   const page = await browser.newPage({ offline: true, ...options });
   /** @type {string[][]} */
@@ -129,8 +130,90 @@ test("the first screen says what to open, and its link leads to the section and 
   await page.locator("#first a").first().click();
   assert.match(await page.locator(":target > h3").innerText(), /^Boundary #1 of claude 60f3625b/);
   await page.locator(":target").getByRole("link", { name: "Its row" }).click();
-  assert.match(await page.locator("tr:target").innerText(), /^claude 60f3625b #1/);
+  assert.match(await page.locator("tr:target").innerText(), /claude\s+60f3625b #1/);
   assert.ok(await isOnScreen("tr:target"));
+});
+
+/**
+ * The first line of each visible cell under a heading of the table of boundaries.
+ * @param {import("playwright-core").Page} page
+ * @param {string} heading
+ */
+async function column(page, heading) {
+  const place = (await page.locator("#overview thead th").allTextContents()).indexOf(heading);
+  const cells = await page.locator(`#overview tbody tr:visible > :nth-child(${place + 1})`).allInnerTexts();
+  return cells.map((text) => text.split("\n")[0].trim());
+}
+
+test("the table sorts by any column, both ways, with what is unknown last", async () => {
+  const { page, errors } = await open(TESTDATA);
+  const sortBy = (/** @type {string} */ name) => page.getByRole("button", { name, exact: true }).press("Enter");
+  const ranks = await column(page, "rank");
+
+  const projects = await column(page, "project");
+  await sortBy("project");
+  const known = projects.filter((name) => name !== "unknown").sort();
+  const unknown = projects.filter((name) => name === "unknown");
+  assert.deepEqual(await column(page, "project"), [...known, ...unknown]);
+  await sortBy("project");
+  assert.deepEqual(await column(page, "project"), [...known.reverse(), ...unknown]);
+
+  await sortBy("tokens before");
+  const sizes = await column(page, "tokens before");
+  assert.equal(sizes[0], "653k");
+  assert.equal(sizes.at(-1), "unknown");
+  await sortBy("tokens before");
+  assert.deepEqual((await column(page, "tokens before")).filter((size) => size !== "unknown").at(-1), "653k");
+  assert.equal((await column(page, "tokens before")).at(-1), "unknown");
+
+  for (const name of await page.locator("#overview thead th").allTextContents()) {
+    await sortBy(name);
+    const once = await column(page, "rank");
+    await sortBy(name);
+    assert.notDeepEqual(await column(page, "rank"), once, name);
+    assert.deepEqual(await page.locator("#overview [aria-sort]").allTextContents(), [name]);
+  }
+  await sortBy("rank");
+  assert.deepEqual(await column(page, "rank"), ranks);
+  assert.deepEqual(errors, []);
+});
+
+test("the table is filtered by words, by leads and by a group's link", async () => {
+  const { page } = await open(TESTDATA, {}, ["--by", "harness"]);
+  const all = (await column(page, "rank")).length;
+  const filter = page.locator("#overview").getByRole("searchbox");
+
+  await filter.fill("ATLAS 2026-10");
+  assert.deepEqual(await column(page, "project"), ["atlas"]);
+  assert.equal(await page.locator("#overview output").textContent(), `1 of ${all} shown`);
+  await filter.fill("");
+  await page.getByRole("checkbox").check();
+  const flagged = await column(page, "leads and findings");
+  assert.ok(flagged.length > 0 && flagged.length < all && !flagged.includes(""), String(flagged));
+
+  await page.locator("#groups").getByRole("link", { name: "pi", exact: true }).click();
+  const names = await column(page, "boundary");
+  assert.ok(names.length === 3 && names.every((name) => name.startsWith("pi")), String(names));
+
+  // A link to a row that is filtered out brings it back.
+  await page.getByRole("link", { name: "Its row" }).first().click();
+  assert.ok(await page.locator("tr:target").isVisible());
+  assert.equal((await column(page, "rank")).length, all);
+});
+
+test("the table's headings stay in view while its rows scroll", async () => {
+  const { page } = await open(TESTDATA, { viewport: { width: 1280, height: 500 } });
+  await page.locator("#overview tbody tr").last().scrollIntoViewIfNeeded();
+  const box = page.locator("#overview .scroll");
+  assert.ok((await box.evaluate((element) => element.scrollTop)) > 0);
+  const heading = await page.locator("#overview thead th").first().boundingBox();
+  assert.ok(Math.abs(heading.y - (await box.boundingBox()).y) < 2);
+});
+
+test("a lead's link unfolds the summary at its place", async () => {
+  const { page } = await open(TESTDATA);
+  await page.getByRole("link", { name: "In the summary" }).first().click();
+  assert.equal(await page.locator(".summary :target:visible").textContent(), "atom:f6b7c841…");
 });
 
 test("hostile text stays text and nothing is requested, even without the policy", async () => {
@@ -141,7 +224,7 @@ test("hostile text stays text and nothing is requested, even without the policy"
   assert.equal(await page.locator("img, #x").count(), 0);
   assert.equal(await page.locator("script").count(), 1);
   assert.equal(await page.locator(".summary").textContent(), `${MARKUP} \\u{202e} tests/t.py::test_x f6b7c841…\n`);
-  assert.equal(await page.locator("blockquote bdi").textContent(), MARKUP);
+  assert.equal(await page.locator(".story .user > bdi").last().textContent(), MARKUP);
   assert.equal(await page.locator(".session > h2 code").textContent(), MARKUP);
   assert.equal(await page.locator(".session dd").first().textContent(), store);
   assert.deepEqual({ requests, errors }, { requests: [], errors: [] });
@@ -161,6 +244,7 @@ test("without JavaScript the whole list is there and the filter is not offered",
   await page.locator(".identifiers > summary").press("Enter");
   assert.equal(await page.locator(".identifiers tbody tr:visible").count(), 176);
   assert.equal(await page.getByRole("searchbox").count(), 0);
+  assert.equal(await page.getByRole("button").count(), 0);
 });
 
 test("a narrow screen does not scroll sideways, and a table that does says so", async () => {

@@ -40,7 +40,7 @@ impl Repo {
         Run::of(git.current_dir(self.0.path("")), "").exits(0).stdout.trim().to_owned()
     }
 
-    fn git(&self, arguments: &str) -> String {
+    pub fn git(&self, arguments: &str) -> String {
         self.git_with(&arguments.split(' ').collect::<Vec<_>>())
     }
 

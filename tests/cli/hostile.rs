@@ -26,7 +26,10 @@ fn hostile(piece: &str) -> Sandbox {
     let story = Story::with_id(piece)
         .record(json!({"type": "model_change", "provider": "p", "modelId": piece}))
         .user(&format!("{piece} {WHOLE} zebra"))
-        .compact(&format!("{piece} {CUT} {piece}"));
+        .compact(&format!("{piece} {CUT} {piece}"))
+        .assistant(piece)
+        .tool(piece, json!({"command": piece}), Err(piece))
+        .user(piece);
     let text = story.text().replace(&json!(CWD).to_string(), &json!(piece).to_string());
     let name = if cfg!(unix) { piece } else { "EVIL" };
     let group = piece.replace(['[', ']', '\n'], "");
@@ -54,6 +57,10 @@ fn hostile_runs(format: &str) -> Vec<Run> {
             run(&["check", "logs"], 1);
             run(&["check", "logs", "--reveal", &format!("gone{piece}")], 2);
             run(&["check", "logs", "--reveal", "--text", &text], 1);
+        }
+        if format == "text" {
+            run(&["show", "logs"], 0);
+            run(&["review", "logs"], 0);
         }
         if SCAN_FORMATS.contains(&format) {
             run(&["scan", "logs"], 0);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use regex::Regex;
+use serde_json::json;
 
 use crate::sandbox::Sandbox;
 use crate::story::Story;
@@ -111,13 +112,14 @@ fn a_file_that_was_read_again_is_in_the_cost_and_in_its_table() {
     scan(&story.user("Go on").read("src/a.rs", &contents), "")
         .says("Cost 1.0k tokens of dropped files were read again")
         .says("src/a.rs kept gone 1 time, 1.0k tokens, line 6")
-        .says("line 5 the user: Go on");
+        .says("line 5 user : Go on");
 }
 
 #[test]
 fn decay_tells_survivors_from_the_reacquired() {
     let story = Story::new().user("src/a.rs src/b.rs src/c.rs").compact("src/a.rs src/b.rs");
-    let page = scan(&story.user("Go on").assistant("src/c.rs").compact("src/a.rs src/c.rs"), "");
+    let page =
+        scan(&story.user("Go on").assistant("src/c.rs").compact("src/a.rs src/c.rs"), "--all");
     page.says("before #1 after all path #1 2/3 2/3 #2 1/3 +1 reacquired");
     assert_eq!(page.all(r#"aria-label="Survivors, ([^"]*)"#)[0], "after #1: 2/3, after #2: 1/3");
 }
@@ -156,7 +158,8 @@ fn counts_only_keeps_the_figures_and_no_transcript_text() {
         .compact("A private matter: atom:f6b7c841…")
         .user("Keep it private");
     let page = scan(&story, "--counts-only");
-    page.says("path 0/1 0%").says("truncated-id").says("Transcript text was left out");
+    page.says("path 0/1 0%").says("truncated-id");
+    Page(page.all(r#"(?s)^(.*?)<div class="opening">"#).remove(0)).says("made with --counts-only");
     for text in ["private", "f6b7c841", crate::story::CWD] {
         assert!(!page.0.contains(text), "`{text}` in {}", page.0);
     }
@@ -170,7 +173,8 @@ fn only_the_worst_boundaries_have_a_section_unless_all_are_asked_for() {
     let page = scan(&story, "");
     assert_eq!(page.sections().len(), 20);
     assert_eq!(page.all(r##"<a href="#(s1-b[^"]*)"##)[0], "s1-b105");
-    page.says("and 85 more have none").says("--all lists 5 more boundaries.");
+    page.says("and 85 more have none");
+    assert_eq!(page.all(r#"<tr id="([^"]*)-row""#).len(), 105);
 
     assert_eq!(scan(&story, "--all").lacks("--all lists").sections().len(), 105);
 }
@@ -234,11 +238,40 @@ fn the_page_opens_with_the_words_of_the_terminal() {
 }
 
 #[test]
-fn what_followed_is_in_the_order_of_time_with_each_error() {
-    let page = Page::of(&Sandbox::with_testdata(), "scan testdata/claude");
-    let followed = Page(page.all(r#"(?s)<dl class="followed">(.*?)</dl>"#).remove(0));
-    assert_eq!(followed.all(r"line (\d+)"), ["51", "53", "53", "61"]);
-    assert_eq!(followed.text().matches("no such record").count(), 1);
+fn a_section_opens_with_its_story() {
+    let page = Page::of(&Sandbox::with_testdata(), "show testdata/claude");
+    assert_eq!(page.all("<h4>([^<]*)")[..3], ["Before", "The summary ends ", "After"]);
+    let after = Page(page.all(r#"(?s)<dl class="story">(.*?)</dl>"#).remove(1));
+    assert_eq!(after.all(r"line (\d+)"), ["51", "52", "53", "54", "56", "58", "60", "61", "62"]);
+    after.says("ledgerctl show atom:f6b7c841 line 54 failed : Exit code 1 error: no such record");
+    page.lacks("Kept by age").lacks("Decay");
+}
+
+#[test]
+fn a_lead_links_to_what_the_summary_says_of_it() {
+    let story =
+        Story::new().read("src/pier/deck.rs", "fn deck() {}").compact("Next, mend deck.rs well.");
+    let page = scan(&story.tool("read", json!({"path": "src/deck.rs"}), Err("No such file")), "");
+    let place = page.all(r##"href="#([^"]*)">In the summary"##).remove(0);
+    let marked = Page(page.all(&format!(r#"<span id="{place}">(.*?)</span>"#)).remove(0));
+    assert_eq!(marked.text(), "deck.rs");
+}
+
+#[test]
+fn what_could_not_be_checked_is_not_said_to_be_in_order() {
+    let sandbox = Sandbox::new();
+    sandbox.write("runs/a.jsonl", Story::new().user("Go").compact("Fine.").text());
+    let opaque = [
+        json!({"type": "session_meta", "payload": {"id": "sealed", "cwd": "/srv"}}),
+        json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Go"}]}}),
+        json!({"type": "compacted", "payload": {"message": "", "replacement_history": [{"type": "compaction", "encrypted_content": "gAAAA"}]}}),
+    ];
+    for format in ["table", "markdown", "html"] {
+        sandbox.run(&format!("scan runs/a.jsonl --format {format}")).prints("Nothing stands out");
+        sandbox.write("runs/b.jsonl", opaque.each_ref().map(|line| format!("{line}\n")).concat());
+        let run = sandbox.run(&format!("scan runs --format {format}")).omits("Nothing stands out");
+        run.prints("Not checked: 1 summary that cannot be read");
+    }
 }
 
 #[test]
@@ -246,7 +279,8 @@ fn a_section_names_its_session_and_has_a_row_to_go_back_to_in_any_order() {
     let first = Story::new().user("Go on").compact("It is f6b7c841…");
     let story = (0..110).fold(first, |story, _| story.user("Go on").compact("Fine"));
     let page = scan(&story, "--sort time");
-    page.says("Boundaries by time").says("Boundary #1 of pi story");
+    page.says("Boundary #1 of pi story in app").says("Where story.jsonl:3");
+    assert_eq!(page.all(r#"aria-sort="descending">([^<]*)"#), ["when"]);
     let rows = page.all(r#"<tr id="([^"]*)-row""#);
     assert_eq!(rows[0], "s1-b111");
     assert_eq!(page.all(r##"href="#([^"]*)-row""##), page.sections());
@@ -282,5 +316,7 @@ fn the_detail_that_is_added_afterwards_is_that_of_a_full_audit() {
         sandbox.write(&format!("{id}.jsonl"), story.compact("Nothing").text());
     }
     let main = |flags| Page::of(&sandbox, &format!("scan . {flags}")).all("(?s)<main>(.*)</main>");
-    assert_eq!(main(""), main("--all"));
+    let only_with_all =
+        Regex::new(r"<dt>Kept by age.*\n|(?s:<details><summary>Decay.*?</details>\n</details>\n)");
+    assert_eq!(main("")[0], only_with_all.unwrap().replace_all(&main("--all")[0], ""));
 }

@@ -296,15 +296,14 @@ fn a_public_log_has_the_kind_and_place_of_a_lead_but_not_its_text() {
 }
 
 #[test]
-fn show_tells_what_followed_in_order_above_the_tables_and_says_what_it_cut() {
+fn show_tells_what_followed_in_order_above_the_tables() {
     let story = missing(compacted("a").user("First"), "src/drawer.rs");
     let sandbox = story.user("Second").user("Third").user("Fourth").save();
-    let run = sandbox.run("show story.jsonl").prints("3 of 4 user messages").omits("Fourth");
-    let page = &run.stdout[run.stdout.find("What followed\n").unwrap()..];
-    let places =
-        ["First", "src/drawer.rs", "ENOENT", "Second", "Survival"].map(|own| page.find(own));
+    let run = sandbox.run("show story.jsonl");
+    let page = &run.stdout[run.stdout.find("\nAfter\n").unwrap()..];
+    let in_order = ["First", "src/drawer.rs", "ENOENT", "Second", "Fourth", "Survival"];
+    let places = in_order.map(|text| page.find(text));
     assert!(places[0].is_some() && places.is_sorted(), "{page}");
-    sandbox.run("show story.jsonl --all").prints("Fourth").omits("of 4 user");
 }
 
 #[test]

@@ -102,6 +102,8 @@ fn everything_shown(sandbox: &Sandbox) -> Vec<(&'static str, String)> {
         "show story.jsonl --all",
         "show story.jsonl --summary --identifiers --all",
         "show story.jsonl --format json",
+        "review story.jsonl",
+        "review story.jsonl --format json",
         "skills story.jsonl --format json",
         "trace 9c41d7e2 story.jsonl --format json",
         "diff story.jsonl story.jsonl --identifiers --summary --all",

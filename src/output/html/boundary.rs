@@ -2,13 +2,15 @@
 
 use serde::Serialize;
 
+use super::summary::{Piece, Summary};
 use super::survival::Table;
-use crate::output::view::followed::{self, Event};
+use crate::output::view::sentences::Reason;
+use crate::output::view::story::Telling;
 use crate::output::view::{List, View, sentences};
 use crate::output::words;
 use crate::report::{
     Boundary, Carrier, Fidelity, File, FileCounts, Finding, IdentifierFate, Kind, Level, Location,
-    Ratio, Segment, Skill, Trigger,
+    Quote, Ratio, Session, Skill, Trigger,
 };
 
 const IDENTIFIERS: usize = 1000;
@@ -60,25 +62,36 @@ pub(super) struct BoundarySection<'a> {
     summariser_limit: Option<usize>,
     pointer: Option<&'a str>,
     findings: List<&'a Finding>,
-    files: List<&'a File>,
+    /// Each with what became of its contents.
+    files: List<(&'a File, &'static str)>,
+    why_contents_are_unknown: &'static str,
     file_counts: Option<FileCounts>,
     cost: Option<String>,
     messages: Option<String>,
     findable: Option<Ratio>,
     restored: Option<String>,
-    events: Vec<Event<'a>>,
-    more_events: Option<String>,
+    /// Each with its place in the summary.
+    leads: Vec<(Reason<'a>, Option<usize>)>,
+    story: Option<Telling<'a>>,
+    returned: &'a [Quote],
     open_work: List<(String, &'a str)>,
     skills: List<&'a Skill>,
-    summary: Option<&'a [Segment]>,
+    summary: Option<Vec<Piece<'a>>>,
     identifiers: Option<List<&'a IdentifierFate>>,
 }
 
 impl<'a> BoundarySection<'a> {
-    pub fn new(boundary: &'a Boundary, view: View) -> Self {
+    pub fn new(session: &Session, boundary: &'a Boundary, view: View) -> Self {
         let survival = boundary.survival.as_ref().zip(boundary.survival_cited.as_ref());
         let identifiers = boundary.identifiers_damaged_first();
-        let (events, more_events) = followed::events(boundary, view);
+        let mut summary = boundary.summary.as_deref().map(Summary::new);
+        let with_place = |reason: Reason<'a>| {
+            let lead = reason.lead?;
+            Some((reason, summary.as_mut().and_then(|summary| summary.place_of(lead))))
+        };
+        let reasons = sentences::reasons(session, boundary, view);
+        let leads = reasons.into_iter().filter_map(with_place).collect();
+        let files = boundary.files_reread_first().into_iter();
         let limit = view.limit(ITEMS);
         Self {
             heading: Heading::new(boundary),
@@ -92,20 +105,22 @@ impl<'a> BoundarySection<'a> {
             summariser_limit: boundary.summariser_limit,
             pointer: boundary.pointer.as_deref(),
             findings: List::cut(boundary.findings_by_level(), limit),
-            files: List::cut(boundary.files_reread_first(), limit),
+            files: List::cut(files.map(|file| (file, sentences::contents(file.contents))), limit),
+            why_contents_are_unknown: sentences::why_contents_are_unknown(boundary),
             file_counts: boundary.file_counts,
             cost: boundary.cost.and_then(sentences::cost),
             messages: boundary.messages.and_then(sentences::messages),
             findable: boundary.findable,
             restored: boundary.survival.as_ref().and_then(|own| sentences::restored(own.all())),
-            events,
-            more_events,
+            leads,
+            story: Telling::new(boundary, view),
+            returned: &boundary.aftermath.returned,
             open_work: List::cut(
                 boundary.open_work.as_deref().unwrap_or_default().iter().map(sentences::work),
                 limit,
             ),
             skills: List::cut(boundary.skills_by_outcome(), limit),
-            summary: boundary.summary.as_deref(),
+            summary: summary.as_ref().map(Summary::pieces),
             identifiers: identifiers.map(|all| List::cut(all, view.limit(IDENTIFIERS))),
         }
     }

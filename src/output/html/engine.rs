@@ -9,15 +9,16 @@ use crate::inert;
 use crate::output::words;
 use crate::report::Ratio;
 
-const TEMPLATES: [(&str, &str); 10] = [
+const TEMPLATES: [(&str, &str); 11] = [
     ("page.html", include_str!("templates/page.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("opening.html", include_str!("templates/opening.html")),
+    ("answers.html", include_str!("templates/answers.html")),
     ("overview.html", include_str!("templates/overview.html")),
     ("session.html", include_str!("templates/session.html")),
     ("boundary.html", include_str!("templates/boundary.html")),
     ("findings.html", include_str!("templates/findings.html")),
-    ("followed.html", include_str!("templates/followed.html")),
+    ("story.html", include_str!("templates/story.html")),
     ("files.html", include_str!("templates/files.html")),
     ("identifiers.html", include_str!("templates/identifiers.html")),
 ];

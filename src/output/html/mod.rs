@@ -1,4 +1,5 @@
-//! The report as one HTML file that asks for nothing else and needs its script only to filter.
+//! The report as one HTML file that asks for nothing else and needs its script only to sort and
+//! filter.
 //!
 //! [`page`] chooses what is shown and puts it into words; the templates lay it out. Every value
 //! that a template prints passes through [`engine`]'s escaping. Behind that stands a content
@@ -10,6 +11,7 @@ mod decay;
 mod engine;
 mod page;
 mod row;
+mod summary;
 mod survival;
 
 use std::io::{self, Write};
@@ -19,8 +21,8 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use sha2::{Digest, Sha256};
 
-use super::view::{Overview, View};
-use crate::report::{Report, Session};
+use super::view::{Commands, Overview, View};
+use crate::report::Report;
 
 /// How many boundaries have a section of their own, besides those that are to be opened first.
 pub(crate) const DETAILED: usize = 20;
@@ -32,13 +34,14 @@ pub(crate) struct Request<'a> {
     pub command: Option<String>,
     /// Those of its flags that leave something out, as they were typed.
     pub narrowing: Vec<String>,
-    /// The `show` command that finds a session again, given the session and its short id.
-    pub show: &'a dyn Fn(&Session, &str) -> Option<String>,
+    /// Whether all transcript text and paths are left out.
+    pub counts_only: bool,
+    pub commands: Commands<'a>,
 }
 
 /// Writes the page. It leaves out the parts that the report lacks.
 pub(crate) fn write(out: &mut dyn Write, report: &Report, request: &Request<'_>) -> io::Result<()> {
-    let overview = Overview::new(report, request.view);
+    let overview = Overview::new(report, request.view, &request.commands);
     let context = context! {
         page => Value::from(Serde(page::Page::new(report, &overview, request))),
         style => inline(include_str!("report.css")),

@@ -1,6 +1,9 @@
-//! What the page holds: totals for every boundary, a row for many, and detail for the worst.
+//! What the page holds: totals, a row for every boundary, and detail for the worst.
+
+use std::iter::repeat;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Request;
@@ -9,27 +12,32 @@ use super::chart::Chart;
 use super::decay::Cohort;
 use super::row::{Opener, Reference, Row};
 use super::survival::Table;
-use crate::output::view::{List, Overview};
+use crate::output::view::{List, Overview, Pick, sentences};
 use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals};
 
-/// How many rows each table about the whole report has.
+/// How many problems, source files and rows of a timeline are listed.
 const ROWS: usize = 100;
-/// How many of a session's windows have a decay chart.
-const COHORTS: usize = 6;
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
     command: Option<&'a str>,
     narrowing: &'a [String],
+    counts_only: bool,
     cited: bool,
+    all: bool,
     totals: &'a Totals,
     opening: &'a Overview<'a>,
     to_open: Vec<Opener<'a>>,
+    other_errors: Option<(&'a str, Opener<'a>)>,
     survival: [Table<'a>; 2],
+    /// For each group, the anchor of its first row.
+    group_anchors: Vec<String>,
     problems: List<&'a Problem>,
-    overview: List<Row<'a>>,
+    rows: Vec<Row<'a>>,
     /// How many boundaries have a section.
     detailed: usize,
+    /// What shows the first that has none.
+    next_command: Option<String>,
     /// Their sessions, in the order of rank.
     sessions: Vec<Section<'a>>,
 }
@@ -40,30 +48,43 @@ impl<'a> Page<'a> {
         let ids = &opening.ids;
         let detailed = report.first_and_to_open(view.limit(super::DETAILED));
         let has_section = |boundary: &Boundary| {
-            detailed.binary_search_by_key(&boundary.rank, |(_, own)| own.rank).is_ok()
+            detailed.binary_search_by_key(&boundary.rank, |(_, other)| other.rank).is_ok()
         };
-        let reference = |session: &'a Session, boundary: &Boundary| {
-            let short_id = ids.of(&session.id);
-            let number = boundary.number;
-            let show = (request.show)(session, short_id);
-            Reference {
-                harness: session.harness,
-                short_id,
-                anchor: format!("{}-b{number}", anchor(report, session)),
+        let anchor_of = |session: &Session, boundary: &Boundary| {
+            format!("{}-b{}", anchor(report, session), boundary.number)
+        };
+        let opener = |pick: &'a Pick<'a>| Opener {
+            pick,
+            anchor: anchor_of(pick.session, pick.boundary),
+            number: pick.boundary.number,
+            source: &pick.boundary.location.source,
+        };
+
+        let groups = report.groups.as_deref().unwrap_or_default();
+        let members = groups.iter().enumerate();
+        let members = members.flat_map(|(place, group)| group.ranks.iter().zip(repeat(place)));
+        let group_by_rank: FxHashMap<_, _> = members.collect();
+        let mut group_anchors = vec![String::new(); groups.len()];
+        let mut rows = Vec::new();
+        for &(session, boundary) in &opening.boundaries {
+            let reference = Reference {
+                short_id: ids.of(&session.id),
+                anchor: anchor_of(session, boundary),
                 has_section: has_section(boundary),
-                command: show.map(|show| format!("{show} --boundary {number}")),
+                group: group_by_rank.get(&boundary.rank).copied(),
+            };
+            if let Some(group) = reference.group
+                && group_anchors[group].is_empty()
+            {
+                group_anchors[group].clone_from(&reference.anchor);
             }
-        };
-        // A section links back to its row, so it has one however far down that is.
-        let rows = opening.boundaries.iter().enumerate();
-        let rows = rows.filter(|(place, (_, own))| *place < view.limit(ROWS) || has_section(own));
-        let rows: Vec<_> = rows
-            .map(|(_, &(session, boundary))| Row::new(boundary, reference(session, boundary), view))
-            .collect();
-        let to_open = opening
-            .to_open
-            .iter()
-            .map(|pick| Opener::new(pick, reference(pick.session, pick.boundary)));
+            rows.push(Row::new(session, boundary, reference, view));
+        }
+        let next = opening.boundaries.iter().find(|(_, boundary)| !has_section(boundary));
+        let next_command = next.and_then(|(session, boundary)| {
+            let address = (request.commands.address)(session, ids.of(&session.id))?;
+            Some(address.at_boundary("show", boundary.number) + " --format html")
+        });
 
         let section = |(session, chosen): (&'a Session, Vec<_>)| {
             Section::new(session, ids.of(&session.id), anchor(report, session), &chosen, request)
@@ -76,14 +97,22 @@ impl<'a> Page<'a> {
         Self {
             command: request.command.as_deref(),
             narrowing: &request.narrowing,
+            counts_only: request.counts_only,
             cited: view.cited,
+            all: view.all,
             totals,
             opening,
-            to_open: to_open.collect(),
+            to_open: opening.to_open.iter().map(opener).collect(),
+            other_errors: opening
+                .other_errors
+                .as_ref()
+                .map(|(text, first)| (&**text, opener(first))),
             survival: [&totals.survival, &totals.survival_cited].map(Table::new),
+            group_anchors,
             problems: List::cut(report.problems_by_severity(), view.limit(ROWS)),
-            overview: List { more: totals.boundaries - rows.len(), shown: rows },
+            rows,
             detailed: detailed.len(),
+            next_command,
             sessions: sessions.map(section).collect(),
         }
     }
@@ -114,13 +143,14 @@ struct Section<'a> {
     short_id: &'a str,
     source: &'a str,
     cwd: Option<&'a str>,
+    project: Option<String>,
     version: Option<&'a str>,
     /// What gives all of it a page of its own.
     command: Option<String>,
     parent: Option<&'a str>,
     files: List<&'a SourceFile>,
     timeline: Option<Chart>,
-    decay: List<Cohort<'a>>,
+    decay: Vec<Cohort<'a>>,
     boundaries: List<BoundarySection<'a>>,
 }
 
@@ -133,7 +163,6 @@ impl<'a> Section<'a> {
         request: &Request<'_>,
     ) -> Self {
         let view = request.view;
-        let cohorts: Vec<_> = chosen.iter().copied().filter_map(Cohort::new).collect();
         Self {
             anchor,
             harness: session.harness,
@@ -141,14 +170,18 @@ impl<'a> Section<'a> {
             short_id,
             source: &session.source,
             cwd: session.cwd.as_deref(),
+            project: sentences::project(session),
             version: session.version.as_deref(),
-            command: (request.show)(session, short_id).map(|show| show + " --all --format html"),
+            command: (request.commands.address)(session, short_id).map(|address| address.page()),
             parent: session.parent.as_deref(),
             files: List::cut(session.files.as_deref().unwrap_or_default().iter(), view.limit(ROWS)),
             timeline: Chart::new(session, chosen, view.limit(ROWS)),
-            decay: List::cut(cohorts, view.limit(COHORTS)),
+            decay: chosen.iter().copied().filter_map(Cohort::new).collect(),
             boundaries: List {
-                shown: chosen.iter().map(|boundary| BoundarySection::new(boundary, view)).collect(),
+                shown: chosen
+                    .iter()
+                    .map(|boundary| BoundarySection::new(session, boundary, view))
+                    .collect(),
                 more: session.boundaries.len() - chosen.len(),
             },
         }

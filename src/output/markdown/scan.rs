@@ -5,17 +5,20 @@ use std::io::{self, Write};
 use super::code;
 use crate::gate::Gap;
 use crate::output::view::sentences::Reason;
-use crate::output::view::{ERRORS, LEAD_CAVEAT, Overview, Pick, ROWS, View};
+use crate::output::view::{Commands, ERRORS, LEAD_CAVEAT, Overview, Pick, ROWS, View};
 use crate::report::Report;
 
 pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Result<()> {
-    let overview = Overview::new(report, view);
+    // It is read far from the stores, where no command would run.
+    let commands = Commands { address: &|_, _| None, review: None };
+    let overview = Overview::new(report, view, &commands);
     writeln!(out, "## compaudit scan\n")?;
     if overview.boundaries.is_empty() {
         writeln!(out, "{}.\n", overview.headline)?;
     } else {
         write_answers(out, &overview)?;
         write_to_open(out, &overview)?;
+        write_pooled(out, &overview)?;
         if let Some(groups) = &overview.groups {
             writeln!(out, "### By {}\n", groups.by)?;
             super::sheet(out, &groups.sheet)?;
@@ -37,6 +40,10 @@ fn write_answers(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()>
     for (label, sentence) in &overview.answers {
         writeln!(out, "{label}: {sentence}\n")?;
     }
+    Ok(())
+}
+
+fn write_pooled(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()> {
     if let Some(sheet) = &overview.survived {
         writeln!(out, "### What survived\n")?;
         super::sheet(out, sheet)?;
@@ -45,9 +52,13 @@ fn write_answers(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()>
 }
 
 fn write_to_open(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()> {
+    if overview.to_open.iter().all(|pick| pick.reasons.is_empty()) {
+        writeln!(out, "### {}\n", overview.verdict)?;
+        return overview.unchecked.iter().try_for_each(|sentence| writeln!(out, "{sentence}\n"));
+    }
     let reason = |reason: &Reason<'_>| {
         let level = reason.level.map(|level| format!("{level}: ")).unwrap_or_default();
-        let text = reason.text.map(|text| format!(": {}", code(text))).unwrap_or_default();
+        let text = reason.text.as_ref().map(|text| format!(": {}", code(text))).unwrap_or_default();
         format!(
             "{level}{}{text} at {}{}",
             reason.sentence,
@@ -64,7 +75,10 @@ fn write_to_open(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()>
         ]
     };
     let all = (&overview.to_open[..], usize::MAX);
-    super::section(out, ("Open first", &["boundary", "why"]), all, row)?;
+    super::section(out, (overview.verdict, &["boundary", "why"]), all, row)?;
+    if let Some((sentence, _)) = &overview.other_errors {
+        writeln!(out, "{sentence}.\n")?;
+    }
     if overview.names_leads() {
         writeln!(out, "{LEAD_CAVEAT}\n")?;
     }

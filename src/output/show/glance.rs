@@ -6,36 +6,40 @@ use super::Page;
 use crate::identifier::path::base_name;
 use crate::inert;
 use crate::output::scan::reason;
-use crate::output::style::{BAD, HEADING, hanging, of_level, paint, paragraph};
+use crate::output::style::{BAD, HEADING, hanging, heading, of_level, paint, paragraph};
 use crate::output::view::sentences;
 use crate::output::view::tables::columns;
 use crate::output::words::{self, count};
-use crate::report::{Contents, Kind, Outcome, Ratio, State, Trigger};
+use crate::report::{Contents, Outcome, Ratio, State};
 
 const NAMED: usize = 3;
 
+/// For a boundary that is not told in full.
 pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
-    let boundary = page.boundary;
-    let generation =
-        boundary.generation.filter(|_| matches!(boundary.kind, Kind::Summary | Kind::Opaque));
-    let generation =
-        generation.map(|generation| format!(", generation {generation}")).unwrap_or_default();
-    let [before, after] = [boundary.tokens_before, boundary.tokens_after].map(words::tokens);
-    let title = paint(HEADING, format_args!("#{}", boundary.number));
-    let (time, kind, trigger) =
-        (words::time(boundary.time, "%F %R UTC"), boundary.kind, boundary.trigger);
-    let kind = if kind == Kind::Opaque { "summary (unreadable)".into() } else { kind.to_string() };
-    let trigger = if trigger == Trigger::Unknown { String::new() } else { format!("{trigger} ") };
-    let facts = format!("{time}: {trigger}{kind}{generation}, {before} → {after} tokens");
+    let title = paint(HEADING, format_args!("#{}", page.boundary.number));
     writeln!(out)?;
-    hanging(out, &format!("{title} "), &facts)?;
-    for own in sentences::reasons(boundary) {
-        let marker = paint(if own.level.is_some() { BAD } else { HEADING }, '▸');
-        hanging(out, &format!(" {marker} "), &reason(&own, &page.places, page.cwd))?;
+    hanging(out, &format!("{title} "), &facts(page))?;
+    write_reasons(out, page)?;
+    paragraph(out, 3, &outcome(page))
+}
+
+pub(super) fn facts(page: &Page<'_>) -> String {
+    inert::line(sentences::facts(page.boundary, &page.places.of(&page.boundary.location)))
+}
+
+pub(super) fn write_reasons(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    for why in sentences::reasons(page.session, page.boundary, page.view) {
+        let marker = paint(if why.level.is_some() { BAD } else { HEADING }, '▸');
+        hanging(out, &format!(" {marker} "), &reason(&why, &page.places))?;
     }
+    Ok(())
+}
+
+pub(super) fn write_losses(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    heading(out, "What it kept and lost")?;
     let sentences =
         [Some(outcome(page)), files(page), findable(page), messages(page), skills(page)];
-    sentences.into_iter().flatten().try_for_each(|sentence| paragraph(out, 3, &sentence))
+    sentences.into_iter().flatten().try_for_each(|sentence| paragraph(out, 2, &sentence))
 }
 
 /// What was kept, and what the rules found.

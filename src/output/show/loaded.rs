@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use super::Page;
 use crate::inert;
-use crate::output::style::{BAD, heading, paint};
+use crate::output::style::{BAD, FAINT, heading, paint, paragraph};
 use crate::output::table::Table;
+use crate::output::view::sentences;
 use crate::output::words;
-use crate::report::Outcome;
+use crate::report::{Contents, Outcome};
 
 const FILES: usize = 10;
 
@@ -50,8 +51,11 @@ pub(super) fn write_files(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()
             format!("{}, {tokens} tokens", page.places.of(&reread.location))
         });
         let path = page.path(&file.path);
-        table.row([file.name.to_string(), file.contents.to_string(), reread, path]);
+        table.row([file.name.to_string(), sentences::contents(file.contents).into(), reread, path]);
     }
     table.write(out, 2)?;
+    if shown.iter().any(|file| file.contents == Contents::Unknown) {
+        paragraph(out, 2, &paint(FAINT, sentences::why_contents_are_unknown(page.boundary)))?;
+    }
     rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
 }

@@ -1,7 +1,7 @@
-//! `show` and `diff` in a terminal: the session at a glance, then each boundary in full.
+//! `show` and `diff` in a terminal: the first boundaries in full, each opening with its story, and
+//! then the rest of the session at a glance.
 
 mod chart;
-mod followed;
 mod glance;
 mod lists;
 mod loaded;
@@ -13,41 +13,38 @@ pub(crate) use lists::{write_identifiers, write_summaries};
 
 use super::diagnostics;
 use super::places::Places;
+use super::story::{self, Lines};
 use super::style::{FAINT, HEADING, WIDTH, hanging, heading, paint, paragraph};
+use super::view::story::Telling;
 use super::view::{LEAD_CAVEAT, View, sentences};
 use super::words::{self, count};
 use crate::identifier::path::from_cwd;
 use crate::inert;
 use crate::report::{Boundary, Report, Session};
 
-/// How many boundaries are told in full, and how many at a glance.
-const IN_FULL: usize = 3;
-pub(crate) const AT_A_GLANCE: usize = 8;
+/// How many boundaries are told in full, and how many more at a glance.
+pub(crate) const IN_FULL: usize = 3;
+const AT_A_GLANCE: usize = 5;
 const FINDINGS: usize = 6;
 const WORK: usize = 8;
 const FILES: usize = 6;
 
 /// One boundary of a session, as its sections need it.
 struct Page<'a> {
+    session: &'a Session,
     boundary: &'a Boundary,
     places: Places<'a>,
-    cwd: Option<&'a str>,
     view: View,
 }
 
 impl<'a> Page<'a> {
     fn new(session: &'a Session, boundary: &'a Boundary, view: View) -> Self {
-        Self {
-            boundary,
-            places: Places::within(&session.source),
-            cwd: session.cwd.as_deref(),
-            view,
-        }
+        Self { session, boundary, places: Places::within(&session.source), view }
     }
 
     /// A path as someone in the working directory would write it.
     fn path(&self, path: &str) -> String {
-        inert::line(from_cwd(path, self.cwd))
+        inert::line(from_cwd(path, self.session.cwd.as_deref()))
     }
 
     /// The first items of a ranked list, and the line that stands for the rest.
@@ -66,34 +63,40 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
     let title = inert::line(format_args!("{}{version} session {}", session.harness, session.id));
     paragraph(out, 0, &format!("{}{}", paint(HEADING, title), inert::line(place)))?;
     writeln!(out, "{}", paint(FAINT, inert::line(&session.source)))?;
-    chart::write(out, session.timeline.as_deref().unwrap_or_default())?;
     if session.boundaries.is_empty() {
         writeln!(out, "\nNo boundary: nothing has been compacted.")?;
     }
     let ranked = report.boundaries_by_rank();
-    let page = |&(_, boundary): &(_, _)| Page::new(session, boundary, view);
-    let mut glances: Vec<_> = view.cut(&ranked, AT_A_GLANCE).iter().map(page).collect();
-    glances.sort_by_key(|page| page.boundary.number);
-    glances.iter().try_for_each(|page| glance::write(out, page))?;
-    let mut remarks = Vec::new();
-    if ranked.iter().any(|(_, boundary)| !boundary.leads.is_empty()) {
-        remarks.push(LEAD_CAVEAT.to_owned());
-    }
-    if ranked.len() > view.limit(IN_FULL) {
+    let (in_full, others) = ranked.split_at(ranked.len().min(view.limit(IN_FULL)));
+    if !others.is_empty() {
         let all = count(ranked.len(), "boundary");
-        remarks.push(format!(
-            "The first {IN_FULL} of {all} by rank follow; see --boundary N or --all."
-        ));
+        let remark =
+            format!("The first {IN_FULL} of {all} by rank follow; see --boundary N or --all.");
+        paragraph(out, 0, &paint(FAINT, remark))?;
     }
-    if !remarks.is_empty() {
-        paragraph(out, 0, &format!("\n{}", paint(FAINT, remarks.join(" "))))?;
-    }
-    for page in view.cut(&ranked, IN_FULL).iter().map(page) {
-        let title = format!("── Boundary {} ", page.boundary.number);
-        heading(out, format_args!("{title:─<WIDTH$}"))?;
+    let page = |&(_, boundary): &(_, _)| Page::new(session, boundary, view);
+    let mut owes_caveat = true;
+    for page in in_full.iter().map(page) {
+        write_rule(out, &format!("Boundary {}", page.boundary.number))?;
+        paragraph(out, 0, &glance::facts(&page))?;
+        glance::write_reasons(out, &page)?;
+        if owes_caveat && !page.boundary.leads.is_empty() {
+            paragraph(out, 3, &paint(FAINT, LEAD_CAVEAT))?;
+            owes_caveat = false;
+        }
         write_in_full(out, &page)?;
     }
+
+    write_rule(out, "The session")?;
+    chart::write(out, session.timeline.as_deref().unwrap_or_default())?;
+    let mut glances: Vec<_> = others.iter().take(AT_A_GLANCE).map(page).collect();
+    glances.sort_by_key(|page| page.boundary.number);
+    glances.iter().try_for_each(|page| glance::write(out, page))?;
     write_provenance(out, report, session, view)
+}
+
+fn write_rule(out: &mut dyn Write, title: &str) -> io::Result<()> {
+    heading(out, format_args!("{:─<WIDTH$}", format!("── {title} ")))
 }
 
 /// A report on two texts, which have one boundary and no history.
@@ -102,6 +105,9 @@ pub(crate) fn write_comparison(out: &mut dyn Write, report: &Report, view: View)
         let page = Page::new(session, boundary, view);
         paragraph(out, 0, &glance::outcome(&page))?;
         survival::write(out, &page)?;
+        if view.all {
+            survival::write_ages(out, &page)?;
+        }
         write_findings(out, &page)?;
         loaded::write_files(out, &page)?;
     }
@@ -114,26 +120,37 @@ pub(crate) fn write_versions(out: &mut dyn Write, report: &Report) -> io::Result
 }
 
 fn write_in_full(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
-    let boundary = page.boundary;
-    let model = boundary.model.as_ref().map(|model| format!("; model {}", inert::line(model)));
-    let model = model.unwrap_or_default();
-    let [before, after] = [boundary.tokens_before, boundary.tokens_after]
-        .map(|count| count.map_or("?".into(), words::grouped));
-    let reason = boundary.fidelity_reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-    let facts = format!(
-        "At {}; {before} → {after} tokens{model}. The windows are {}{reason}.",
-        page.places.of(&boundary.location),
-        boundary.fidelity
-    );
-    paragraph(out, 0, &facts)?;
-    followed::write(out, page)?;
+    if let Some(telling) = Telling::new(page.boundary, page.view) {
+        story::write(out, &telling, &page.places, Lines::Wrapped)?;
+    }
     write_open_work(out, page)?;
     write_findings(out, page)?;
+    glance::write_losses(out, page)?;
+    write_evidence(out, page.boundary)?;
     survival::write(out, page)?;
     survival::write_reasons(out, page)?;
     loaded::write_skills(out, page)?;
     loaded::write_files(out, page)?;
-    survival::write_decay(out, page)
+    if page.view.all {
+        survival::write_ages(out, page)?;
+        survival::write_returned(out, page)?;
+        survival::write_decay(out, page)?;
+    }
+    Ok(())
+}
+
+fn write_evidence(out: &mut dyn Write, boundary: &Boundary) -> io::Result<()> {
+    let [before, after] = [boundary.tokens_before, boundary.tokens_after]
+        .map(|count| count.map_or("?".into(), words::grouped));
+    let model = boundary.model.as_ref().map(|model| format!("; model {}", inert::line(model)));
+    let reason = boundary.fidelity_reason.map(|reason| format!(": {reason}"));
+    let sentence = format!(
+        "{before} → {after} tokens{}. The windows are {}{}.",
+        model.unwrap_or_default(),
+        boundary.fidelity,
+        reason.unwrap_or_default()
+    );
+    paragraph(out, 2, &paint(FAINT, sentence))
 }
 
 fn write_open_work(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {

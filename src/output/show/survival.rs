@@ -11,7 +11,6 @@ use crate::output::words::{self, count, grouped};
 use crate::report::{DecayCounts, Kind, Ratio};
 
 const BAR: usize = 20;
-const STEPS: usize = 6;
 
 pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     let boundary = page.boundary;
@@ -34,13 +33,33 @@ pub(super) fn write(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     if !carriers.is_empty() {
         paragraph(out, 2, &format!("Carried by: {}.", carriers.join(", ")))?;
     }
-    let Some(quarters) = boundary.survival_by_age else { return Ok(()) };
-    writeln!(out)?;
+    Ok(())
+}
+
+pub(super) fn write_ages(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    let Some(quarters) = page.boundary.survival_by_age else { return Ok(()) };
+    if quarters.iter().all(|kept| kept.of == 0) {
+        return Ok(());
+    }
+    heading(out, "Survival by age")?;
     let mut table = Table::new(&["last seen in", ">kept", ">", ""]);
     for (name, kept) in
         ["oldest quarter", "second", "third", "newest quarter"].into_iter().zip(quarters)
     {
         table.row([name.into(), kept.to_string(), words::percent(kept), bar(kept)]);
+    }
+    table.write(out, 2)
+}
+
+pub(super) fn write_returned(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
+    let returned = &page.boundary.aftermath.returned;
+    if returned.is_empty() {
+        return Ok(());
+    }
+    heading(out, "Dropped, and later back in use")?;
+    let mut table = Table::new(&["first used", "identifier"]);
+    for quote in returned {
+        table.row([page.places.of(&quote.location), page.path(&quote.text)]);
     }
     table.write(out, 2)
 }
@@ -80,8 +99,7 @@ pub(super) fn write_decay(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()
         return Ok(());
     }
     heading(out, format_args!("Decay of this window's {}", count(first.all.before, "identifier")))?;
-    let (shown, rest) = page.cut(steps, STEPS);
-    let columns: Vec<_> = shown.iter().map(|step| format!(">after #{}", step.boundary)).collect();
+    let columns: Vec<_> = steps.iter().map(|step| format!(">after #{}", step.boundary)).collect();
     let headings: Vec<_> =
         ["survivors", ">before"].into_iter().chain(columns.iter().map(String::as_str)).collect();
     let mut table = Table::new(&headings);
@@ -95,23 +113,23 @@ pub(super) fn write_decay(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()
         format!("{reacquired}{}{unknown}", counts.survivors)
     };
     for (class, counts) in &first.classes {
-        let later = shown.iter().map(|step| step.classes.get(class).map(cell).unwrap_or_default());
+        let later = steps.iter().map(|step| step.classes.get(class).map(cell).unwrap_or_default());
         table.row([inert::line(class), counts.before.to_string()].into_iter().chain(later));
     }
     table.write(out, 2)?;
     writeln!(out)?;
     let mut chart = Table::new(&["all classes", ">", ">", ""]);
-    for step in shown {
+    for step in steps {
         let left = Ratio { count: step.all.survivors, of: step.all.before };
         let percent = if step.all.unknown > 0 { "or more".into() } else { words::percent(left) };
         chart.row([format!("after #{}", step.boundary), left.to_string(), percent, bar(left)]);
     }
     chart.write(out, 2)?;
-    if shown.iter().any(|step| step.all.reacquired > 0) {
+    if steps.iter().any(|step| step.all.reacquired > 0) {
         let key = "(N) were lost and later met again: reacquired, not survivors.";
         paragraph(out, 2, &paint(FAINT, key))?;
     }
-    rest.map_or(Ok(()), |rest| writeln!(out, "  {rest}"))
+    Ok(())
 }
 
 fn bar(ratio: Ratio) -> String {

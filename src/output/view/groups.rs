@@ -24,7 +24,7 @@ pub(super) fn sheet(groups: &[Group], by: Property, view: View) -> Sheet {
         (&["paths", "kept"], &kept(0)),
         (&["URLs", "kept"], &kept(1)),
         (&["ids", "kept"], &kept(2)),
-        (&["auto at", "tokens"], &auto_tokens),
+        (&["size when", "automatic"], &auto_tokens),
     ];
     let is_used = |(_, cell): &Figure<'_>| groups.iter().any(|group| cell(group).is_some());
     let used: Vec<_> = all.into_iter().filter(is_used).collect();

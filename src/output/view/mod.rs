@@ -3,14 +3,16 @@
 //! The sentences, the tables and the choice of what to show are made here, once. Text from a store is
 //! not yet inert: each format escapes it in its own way.
 
-pub(super) mod followed;
+mod commands;
 mod groups;
 mod list;
 mod overview;
 pub(super) mod sentences;
 mod sheet;
+pub(super) mod story;
 pub(super) mod tables;
 
+pub(crate) use commands::{Address, Commands};
 pub(super) use list::List;
 pub(super) use overview::{Overview, Pick};
 pub(crate) use sentences::LEAD_CAVEAT;
@@ -40,11 +42,6 @@ impl View {
     /// How many of a list's items are shown, where `usual` is the limit.
     pub fn limit(self, usual: usize) -> usize {
         if self.all { usize::MAX } else { usual }
-    }
-
-    /// The items that are shown.
-    pub fn cut<T>(self, items: &[T], usual: usize) -> &[T] {
-        &items[..items.len().min(self.limit(usual))]
     }
 
     pub fn survival(self, boundary: &Boundary) -> Option<&Survival> {

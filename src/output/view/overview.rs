@@ -1,10 +1,12 @@
 //! What a scan comes to: the one view that the terminal, Markdown and the page draw.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::sentences::{self, Reason};
-use super::{List, Sheet, View, groups, tables};
-use crate::output::words::{self, ShortIds};
+use super::{Commands, List, Sheet, View, groups, tables};
+use crate::output::words::{self, ShortIds, count};
 use crate::report::{Boundary, Finding, Level, Report, Session};
 
 #[derive(Serialize)]
@@ -13,7 +15,16 @@ pub(crate) struct Overview<'a> {
     pub headline: String,
     /// A label and a sentence for each question that has an answer.
     pub answers: Vec<(&'static str, String)>,
+    /// Stands over `to_open`, and says so if nothing is worth opening.
+    pub verdict: &'static str,
+    /// What could not be checked, where no boundary is worth opening.
+    pub unchecked: Option<String>,
+    /// If none is worth opening, the first by rank, with no reason.
     pub to_open: Vec<Pick<'a>>,
+    /// A sentence for the errors of all other boundaries, and the first of those.
+    pub other_errors: Option<(String, Pick<'a>)>,
+    /// The command that tells the stories.
+    pub review: Option<String>,
     /// The pooled survival by class.
     pub survived: Option<Sheet>,
     /// Whether that is missing only because no context had an identifier.
@@ -48,11 +59,14 @@ pub(crate) struct Pick<'a> {
     #[serde(skip)]
     pub boundary: &'a Boundary,
     pub origin: String,
+    /// What tells it from others where there is no command.
+    pub name: String,
+    pub command: Option<String>,
     pub reasons: Vec<Reason<'a>>,
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(report: &'a Report, view: View) -> Self {
+    pub fn new(report: &'a Report, view: View, commands: &Commands<'_>) -> Self {
         let totals = &report.totals;
         let order = view.sort.unwrap_or_default();
         let survived = tables::pooled(totals, view);
@@ -60,10 +74,36 @@ impl<'a> Overview<'a> {
             by: by.to_string(),
             sheet: groups::sheet(groups, by, view),
         });
+        let ids = ShortIds::new(report);
+        let pick = |(session, boundary): (&'a Session, &'a Boundary)| {
+            let id = ids.of(&session.id);
+            let address = (commands.address)(session, id);
+            Pick {
+                session,
+                boundary,
+                origin: sentences::origin(session, boundary),
+                name: format!("session {id}, boundary {}", boundary.number),
+                command: address.map(|address| address.at_boundary("show", boundary.number)),
+                reasons: sentences::reasons(session, boundary, View::default()),
+            }
+        };
+        let mut to_open = report.to_open();
+        let (verdict, unchecked) = if to_open.is_empty() {
+            to_open.extend(report.boundaries_by_rank().first());
+            sentences::nothing_to_open(report)
+        } else {
+            ("Open first", None)
+        };
+        let with_errors = report.others_with_errors();
+        let other_errors = with_errors.first().map(|&first| (errors_in(&with_errors), pick(first)));
         Self {
             headline: sentences::headline(report),
             answers: sentences::answers(totals),
-            to_open: report.to_open().into_iter().map(Pick::new).collect(),
+            verdict,
+            unchecked,
+            to_open: to_open.into_iter().map(pick).collect(),
+            other_errors,
+            review: commands.review.clone(),
             had_nothing_to_keep: survived.is_none() && totals.pooled() > 0,
             survived,
             not_counted: sentences::not_counted(totals),
@@ -72,7 +112,7 @@ impl<'a> Overview<'a> {
             tally: sentences::tally(report),
             versions: words::versions(&report.versions),
             boundaries: report.boundaries_in(order, view.cited),
-            ids: ShortIds::new(report),
+            ids,
             view,
         }
     }
@@ -98,14 +138,22 @@ impl<'a> Overview<'a> {
 }
 
 impl<'a> Pick<'a> {
-    fn new((session, boundary): (&'a Session, &'a Boundary)) -> Self {
-        let origin = sentences::origin(session, boundary);
-        Self { session, boundary, origin, reasons: sentences::reasons(boundary) }
-    }
-
     /// The strongest lead, and the finding.
     pub fn chief_reasons(&self) -> impl Iterator<Item = &Reason<'a>> {
         let findings = self.reasons.iter().skip(1).filter(|reason| reason.level.is_some());
         self.reasons.first().into_iter().chain(findings)
     }
+}
+
+/// "Also 5 errors in 2 other boundaries (truncated-id)".
+fn errors_in(boundaries: &[(&Session, &Boundary)]) -> String {
+    let findings = boundaries.iter().flat_map(|(_, boundary)| &boundary.findings);
+    let errors: Vec<_> = findings.filter(|finding| finding.level == Level::Error).collect();
+    let rules: BTreeSet<_> = errors.iter().map(|finding| finding.rule.name()).collect();
+    format!(
+        "Also {} in {} ({})",
+        count(errors.len(), "error"),
+        count(boundaries.len(), "other boundary"),
+        Vec::from_iter(rules).join(", ")
+    )
 }

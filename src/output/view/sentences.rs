@@ -1,16 +1,23 @@
 //! What a scan comes to, in plain sentences that every format for people shares.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
+use super::View;
+use crate::excerpt::abridged;
 use crate::identifier::path::{base_name, from_cwd};
 use crate::output::words::{self, count, grouped};
 use crate::report::{
-    Boundary, Cost, Counts, Lead, LeadKind, Level, Location, Messages, Ratio, Report, Session,
-    Totals, Work, project_folder,
+    Boundary, Contents, Cost, Counts, Kind, Lead, LeadKind, Level, Location, Messages, Ratio,
+    Report, Session, Severity, Totals, Trigger, Work, project_folder,
 };
 
 /// Said once on a page that has leads.
 pub(crate) const LEAD_CAVEAT: &str = "What followed is a reason to look, not proof of a cause.";
+
+/// How much of a command or a quotation a reason gives.
+const TEXT_CHARACTERS: usize = 70;
 
 /// How many compactions there were, in how many sessions, and when.
 pub(crate) fn headline(report: &Report) -> String {
@@ -77,16 +84,35 @@ pub(crate) fn cost(cost: Cost) -> Option<String> {
 
 /// Nothing where no message is known.
 pub(crate) fn messages(Messages { window, earlier }: Messages) -> Option<String> {
-    let of = |own: Ratio| format!("{} of {}", grouped(own.count as u64), grouped(own.of as u64));
-    let (recent, older) = (of(window.share()), of(earlier.share()));
-    Some(match (window.before, earlier.before) {
+    let of =
+        |ratio: Ratio| format!("{} of {}", grouped(ratio.count as u64), grouped(ratio.of as u64));
+    let recent = format!("{} from the user", of(window.share()));
+    let older = format!("{} from before an earlier compaction", of(earlier.share()));
+    let quoted = match (window.before, earlier.before) {
         (0, 0) => return None,
-        (_, 0) => format!("{recent} from the user are still quoted."),
-        (0, _) => format!("{older} from before an earlier compaction are still quoted."),
-        _ => format!(
-            "{recent} from the user are still quoted, and {older} from before an earlier compaction."
-        ),
-    })
+        (_, 0) => recent,
+        (0, _) => older,
+        _ => format!("{recent}, and {older}"),
+    };
+    Some(format!("The new context quotes {quoted}."))
+}
+
+/// What became of a file's contents, in a word or two.
+pub(crate) fn contents(contents: Contents) -> &'static str {
+    match contents {
+        Contents::Kept => "kept",
+        Contents::Partial => "partly kept",
+        Contents::Gone => "gone",
+        Contents::Unknown => "maybe gone",
+    }
+}
+
+pub(crate) fn why_contents_are_unknown(boundary: &Boundary) -> &'static str {
+    if boundary.is_checked() {
+        "Maybe gone: the harness may have put the file back without recording it."
+    } else {
+        "Maybe gone: the summary cannot be read, and may hold some of the file."
+    }
 }
 
 /// What kind of open work it is, and its own words. Neither is inert yet.
@@ -108,45 +134,56 @@ pub(crate) fn not_counted(totals: &Totals) -> Option<String> {
     (!apart.is_empty()).then(|| format!("Not counted: {}.", apart.join("; ")))
 }
 
-/// Why a boundary is worth opening.
+/// Why a boundary is worth opening. Neither its sentence nor its text is inert yet.
 #[derive(Serialize)]
 pub(crate) struct Reason<'a> {
-    /// It starts in lower case, quotes nothing and has no full stop.
+    /// It starts in lower case and has no full stop.
     pub sentence: String,
-    /// The path, id or command that it is about. Not yet inert.
-    pub text: Option<&'a str>,
+    /// The path, id or command that it is about, unless the sentence has it.
+    pub text: Option<String>,
     pub location: &'a Location,
     /// How many more leads of its kind, or findings of its level, the boundary has.
     pub more: usize,
     /// The finding's, if it is no lead.
     pub level: Option<Level>,
+    #[serde(skip)]
+    pub lead: Option<&'a Lead>,
 }
 
-/// A boundary's first lead of each kind, and then its worst finding unless that is only a note.
-pub(crate) fn reasons(boundary: &Boundary) -> Vec<Reason<'_>> {
-    let kinds = boundary.leads.chunk_by(|a, b| a.kind == b.kind);
+/// A boundary's first lead of each kind, or all if the view says so, and then its worst finding
+/// unless that is only a note.
+pub(crate) fn reasons<'a>(
+    session: &Session,
+    boundary: &'a Boundary,
+    view: View,
+) -> Vec<Reason<'a>> {
+    let short =
+        |text: &String| abridged(from_cwd(text, session.cwd.as_deref()), TEXT_CHARACTERS, 0);
+    let kinds = boundary.leads.chunk_by(|a, b| a.kind == b.kind && !view.all);
     let leads = kinds.map(|same| Reason {
         sentence: lead(&same[0], boundary),
         more: same.len() - 1,
-        text: same[0].text.as_deref(),
+        text: same[0].text.as_ref().map(short),
         location: &same[0].location,
         level: None,
+        lead: Some(&same[0]),
     });
     let finding = boundary.finding_to_tell().map(|worst| {
-        let same = boundary.findings.iter().filter(|own| own.level == worst.level).count();
+        let same = boundary.findings.iter().filter(|other| other.level == worst.level).count();
         Reason {
             sentence: worst.message.clone(),
             more: same - 1,
-            text: worst.text.as_deref(),
+            text: worst.text.as_ref().map(short),
             location: &worst.location,
             level: Some(worst.level),
+            lead: None,
         }
     });
     leads.chain(finding).collect()
 }
 
 /// What happened, with the figures of a costly one.
-pub(crate) fn lead(lead: &Lead, boundary: &Boundary) -> String {
+fn lead(lead: &Lead, boundary: &Boundary) -> String {
     match (lead.kind, boundary.cost) {
         (LeadKind::CostlyReread, Some(cost)) => {
             let [again, usual] =
@@ -158,22 +195,69 @@ pub(crate) fn lead(lead: &Lead, boundary: &Boundary) -> String {
 }
 
 impl Reason<'_> {
-    /// Its text as someone in the working directory would write it, in about so many characters.
-    pub fn short_text(&self, cwd: Option<&str>, characters: usize) -> Option<String> {
-        self.text.map(|text| shortened(from_cwd(text, cwd), characters))
-    }
-
     /// ", and 2 more", to follow its place, or nothing.
     pub fn and_more(&self) -> String {
         if self.more > 0 { format!(", and {} more", self.more) } else { String::new() }
     }
 }
 
+/// What kind of boundary it is, when and where it happened, and what it did to the context's size.
+/// Not yet inert.
+pub(crate) fn facts(boundary: &Boundary, place: &str) -> String {
+    let mut facts = String::new();
+    if boundary.time.is_some() {
+        facts += &words::time(boundary.time, "%F %R UTC, ");
+    }
+    facts += &format!("{place}: ");
+    if boundary.trigger != Trigger::Unknown {
+        facts += &format!("{} ", boundary.trigger);
+    }
+    facts += &match boundary.kind {
+        Kind::Opaque => "summary (unreadable)".to_owned(),
+        kind => kind.to_string(),
+    };
+    if let (Kind::Summary | Kind::Opaque, Some(generation)) = (boundary.kind, boundary.generation) {
+        facts += &format!(", generation {generation}");
+    }
+    if boundary.tokens_before.or(boundary.tokens_after).is_some() {
+        let [before, after] = [boundary.tokens_before, boundary.tokens_after].map(words::tokens);
+        facts += &format!(", {before} → {after} tokens");
+    }
+    facts
+}
+
+/// What a report says where it has no boundary to open: a heading, and what it leaves unchecked.
+pub(crate) fn nothing_to_open(report: &Report) -> (&'static str, Option<String>) {
+    let totals = &report.totals;
+    let unread = report.problems.iter().filter(|problem| problem.severity > Severity::Damaged);
+    let unread: BTreeSet<_> = unread.map(|problem| &problem.location.source).collect();
+    let gaps = [
+        (totals.unchecked, "summary", "that cannot be read"),
+        (report.unchecked_files.len(), "conversation", "that cannot show a compaction"),
+        (unread.len(), "file", "that could not be read whole"),
+    ];
+    let gaps = gaps.into_iter().filter(|&(number, ..)| number > 0);
+    let gaps: Vec<_> =
+        gaps.map(|(number, noun, why)| format!("{} {why}", count(number, noun))).collect();
+    if gaps.is_empty() {
+        return ("Nothing stands out: no lead, error or warning", None);
+    }
+    let sentence =
+        format!("Not checked: {}. The rest has no lead, error or warning.", gaps.join("; "));
+    ("Not everything could be checked", Some(sentence))
+}
+
+/// The name of the session's working directory, or of its repository if that is a worktree. Not yet
+/// inert.
+pub(crate) fn project(session: &Session) -> Option<String> {
+    let folder = project_folder(session.cwd.as_deref()?);
+    let name = base_name(folder.trim_end_matches(['/', '\\']));
+    (!name.is_empty()).then(|| name.to_owned())
+}
+
 /// A boundary as someone would remember it: "claude in shop/, 2026-11-30". Not yet inert.
 pub(crate) fn origin(session: &Session, boundary: &Boundary) -> String {
-    let folder = session.cwd.as_deref().map(project_folder);
-    let folder = folder.as_deref().map(|own| base_name(own.trim_end_matches(['/', '\\'])));
-    let folder = folder.filter(|name| !name.is_empty()).map(|name| format!(" in {name}/"));
+    let folder = project(session).map(|name| format!(" in {name}/"));
     let day = boundary.time.map(|time| words::time(Some(time), ", %F"));
     format!("{}{}{}", session.harness, folder.unwrap_or_default(), day.unwrap_or_default())
 }
@@ -184,13 +268,4 @@ pub(crate) fn tally(report: &Report) -> String {
     let leads = if leads > 0 { count(leads, "lead") + ", " } else { String::new() };
     let passed_over = words::passed_over(&report.totals);
     format!("In all: {leads}{}{passed_over}.", words::findings(report.totals.findings))
-}
-
-/// Whole words up to about that many characters. A path or id is never cut.
-fn shortened(text: &str, characters: usize) -> String {
-    let mut gaps = text.char_indices().skip(characters);
-    match gaps.find(|&(_, own)| own.is_whitespace() || "、。，".contains(own)) {
-        Some((end, _)) => format!("{} […]", &text[..end]),
-        None => text.to_owned(),
-    }
 }

@@ -30,6 +30,9 @@ pub struct Group {
     pub auto_tokens: Option<Spread>,
     /// The sums.
     pub totals: Totals,
+    /// The ranks of its boundaries.
+    #[serde(skip)]
+    pub(crate) ranks: Vec<usize>,
 }
 
 /// The range and middle of some token counts.
@@ -76,6 +79,7 @@ impl Report {
                 boundaries_per_session: pooled.boundaries as f64 / sessions as f64,
                 compactions_per_session: (pooled.boundaries - pooled.prunes) as f64
                     / sessions as f64,
+                ranks: boundaries.iter().map(|boundary| boundary.rank).collect(),
                 auto_tokens: auto_tokens(&boundaries),
                 totals: Totals { sessions, sessions_with_boundaries: sessions, ..pooled },
             }
