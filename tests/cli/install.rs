@@ -13,7 +13,7 @@ const COPILOT: &str = ".copilot/hooks/compaudit.json";
 type Override = (&'static str, &'static str);
 
 /// Each target and a file that it writes.
-const TARGETS: [(&str, &str, Option<Override>); 12] = [
+const TARGETS: [(&str, &str, Option<Override>); 13] = [
     ("copilot", COPILOT, Some(("COPILOT_HOME", "hooks/compaudit.json"))),
     ("gemini", ".gemini/settings.json", Some(("GEMINI_CLI_HOME", ".gemini/settings.json"))),
     ("qwen", ".qwen/settings.json", Some(("QWEN_HOME", "settings.json"))),
@@ -38,6 +38,7 @@ const TARGETS: [(&str, &str, Option<Override>); 12] = [
     ("fx", ".fx/skills/context-recovery/SKILL.md", None),
     ("mirror", ".mirror/skills/context-recovery/SKILL.md", None),
     ("skill", ".agents/skills/context-recovery/references/procedure.md", None),
+    ("skill", ".agents/skills/compaction-review/SKILL.md", None),
 ];
 
 const OWN: &str = r#"{

@@ -1,10 +1,11 @@
-//! The `context-recovery` Agent Skill, for harnesses that have no hooks.
+//! The Agent Skills: `context-recovery`, for harnesses that have no hooks, and `compaction-review`.
 
 use compaudit_parsers::Environment;
 
 use super::{Contents, Setup, UserFile};
 
-const SKILL: &str = include_str!("../../../integrations/skills/context-recovery/SKILL.md");
+const REVIEW: &str = include_str!("../../../integrations/skills/compaction-review/SKILL.md");
+const RECOVERY: &str = include_str!("../../../integrations/skills/context-recovery/SKILL.md");
 const PROCEDURE: &str =
     include_str!("../../../integrations/skills/context-recovery/references/procedure.md");
 
@@ -14,14 +15,17 @@ pub(super) const HOMES: [(&str, &str); 3] =
 
 pub(super) fn setup(target: &str, environment: &Environment) -> Option<Setup> {
     let (_, home) = HOMES.into_iter().find(|&(name, _)| name == target)?;
-    let folder = environment.home().join(home).join("context-recovery");
-    let references = folder.join("references");
+    let skills = environment.home().join(home);
+    let review = skills.join("compaction-review");
+    let recovery = skills.join("context-recovery");
+    let references = recovery.join("references");
     Some(Setup {
         files: vec![
-            (UserFile(folder.join("SKILL.md")), Contents::Whole(SKILL)),
+            (UserFile(recovery.join("SKILL.md")), Contents::Whole(RECOVERY)),
             (UserFile(references.join("procedure.md")), Contents::Whole(PROCEDURE)),
+            (UserFile(review.join("SKILL.md")), Contents::Whole(REVIEW)),
         ],
-        folders: vec![references, folder],
-        next_step: Some("The skill runs `compaudit`, which must be on the agent's PATH."),
+        folders: vec![references, recovery, review],
+        next_step: Some("The skills run `compaudit`, which must be on the agent's PATH."),
     })
 }
