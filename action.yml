@@ -10,8 +10,16 @@ inputs:
     description: "`true` for what the pull request's or merge group's commits brought, or a range A..B"
     default: "false"
   fetch-checkpoints:
-    description: "`true` to fetch the Entire CLI's checkpoint refs from origin first"
-    default: "false"
+    description: >-
+      Whether to fetch the Entire CLI's checkpoints first: `true`, `false`, or `auto` for when one of
+      the commits names a checkpoint
+    default: auto
+  checkpoint-repository:
+    description: >-
+      OWNER/NAME of another repository that has the checkpoints. By default, the `checkpoint_remote`
+      in .entire/settings.json, if there is one.
+  checkpoint-token:
+    description: For fetching from that repository, if `token` cannot read it
   args:
     description: More flags for `compaudit check`, split at white space. Quotes mean nothing.
   token:
@@ -86,36 +94,74 @@ runs:
         path: ${{ runner.temp }}/compaudit/bin
         key: ${{ steps.download.outputs.key }}
 
-    - name: Fetch the checkpoints
-      if: inputs.fetch-checkpoints == 'true'
+    - name: Find the commits
+      id: commits
+      if: inputs.commits != 'false' && inputs.commits != ''
       shell: bash
       env:
-        GH_TOKEN: ${{ inputs.token }}
-      # Patterns, since a ref that is named and missing is an error.
-      run: |
-        git -c 'credential.helper=!gh auth git-credential' fetch --quiet --no-tags origin \
-          '+refs/heads/entire/checkpoints/*:refs/remotes/origin/entire/checkpoints/*' \
-          '+refs/entire/checkpoints/*:refs/entire/checkpoints/*'
-
-    - name: Check
-      shell: bash
-      env:
-        PATHS: ${{ inputs.paths }}
         COMMITS: ${{ inputs.commits }}
-        ARGS: ${{ inputs.args }}
         BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         HEAD: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
       run: |
         refuse() { echo "::error title=compaudit::$1"; exit 2; }
-        read -ra arguments <<< "${ARGS//[$'\r\n']/ }"
-
         if [[ $COMMITS == true ]]; then
           [[ -n $BASE ]] || refuse "This event has no pull request; give commits a range, A..B"
           COMMITS=$BASE..$HEAD
           git rev-list --quiet "$COMMITS" ||
             refuse "The pull request's commits are not in the checkout; give actions/checkout fetch-depth: 0"
         fi
-        [[ ${COMMITS:-false} == false ]] || arguments+=("--commits=$COMMITS")
+        COMMITS=${COMMITS//[$'\r\n']/}
+        echo "range=$COMMITS" >> "$GITHUB_OUTPUT"
+        # The check says what is wrong with a range that git does not know.
+        if [[ -n $(git rev-list -1 -i --grep Entire-Checkpoint: --end-of-options "$COMMITS" -- 2> /dev/null) ]]; then
+          echo "checkpoints=true" >> "$GITHUB_OUTPUT"
+        fi
+
+    - name: Fetch the checkpoints
+      if: inputs.fetch-checkpoints == 'true' || (inputs.fetch-checkpoints == 'auto' && steps.commits.outputs.checkpoints == 'true')
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.token }}
+        FORK: ${{ github.event.pull_request.head.repo.full_name }}
+        OTHER: ${{ inputs.checkpoint-repository }}
+        OTHER_TOKEN: ${{ inputs.checkpoint-token || inputs.token }}
+      run: |
+        refuse() { echo "::error title=compaudit::$1"; exit 2; }
+        # Takes a remote, a name for it and git's options. A ref that is named and missing would be
+        # an error, so they are patterns.
+        fetch() {
+          git "${@:3}" -c 'credential.helper=!gh auth git-credential' fetch --quiet --no-tags "$1" \
+            "+refs/heads/entire/checkpoints/*:refs/remotes/$2/entire/checkpoints/*" \
+            '+refs/entire/checkpoints/*:refs/entire/checkpoints/*'
+        }
+        if [[ -z $OTHER && -f .entire/settings.json ]]; then
+          OTHER=$(jq -r '.strategy_options.checkpoint_remote | objects | select(.provider == "github") | .repo // ""' .entire/settings.json) ||
+            refuse ".entire/settings.json cannot be read; mend it, or give checkpoint-repository"
+        fi
+        [[ -z $OTHER || $OTHER =~ ^[[:alnum:]_-]+/[[:alnum:]_.-]+$ ]] ||
+          refuse "The checkpoints' repository must be given as OWNER/NAME"
+
+        # The fork comes first, so that it cannot replace a checkpoint that the project has.
+        if [[ -n $FORK && $FORK != "$GITHUB_REPOSITORY" ]]; then
+          fetch "$GITHUB_SERVER_URL/$FORK" pull-request ||
+            echo "::warning title=compaudit::The checkpoints of the fork $FORK could not be fetched"
+        fi
+        fetch origin origin || refuse "The checkpoints could not be fetched from origin; token needs contents: read"
+        if [[ -n $OTHER ]]; then
+          # The header that actions/checkout leaves would be sent in place of this token.
+          GH_TOKEN=$OTHER_TOKEN fetch "$GITHUB_SERVER_URL/$OTHER" checkpoints -c "http.$GITHUB_SERVER_URL/.extraheader=" ||
+            refuse "The checkpoints could not be fetched from $OTHER; give a checkpoint-token that can read it"
+        fi
+
+    - name: Check
+      shell: bash
+      env:
+        PATHS: ${{ inputs.paths }}
+        RANGE: ${{ steps.commits.outputs.range }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        read -ra arguments <<< "${ARGS//[$'\r\n']/ }"
+        [[ -z $RANGE ]] || arguments+=("--commits=$RANGE")
 
         arguments+=(--)
         while read -r path; do

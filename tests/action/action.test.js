@@ -98,21 +98,69 @@ test("a shallow checkout is told what to set", (t) => {
   assertEnds(runner.run({ commits: "true" }, options), 2, /^::error .*fetch-depth: 0/m);
 });
 
-for (const [id, folder, ref] of [
-  ["a1b2c3d4e5f6", "a1/b2c3d4e5f6/0", "refs/heads/entire/checkpoints/v1"],
-  ["01KD3W5Y7Z9B2C4E6F8G0H1J3M", "0", "refs/entire/checkpoints/3M/01KD3W5Y7Z9B2C4E6F8G0H1J3M"],
+const ULID = "01KD3W5Y7Z9B2C4E6F8G0H1J3M";
+
+/**
+ * Commits work that names a checkpoint with a cut id, and stores that under a ref.
+ * @param {string} id
+ * @param {string} folder
+ * @param {string} ref
+ */
+function checkpoint(id = ULID, folder = "0", ref = `refs/entire/checkpoints/3M/${ULID}`) {
+  return `
+    git commit -q --allow-empty -m New -m "Entire-Checkpoint: ${id}"
+    git switch -q --orphan apart; mkdir -p ${folder}
+    cp "$ROOT"/testdata/claude/projects/*/*.jsonl ${folder}/full.jsonl; echo {} > ${folder}/metadata.json
+    git add ${folder}; git commit -qm Checkpoint; git update-ref ${ref} HEAD`;
+}
+
+/** @param {string} repository Gets the checkpoint, which `origin` loses. */
+function moveCheckpointTo(repository) {
+  return `
+    git clone -q --mirror . ../server/${repository}; git update-ref -d refs/entire/checkpoints/3M/${ULID}`;
+}
+
+for (const [kind, work] of [
+  ["the branch", checkpoint("a1b2c3d4e5f6", "a1/b2c3d4e5f6/0", "refs/heads/entire/checkpoints/v1")],
+  ["a ref of its own", checkpoint()],
 ]) {
-  test(`a checkpoint in ${ref} is fetched only if asked`, (t) => {
+  test(`a checkpoint in ${kind} is fetched unless that is turned off`, (t) => {
     const runner = withTranscripts(t);
-    const options = pullRequest(runner, `
-      git commit -q --allow-empty -m New -m "Entire-Checkpoint: ${id}"
-      git switch -q --orphan apart; mkdir -p ${folder}
-      cp "$ROOT"/testdata/claude/projects/*/*.jsonl ${folder}/full.jsonl; echo {} > ${folder}/metadata.json
-      git add ${folder}; git commit -qm Checkpoint; git update-ref ${ref} HEAD`);
-    assertEnds(runner.run({ commits: "true" }, options), 2, /not in the repository/);
-    assertEnds(runner.run({ commits: "true", "fetch-checkpoints": "true" }, options), 1, /truncated-id/);
+    const options = pullRequest(runner, work);
+    assertEnds(runner.run({ commits: "true", "fetch-checkpoints": "false" }, options), 2, /not in the repository/);
+    assertEnds(runner.run({ commits: "true" }, options), 1, /truncated-id/);
   });
 }
+
+test("nothing is fetched for commits that name no checkpoint, unless that is asked for", (t) => {
+  const runner = withTranscripts(t);
+  const options = pullRequest(runner, "git add whole; git commit -qm New");
+  runner.shell("rm -rf origin");
+  assertEnds(runner.run({ commits: "true" }, options), 0, /^passed/m);
+  assertEnds(runner.run({ commits: "true", "fetch-checkpoints": "true" }, options), 2, /could not be fetched from origin/);
+});
+
+test("a checkpoint is fetched from the pull request's fork, which may be gone", (t) => {
+  const runner = withTranscripts(t);
+  const { event } = pullRequest(runner, checkpoint() + moveCheckpointTo("guest/shop"));
+  const from = (/** @type {string} */ name) => {
+    const head = { ...event.pull_request.head, repo: { full_name: name } };
+    return runner.run({ commits: "true" }, { event: { pull_request: { ...event.pull_request, head } } });
+  };
+  assertEnds(from("gone/shop"), 2, /^::warning .*gone\/shop[^]*not in the repository/m);
+  assertEnds(from("guest/shop"), 1, /truncated-id/);
+});
+
+test("a checkpoint is fetched from the repository that the input or Entire's settings name", (t) => {
+  const runner = withTranscripts(t);
+  const options = pullRequest(runner, checkpoint() + moveCheckpointTo("team/records"));
+  const remote = { provider: "github", repo: "team/records" };
+  runner.write("workspace/.entire/settings.json", JSON.stringify({ strategy_options: { checkpoint_remote: remote } }));
+  const from = (/** @type {string} */ name) => runner.run({ commits: "true", "checkpoint-repository": name }, options);
+  assertEnds(from("team/gone"), 2, /^::error .*checkpoint-token/m);
+  assertEnds(from("../origin"), 2, /^::error .*OWNER\/NAME/m);
+  assertEnds(from(""), 1, /truncated-id/);
+});
 
 test("each system downloads an archive that the release workflow builds", (t) => {
   const workflow = parse(readFileSync(join(ROOT, ".github/workflows/release.yml"), "utf8"));

@@ -47,6 +47,8 @@ export class Runner {
     this.workspace = join(this.home, "workspace");
     this.action = ROOT;
     this.env = { HOME: this.home, PATH: `${this.home}/bin:${process.env.PATH}`, RUNNER_OS: "Linux", RUNNER_ARCH: "X64" };
+    // Other repositories are folders under `server`.
+    Object.assign(this.env, { GITHUB_SERVER_URL: `file://${this.home}/server`, GITHUB_REPOSITORY: "team/shop" });
     mkdirSync(this.workspace);
     this.write("bin/gh", GH).write("bin/cargo", CARGO).write("compaudit", PROGRAM);
     this.write(".gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n");
