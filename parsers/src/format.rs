@@ -71,6 +71,20 @@ pub(crate) trait Format: Sync {
     /// records in turn, since a file may have lost its start.
     fn recognises_record(&self, record: &Fields<'_>) -> bool;
 
+    /// Words of which every store and stream has one, and every boundary's record too. A file with
+    /// none is not parsed beyond its start. They must also be found in JSON that is within a string.
+    fn telltales(&self) -> &'static [&'static str];
+
+    /// Whether a record is that of a boundary, even if it has lost a member that
+    /// [`recognises_record`](Self::recognises_record) asks for.
+    fn is_boundary(&self, record: &Fields<'_>) -> bool;
+
+    /// Whether a record is one that a session may have before its first message, and that proves
+    /// nothing where any other is recognised.
+    fn precedes_messages(&self, _record: &Fields<'_>) -> bool {
+        false
+    }
+
     /// Whether a record that it recognises is an event of a headless run's output.
     fn prints(&self, _record: &Fields<'_>) -> bool {
         false

@@ -50,7 +50,7 @@ pub use harness::ProjectFolder;
 pub use jiff::Timestamp;
 pub use location::{Location, Place};
 pub use model::*;
-pub use problem::{Problem, Severity, Unchecked};
+pub use problem::{Culprit, Problem, Severity, Unchecked};
 pub use source::{Git, read_text};
 pub use tools::shell::commands;
 pub use tools::{Failure, Fetch, Outward, Plan, Target, approved_plan};

@@ -17,6 +17,20 @@ pub struct Problem {
     pub severity: Severity,
     /// The cause.
     pub message: String,
+    /// What is at fault.
+    pub culprit: Culprit,
+}
+
+/// What is at fault in a problem.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Culprit {
+    /// The file or folder that it names.
+    File,
+    /// A git repository, which lacks the revision, commit or path that it names.
+    Repository,
+    /// The machine, which could not hold a temporary copy of the file.
+    Machine,
 }
 
 /// How much of the audit a problem costs, from least to most.
@@ -34,7 +48,13 @@ impl Problem {
     /// A problem with a file or folder as a whole.
     pub fn new(severity: Severity, source: impl AsRef<Path>, cause: impl fmt::Display) -> Self {
         let source = source.as_ref().to_owned();
-        Self { source, place: Place::File, severity, message: cause.to_string() }
+        Self {
+            source,
+            place: Place::File,
+            severity,
+            message: cause.to_string(),
+            culprit: Culprit::File,
+        }
     }
 
     pub(crate) fn damaged(source: impl AsRef<Path>, cause: impl fmt::Display) -> Self {
@@ -51,6 +71,10 @@ impl Problem {
 
     pub(crate) fn at(self, place: Place) -> Self {
         Self { place, ..self }
+    }
+
+    pub(crate) fn blaming(self, culprit: Culprit) -> Self {
+        Self { culprit, ..self }
     }
 
     /// Where it is.

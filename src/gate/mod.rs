@@ -54,6 +54,9 @@ pub(crate) struct Gate {
     pub unread: usize,
     /// The files that those are in.
     pub files_unread: usize,
+    /// Those of `unread` for which no file is at fault.
+    #[serde(skip)]
+    pub other_problems: usize,
     /// Findings that the baseline holds.
     pub baselined: usize,
     /// Whether it is incomplete only because there was no session.
@@ -99,7 +102,9 @@ impl Policy {
         } else {
             Verdict::Passed
         };
-        let files: HashSet<_> = unread(&report).map(|problem| &problem.location.source).collect();
+        let (of_files, others): (Vec<_>, Vec<_>) =
+            unread(&report).partition(|problem| problem.blames_file);
+        let files: HashSet<_> = of_files.iter().map(|problem| &problem.location.source).collect();
         let of_kind = |kind| report.boundaries().filter(|(_, own)| own.kind == kind).count();
         let gate = Gate {
             verdict,
@@ -110,8 +115,9 @@ impl Policy {
             unchecked: report.totals.unchecked + report.unchecked_files.len(),
             unread: unread(&report).count(),
             files_unread: files.len(),
+            other_problems: others.len(),
             baselined: found - report.findings().count(),
-            no_session: files.is_empty() && report.lacks_sessions(),
+            no_session: files.is_empty() && others.is_empty() && report.lacks_sessions(),
             unchecked_level: if self.fail_on_unknown { Level::Error } else { Level::Note },
         };
         Checked { report, gate }

@@ -135,6 +135,9 @@ pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
     let baselined = if_any(gate.baselined, format!(", {} in the baseline", gate.baselined));
     let unread =
         if_any(gate.files_unread, format!("; {} not read", count(gate.files_unread, "file")));
+    let others = count(gate.other_problems, "problem");
+    let unread =
+        unread + &if_any(gate.other_problems, format!("; {others} with git or this machine"));
     let found = findings(report.totals.findings);
     let mut checked = count(gate.summaries, if texts { "text" } else { "summary" });
     for (number, kind) in [(report.totals.prunes, "prune"), (gate.resets, "reset")] {

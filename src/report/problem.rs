@@ -19,6 +19,9 @@ pub struct Problem {
     pub severity: Severity,
     /// The cause. It never quotes a transcript.
     pub message: String,
+    /// Whether the fault is in a file, and not in a revision that was asked for or in the machine.
+    #[serde(skip)]
+    pub(crate) blames_file: bool,
 }
 
 /// How much of the audit a problem costs, from least to most.
@@ -41,7 +44,13 @@ impl From<parsers::Problem> for Problem {
             parsers::Severity::Incomplete => Severity::Incomplete,
             parsers::Severity::Unreadable => Severity::Unreadable,
         };
-        Self { location: problem.location().into(), severity, message: problem.message }
+        let blames_file = problem.culprit == parsers::Culprit::File;
+        Self {
+            location: problem.location().into(),
+            severity,
+            message: problem.message,
+            blames_file,
+        }
     }
 }
 

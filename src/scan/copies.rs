@@ -42,9 +42,10 @@ fn originals(sessions: &[AuditedSession]) -> Vec<Vec<Position>> {
     for (number, session) in sessions.iter().enumerate() {
         let about = &session.about;
         let first = *first_met.entry((about.harness, &about.id)).or_insert(&about.source);
-        let standing = (session.streamed, first, Reverse(session.length));
         for (index, boundary) in session.boundaries.iter().enumerate() {
-            let Evidence { lineage, record, .. } = &boundary.evidence;
+            let Evidence { lineage, record, damage, .. } = &boundary.evidence;
+            // A copy in which the summary was edited must not hide what the model was given.
+            let standing = (session.streamed, damage.is_empty(), first, Reverse(session.length));
             let rank = (lineage.inherited, record.fidelity, standing, (number, index));
             for id in [None, Some(&about.id)] {
                 let held = best.entry((about.harness, &lineage.key, id)).or_insert(rank);

@@ -69,6 +69,13 @@ impl Repo {
         self.commit(&[], &format!("Work\n\nEntire-Checkpoint: {id}"));
     }
 
+    /// Runs, in that folder, the git command that a failed run printed.
+    fn follow_advice(&self, folder: &str, run: &Run) {
+        let (_, advice) = run.stderr.split_once("`git ").unwrap();
+        let (arguments, _) = advice.split_once('`').unwrap();
+        self.git(&format!("-C {folder} {}", arguments.replace('\'', "")));
+    }
+
     /// The numbers of the boundaries that a scan with those arguments reports.
     #[track_caller]
     fn boundaries(&self, arguments: &str) -> Vec<Value> {
@@ -159,7 +166,6 @@ fn a_range_has_only_the_boundaries_that_it_brought() {
     }
     assert_eq!(repo.boundaries("--commits HEAD~2..HEAD"), [2, 3]);
     assert_eq!(repo.boundaries("--commits HEAD~2..HEAD runs"), [2, 3]);
-    assert_eq!(repo.boundaries("--commits HEAD~2..HEAD elsewhere"), [0; 0]);
     repo.0.run("check --commits HEAD~2..HEAD~1").exits(0);
     repo.0.run("check --commits HEAD~1..HEAD").exits(1);
     repo.0.run("check --commits HEAD..HEAD").exits(0).complains("brought no boundary");
@@ -244,16 +250,157 @@ fn a_checkpoint_is_found_in_a_ref_of_its_own_and_in_the_second_layout() {
     for id in [ulid, "aa0000000001"] {
         repo.commit(&[], &format!("Work\n\nEntire-Checkpoint: {id}"));
         assert_eq!(repo.boundaries("--commits HEAD~1..HEAD"), [2], "{id}");
+        repo.git("reset -q HEAD~1");
     }
 }
 
 #[test]
-fn a_checkpoint_that_is_missing_is_named_with_its_fetch_until_it_is_excluded() {
+fn checkpoints_that_were_not_fetched_are_named_with_a_fetch_that_gets_them() {
     let repo = Repo::new();
+    repo.checkpoint("aa0000000001", &session("a", &[CUT]), 0);
+    repo.git("clone -q --single-branch . clone");
+    let check = "check --repo clone --commits HEAD~1..HEAD";
+    repo.0.run(&format!("{check} --exclude aa0000000001")).exits(0);
+    let run = repo.0.run(check).exits(2).complains("aa0000000001").omits("file not read");
+    repo.follow_advice("clone", &run);
+    repo.0.run(check).exits(1);
+}
+
+#[test]
+fn a_checkpoint_that_is_missing_beside_others_of_its_kind_is_only_not_checked() {
+    let repo = Repo::new();
+    repo.checkpoint("aa0000000001", &session("a", &[FINE]), 0);
+    repo.commit(&[], "Work\n\nEntire-Checkpoint: bb0000000002");
+    repo.0.run("check --commits HEAD~2..HEAD").exits(0).complains("bb0000000002");
+    repo.0.run("check --commits HEAD~2..HEAD --fail-on-unknown").exits(1);
+    // The branch comes with a clone, and the refs do not.
+    repo.commit(&[], "Work\n\nEntire-Checkpoint: 01JZ8Q4V7M3N5P6R8S9T0W1XYZ");
+    repo.0.run("check --commits HEAD~1..HEAD").exits(2);
+    repo.git(&format!("update-ref refs/entire/checkpoints/01/aa0000000001 {CHECKPOINTS}"));
+    repo.0.run("check --commits HEAD~1..HEAD").exits(0);
+}
+
+#[test]
+fn a_checkpoint_that_was_migrated_to_a_ref_is_found_there() {
+    let repo = Repo::new();
+    repo.commit_apart("own", &[("0/full.jsonl", &session("a", &[CUT]))]);
+    repo.git("update-ref refs/entire/checkpoints/01/aa0000000001 own");
     repo.commit(&[], "Work\n\nEntire-Checkpoint: aa0000000001");
-    let run = repo.0.run("check --commits HEAD~1..HEAD").exits(2).complains("aa0000000001");
-    run.complains(&format!("git fetch origin {CHECKPOINTS}"));
-    repo.0.run("check --commits HEAD~1..HEAD --exclude aa0000000001").exits(0);
+    assert_eq!(repo.boundaries("--commits HEAD~1..HEAD"), [1]);
+}
+
+#[test]
+fn a_checkpoint_that_starts_at_the_top_again_brings_only_what_is_new() {
+    let repo = Repo::new();
+    repo.checkpoint("aa0000000001", &session("a", &[CUT]), 0);
+    repo.commit(&[], "Other work");
+    repo.checkpoint("bb0000000002", &session("a", &[CUT, FINE]), 0);
+    assert_eq!(repo.boundaries("--commits HEAD~1..HEAD"), [2]);
+    assert_eq!(repo.boundaries("--commits HEAD~3..HEAD"), [1, 2]);
+}
+
+#[test]
+fn a_checkpoint_or_a_session_of_one_with_no_transcript_is_named() {
+    let about = json!({"session_id": "b", "checkpoint_id": "x"}).to_string();
+    for files in [
+        &[("bb/0000000002/metadata.json", "{}")][..],
+        &[("bb/0000000002/1/metadata.json", &about)],
+        &[("bb/0000000002/0/metadata.json", &about), ("bb/0000000002/0/full.jsonl", "")],
+    ] {
+        let repo = Repo::new();
+        repo.commit_apart(CHECKPOINTS, files);
+        repo.commit(&[], "Work\n\nEntire-Checkpoint: bb0000000002");
+        let run = repo.0.run("check --commits HEAD~1..HEAD --fail-on-unknown").exits(1);
+        run.complains("has no transcript").prints("1 conversation could not");
+    }
+}
+
+#[test]
+fn a_path_that_fits_no_file_does_not_pass_a_range_and_one_that_is_untouched_does() {
+    let repo = Repo::new();
+    repo.commit(&[("runs/a.jsonl", &session("a", &[CUT]))], "work");
+    repo.commit(&[("brief/b.jsonl", &session("b", &[FINE]))], "more");
+    repo.git("rm -qr brief");
+    repo.commit(&[], "tidy");
+    for path in ["runs", "./runs/", "*.jsonl", "brief"] {
+        repo.0.run(&format!("check --commits HEAD~2..HEAD {path}")).exits(0);
+    }
+    repo.0.run("check --commits HEAD~2..HEAD runs run").exits(2).complains("run: no file");
+}
+
+#[test]
+fn a_cut_that_a_later_commit_overwrote_under_the_same_id_was_still_brought() {
+    for later in [session("a", &[]), session("a", &[FINE]), session("a", &[FINE, FINE])] {
+        let repo = Repo::new();
+        repo.commit(&[("a.jsonl", &session("a", &[CUT]))], "first run");
+        repo.commit(&[("a.jsonl", &later)], "second run");
+        repo.0.run("check --commits HEAD~2..HEAD").exits(1);
+    }
+}
+
+#[test]
+fn a_range_is_followed_past_a_shallow_edge_whose_parent_another_branch_brought() {
+    let repo = Repo::new();
+    repo.git("switch -qc first");
+    repo.commit(&[("a.jsonl", &session("a", &[CUT]))], "work");
+    repo.git("switch -qc second");
+    repo.commit(&[], "more");
+    repo.git("clone -q --no-local --depth 1 --no-single-branch . clone");
+    repo.0.run("check --repo clone --commits origin/main..origin/second").exits(1);
+    repo.0.run("check --repo clone --commits origin/first..origin/second").exits(0);
+}
+
+#[test]
+fn a_revision_that_is_missing_is_no_unread_file_and_its_advice_gets_it() {
+    let repo = Repo::new();
+    repo.git("switch -qc work");
+    repo.commit(&[], "one");
+    repo.commit(&[], "two");
+    for (number, base) in ["main", "origin/main", "HEAD~2"].into_iter().enumerate() {
+        let depth = if number == 2 { " --depth 1" } else { "" };
+        repo.git(&format!("clone -q --no-local --single-branch{depth} . clone{number}"));
+        let check = format!("check --repo clone{number} --commits {base}..HEAD");
+        let run = repo.0.run(&check).exits(2).complains(&format!("`{base}`")).omits("not read");
+        repo.follow_advice(&format!("clone{number}"), &run);
+        repo.0.run(&check).exits(0);
+    }
+}
+
+#[test]
+fn a_submodule_is_entered_if_it_is_checked_out_and_otherwise_named() {
+    let inner = Repo::new();
+    inner.commit(&[("a.jsonl", &session("a", &[CUT]))], "work");
+    let repo = Repo::new();
+    let from = inner.0.path("").display().to_string();
+    repo.git_with(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", &from, "runs"]);
+    repo.commit(&[], "add");
+    repo.0.write("runs/b.jsonl", session("b", &[FINE]));
+    repo.git("-C runs add b.jsonl");
+    repo.git("-C runs commit -qm more");
+    repo.commit(&[], "move");
+    repo.0.run("check --commits HEAD~2..HEAD~1").exits(1);
+    let report = repo.0.run("scan --commits HEAD~1..HEAD --format json").json();
+    assert_eq!(report["totals"]["boundaries"], 1);
+    let source = report["sessions"][0]["source"].as_str().unwrap();
+    assert!(source.starts_with("runs@"), "{source}");
+    repo.0.run(&format!("show b --git {source}")).exits(0);
+
+    repo.git("clone -q . clone");
+    let check = "check --repo clone --commits HEAD~1..HEAD";
+    repo.0.run(check).exits(0).complains("runs: a submodule was not checked");
+    repo.0.run(&format!("{check} runs")).exits(2).complains("git submodule update");
+}
+
+#[test]
+fn an_archive_that_cannot_be_opened_fails_a_range_only_if_it_was_asked_for() {
+    let repo = Repo::new();
+    let pointer = "version https://git-lfs.github.com/spec/v1\n";
+    repo.commit(
+        &[("art/a.zip", pointer), ("art/b.zip", "PK\x03\x04 cut"), ("art/c.tgz", "text")],
+        "art",
+    );
+    repo.0.run("check --commits HEAD~1..HEAD").exits(0).prints("3 conversations could not");
+    repo.0.run("check --commits HEAD~1..HEAD art/a.zip").exits(2).complains("git lfs pull");
 }
 
 #[test]

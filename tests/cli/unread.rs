@@ -27,6 +27,10 @@ fn a_transcript_that_needs_a_step_is_named_with_it_and_the_check_is_incomplete()
         ("a.jsonl.xz", b"\xfd7zXZ\0\0\x04", "xz -d"),
         ("run.tar.bz2", b"BZh91AY&SY", "bzip2 -d"),
         ("a.json.br", b"\x1b\x20", "brotli -d"),
+        ("a.jsonl.enc", b"Salted__\x91\x02", "openssl enc -d"),
+        ("a.jsonl.asc", b"-----BEGIN PGP MESSAGE-----\n", "gpg --decrypt"),
+        ("a.jsonl.gpg", b"\x8c\x0d\x04\x09\x03", "encrypted"),
+        ("a.jsonl", b"\x8c\xfd\xa4\x99\x03", "encrypted"),
         ("run.7z", b"7z\xbc\xaf\x27\x1c", "7z x"),
         ("run.zip", b"<html>Not found</html>", "named like an archive"),
     ] {
@@ -59,6 +63,7 @@ fn other_files_are_silent_however_they_are_kept() {
     for (name, bytes) in [
         ("logo.png", POINTER.as_bytes()),
         ("prices.csv.xz", b"\xfd7zXZ\0\0\x04"),
+        ("app.tar.gz.asc", b"-----BEGIN PGP SIGNATURE-----\n"),
         ("users.json", br#"[{"role": "user", "content": "profile"}]"#),
     ] {
         let run = beside_a_clean_session(name, bytes).run("check runs --fail-on-unknown").exits(0);
@@ -83,6 +88,25 @@ fn a_conversation_that_cannot_be_checked_is_named_in_every_format_and_fails_only
     sandbox.run("scan runs").exits(0).prints("a list of chat messages (1 file)").omits("chat.json");
     let totals = sandbox.run("scan runs --format json").json()["totals"].take();
     assert_eq!(totals["files_unchecked"], json!({"a list of chat messages": 1}));
+}
+
+#[test]
+fn a_log_that_cannot_be_opened_is_named_as_not_checked() {
+    for (name, bytes) in [("job.log.xz", &b"\xfd7zXZ\0\0\x04"[..]), ("run.enc", b"Salted__\x91")] {
+        let sandbox = beside_a_clean_session(name, bytes);
+        sandbox.run("check runs").exits(0).complains(name);
+        sandbox.run("check runs --fail-on-unknown").exits(1);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_temporary_folder_that_cannot_be_used_is_blamed_in_place_of_the_input() {
+    let sandbox = Sandbox::new();
+    let mut check = sandbox.command(&["check", "-"]);
+    check.env("TMPDIR", sandbox.path("gone"));
+    let run = crate::sandbox::Run::of(&mut check, "");
+    run.exits(2).complains("set TMPDIR").omits("not read");
 }
 
 #[test]

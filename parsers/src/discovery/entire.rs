@@ -4,10 +4,10 @@
 //! holds a *snapshot* of the harness's own file from its first line, in chunks if it is long, and a
 //! `metadata.json` that says whose it is and where the checkpoint's own work starts.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use rayon::prelude::*;
@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::foreign;
 use super::outcome::{Outcome, Reason};
 use super::recognise::met_file;
+use crate::format::Uncheckable;
 use crate::read::json::{self, Fields, Raw};
 use crate::read::{records, time};
 use crate::source::Source;
@@ -23,9 +24,53 @@ use crate::{Boundary, Place, Problem, Session};
 const TRANSCRIPTS: [&str; 2] = ["full.jsonl", "raw_transcript"];
 const METADATA: &str = "metadata.json";
 
+/// The names that the metadata has had for where a checkpoint's own work starts.
+const STARTS: [&str; 2] = ["checkpoint_transcript_start", "transcript_lines_at_start"];
+
 /// What Entire writes beside a snapshot. Some of it repeats the conversation, but none is a session.
 const DIGESTS: [&str; 5] =
     [METADATA, "content_hash.txt", "context.md", "prompt.txt", "transcript.jsonl"];
+
+pub(super) const NO_TRANSCRIPT: Uncheckable = Uncheckable {
+    kind: "a session in an Entire checkpoint",
+    advice: "the checkpoint has no transcript of it",
+};
+
+fn is_numbered(folder: &Source) -> bool {
+    folder.name().parse::<u32>().is_ok()
+}
+
+/// The folders of a checkpoint's sessions. The oldest checkpoints have their one session at the top.
+pub(super) fn session_folders(checkpoint: &Source) -> Vec<Source> {
+    checkpoint.list().into_iter().filter(|folder| is_numbered(folder) && folder.is_dir()).collect()
+}
+
+pub(super) fn has_transcript(folder: &Source) -> bool {
+    TRANSCRIPTS.iter().any(|name| folder.join(name).find().is_some())
+}
+
+/// The text of the metadata in a session's folder, or at its path in one of those trees.
+fn metadata_in(folder: &Source, metadata_trees: &[Source]) -> String {
+    let own = folder.join(METADATA);
+    let elsewhere = metadata_trees.iter().map(|tree| tree.join(own.inner_path()));
+    let metadata = [own.clone()].into_iter().chain(elsewhere).find(Source::is_file);
+    metadata.and_then(|file| file.text().ok()).unwrap_or_default()
+}
+
+fn session_id(metadata: &Fields<'_>) -> Option<String> {
+    metadata.text("session_id").map(String::from).filter(|id| !id.is_empty())
+}
+
+/// Whether the file is the metadata of a checkpoint's session.
+fn describes_a_session(file: &Source) -> bool {
+    if file.name() != METADATA || !is_numbered(&file.folder()) {
+        return false;
+    }
+    let text = file.text().unwrap_or_default();
+    let metadata = Fields::parse(&text).unwrap_or_default();
+    session_id(&metadata).is_some()
+        && STARTS.iter().chain(&["checkpoint_id"]).any(|name| metadata.has(name))
+}
 
 /// The number of a chunk after the first, and the first.
 fn as_chunk(file: &Source) -> Option<(usize, Source)> {
@@ -60,17 +105,13 @@ pub(super) struct Snapshot {
 
 impl Snapshot {
     fn new(file: Source, metadata_trees: &[Source]) -> Self {
-        let beside = file.sibling(METADATA);
-        let elsewhere = metadata_trees.iter().map(|tree| tree.join(beside.inner_path()));
-        let metadata = [beside.clone()].into_iter().chain(elsewhere).find(Source::is_file);
-        let text = metadata.and_then(|file| file.text().ok()).unwrap_or_default();
+        let text = metadata_in(&file.folder(), metadata_trees);
         let fields = Fields::parse(&text).unwrap_or_default();
-        let starts = ["checkpoint_transcript_start", "transcript_lines_at_start"];
         let lengths = chunks(&file).chain([file.clone()]).filter_map(|part| length(&part));
         Self {
             length: lengths.fold(0, u64::saturating_add),
-            session: fields.text("session_id").map(String::from).filter(|id| !id.is_empty()),
-            start: starts.iter().find_map(|name| fields.value(name)).unwrap_or(0),
+            session: session_id(&fields),
+            start: STARTS.iter().find_map(|name| fields.value(name)).unwrap_or(0),
             lines: OnceLock::new(),
             file,
         }
@@ -78,12 +119,13 @@ impl Snapshot {
 
     fn outcome(&self) -> Outcome {
         match whole(self.file.clone()).map(met_file) {
-            Ok(Outcome::PassedOver(..)) if self.session.is_some() && self.length > 0 => {
-                match self.file.content() {
-                    Ok(_) => Outcome::Unchecked(None, self.file.clone(), foreign::IN_CHECKPOINT),
-                    Err(problem) => Outcome::Failed(None, problem),
-                }
+            Ok(Outcome::PassedOver(..)) if self.session.is_some() && self.length == 0 => {
+                Outcome::Unchecked(None, self.file.folder(), NO_TRANSCRIPT)
             }
+            Ok(Outcome::PassedOver(..)) if self.session.is_some() => match self.file.content() {
+                Ok(_) => Outcome::Unchecked(None, self.file.clone(), foreign::IN_CHECKPOINT),
+                Err(problem) => Outcome::Failed(None, problem),
+            },
             Ok(outcome) => outcome,
             Err(problem) => Outcome::Failed(None, problem),
         }
@@ -110,15 +152,27 @@ pub(super) struct Snapshots {
     /// Trees that have the metadata of snapshots in another tree, under the same paths.
     pub metadata_trees: Vec<Source>,
     /// Each session's, by the path of the longest.
-    pub by_source: HashMap<PathBuf, Checkpointed>,
+    pub by_source: HashMap<PathBuf, Arc<Checkpointed>>,
 }
 
 impl Snapshots {
+    /// The ids of the sessions that they are of.
+    pub fn sessions(&self) -> HashSet<&str> {
+        self.by_source.values().filter_map(|work| work.snapshots[0].session.as_deref()).collect()
+    }
+
+    /// The id of the session whose snapshot is in that folder.
+    pub fn session_in(&self, folder: &Source) -> Option<String> {
+        if !has_transcript(folder) {
+            return None;
+        }
+        session_id(&Fields::parse(&metadata_in(folder, &self.metadata_trees)).ok()?)
+    }
+
     /// Takes Entire's files out of those that were met. Only a session's longest snapshot is opened.
     pub fn take_from(&mut self, files: Vec<Source>, outcomes: &mut Vec<Outcome>) -> Vec<Source> {
         let (mut transcripts, mut others) = (Vec::new(), Vec::new());
         for file in files {
-            let is_beside = |name: &&str| file.sibling(name).find().is_some();
             match as_chunk(&file) {
                 Some((number, first)) if number > chunks(&first).count() => {
                     let cause = "the chunk before this one is missing";
@@ -126,8 +180,11 @@ impl Snapshots {
                 }
                 Some((_, first)) => transcripts.push(first),
                 None if TRANSCRIPTS.contains(&file.name()) => transcripts.push(file),
-                None if DIGESTS.contains(&file.name()) && TRANSCRIPTS.iter().any(is_beside) => {
+                None if DIGESTS.contains(&file.name()) && has_transcript(&file.folder()) => {
                     outcomes.push(Outcome::PassedOver(file, Reason::Digest));
+                }
+                None if describes_a_session(&file) => {
+                    outcomes.push(Outcome::Unchecked(None, file.folder(), NO_TRANSCRIPT));
                 }
                 None => others.push(file),
             }
@@ -148,7 +205,8 @@ impl Snapshots {
         for snapshots in sessions {
             snapshots[1..].iter().for_each(|shorter| Reason::Superseded.log(&shorter.file));
             let source = snapshots[0].file.path().to_owned();
-            self.by_source.insert(source, Checkpointed { snapshots, from: OnceLock::new() });
+            let checkpointed = Checkpointed { snapshots, from: OnceLock::new() };
+            self.by_source.insert(source, Arc::new(checkpointed));
         }
         others
     }

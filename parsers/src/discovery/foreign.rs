@@ -17,10 +17,20 @@ pub(super) const MESSAGES: Uncheckable = Uncheckable {
     advice: "it is no supported harness's store; `compaudit diff` compares two such lists",
 };
 
+/// Words that give away the files which [`by_record`] knows.
+pub(super) const TELLTALES: [&str; 1] = ["session_start"];
+
 /// A record that gives its harness away.
 pub(super) fn by_record(record: &Fields<'_>) -> Option<Uncheckable> {
     let is_droid = record.is("type", "session_start") && record.has("id") && record.has("title");
-    is_droid.then_some(unsupported("a Factory Droid session"))
+    if is_droid {
+        return Some(unsupported("a Factory Droid session"));
+    }
+    let is_gemini = record.is("type", "init") && record.has("session_id") && record.has("model");
+    is_gemini.then_some(Uncheckable {
+        kind: "the output of Gemini CLI's `--output-format stream-json`",
+        advice: "it is not read; keep ~/.gemini/tmp instead",
+    })
 }
 
 /// Whether a record is a model's reply in the shape that most chat programs share. A supported
@@ -31,7 +41,9 @@ pub(super) fn is_reply(record: &Fields<'_>) -> bool {
 }
 
 pub(super) fn by_tables(tables: &[String]) -> Option<Uncheckable> {
-    tables.iter().any(|table| table == "cursorDiskKV").then_some(unsupported("Cursor's chats"))
+    let has = |name: &str| tables.iter().any(|table| table == name);
+    // The editor's database, or the command's.
+    (has("cursorDiskKV") || has("blobs") && has("meta")).then_some(unsupported("Cursor's chats"))
 }
 
 pub(super) fn by_name(file: &Source) -> Option<Uncheckable> {

@@ -1,8 +1,9 @@
 //! Takes apart a file in which sessions follow each other, of one harness or of several.
 
 use super::outcome::Outcome;
+use super::{content, foreign};
 use crate::Problem;
-use crate::format::{Format, Store};
+use crate::format::{Format, Store, Uncheckable};
 use crate::harness::FORMATS;
 use crate::problem::Problems;
 use crate::read::json::{Fields, Raw};
@@ -20,8 +21,12 @@ pub(super) fn apart(outcome: Outcome) -> Vec<Outcome> {
         Some(why) => Outcome::Unchecked(Some(format.harness()), file, why),
         None => Outcome::Found(format.harness(), Store::File(file)),
     };
-    match shares(file, format) {
-        Ok(shares) => shares.into_iter().map(judged).collect(),
+    let mut stray = None;
+    match shares(file, format, &mut stray) {
+        Ok(shares) => {
+            let stray = stray.map(|kind| Outcome::Unchecked(None, file.clone(), kind));
+            shares.into_iter().map(judged).chain(stray).collect()
+        }
         Err(problem) => vec![Outcome::Failed(Some(*harness), problem)],
     }
 }
@@ -29,11 +34,16 @@ pub(super) fn apart(outcome: Outcome) -> Vec<Outcome> {
 type Owned<T> = (&'static dyn Format, T);
 
 /// This costs a pass over the file, so one that is still where its harness wrote it is trusted.
-fn shares(file: &Source, first: &'static dyn Format) -> Result<Vec<Owned<Source>>, Problem> {
+/// `stray` is set if it also has records that no session takes.
+fn shares(
+    file: &Source,
+    first: &'static dyn Format,
+    stray: &mut Option<Uncheckable>,
+) -> Result<Vec<Owned<Source>>, Problem> {
     if file.absolute().is_some_and(|file| first.is_in_place(&file)) {
         return Ok(vec![(first, file.clone())]);
     }
-    let (formats, parts): (Vec<_>, Vec<_>) = parts(file, first)?.into_iter().unzip();
+    let (formats, parts): (Vec<_>, Vec<_>) = parts(file, first, stray)?.into_iter().unzip();
     let files = match <[Part; 1]>::try_from(parts) {
         Ok([whole]) => vec![file.narrowed(whole)],
         Err(several) => file.split(several)?,
@@ -41,10 +51,15 @@ fn shares(file: &Source, first: &'static dyn Format) -> Result<Vec<Owned<Source>
     Ok(formats.into_iter().zip(files).collect())
 }
 
-fn parts(file: &Source, first: &'static dyn Format) -> Result<Vec<Owned<Part>>, Problem> {
+fn parts(
+    file: &Source,
+    first: &'static dyn Format,
+    stray: &mut Option<Uncheckable>,
+) -> Result<Vec<Owned<Part>>, Problem> {
     let (mut parts, mut current) = (Vec::new(), Run::new(first, Part::WHOLE.start));
     // Damage is reported when each part is read.
-    records::read(file, &[], &mut Problems::default(), |record| {
+    let mut damage = Problems::default();
+    records::read(file, &[], &mut damage, |record| {
         let (fields, position) = (record.parse()?, record.position());
         if let Some(format) = current.successor(&fields) {
             let heralded = current.herald.take().filter(|(own, _)| label(&fields) == Some(own));
@@ -52,10 +67,17 @@ fn parts(file: &Source, first: &'static dyn Format) -> Result<Vec<Owned<Part>>, 
             parts.push(std::mem::replace(&mut current, Run::new(format, start)).until(start));
             current.successor(&fields);
         }
+        if stray.is_none() {
+            *stray = current.cannot_take(&fields);
+        }
         current.note_herald(&fields, position);
         Ok(())
     })?;
     parts.push(current.until(Part::WHOLE.end));
+    if stray.is_none() && !damage.into_vec().is_empty() {
+        let formats: Vec<_> = parts.iter().map(|&(format, _)| format).collect();
+        *stray = content::hidden_boundary(file, &formats);
+    }
     Ok(parts)
 }
 
@@ -71,6 +93,8 @@ struct Run {
     seams: Box<dyn Seams>,
     /// Whether any was recognised. Until then they are stray lines, which end no session.
     begun: bool,
+    /// Whether the newest record said that it belongs here.
+    is_sure: bool,
     /// Its newest label.
     label: String,
     /// The label and place of the first of the bookkeeping lines that have come since its last
@@ -85,6 +109,7 @@ impl Run {
             start,
             seams: format.seams(),
             begun: false,
+            is_sure: false,
             label: String::new(),
             herald: None,
         }
@@ -97,7 +122,9 @@ impl Run {
             return None;
         }
         let owner = || FORMATS.iter().copied().find(|format| format.recognises_record(record));
-        match self.seams.meet(record) {
+        let belonging = self.seams.meet(record);
+        self.is_sure = belonging == Belonging::Same;
+        match belonging {
             Belonging::Another => owner().or(Some(self.format)),
             Belonging::Unclear if !self.has_own_label(record) => {
                 let is_other = |other: &&dyn Format| other.harness() != self.format.harness();
@@ -107,6 +134,19 @@ impl Run {
             }
             Belonging::Unclear | Belonging::Same => None,
         }
+    }
+
+    /// What the record shows to be in the file that this session's parser would pass over.
+    fn cannot_take(&self, record: &Fields<'_>) -> Option<Uncheckable> {
+        if self.is_sure || self.format.is_boundary(record) {
+            return None;
+        }
+        let is_wrapped = record.get("log").is_some_and(content::may_hold_records);
+        let is_stray = is_wrapped || FORMATS.iter().any(|format| format.is_boundary(record));
+        if is_stray && !self.format.recognises_record(record) {
+            return Some(content::STRAY_BOUNDARY);
+        }
+        foreign::by_record(record)
     }
 
     /// Harnesses that descend from one another share some kinds of record, so a record with this

@@ -2,13 +2,17 @@
 
 mod checkpoints;
 mod commits;
+mod content;
 mod entire;
 mod family;
 mod foreign;
 mod joined;
+mod known;
 mod outcome;
 mod recognise;
+mod submodules;
 mod unread;
+mod versions;
 mod walk;
 
 use std::collections::{BTreeSet, HashSet};
@@ -43,6 +47,20 @@ impl Discovery {
     fn pass_over(&mut self, file: impl AsRef<Path>, reason: &Reason) {
         reason.log(file);
         self.passed_over += 1;
+    }
+
+    fn append(&mut self, other: Self) {
+        self.sessions.extend(other.sessions);
+        self.passed_over += other.passed_over;
+        self.unchecked.extend(other.unchecked);
+        self.problems.extend(other.problems);
+    }
+
+    fn sort(&mut self) {
+        (self.sessions)
+            .sort_by(|a, b| (a.harness, &a.source, &a.id).cmp(&(b.harness, &b.source, &b.id)));
+        self.unchecked.sort();
+        self.unchecked.dedup();
     }
 }
 
@@ -167,11 +185,8 @@ impl<'a> Search<'a> {
             let own = own.map(|(_, store)| store).collect();
             found.sessions.extend(format.sessions(own, &mut problems));
         }
-        (found.sessions)
-            .sort_by(|a, b| (a.harness, &a.source, &a.id).cmp(&(b.harness, &b.source, &b.id)));
         found.unchecked.append(&mut problems.unchecked);
-        found.unchecked.sort();
-        found.unchecked.dedup();
+        found.sort();
         Discovery { problems: problems.into_vec(), ..found }
     }
 }

@@ -1,17 +1,20 @@
 //! Decides whose store a file or folder is, by its content.
 
-use std::cell::Cell;
-
+use super::content::{self, Owner, Way};
 use super::outcome::{Outcome, Reason};
 use super::unread::Name;
-use super::{entire, foreign};
+use super::{entire, foreign, submodules};
 use crate::format::{Format, Store, Uncheckable};
 use crate::harness::FORMATS;
-use crate::read::json::{self, Fields, Raw};
 use crate::read::records;
 use crate::source::sqlite::Database;
 use crate::source::{Content, Kind, Source};
-use crate::{Harness, Problem, Severity};
+use crate::{Culprit, Harness, Place, Problem, Severity};
+
+const CLOSED_LOG: Uncheckable = Uncheckable {
+    kind: "a file that may hold a run's output",
+    advice: "it cannot be opened; name it to see why, or exclude it",
+};
 
 /// How many folders above a named path may be the store that it belongs to.
 const FOLDERS_ABOVE: usize = 3;
@@ -55,7 +58,20 @@ pub(super) fn met_file(file: Source) -> Outcome {
         None if !is_likely => passed_over(Reason::Unlikely(problem.message)),
         harness => Outcome::Failed(harness, problem),
     };
+    // A log or a file with no telling name is seldom a transcript, so it is only named.
+    let unopened = |is_likely: bool, problem: Problem| match if_likely(
+        is_likely || problem.culprit != Culprit::File,
+        problem,
+    ) {
+        Outcome::PassedOver(..) if name.is_log() || name.is_encrypted() && name.says_nothing() => {
+            Outcome::Unchecked(None, file.clone(), CLOSED_LOG)
+        }
+        outcome => outcome,
+    };
     match file.metadata() {
+        Ok(_) if file.submodule_commit().is_some() => {
+            return Outcome::Unchecked(None, file, submodules::NOT_ENTERED);
+        }
         Err(error) => {
             let Some(target) = file.link_target().filter(|_| expected_by(&file).is_none()) else {
                 return if_likely(false, Problem::unreadable(&file, error));
@@ -73,10 +89,7 @@ pub(super) fn met_file(file: Source) -> Outcome {
     }
     let outcome = match content_of(&file) {
         Ok(Content::Archive) if name.is_package() => return passed_over(Reason::Package),
-        Ok(content) => recognise(file.clone(), content),
-        Err(problem) if problem.severity == Severity::Incomplete => {
-            return if_likely(name.may_be_transcript(), problem);
-        }
+        Ok(content) => recognise(file.clone(), content, Way::Met),
         Err(problem) => Err(problem),
     };
     match outcome {
@@ -92,7 +105,12 @@ pub(super) fn met_file(file: Source) -> Outcome {
             Outcome::Failed(harness, Problem::incomplete(&file, cause))
         }
         Ok(outcome) => outcome,
-        Err(problem) => if_likely(file.is_named_json_lines() || name.is_archive(), problem),
+        Err(problem)
+            if problem.severity == Severity::Incomplete && problem.place == Place::File =>
+        {
+            unopened(name.may_be_transcript(), problem)
+        }
+        Err(problem) => unopened(file.is_named_json_lines() || name.is_archive(), problem),
     }
 }
 
@@ -103,7 +121,8 @@ pub(super) fn named_file(path: &Source) -> Outcome {
     }
     let file = path.as_named_file().and_then(entire::whole);
     let is_empty = || file.as_ref().is_ok_and(|own| own.start().is_ok_and(|text| text.is_empty()));
-    let outcome = file.clone().and_then(|file| recognise(file.clone(), content_of(&file)?));
+    let outcome =
+        file.clone().and_then(|file| recognise(file.clone(), content_of(&file)?, Way::Named));
     match (enclosing_store(path), outcome) {
         (Some(Outcome::Found(around, _)), Ok(Outcome::Found(own, store))) if own != around => {
             Outcome::Found(own, store)
@@ -133,73 +152,52 @@ fn content_of(file: &Source) -> Result<Content, Problem> {
     file.content()
 }
 
-/// Whose file it is, by one of its records or its tables.
-enum Owner {
-    Supported(&'static dyn Format),
-    Foreign(Uncheckable),
+fn recognise(file: Source, content: Content, way: Way) -> Result<Outcome, Problem> {
+    let name = Name::of(file.inner_path());
+    let outcome = match content {
+        Content::Archive => return Ok(Outcome::Archive(file.pinned()?)),
+        Content::Sqlite => return database(file),
+        Content::Text | Content::Other if let Some(kind) = foreign::by_name(&file) => {
+            return Ok(Outcome::Unchecked(None, file, kind));
+        }
+        Content::Json => content::of_json(file, way)?,
+        Content::Text => content::of_text(file, way)?,
+        // A log that was rotated in place starts with NULs.
+        Content::Other if name.is_text() || way == Way::Named => content::of_text(file, way)?,
+        Content::Other => Outcome::PassedOver(file, Reason::Binary),
+    };
+    match &outcome {
+        Outcome::PassedOver(file, _) if is_cipher(file, &name) => Err(Problem::incomplete(
+            file,
+            "encrypted, or packed in a way that is not known; restore it first",
+        )),
+        _ => Ok(outcome),
+    }
 }
 
-fn owner(test: impl Fn(&dyn Format) -> bool, foreign: Option<Uncheckable>) -> Option<Owner> {
-    let format = FORMATS.iter().find(|format| test(**format));
-    format.map(|format| Owner::Supported(*format)).or(foreign.map(Owner::Foreign))
+/// Whether a file in which no record was found is encrypted, with no mark of how.
+fn is_cipher(file: &Source, name: &Name) -> bool {
+    let is_of_sops = || {
+        let first = records::glance(file, |record| Some(record.has("sops")));
+        first.is_ok_and(|first| first.is_some_and(|first| first.answer))
+    };
+    !file.name().starts_with("._")
+        && (name.is_encrypted() || name.is_json_lines() && (file.is_noise() || is_of_sops()))
 }
 
-fn recognise(file: Source, content: Content) -> Result<Outcome, Problem> {
-    let foreign = |kind| Outcome::Unchecked(None, file.clone(), kind);
-    let passed_over = |reason| Outcome::PassedOver(file.clone(), reason);
-    Ok(match content {
-        Content::Text if let Some(harness) = printed_by(&file) => {
-            Outcome::Found(harness, Store::File(file.pinned()?))
-        }
-        Content::Text | Content::Other if let Some(kind) = foreign::by_name(&file) => foreign(kind),
-        Content::Text => passed_over(Reason::NoRecord),
-        Content::Other => passed_over(Reason::Binary),
-        Content::Archive => Outcome::Archive(file.pinned()?),
-        Content::Json => {
-            let (file, has_reply) = (file.clone().pinned()?, Cell::new(false));
-            let found = records::probe(&file, |record| {
-                has_reply.set(has_reply.get() || foreign::is_reply(record));
-                owner(|format| format.recognises_record(record), foreign::by_record(record))
-            })?;
-            match found {
-                Some(Owner::Supported(format)) => {
-                    Outcome::Found(format.harness(), Store::File(file))
-                }
-                Some(Owner::Foreign(kind)) => foreign(kind),
-                None => ruined_store(&file)
-                    .or_else(|| has_reply.get().then(|| foreign(foreign::MESSAGES)))
-                    .unwrap_or_else(|| passed_over(Reason::NoRecord)),
-            }
-        }
-        Content::Sqlite => {
-            let database = Database::new(&file)?;
-            let found = database.recognise(|tables| {
-                owner(|format| format.recognises_tables(tables), foreign::by_tables(tables))
-            })?;
-            match found {
-                Some(Owner::Supported(format)) => match database.check_length() {
-                    Ok(()) => Outcome::Found(format.harness(), Store::Database(database)),
-                    Err(problem) => Outcome::Failed(Some(format.harness()), problem),
-                },
-                Some(Owner::Foreign(kind)) => foreign(kind),
-                None => passed_over(Reason::NoTable),
-            }
-        }
+fn database(file: Source) -> Result<Outcome, Problem> {
+    let database = Database::new(&file)?;
+    let owner = database.recognise(|tables| {
+        let format = FORMATS.iter().find(|format| format.recognises_tables(tables));
+        let supported = format.map(|format| Owner::Supported(*format));
+        supported.or_else(|| foreign::by_tables(tables).map(Owner::Foreign))
+    })?;
+    Ok(match owner {
+        Some(Owner::Supported(format)) => match database.check_length() {
+            Ok(()) => Outcome::Found(format.harness(), Store::Database(database)),
+            Err(problem) => Outcome::Failed(Some(format.harness()), problem),
+        },
+        Some(Owner::Foreign(kind)) => Outcome::Unchecked(None, file, kind),
+        None => Outcome::PassedOver(file, Reason::NoTable),
     })
-}
-
-/// The harness whose events follow the stray lines that a captured output starts with. A store's
-/// record further down a text is only a quotation, and so is an event in a document or in code.
-fn printed_by(file: &Source) -> Option<Harness> {
-    let printed = |record: &Fields<'_>| first_format(|format| format.prints(record));
-    Name::of(file.inner_path()).may_be_capture().then(|| records::probe(file, printed).ok()?)?
-}
-
-/// A store that is one JSON document has no whole record once it is cut off.
-fn ruined_store(input: &Source) -> Option<Outcome> {
-    let start = input.start().ok()?;
-    let harness = first_format(|format| format.recognises_start(&start))?;
-    let broken = records::document(input, |text| json::parse::<Raw<'_>>(text).map(drop)).err()?;
-    let cause = format!("a store of {harness} that is cut off or damaged: {}", broken.message);
-    Some(Outcome::Failed(Some(harness), Problem::unreadable(input.path(), cause).at(broken.place)))
 }

@@ -23,7 +23,7 @@ pub(super) struct Walk<'a> {
     links: VecDeque<Source>,
     /// The real path of each folder entered, and of each file that a link led to.
     visited: HashSet<Source>,
-    /// For each folder above a [reached](Self::reach) file, whether its files are looked at.
+    /// For each folder above a [reached](Self::reach_changes) file, whether its files are looked at.
     above: HashMap<Source, bool>,
     archives: Archives,
 }
@@ -60,8 +60,19 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Takes the files that some commits changed.
+    pub fn reach_changes(&mut self, files: Vec<Source>) {
+        for file in files {
+            // A database's newest work can be in its log alone.
+            match file.name().strip_suffix("-wal") {
+                Some(database) => self.reach(file.sibling(database)),
+                None => self.reach(file),
+            }
+        }
+    }
+
     /// Takes one file of a tree as if a walk from the top had met it.
-    pub fn reach(&mut self, file: Source) {
+    fn reach(&mut self, file: Source) {
         let folders: Vec<_> = file.ancestors().skip(1).collect();
         for folder in folders.into_iter().rev() {
             let is_open = self

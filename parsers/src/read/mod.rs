@@ -11,3 +11,4 @@ pub(crate) mod sign;
 pub(crate) mod span;
 pub(crate) mod text;
 pub(crate) mod time;
+pub(crate) mod unwrap;

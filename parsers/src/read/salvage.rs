@@ -10,6 +10,11 @@ pub(super) fn is_whole(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
+/// Whether the text is one value with nothing wrong but perhaps its end.
+pub(super) fn is_torn_or_whole(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).err().is_none_or(|error| error.is_eof())
+}
+
 /// The objects on a line that are whole and are not part of a cut record.
 ///
 /// An object within a cut record follows `:`, `,` or `[`, and is followed by `,`, `}` or `]`. Where

@@ -15,7 +15,7 @@ pub(crate) fn of(file: &Source) -> Option<[Timestamp; 2]> {
         let end = file.end(length)?;
         end.lines().rev().find_map(|line| dated(&Fields::parse(line).ok()?))
     })?;
-    Some([records::probe(file, dated).ok()??, last])
+    Some([records::glance(file, dated).ok()??.answer, last])
 }
 
 fn dated(record: &Fields<'_>) -> Option<Timestamp> {

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use super::spool::Extent;
+use super::temporary;
 
 /// A short-lived copy up to this size is held in memory.
 const SMALL: u64 = 1 << 20;
@@ -45,8 +46,8 @@ impl Bytes {
             stream.read_exact(&mut bytes)?;
             return Ok(Self::new(Data::Memory(bytes), length));
         }
-        let mut file = tempfile::tempfile()?;
-        io::copy(&mut stream, &mut file)?;
+        let file = temporary::file()?;
+        io::copy(&mut stream, &mut temporary::Writer(&file))?;
         Ok(Self::new(Data::File(file), length))
     }
 

@@ -4,14 +4,16 @@ use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
+use aho_corasick::AhoCorasick;
 use rustc_hash::FxBuildHasher;
 
 use super::Source;
 use super::archive::starts_archive;
 use super::bytes::{Bytes, Opened};
 use super::decode::{MAGIC, is_plain, over_limit, transcode, unpack, unpacked_limit};
-use super::markers::Markers;
+use super::markers::{self, Markers};
 use crate::Problem;
 
 /// The longest record, and the largest file that is read whole, in bytes.
@@ -53,6 +55,11 @@ pub(crate) enum Content {
     Other,
 }
 
+/// Rewrites a file's text as it is read.
+pub(crate) trait Filter: std::fmt::Debug + Send + Sync {
+    fn apply(&self, text: Box<dyn Read + Send>) -> Box<dyn Read + Send>;
+}
+
 /// Reads a text file whole, as stores are read: gzip or zstd, UTF-8 or UTF-16, `-` for standard
 /// input. Invalid bytes become U+FFFD.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
@@ -81,7 +88,20 @@ impl Source {
     /// The content, unpacked and in UTF-8 without a byte-order mark.
     pub fn open(&self) -> Result<Box<dyn Read + Send>, Problem> {
         let unpacked = self.stored().and_then(|file| self.unpacked(file));
-        unpacked.and_then(transcode).map_err(|error| self.failed(error))
+        unpacked.and_then(|content| self.decoded(content)).map_err(|error| self.failed(error))
+    }
+
+    fn decoded(&self, content: Box<dyn Read + Send>) -> io::Result<Box<dyn Read + Send>> {
+        let text = transcode(content)?;
+        Ok(match &self.filter {
+            Some(filter) => filter.apply(text),
+            None => text,
+        })
+    }
+
+    /// The same file, with its text as the filter gives it.
+    pub fn filtered(&self, filter: Arc<dyn Filter>) -> Self {
+        Self { filter: Some(filter), ..self.clone() }
     }
 
     pub(super) fn unpacked(&self, file: Opened) -> io::Result<Box<dyn Read + Send>> {
@@ -105,6 +125,9 @@ impl Source {
 
     /// The last so many bytes of the content, if they can be had without reading the rest.
     pub fn end(&self, at_most: u64) -> Option<String> {
+        if self.filter.is_some() {
+            return None;
+        }
         let Opened::Seekable(bytes) = self.stored().ok()? else { return None };
         let length = at_most.min(bytes.length());
         let end = bytes.part(bytes.length() - length, length)?;
@@ -139,15 +162,33 @@ impl Source {
         self.inner_path().file_name().is_some_and(|name| name.to_string_lossy().contains(".jsonl"))
     }
 
+    /// Whether its content starts with all of the other's. False if either cannot be read.
+    pub fn starts_with(&self, other: &Self) -> bool {
+        let (Ok(whole), Ok(start)) = (self.open(), other.open()) else { return false };
+        starts_with(whole, start).unwrap_or(false)
+    }
+
+    /// Whether the content has any of those words.
+    pub fn holds_any(&self, words: &AhoCorasick) -> Result<bool, Problem> {
+        markers::any_in(words, self.open()?).map_err(|error| self.failed(error))
+    }
+
+    /// Whether its first bytes are in no encoding of text, as those of a cipher are not.
+    pub fn is_noise(&self) -> bool {
+        let is_odd = |letter: &char| *letter == '\u{fffd}';
+        self.start()
+            .is_ok_and(|start| 4 * start.chars().filter(is_odd).count() > start.chars().count())
+    }
+
     /// False only if the file was read to a clean end and has none of the markers. A byte search may
     /// rule a file out; only a parsed record makes a boundary.
     pub fn may_contain(&self, markers: &[&str]) -> bool {
         let mut markers = Markers::new(markers);
         let search = |file| match file {
-            Opened::Seekable(bytes) if is_plain(&bytes.head(MAGIC)?) => {
+            Opened::Seekable(bytes) if self.filter.is_none() && is_plain(&bytes.head(MAGIC)?) => {
                 markers.are_in_file(bytes.clone(), bytes.length())
             }
-            file => markers.are_in(transcode(self.unpacked(file)?)?),
+            file => markers.are_in(self.decoded(self.unpacked(file)?)?),
         };
         let may_contain = self.stored().and_then(search).unwrap_or(true) || markers.met_torn_end();
         if !may_contain {
@@ -155,6 +196,18 @@ impl Source {
         }
         may_contain
     }
+}
+
+fn starts_with(mut whole: impl Read, mut start: impl Read) -> io::Result<bool> {
+    let mut wanted = vec![0; 64 << 10];
+    let mut found = wanted.clone();
+    while let length @ 1.. = start.read(&mut wanted)? {
+        whole.read_exact(&mut found[..length])?;
+        if found[..length] != wanted[..length] {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn read_whole(mut content: impl Read) -> io::Result<Vec<u8>> {

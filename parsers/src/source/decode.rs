@@ -5,16 +5,20 @@ use std::io::{self, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::bytes::Opened;
+use super::frames::{Gzip, Zstd};
 
 /// An archive may unpack to this many times its size, or to [`UNPACKED_FLOOR`] if that is more.
 const UNPACKED_RATIO: u64 = 200;
 const UNPACKED_FLOOR: u64 = 1 << 30;
 
+/// How often a file may have been compressed.
+const MOST_PACKINGS: usize = 4;
+
 /// Enough of a file's start to tell how it is packed.
 pub(super) const MAGIC: u64 = 48;
 
 /// How files start that are not their own content, and the step that gets the content.
-const STAND_INS: [(&[u8], &str); 12] = [
+const STAND_INS: [(&[u8], &str); 17] = [
     (
         b"version https://git-lfs.github.com/spec/",
         "a Git LFS pointer; run `git lfs pull`, and name the file in the checkout",
@@ -22,6 +26,11 @@ const STAND_INS: [(&[u8], &str); 12] = [
     (b"/annex/objects/", "a git-annex pointer; run `git annex get`"),
     (b"\0GITCRYPT\0", "encrypted; run `git-crypt unlock`"),
     (b"age-encryption.org/", "encrypted; run `age --decrypt`"),
+    (b"-----BEGIN AGE ENCRYPTED", "encrypted; run `age --decrypt`"),
+    (b"-----BEGIN PGP MESSAGE", "encrypted; run `gpg --decrypt`"),
+    (b"Salted__", "encrypted; run `openssl enc -d` with its cipher"),
+    (b"U2FsdGVkX1", "encrypted; run `openssl enc -d -a` with its cipher"),
+    (b"$ANSIBLE_VAULT;", "encrypted; run `ansible-vault decrypt`"),
     (b"\xfd7zXZ\0", "compressed with xz, which is not read; run `xz -d`"),
     (b"\x5d\0\0", "compressed with LZMA, which is not read; run `xz -d`"),
     (b"BZh", "compressed with bzip2, which is not read; run `bzip2 -d`"),
@@ -64,16 +73,19 @@ impl Packing {
     }
 }
 
-/// The file, decompressed to no more than `limit` bytes.
+/// The file, decompressed as often as it takes, each time to no more than `limit` bytes.
 pub(super) fn unpack(file: Opened, limit: u64) -> io::Result<Box<dyn Read + Send>> {
-    let (magic, packed) = peek(file, MAGIC)?;
-    let unpacked: Box<dyn Read + Send> = match Packing::of(&magic) {
-        Packing::None => return Ok(Box::new(packed)),
-        Packing::Gzip => Box::new(Archive(flate2::read::MultiGzDecoder::new(packed))),
-        Packing::Zstd => Box::new(Archive(zstd::Decoder::new(packed)?)),
-        Packing::Other(step) => return Err(needs_step(step)),
-    };
-    Ok(Box::new(Limited::new(unpacked, limit)))
+    let mut content: Box<dyn Read + Send> = Box::new(file);
+    for _ in 0..=MOST_PACKINGS {
+        let (magic, packed) = peek(content, MAGIC)?;
+        content = match Packing::of(&magic) {
+            Packing::None => return Ok(Box::new(packed)),
+            Packing::Gzip => Box::new(Limited::new(Archive(Gzip::new(packed)), limit)),
+            Packing::Zstd => Box::new(Limited::new(Archive(Zstd::new(packed)?), limit)),
+            Packing::Other(step) => return Err(needs_step(step)),
+        };
+    }
+    Err(needs_step(&format!("compressed more than {MOST_PACKINGS} times over; unpack it")))
 }
 
 /// The first bytes, and a reader that still starts with them.
@@ -123,7 +135,7 @@ pub(super) fn corrupt(cause: impl std::fmt::Display) -> io::Error {
     io::Error::other(format!("the archive is cut off or corrupt: {cause}"))
 }
 
-pub(super) fn over_limit(limit: u64) -> io::Error {
+pub(crate) fn over_limit(limit: u64) -> io::Error {
     io::Error::other(format!("its content is over the limit of {} MiB", limit >> 20))
 }
 

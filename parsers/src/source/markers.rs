@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
+use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
 
 /// How much is searched at a time. It stays in the processor's cache from one marker to the next.
@@ -66,6 +67,18 @@ impl<'a> Markers<'a> {
     }
 }
 
+/// Searches a stream for more words than are worth a pass each.
+pub(super) fn any_in(words: &AhoCorasick, mut stream: impl Read) -> io::Result<bool> {
+    let mut buffer = Vec::with_capacity(CHUNK + words.max_pattern_len());
+    while stream.by_ref().take(CHUNK as u64).read_to_end(&mut buffer)? > 0 {
+        if words.is_match(&buffer) {
+            return Ok(true);
+        }
+        buffer.drain(..buffer.len().saturating_sub(words.max_pattern_len()));
+    }
+    Ok(false)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,10 +86,11 @@ mod tests {
     const MARKER: &str = "boundary";
     const LENGTH: usize = 5 * CHUNK;
 
-    fn verdicts(bytes: &[u8]) -> [bool; 2] {
+    fn verdicts(bytes: &[u8]) -> [bool; 3] {
         let mut markers = Markers::new(&["other", MARKER]);
         let from_the_end = markers.are_in_file(io::Cursor::new(bytes), bytes.len() as u64);
-        [markers.are_in(bytes).unwrap(), from_the_end.unwrap()]
+        let at_once = any_in(&AhoCorasick::new(["other", MARKER]).unwrap(), bytes);
+        [markers.are_in(bytes).unwrap(), from_the_end.unwrap(), at_once.unwrap()]
     }
 
     #[test]
@@ -86,15 +100,15 @@ mod tests {
                 let mut bytes = vec![b' '; LENGTH];
                 let Some(place) = bytes.get_mut(at..at + MARKER.len()) else { continue };
                 place.copy_from_slice(MARKER.as_bytes());
-                assert_eq!(verdicts(&bytes), [true; 2], "at {at}");
+                assert_eq!(verdicts(&bytes), [true; 3], "at {at}");
             }
         }
     }
 
     #[test]
     fn parts_of_a_marker_rule_nothing_in() {
-        assert_eq!(verdicts("boundar ".repeat(LENGTH / 8).as_bytes()), [false; 2]);
-        assert_eq!(verdicts(b""), [false; 2]);
+        assert_eq!(verdicts("boundar ".repeat(LENGTH / 8).as_bytes()), [false; 3]);
+        assert_eq!(verdicts(b""), [false; 3]);
     }
 
     #[test]

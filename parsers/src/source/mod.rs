@@ -8,6 +8,7 @@ mod bytes;
 mod content;
 mod decode;
 mod digest;
+mod frames;
 mod git;
 mod markers;
 mod names;
@@ -15,6 +16,7 @@ mod part;
 mod pipe;
 mod spool;
 pub(crate) mod sqlite;
+mod temporary;
 mod tree;
 
 use std::fs::{File, FileType};
@@ -24,17 +26,18 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use self::archive::Allowance;
-pub(crate) use self::archive::Archives;
+pub(crate) use self::archive::{Archives, SEPARATOR};
 pub(crate) use self::bytes::read_at;
 use self::bytes::{Bytes, Opened};
 use self::content::Start;
 pub use self::content::read_text;
-pub(crate) use self::content::{Content, RECORD_LIMIT, make_room};
+pub(crate) use self::content::{Content, Filter, RECORD_LIMIT, make_room};
+pub(crate) use self::decode::over_limit;
 pub(crate) use self::git::Commit;
 pub use self::git::Git;
 pub(crate) use self::part::{Part, Position};
 use self::tree::{Node, Origin, Tree};
-use crate::{Problem, Severity};
+use crate::{Culprit, Problem, Severity};
 
 /// A file or folder, which need not exist. A file can be read any number of times.
 #[derive(Clone, Debug)]
@@ -46,6 +49,8 @@ pub(crate) struct Source {
     copy: Option<Bytes>,
     /// How the file must still start.
     pin: Option<Start>,
+    /// What its text goes through before it is read.
+    filter: Option<Arc<dyn Filter>>,
     /// The one session's share of the file that counts, once it has been read through.
     part: Option<Arc<Part>>,
 }
@@ -81,7 +86,7 @@ impl Source {
     /// A path on the disk.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         let path = if cfg!(windows) { names::with_slashes(path.into()) } else { path.into() };
-        Self { path, within: None, copy: None, pin: None, part: None }
+        Self { path, within: None, copy: None, pin: None, filter: None, part: None }
     }
 
     fn root_of(tree: Tree) -> Self {
@@ -131,6 +136,14 @@ impl Source {
     /// A name that only files with the same bytes have, if what holds the file gives one.
     pub fn content_id(&self) -> Option<&str> {
         self.node()?.ok()?.1.member().ok()?.content_id()
+    }
+
+    /// The id of the commit that it stands for, if it is a submodule in a git tree.
+    pub fn submodule_commit(&self) -> Option<String> {
+        match self.node()?.ok()?.1 {
+            Node::Submodule(id) => Some(id.clone()),
+            _ => None,
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -223,6 +236,9 @@ impl Source {
 
     /// A file that only needs a step by the user is incomplete. Any other is unreadable.
     pub fn failed(&self, error: io::Error) -> Problem {
+        if temporary::is_cause_of(&error) {
+            return Problem::unreadable(self, error).blaming(Culprit::Machine);
+        }
         let needs_step = error.kind() == io::ErrorKind::Unsupported;
         Problem::new(
             if needs_step { Severity::Incomplete } else { Severity::Unreadable },

@@ -129,8 +129,11 @@ fn unpacked_name(path: &Path) -> &str {
     without_packing(path.file_name().and_then(|name| name.to_str()).unwrap_or_default())
 }
 
-fn without_packing(name: &str) -> &str {
-    name.strip_suffix(".gz").or_else(|| name.strip_suffix(".zst")).unwrap_or(name)
+fn without_packing(mut name: &str) -> &str {
+    while let Some(inner) = name.strip_suffix(".gz").or_else(|| name.strip_suffix(".zst")) {
+        name = inner;
+    }
+    name
 }
 
 #[cfg(test)]

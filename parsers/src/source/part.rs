@@ -39,7 +39,8 @@ impl Source {
         let source = |part: Part| {
             let Range { start: (first, _), end: (last, shared) } = part.records;
             let (start, end) = (starts.offset(first)?, ends.offset(last + u64::from(shared > 0))?);
-            Ok(Self { copy: copy.part(start, end - start), pin: None, ..self.narrowed(part) })
+            let copy = copy.part(start, end - start);
+            Ok(Self { copy, pin: None, filter: None, ..self.narrowed(part) })
         };
         parts.into_iter().map(source).collect::<Result<_, _>>().map_err(|error| self.failed(error))
     }

@@ -21,7 +21,7 @@ const PIPE_WAIT: Duration = Duration::from_secs(5);
 impl Source {
     /// The file or pipe that the user named; `-` is standard input.
     pub fn named(path: &Path) -> Result<Self, Problem> {
-        let failed = |error: io::Error| Problem::unreadable(path, error);
+        let failed = |error| Self::new(path).failed(error);
         if path == Path::new("-") {
             // A second reader would find it empty, and an empty text passes any check.
             static TAKEN: AtomicBool = AtomicBool::new(false);

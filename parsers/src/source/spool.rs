@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::bytes::read_at;
+use super::temporary;
 
 /// The spool, for as long as any copy is in it.
 static SPOOL: Mutex<Weak<Spool>> = Mutex::new(Weak::new());
@@ -26,7 +27,7 @@ impl Spool {
         if let Some(spool) = shared.upgrade() {
             return Ok(spool);
         }
-        let spool = Arc::new(Self { file: tempfile::tempfile()?, end: Mutex::new(0) });
+        let spool = Arc::new(Self { file: temporary::file()?, end: Mutex::new(0) });
         *shared = Arc::downgrade(&spool);
         Ok(spool)
     }
@@ -50,7 +51,8 @@ impl Extent {
         let mut end = spool.end();
         let start = *end;
         let mut stream = io::BufReader::with_capacity(128 << 10, stream);
-        let copied = io::copy(&mut stream, &mut Appender { file: &spool.file, end: &mut end });
+        let appender = Appender { file: &spool.file, end: &mut end };
+        let copied = io::copy(&mut stream, &mut temporary::Writer(appender));
         let range = start..*end;
         drop(end);
         Ok((Self { spool, range }, copied.map(drop)))

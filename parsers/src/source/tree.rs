@@ -44,7 +44,9 @@ pub(super) enum Node {
     Folder(Children),
     LazyFolder(Arc<Listing>),
     Link(PathBuf),
-    /// A device, a pipe or a submodule.
+    /// With the id of its commit.
+    Submodule(String),
+    /// A device or a pipe.
     Special,
 }
 
@@ -70,7 +72,7 @@ impl Node {
             Self::File(_) => Kind::File,
             Self::Folder(_) | Self::LazyFolder(_) => Kind::Folder,
             Self::Link(_) => Kind::Link,
-            Self::Special => Kind::Special,
+            Self::Submodule(_) | Self::Special => Kind::Special,
         }
     }
 
@@ -85,6 +87,7 @@ impl Node {
     pub fn member(&self) -> io::Result<&Arc<dyn Member>> {
         match self {
             Self::File(member) => Ok(member),
+            Self::Submodule(_) => Err(io::Error::other("a submodule; name it with --repo")),
             _ => Err(io::Error::other("not a regular file")),
         }
     }

@@ -72,13 +72,16 @@ fn a_path_that_does_not_exist_is_a_problem_and_the_rest_is_searched() {
 }
 
 #[test]
-fn a_long_file_is_given_up_on_if_its_first_lines_are_no_records() {
+fn a_header_far_down_a_file_is_no_session_unless_a_message_follows() {
     let scratch = Scratch::new();
+    let message = r#"{"type":"message","id":"m","parentId":null,"message":{"role":"assistant","stopReason":"stop"}}"#;
     for line in ["{\"cpu\":1}\n", "not JSON\n"] {
         scratch.write("all/a.jsonl", line.repeat(5) + PI);
         assert_eq!(tally(&search(&[scratch.path("all")])).0.len(), 1);
         scratch.write("all/a.jsonl", line.repeat(5000) + PI);
         assert_eq!(tally(&search(&[scratch.path("all")])), (vec![], 1));
+        scratch.write("all/a.jsonl", line.repeat(5000) + PI + message);
+        assert_eq!(tally(&search(&[scratch.path("all")])).0.len(), 1);
     }
 }
 

@@ -22,3 +22,4 @@ mod saved;
 mod scratch;
 mod streams;
 mod testdata;
+mod wrapped;

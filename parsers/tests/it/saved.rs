@@ -369,6 +369,22 @@ fn gzip_and_zstd_are_read_in_place_even_in_several_parts() {
 }
 
 #[test]
+fn compression_may_be_padded_with_zeros_have_a_long_window_or_lie_within_another() {
+    let text = br#"{"type":"session","version":3,"id":"p"}"#;
+    let padded = |packed: Vec<u8>| [packed, vec![0; 100_000]].concat();
+    let mut long = ::zstd::Encoder::new(Vec::new(), 1).unwrap();
+    long.window_log(30).unwrap();
+    long.write_all(text).unwrap();
+    long.flush().unwrap();
+    let long = long.finish().unwrap();
+    for bytes in [padded(gzip(text)), padded(zstd(text)), long, gzip(&zstd(&gzip(text)))] {
+        let scratch = crate::scratch::Scratch::new();
+        scratch.write("a.jsonl.gz.gz", bytes);
+        assert_eq!(scratch.session().id, "p");
+    }
+}
+
+#[test]
 fn an_archive_that_was_cut_off_is_unreadable() {
     for (extension, pack) in ARCHIVES {
         for mut sample in samples() {

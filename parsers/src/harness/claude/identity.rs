@@ -16,6 +16,8 @@ pub(super) struct Identity {
     streamed: bool,
     /// Whether it is a fork, whose file has no rows but its own.
     forked: bool,
+    /// Whether the run printed only its result, so that whatever follows is another run's.
+    is_bare_result: bool,
     /// Whose the rows have been so far.
     author: Option<Author>,
     rows: FxHashSet<Id>,
@@ -58,11 +60,21 @@ impl Identity {
     }
 
     fn event(&mut self, session: &str) -> Belonging {
-        if self.author.is_some() || self.session.get_or_insert_with(|| session.into()) != session {
+        if self.author.is_some()
+            || self.is_bare_result
+            || self.session.get_or_insert_with(|| session.into()) != session
+        {
             return Belonging::Another;
         }
         self.streamed = true;
         Belonging::Same
+    }
+
+    fn result(&mut self, session: &str) -> Belonging {
+        let is_first = self.session.is_none();
+        let belonging = self.event(session);
+        self.is_bare_result = is_first;
+        belonging
     }
 }
 
@@ -77,6 +89,9 @@ impl Seams for Identity {
         }
         match record.text("sessionId").filter(|id| Id::of(id).is_some()) {
             Some(id) if record.has("uuid") && record.has("parentUuid") => self.row(record, &id),
+            _ if stream::is_result(record) => {
+                self.result(&record.text("session_id").unwrap_or_default())
+            }
             _ => stream::session_id(record).map_or(Belonging::Unclear, |id| self.event(&id)),
         }
     }

@@ -24,6 +24,7 @@ mod context;
 mod family;
 mod file;
 mod identity;
+mod imitation;
 mod line;
 mod links;
 mod log;
@@ -57,6 +58,18 @@ const HARNESS: Harness = Harness("claude");
 /// A larger file than this must have a row.
 const BOOKKEEPING_BYTES: u64 = 16 << 10;
 
+/// The lines that a session can have before anything is said in it.
+const OPENING_TYPES: [&str; 8] = [
+    "agent-name",
+    "agent-setting",
+    "ai-title",
+    "custom-title",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "queue-operation",
+];
+
 const ONLY_RESULT: Uncheckable = Uncheckable {
     kind: "the result of `claude -p --output-format json`",
     advice: "it never shows a compaction; add --verbose",
@@ -86,7 +99,7 @@ impl Format for Claude {
     }
 
     fn recognises_record(&self, record: &Fields<'_>) -> bool {
-        if !["uuid", "parentUuid", "sessionId"].iter().all(|name| record.has(name)) {
+        if !record.has("uuid") || !record.has("parentUuid") {
             // Hundreds of these can stand before the first row.
             return record.is("type", "summary") && record.has("leafUuid")
                 || record.is("type", "file-history-snapshot") && record.has("messageId")
@@ -103,6 +116,30 @@ impl Format for Claude {
 
     fn prints(&self, record: &Fields<'_>) -> bool {
         stream::session_id(record).is_some() || stream::is_result(record)
+    }
+
+    fn telltales(&self) -> &'static [&'static str] {
+        &[
+            "parentUuid",
+            "compact_boundary",
+            "isCompactSummary",
+            "claude_code_version",
+            "parent_tool_use_id",
+            "num_turns",
+        ]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        let is_marked = record.is("subtype", "compact_boundary")
+            || record.is("subtype", "microcompact_boundary")
+            || record.value("isCompactSummary") == Some(true);
+        let members =
+            ["compactMetadata", "message", "parentUuid", "sessionId", "session_id", "uuid"];
+        is_marked && members.iter().any(|name| record.has(name))
+    }
+
+    fn precedes_messages(&self, record: &Fields<'_>) -> bool {
+        record.has("sessionId") && OPENING_TYPES.iter().any(|kind| record.is("type", kind))
     }
 
     fn passes_over(&self, path: &Source) -> bool {
@@ -139,10 +176,19 @@ impl Format for Claude {
     }
 
     fn cannot_check(&self, file: &Source) -> Option<Uncheckable> {
-        let is_result =
-            |record: &Fields<'_>| self.recognises_record(record).then(|| stream::is_result(record));
-        (!self.is_in_place(file) && records::probe(file, is_result) == Ok(Some(true)))
-            .then_some(ONLY_RESULT)
+        if self.is_in_place(file) {
+            return None;
+        }
+        let judge = |record: &Fields<'_>| {
+            if stream::is_result(record) {
+                return Some(Some(ONLY_RESULT));
+            }
+            self.recognises_record(record).then(|| imitation::opened_by(record))
+        };
+        let why = records::probe(file, judge).ok()???;
+        // Whoever printed a boundary in this form, it can be audited.
+        let boundary = records::probe(file, |record| self.is_boundary(record).then_some(()));
+        (boundary == Ok(None)).then_some(why)
     }
 
     fn sessions(&self, stores: Vec<Store>, _problems: &mut Problems) -> Vec<StoredSession> {

@@ -82,6 +82,23 @@ impl Format for Codex {
         exec::is_event(record)
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &[
+            "session_meta",
+            "response_item",
+            "compacted",
+            "replacement_history",
+            "thread.started",
+            "item.completed",
+        ]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        let payload_has = |name| record.object("payload").is_some_and(|payload| payload.has(name));
+        record.is("type", "compacted") && (record.has("payload") || record.has("timestamp"))
+            || payload_has("replacement_history")
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         let Some(name) = path.inner_path().file_name().and_then(|name| name.to_str()) else {
             return false;

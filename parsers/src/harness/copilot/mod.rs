@@ -69,6 +69,15 @@ impl Format for Copilot {
         }
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &["session.start", "session.compaction_", "summaryContent"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        record.is("type", COMPACTION) && (record.has("data") || record.has("id"))
+            || record.object("data").is_some_and(|data| data.has("summaryContent"))
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         match path.names_upward() {
             // The to-dos, and the files that the agent saved.

@@ -48,6 +48,17 @@ impl Format for Fx {
         Layout::of(record).is_some()
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &["context_checkpoint", "session_created", "log_generation", "compacted", "fx-compactor"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        let has_summary = || record.object("data").is_some_and(|data| data.has("summary"));
+        record.has("crc") && has_summary()
+            || record.is("kind", "compacted") && record.has("seq")
+            || record.object("event").is_some_and(|event| event.has("context_checkpoint"))
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         let beside = |log| path.sibling(log).find().is_some();
         match path.names_upward() {

@@ -94,6 +94,16 @@ impl Format for Gemini {
         })
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &["projectHash", "<state_snapshot>"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        let message = record.get("content").filter(|_| record.has("id") || record.has("timestamp"));
+        let rewrite = message.or_else(|| record.get("$set")).or_else(|| record.get("$patch"));
+        rewrite.is_some_and(|rewrite| rewrite.get().contains("\"<state_snapshot>"))
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         match path.names_upward() {
             // The history of prompts, saved tool output and the like.

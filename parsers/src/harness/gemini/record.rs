@@ -137,6 +137,9 @@ impl Record {
             (_, Some(patch), _) => Self::Patch(patch.patch()?),
             (.., Some(id)) => Self::Rewind { to: hash(&**id) },
             _ if stored.id.is_some() && stored.kind.is_some() => Self::Message(draft(&stored)?),
+            _ if stored.content.is_some() => {
+                return Err(serde::de::Error::custom("it has no id or no type"));
+            }
             _ => Self::Other,
         })
     }

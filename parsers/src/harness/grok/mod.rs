@@ -42,7 +42,7 @@ use self::replay::Replay;
 use self::store::Files;
 use crate::format::{Format, Store};
 use crate::problem::Problems;
-use crate::read::json::Fields;
+use crate::read::json::{Fields, Raw};
 use crate::read::seams::{ByName, Seams};
 use crate::read::sign::Sign;
 use crate::source::Source;
@@ -71,6 +71,17 @@ impl Format for Grok {
 
     fn recognises_folder(&self, folder: &Source) -> bool {
         store::is_session(folder)
+    }
+
+    fn telltales(&self) -> &'static [&'static str] {
+        &["sessionUpdate", "synthetic_reason", "compacted_history"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        let is_summary = |content: Raw<'_>| content.get().contains(user_item::SUMMARY_OPENING);
+        record.is("sessionUpdate", log::CHECKPOINT)
+            || record.has("compacted_history")
+            || record.has("synthetic_reason") && record.get("content").is_some_and(is_summary)
     }
 
     fn passes_over(&self, path: &Source) -> bool {

@@ -50,6 +50,14 @@ impl Format for Mirror {
         has_all(["react_session", "react_entry"]) || has_all(["react_sessions", "react_entries"])
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &["contextWindow"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        record.object("contextWindow").is_some_and(|window| window.has("compaction"))
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         let name = path.name();
         path.parent().is_some_and(|folder| folder.ends_with(".mirror"))

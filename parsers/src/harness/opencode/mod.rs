@@ -70,6 +70,18 @@ impl Format for Opencode {
         Storage::recognises(folder)
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &["sessionID", "compaction"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        let is_part = record.has("sessionID") || record.has("messageID");
+        let is_row = record.has("status") && record.has("summary");
+        let continues = |about: Fields<'_>| about.has("compaction_continue");
+        record.is("type", "compaction") && (is_part || is_row)
+            || is_part && record.object("metadata").is_some_and(continues)
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         let Some(folder) = path.parent() else { return false };
         match path.name() {

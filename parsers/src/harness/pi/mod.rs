@@ -82,6 +82,15 @@ impl Format for Pi {
         stream::is_event(record)
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &["firstKeptEntry", "compaction", "message_end", "stopReason"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        let is_typed = record.is("type", "compaction") && record.has("tokensBefore");
+        is_typed || record.text("firstKeptEntryId").is_some() && record.text("summary").is_some()
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         let holds_keys = ["auth.json", "models.json", "oauth.json"].contains(&path.name());
         holds_keys

@@ -68,6 +68,17 @@ impl Format for Qwen {
                 || record.is("type", "system") && record.has("systemPayload"))
     }
 
+    fn telltales(&self) -> &'static [&'static str] {
+        &["parentUuid", "chat_compression", "compressedHistory"]
+    }
+
+    fn is_boundary(&self, record: &Fields<'_>) -> bool {
+        record.is("subtype", "chat_compression") && (record.has("uuid") || record.has("sessionId"))
+            || record
+                .object("systemPayload")
+                .is_some_and(|payload| payload.has("compressedHistory"))
+    }
+
     fn passes_over(&self, path: &Source) -> bool {
         HOME.bars(path)
     }

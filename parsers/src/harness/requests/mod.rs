@@ -73,6 +73,16 @@ impl Format for Requests {
         container::claude::index(folder).is_some()
     }
 
+    /// A message has a role, whose name may stand in a string with its quotes escaped.
+    fn telltales(&self) -> &'static [&'static str] {
+        &[r#""role""#, r#""role\"#, "resourceSpans", "resourceLogs", "startedDateTime"]
+    }
+
+    /// Only two requests together show one.
+    fn is_boundary(&self, _record: &Fields<'_>) -> bool {
+        false
+    }
+
     fn passes_over(&self, _path: &Source) -> bool {
         false
     }

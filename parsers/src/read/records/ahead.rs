@@ -155,6 +155,6 @@ impl<'a, P: Parser> Batch<'a, P> {
 fn sound<'a, P: Parser>(line: &Line<'a>, parser: &P) -> Option<Sound<'a, P>> {
     let bytes = line.bytes.filter(|_| line.ended)?;
     let text = simdutf8::basic::from_utf8(bytes).ok()?.trim_ascii();
-    let record = Record { text, line: line.number, nth: 0 };
+    let record = Record { text, line: line.number, nth: 0, is_salvaged: false };
     Some((text.starts_with('{').then(|| parser.parse(record).ok())??, record))
 }

@@ -21,11 +21,11 @@ use crate::problem::Problems;
 use crate::source::{Position, RECORD_LIMIT, Source};
 use crate::{Place, Problem, Severity};
 
-/// How many of a file's first records may go by before one must say what the file is.
-const RECORDS_PROBED: usize = 200;
+/// How many of a file's first records a glance takes in.
+const RECORDS_GLANCED: usize = 200;
 
-/// How many lines may, counting those that are blank or damaged.
-const LINES_PROBED: usize = 1000;
+/// How many lines it does, counting those that are blank or damaged.
+const LINES_GLANCED: usize = 1000;
 
 /// One JSON object.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +35,8 @@ pub(crate) struct Record<'a> {
     pub line: u64,
     /// How many records that line has before it.
     nth: usize,
+    /// Whether it was picked out of a line that is not JSON as a whole.
+    is_salvaged: bool,
 }
 
 impl<'a> Record<'a> {
@@ -100,22 +102,50 @@ pub(crate) fn find<T>(
     Ok(answer)
 }
 
-/// Like [`find`], for a file that may be anything: only its first records are asked. It is an error
-/// if none answers and the file could not be read that far.
+/// Like [`find`], by each record's members. It is an error if none answers and the file could not be
+/// read to its end.
 pub(crate) fn probe<T>(
     input: &Source,
-    ask: impl Fn(&Fields<'_>) -> Option<T>,
+    ask: impl FnMut(&Fields<'_>) -> Option<T>,
 ) -> Result<Option<T>, Problem> {
-    let (mut answer, mut left, mut problems) = (None, RECORDS_PROBED, Problems::default());
+    Ok(look(input, usize::MAX, usize::MAX, ask)?.map(|glance| glance.answer))
+}
+
+/// What one of a file's first records answered.
+pub(crate) struct Glance<T> {
+    pub answer: T,
+    /// Whether the record's line has more on it than JSON.
+    pub is_salvaged: bool,
+}
+
+/// Like [`probe`], for a file that may be anything: only its first records are asked.
+pub(crate) fn glance<T>(
+    input: &Source,
+    ask: impl FnMut(&Fields<'_>) -> Option<T>,
+) -> Result<Option<Glance<T>>, Problem> {
+    look(input, RECORDS_GLANCED, LINES_GLANCED, ask)
+}
+
+fn look<T>(
+    input: &Source,
+    mut records: usize,
+    lines: usize,
+    mut ask: impl FnMut(&Fields<'_>) -> Option<T>,
+) -> Result<Option<Glance<T>>, Problem> {
+    let mut found = None;
     let visit = |record: Record<'_>| {
-        answer = ask(&record.parse()?);
-        left -= 1;
-        Ok(stop_if(answer.is_some() || left == 0))
+        let is_salvaged = record.is_salvaged;
+        found = ask(&record.parse()?).map(|answer| Glance { answer, is_salvaged });
+        records -= 1;
+        Ok(stop_if(found.is_some() || records == 0))
     };
-    Sink { input, signs: &[], problems: &mut problems, visit, strays: Strays::Damage }
-        .read(LINES_PROBED)?;
-    let fatal = problems.into_vec().into_iter().find(|own| own.severity > Severity::Damaged);
-    fatal.filter(|_| answer.is_none()).map_or(Ok(answer), Err)
+    let mut problems = Problems::default();
+    Sink { input, signs: &[], problems: &mut problems, visit, strays: Strays::Expected }
+        .read(lines)?;
+    match problems.into_vec().into_iter().find(|problem| problem.severity > Severity::Damaged) {
+        Some(fatal) if found.is_none() => Err(fatal),
+        _ => Ok(found),
+    }
 }
 
 /// Whether the last line that is not blank is less than a whole record.
@@ -222,7 +252,7 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
             self.damaged(line.number, cause);
         }
         self.check_loss(text, &found, line.number);
-        self.each(found, line.number)
+        self.each(found, line.number, true)
     }
 
     /// Visits an object or an array of them. `None` if the text is neither.
@@ -230,9 +260,10 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         if !text.starts_with('{') {
             let elements: Vec<Raw<'_>> = json::parse(text).ok()?;
             let texts = elements.into_iter().map(Raw::get);
-            return texts.clone().all(|text| text.starts_with('{')).then(|| self.each(texts, line));
+            let are_objects = texts.clone().all(|text| text.starts_with('{'));
+            return are_objects.then(|| self.each(texts, line, false));
         }
-        let record = Record { text, line, nth: 0 };
+        let record = Record { text, line, nth: 0, is_salvaged: false };
         match (self.visit)(record) {
             Ok(flow) => Some(flow),
             Err(error) if is_whole(text) => {
@@ -243,9 +274,19 @@ impl<F: FnMut(Record<'_>) -> Result<ControlFlow<()>, json::Error>> Sink<'_, F> {
         }
     }
 
-    fn each<'t>(&mut self, texts: impl IntoIterator<Item = &'t str>, line: u64) -> ControlFlow<()> {
+    fn each<'t>(
+        &mut self,
+        texts: impl IntoIterator<Item = &'t str>,
+        line: u64,
+        is_salvaged: bool,
+    ) -> ControlFlow<()> {
         let wanted = self.input.records();
-        let records = texts.into_iter().enumerate().map(|(nth, text)| Record { text, line, nth });
+        let records = texts.into_iter().enumerate().map(|(nth, text)| Record {
+            text,
+            line,
+            nth,
+            is_salvaged,
+        });
         for record in records.filter(|record| wanted.contains(&record.position())) {
             match (self.visit)(record) {
                 Ok(flow) => flow?,

@@ -13,11 +13,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::bytes::{Bytes, Opened};
 use super::decode::{MAGIC, Packing, corrupt, over_limit, unpacked_limit};
 use super::tree::{Children, MOST_ENTRIES, Node, Origin, Tree};
-use super::{Content, Source};
+use super::{Content, Source, temporary};
 use crate::Problem;
 
 /// What stands between an archive's path and a member's.
-const SEPARATOR: &str = "!/";
+pub(crate) const SEPARATOR: &str = "!/";
 
 /// How many archives may lie one within another. An artifact is often a zip of a tar.
 const MOST_NESTED: usize = 4;
@@ -110,6 +110,11 @@ impl Source {
             // A compressed stream cannot seek to a member, so it is unpacked into a copy first.
             opened => {
                 let (bytes, end) = Bytes::lasting_copy(self.unpacked(opened)?)?;
+                // The members that a full disk cut off are not at fault.
+                let end = match end {
+                    Err(error) if temporary::is_cause_of(&error) => return Err(error),
+                    end => end,
+                };
                 let end = end.and(allowance.spend(bytes.length()));
                 (Self { copy: Some(bytes.clone()), pin: None, ..self.clone() }, bytes, end)
             }

@@ -14,6 +14,7 @@ use rawzip::{CompressionMethod, ZipArchive};
 use super::{Allowance, Holder, Members, corrupt};
 use crate::source::bytes::{Bytes, Opened};
 use crate::source::decode::needs_step;
+use crate::source::frames::Zstd;
 use crate::source::tree::{Children, Member, Node};
 
 /// The longest path that a link may hold.
@@ -86,7 +87,7 @@ impl Member for File {
         let unpacked: Box<dyn Read + Send> = match self.method {
             Some(CompressionMethod::STORE) => Box::new(packed),
             Some(CompressionMethod::DEFLATE) => Box::new(DeflateDecoder::new(packed)),
-            Some(CompressionMethod::ZSTD) => Box::new(zstd::Decoder::new(packed)?),
+            Some(CompressionMethod::ZSTD) => Box::new(Zstd::new(packed)?),
             Some(_) => return Err(needs_step("packed by a method that is not read; unzip it")),
             None => return Err(needs_step("encrypted; unzip it with its password")),
         };

@@ -3,6 +3,7 @@
 mod changes;
 mod history;
 mod process;
+mod revision;
 mod tree;
 
 use std::collections::VecDeque;
@@ -29,6 +30,8 @@ pub struct Git(Arc<Shared>);
 #[derive(Debug, Default)]
 struct Shared {
     folder: PathBuf,
+    /// If it is a submodule, its path from the top of the repository that was named.
+    within: Option<String>,
     /// Resolves names and gives lengths, so that no object is read for those.
     names: Mutex<Option<Batch>>,
     /// Gives contents. It is started only if a tree is read.
@@ -39,7 +42,32 @@ struct Shared {
 impl Git {
     /// The repository that holds that folder.
     pub fn open(folder: &Path) -> io::Result<Self> {
-        let git = Self(Arc::new(Shared { folder: folder.to_owned(), ..Shared::default() }));
+        Self::start(Shared { folder: folder.to_owned(), ..Shared::default() })
+    }
+
+    /// The submodule at that path from the top, if it is checked out.
+    pub(crate) fn submodule(&self, path: &Path) -> Option<Self> {
+        let top = self.run(&["rev-parse", "--show-toplevel"]).ok()?;
+        let folder = Path::new(top.trim_end_matches('\n')).join(path);
+        // Without this, git would take an empty folder for a part of the repository around it.
+        if !folder.join(".git").exists() {
+            return None;
+        }
+        let names = path.iter().map(|name| name.to_string_lossy());
+        let names: Vec<_> = self.0.within.iter().map(Into::into).chain(names).collect();
+        Self::start(Shared { folder, within: Some(names.join("/")), ..Shared::default() }).ok()
+    }
+
+    /// How a revision is named in a location. That of a submodule is `PATH@REVISION`.
+    pub(crate) fn shown(&self, revision: &str) -> String {
+        match &self.0.within {
+            Some(path) => format!("{path}@{revision}"),
+            None => revision.to_owned(),
+        }
+    }
+
+    fn start(shared: Shared) -> io::Result<Self> {
+        let git = Self(Arc::new(shared));
         if git.ask("HEAD").is_err() {
             // Only a command that has ended can be asked why it failed.
             git.run(&["rev-parse", "--git-dir"])?;
@@ -73,7 +101,11 @@ impl Git {
     }
 
     fn run(&self, arguments: &[&str]) -> io::Result<String> {
-        Ok(String::from_utf8_lossy(&process::run(self.folder(), arguments, "")?).into_owned())
+        self.run_with(arguments, "")
+    }
+
+    fn run_with(&self, arguments: &[&str], input: &str) -> io::Result<String> {
+        Ok(String::from_utf8_lossy(&process::run(self.folder(), arguments, input)?).into_owned())
     }
 
     fn ask(&self, name: &str) -> io::Result<Answer> {

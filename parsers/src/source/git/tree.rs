@@ -1,15 +1,16 @@
 //! A commit's files, of which a folder is fetched only when something in it is asked for.
 
 use std::io;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::process::Answer;
 use super::{Git, name_of};
-use crate::Problem;
 use crate::source::Source;
 use crate::source::bytes::Opened;
 use crate::source::tree::{Children, MOST_ENTRIES, Member, Node, Origin, Tree};
+use crate::{Culprit, Problem};
 
 impl Git {
     /// The top folder of a revision. Its files are shown as `git show` takes them: `revision:path`.
@@ -23,7 +24,7 @@ impl Git {
     }
 
     pub(super) fn labelled(&self, revision: &str, root: Node) -> Source {
-        let label = format!("{revision}:").into();
+        let label = format!("{}:", self.shown(revision)).into();
         Source::root_of(Tree { label, root, origin: Origin::Git(self.clone()) })
     }
 
@@ -34,12 +35,12 @@ impl Git {
             |at: usize| name[..at].matches('{').count() > name[..at].matches('}').count();
         let colon = name.match_indices(':').map(|(at, _)| at).find(|&at| !in_braces(at));
         let (revision, path) = colon.map_or((name, ""), |at| (&name[..at], &name[at + 1..]));
-        let root = self.tree(revision).ok_or_else(|| {
-            let step = match self.tree(&format!("origin/{revision}")) {
-                Some(_) => format!("it has `origin/{revision}`"),
-                None => format!("if it is a branch, run `git fetch origin {revision}:{revision}`"),
-            };
-            Problem::unreadable(name, format!("the repository has no such revision; {step}"))
+        let in_submodule = || {
+            let (folder, revision) = revision.rsplit_once('@')?;
+            self.submodule(Path::new(folder))?.tree(revision)
+        };
+        let root = self.tree(revision).or_else(in_submodule).ok_or_else(|| {
+            Problem::unreadable(name, self.why_missing(revision)).blaming(Culprit::Repository)
         })?;
         if !matches!(path.split('/').next(), Some("." | "..")) {
             return Ok(root.join(path));
@@ -86,7 +87,7 @@ impl Git {
     pub(super) fn leaf(&self, mode: &[u8], id: String) -> Node {
         match mode {
             b"120000" => self.read(&id).map_or(Node::Special, |to| Node::Link(name_of(&to).into())),
-            b"160000" => Node::Special,
+            b"160000" => Node::Submodule(id),
             _ => Node::File(Arc::new(Blob { git: self.clone(), id, length: OnceLock::new() })),
         }
     }

@@ -12,7 +12,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::access::Access;
 use crate::Problem;
-use crate::source::Source;
+use crate::source::{Source, temporary};
 
 /// What is known of a database's copies.
 #[derive(Debug, Default)]
@@ -42,14 +42,15 @@ impl Copies {
             None => io::copy(&mut database.open()?, &mut io::sink()).map_err(failed)?,
         };
         let length = *self.length.insert(length.max(log.as_ref().map_or(0, |log| log.reach)));
-        let (mut file, mut name) = NamedTempFile::new().map_err(failed)?.into_parts();
-        file.set_len(length).map_err(failed)?;
+        let no_room = |error| failed(temporary::failed(error));
+        let (mut file, mut name) = NamedTempFile::new().map_err(no_room)?.into_parts();
+        file.set_len(length).map_err(no_room)?;
         let connection = Access::Immutable.connect(&name, readable);
         match std::fs::remove_file(&name) {
             Ok(()) => name.disable_cleanup(true),
             Err(_) => self.named.push(name),
         }
-        io::copy(&mut database.open()?, &mut file).map_err(failed)?;
+        io::copy(&mut database.open()?, &mut temporary::Writer(&file)).map_err(failed)?;
         log.map_or(Ok(()), |log| log.apply(&mut file))?;
         connection.map_err(|error| Problem::unreadable(database, error))
     }
@@ -81,7 +82,7 @@ impl Log {
         let write = frames(self.file.open()?, |number, frame| {
             if number <= self.frames {
                 database.seek(SeekFrom::Start(frame.offset))?;
-                database.write_all(frame.bytes)?;
+                database.write_all(frame.bytes).map_err(temporary::failed)?;
             }
             Ok(())
         });
