@@ -73,6 +73,13 @@ fn a_dropped_file_of_that_kind_is_the_right_one_if_the_agent_opens_it_next() {
 }
 
 #[test]
+fn long_after_the_boundary_the_file_that_is_opened_instead_must_have_a_like_name() {
+    let tried = |path| missing(idle(compacted("a"), 20), path).read("src/till/drawer.rs", "");
+    assert_eq!(kinds(&tried("src/cash_drawer.rs")), ["guessed-path"]);
+    assert!(kinds(&tried("src/cash_box.rs")).is_empty());
+}
+
+#[test]
 fn a_look_for_a_file_that_any_folder_may_have_or_that_is_then_written_is_no_lead() {
     let story = Story::new().user("Go.").read("src/till/mod.rs", "mod a;").compact("Fine.");
     assert!(kinds(&missing(story, "src/bell/mod.rs")).is_empty());

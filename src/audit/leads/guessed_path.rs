@@ -20,6 +20,9 @@ const SEARCHING_CALLS: usize = 15;
 /// One of the first so many calls that open files then opens the right one.
 const OPENING_CALLS: usize = 3;
 
+/// For so many calls an agent is still finding its way back into its work.
+const FIRST_CALLS: usize = 8;
+
 /// Names, up to their first dot, that many folders have or lack. An agent tries them on the off chance.
 const CONVENTIONAL: [&str; 20] = [
     "",
@@ -140,7 +143,11 @@ fn right_path(scope: &Scope<'_>, tried: &str, call: EntryId) -> Option<Known> {
         return if namesakes.iter().all(is_dropped) { namesakes.into_iter().next() } else { None };
     }
     let kind = extension(tried)?;
-    opened.into_iter().filter(|path| extension(path) == Some(kind)).find_map(|path| {
+    // Later on, an agent that misses one file and opens another is most often only exploring.
+    let is_early = scope.sequel.calls(scope.session).take(FIRST_CALLS).any(|first| first == call);
+    let may_be_meant =
+        |path: &&str| extension(path) == Some(kind) && (is_early || share_a_word(path, tried));
+    opened.into_iter().filter(may_be_meant).find_map(|path| {
         let key = paths.key(path);
         let mut known = known_by_name(scope, base_name(path)).into_iter();
         known.find(|known| known.key == key && was_in_use(scope, known)).filter(is_dropped)
@@ -224,6 +231,15 @@ fn has_path(scope: &Scope<'_>, text: &str, end: &str) -> bool {
 fn is_distinctive(name: &str) -> bool {
     name.split_once('.')
         .is_some_and(|(stem, _)| !CONVENTIONAL.iter().any(|usual| usual.eq_ignore_ascii_case(stem)))
+}
+
+/// Whether the names of two files have a word in common that says what they are about.
+fn share_a_word(first: &str, second: &str) -> bool {
+    let stem = |path| base_name(path).split('.').next().unwrap_or_default().to_lowercase();
+    let second = stem(second);
+    stem(first)
+        .split(['_', '-'])
+        .any(|word| word.len() > 3 && !["spec", "test", "tests"].contains(&word) && second.contains(word))
 }
 
 fn extension(path: &str) -> Option<&str> {
