@@ -7,7 +7,7 @@ use super::scan::reason;
 use super::story::{self, Lines};
 use super::style::{COMMAND, FAINT, HEADING, heading, paint};
 use super::view::story::Telling;
-use super::view::{Commands, LEAD_CAVEAT, View, sentences};
+use super::view::{Commands, LEAD_CAVEAT, View, reasons, sentences};
 use super::words::{self, ShortIds, count, grouped};
 use crate::inert;
 use crate::report::{Boundary, Report, Review, Session};
@@ -76,7 +76,7 @@ fn write_story(
     writeln!(out, "{}", paint(FAINT, inert::line(&session.source)))?;
     let facts = sentences::facts(boundary, &places.of(&boundary.location));
     lines.write(out, "", "", &inert::line(facts))?;
-    for why in sentences::reasons(session, boundary, view) {
+    for why in reasons::of(session, boundary, view) {
         lines.write(out, " ▸ ", "   ", &reason(&why, &places))?;
     }
     match Telling::new(boundary, view) {

@@ -7,7 +7,7 @@ use super::style::{
     COMMAND, FAINT, HEADING, NO_BREAK, hanging, heading, of_level, paint, paragraph,
 };
 use super::table::write_sheet;
-use super::view::sentences::Reason;
+use super::view::reasons::{Part, Reason};
 use super::view::{Commands, ERRORS, LEAD_CAVEAT, List, Overview, Pick, View};
 use super::words;
 use crate::inert;
@@ -94,12 +94,15 @@ fn write_command(out: &mut dyn Write, pick: &Pick<'_>) -> io::Result<()> {
     }
 }
 
-/// A reason as a terminal shows it, with its place and what it is about.
+/// A reason as a terminal shows it, with its places and what it is about.
 pub(super) fn reason(reason: &Reason<'_>, places: &Places<'_>) -> String {
     let level = reason.level.map(|level| paint(of_level(level), level) + ": ").unwrap_or_default();
-    let text = reason.text.as_ref().map(|text| format!(": {}", paint(HEADING, inert::line(text))));
-    let place = (places.of(reason.location) + &reason.and_more()).replace(' ', NO_BREAK);
-    format!("{level}{} ({place}){}", inert::line(&reason.sentence), text.unwrap_or_default())
+    let part = |part: &Part<'_>| match part {
+        Part::Words(words) => inert::line(words),
+        Part::Quoted(text) => format!("`{}`", paint(HEADING, inert::line(text))),
+        Part::Place(location) => places.of(location).replace(' ', NO_BREAK),
+    };
+    level + &reason.parts.iter().map(part).collect::<String>()
 }
 
 fn write_errors(out: &mut dyn Write, overview: &Overview<'_>, view: View) -> io::Result<()> {

@@ -75,7 +75,7 @@ fn the_first_boundary_by_rank_is_told_as_it_is_by_itself() {
     let first = |flags: &str| {
         let text = sandbox.run(&format!("show story.jsonl{flags}")).exits(0).stdout;
         let section = text.split("── Boundary ").nth(1).unwrap();
-        section.split("\ncompaudit 0.").next().unwrap().trim().to_owned()
+        section.split("\n── ").next().unwrap().trim().to_owned()
     };
     assert!(first("").starts_with("10 "));
     assert_eq!(first(""), first(" --boundary 10"));

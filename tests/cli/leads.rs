@@ -289,9 +289,27 @@ fn leads_never_push_an_error_off_the_first_screen() {
     let leads = (0..20).map(|n| missing(compacted(&format!("lead{n}")), "src/drawer.rs"));
     let page = store(leads.chain([error])).run("scan s").exits(0).stdout;
     let first_screen = page.split("Boundaries by rank").next().unwrap();
-    assert!(first_screen.contains("(line 6): src/drawer.rs"), "{page}");
+    assert!(first_screen.contains("tried `src/drawer.rs`"), "{page}");
     assert!(first_screen.contains("compaudit show error --boundary 1 --in s"), "{page}");
     assert_eq!(page.matches("not proof").count(), 1);
+}
+
+#[test]
+fn every_format_says_symptom_and_cause_in_one_sentence() {
+    let story = Story::new().user("Go.").read("src/till/drawer.rs", "x").compact("See drawer.rs.");
+    let sandbox = missing(story, "src/drawer.rs").save();
+    let said = |command: &str| {
+        let output = sandbox.run(command).exits(0).stdout;
+        output.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let sentence = "the agent tried `src/drawer.rs` (line 6); it was `src/till/drawer.rs` (line 3), \
+                    and the summary kept only the name";
+    for command in ["scan story.jsonl", "show story.jsonl", "review story.jsonl"] {
+        assert!(said(command).contains(sentence), "{}", said(command));
+    }
+    assert!(said("scan story.jsonl --format markdown").contains("it was `src/till/drawer.rs`"));
+    assert!(said("scan story.jsonl --format html").contains("; it was <code>src"));
+    assert!(said("scan story.jsonl --counts-only").contains("the cause is earlier (line 3)"));
 }
 
 #[test]

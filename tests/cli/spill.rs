@@ -13,10 +13,12 @@ const CAUSE: &str = "its text could not be read back from a temporary file";
 
 /// A stand-in for git that empties its caller's temporary files, so that they fail in mid-audit.
 const GIT: &str = r#"#!/bin/sh
-for file in /proc/$PPID/fd/*; do
-  case $(readlink "$file") in "$TMPDIR"/*) : > "$file" ;; esac
+while read -r name; do
+  for file in /proc/$PPID/fd/*; do
+    case $(readlink "$file") in "$TMPDIR"/*) : > "$file" ;; esac
+  done
+  echo "$name missing"
 done
-while read -r name; do echo "$name missing"; done
 "#;
 
 /// Runs the command on a session whose cut hash makes the audit ask git.

@@ -237,9 +237,9 @@ fn is_distinctive(name: &str) -> bool {
 fn share_a_word(first: &str, second: &str) -> bool {
     let stem = |path| base_name(path).split('.').next().unwrap_or_default().to_lowercase();
     let second = stem(second);
-    stem(first)
-        .split(['_', '-'])
-        .any(|word| word.len() > 3 && !["spec", "test", "tests"].contains(&word) && second.contains(word))
+    stem(first).split(['_', '-']).any(|word| {
+        word.len() > 3 && !["spec", "test", "tests"].contains(&word) && second.contains(word)
+    })
 }
 
 fn extension(path: &str) -> Option<&str> {

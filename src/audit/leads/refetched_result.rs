@@ -26,7 +26,8 @@ pub(super) fn find(scope: &Scope<'_>) -> Vec<Lead> {
             let lost = scope.lost_among(index.results_of(&task));
             if let Some(first) = lost.into_iter().find(|&first| is_repeat(scope, first, call)) {
                 let text = index.text(first);
-                let start = lines(&text).find(|line| !line.starts_with(['<', '[', '{'])).unwrap_or(&text);
+                let start =
+                    lines(&text).find(|line| !line.starts_with(['<', '[', '{'])).unwrap_or(&text);
                 let start = index.opening_of(start, QUOTED_CHARACTERS);
                 leads.push(Lead {
                     cause: Some(Cause::new(index.locate(first), start)),

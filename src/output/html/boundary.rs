@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::summary::{Piece, Summary};
 use super::survival::Table;
-use crate::output::view::sentences::Reason;
+use crate::output::view::reasons::{self, Reason};
 use crate::output::view::story::Telling;
 use crate::output::view::{List, View, sentences};
 use crate::output::words;
@@ -89,7 +89,7 @@ impl<'a> BoundarySection<'a> {
             let lead = reason.lead?;
             Some((reason, summary.as_mut().and_then(|summary| summary.place_of(lead))))
         };
-        let reasons = sentences::reasons(session, boundary, view);
+        let reasons = reasons::of(session, boundary, view);
         let leads = reasons.into_iter().filter_map(with_place).collect();
         let files = boundary.files_reread_first().into_iter();
         let limit = view.limit(ITEMS);

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::code;
 use crate::gate::Gap;
-use crate::output::view::sentences::Reason;
+use crate::output::view::reasons::{Part, Reason};
 use crate::output::view::{Commands, ERRORS, LEAD_CAVEAT, Overview, Pick, ROWS, View};
 use crate::report::Report;
 
@@ -58,13 +58,12 @@ fn write_to_open(out: &mut dyn Write, overview: &Overview<'_>) -> io::Result<()>
     }
     let reason = |reason: &Reason<'_>| {
         let level = reason.level.map(|level| format!("{level}: ")).unwrap_or_default();
-        let text = reason.text.as_ref().map(|text| format!(": {}", code(text))).unwrap_or_default();
-        format!(
-            "{level}{}{text} at {}{}",
-            reason.sentence,
-            code(reason.location),
-            reason.and_more()
-        )
+        let part = |part: &Part<'_>| match part {
+            Part::Words(words) => words.clone(),
+            Part::Quoted(text) => code(text),
+            Part::Place(location) => code(location),
+        };
+        level + &reason.parts.iter().map(part).collect::<String>()
     };
     let row = |Pick { session, boundary, reasons, .. }: &Pick<'_>| {
         let id = code(overview.ids.of(&session.id));

@@ -7,8 +7,8 @@ use crate::identifier::path::base_name;
 use crate::inert;
 use crate::output::scan::reason;
 use crate::output::style::{BAD, HEADING, hanging, heading, of_level, paint, paragraph};
-use crate::output::view::sentences;
 use crate::output::view::tables::columns;
+use crate::output::view::{reasons, sentences};
 use crate::output::words::{self, count};
 use crate::report::{Contents, Outcome, Ratio, State};
 
@@ -28,7 +28,7 @@ pub(super) fn facts(page: &Page<'_>) -> String {
 }
 
 pub(super) fn write_reasons(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
-    for why in sentences::reasons(page.session, page.boundary, page.view) {
+    for why in reasons::of(page.session, page.boundary, page.view) {
         let marker = paint(if why.level.is_some() { BAD } else { HEADING }, '▸');
         hanging(out, &format!(" {marker} "), &reason(&why, &page.places))?;
     }

@@ -7,6 +7,7 @@ mod commands;
 mod groups;
 mod list;
 mod overview;
+pub(super) mod reasons;
 pub(super) mod sentences;
 mod sheet;
 pub(super) mod story;

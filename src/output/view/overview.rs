@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::sentences::{self, Reason};
+use super::reasons::{self, Reason};
+use super::sentences;
 use super::{Commands, List, Sheet, View, groups, tables};
 use crate::output::words::{self, ShortIds, count};
 use crate::report::{Boundary, Finding, Level, Report, Session};
@@ -84,7 +85,7 @@ impl<'a> Overview<'a> {
                 origin: sentences::origin(session, boundary),
                 name: format!("session {id}, boundary {}", boundary.number),
                 command: address.map(|address| address.at_boundary("show", boundary.number)),
-                reasons: sentences::reasons(session, boundary, View::default()),
+                reasons: reasons::of(session, boundary, View::default()),
             }
         };
         let mut to_open = report.to_open();

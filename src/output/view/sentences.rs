@@ -2,22 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
-use super::View;
-use crate::excerpt::abridged;
-use crate::identifier::path::{base_name, from_cwd};
+use crate::identifier::path::base_name;
 use crate::output::words::{self, count, grouped};
 use crate::report::{
-    Boundary, Contents, Cost, Counts, Kind, Lead, LeadKind, Level, Location, Messages, Ratio,
-    Report, Session, Severity, Totals, Trigger, Work, project_folder,
+    Boundary, Contents, Cost, Counts, Kind, Messages, Ratio, Report, Session, Severity, Totals,
+    Trigger, Work, project_folder,
 };
 
 /// Said once on a page that has leads.
-pub(crate) const LEAD_CAVEAT: &str = "What followed is a reason to look, not proof of a cause.";
-
-/// How much of a command or a quotation a reason gives.
-const TEXT_CHARACTERS: usize = 70;
+pub(crate) const LEAD_CAVEAT: &str = "A lead is a reason to look, not proof of harm.";
 
 /// How many compactions there were, in how many sessions, and when.
 pub(crate) fn headline(report: &Report) -> String {
@@ -132,73 +125,6 @@ pub(crate) fn not_counted(totals: &Totals) -> Option<String> {
     let apart = [(totals.survival_unknown, unknown), (totals.prunes, prunes)];
     let apart: Vec<_> = apart.into_iter().filter(|own| own.0 > 0).map(|own| own.1).collect();
     (!apart.is_empty()).then(|| format!("Not counted: {}.", apart.join("; ")))
-}
-
-/// Why a boundary is worth opening. Neither its sentence nor its text is inert yet.
-#[derive(Serialize)]
-pub(crate) struct Reason<'a> {
-    /// It starts in lower case and has no full stop.
-    pub sentence: String,
-    /// The path, id or command that it is about, unless the sentence has it.
-    pub text: Option<String>,
-    pub location: &'a Location,
-    /// How many more leads of its kind, or findings of its level, the boundary has.
-    pub more: usize,
-    /// The finding's, if it is no lead.
-    pub level: Option<Level>,
-    #[serde(skip)]
-    pub lead: Option<&'a Lead>,
-}
-
-/// A boundary's first lead of each kind, or all if the view says so, and then its worst finding
-/// unless that is only a note.
-pub(crate) fn reasons<'a>(
-    session: &Session,
-    boundary: &'a Boundary,
-    view: View,
-) -> Vec<Reason<'a>> {
-    let short =
-        |text: &String| abridged(from_cwd(text, session.cwd.as_deref()), TEXT_CHARACTERS, 0);
-    let kinds = boundary.leads.chunk_by(|a, b| a.kind == b.kind && !view.all);
-    let leads = kinds.map(|same| Reason {
-        sentence: lead(&same[0], boundary),
-        more: same.len() - 1,
-        text: same[0].text.as_ref().map(short),
-        location: &same[0].location,
-        level: None,
-        lead: Some(&same[0]),
-    });
-    let finding = boundary.finding_to_tell().map(|worst| {
-        let same = boundary.findings.iter().filter(|other| other.level == worst.level).count();
-        Reason {
-            sentence: worst.message.clone(),
-            more: same - 1,
-            text: worst.text.as_ref().map(short),
-            location: &worst.location,
-            level: Some(worst.level),
-            lead: None,
-        }
-    });
-    leads.chain(finding).collect()
-}
-
-/// What happened, with the figures of a costly one.
-fn lead(lead: &Lead, boundary: &Boundary) -> String {
-    match (lead.kind, boundary.cost) {
-        (LeadKind::CostlyReread, Some(cost)) => {
-            let [again, usual] =
-                [cost.reread_tokens, cost.usual_reread_tokens].map(|own| words::tokens(Some(own)));
-            format!("the agent read {again} tokens again, where {usual} is usual; the largest file")
-        }
-        (kind, _) => kind.title().to_owned(),
-    }
-}
-
-impl Reason<'_> {
-    /// ", and 2 more", to follow its place, or nothing.
-    pub fn and_more(&self) -> String {
-        if self.more > 0 { format!(", and {} more", self.more) } else { String::new() }
-    }
 }
 
 /// What kind of boundary it is, when and where it happened, and what it did to the context's size.
