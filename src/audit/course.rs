@@ -15,6 +15,8 @@ pub(crate) struct Course {
     pub dropped_bytes: usize,
     /// Whether the harness recorded that the summary ran into its length limit.
     pub hit_length_limit: bool,
+    /// Whether the summary was asked for in parts, and one of them came back empty.
+    pub has_empty_part: bool,
     /// Whether it is the third automatic summary in a row with no prompt and next to no work between.
     pub is_third_in_a_row: bool,
 }
@@ -30,6 +32,7 @@ pub(super) fn of(scope: &Scope<'_>) -> Course {
     Course {
         dropped_bytes: scope.before.bytes.saturating_sub(kept.sum()),
         hit_length_limit: scope.boundary.hit_length_limit,
+        has_empty_part: scope.boundary.has_empty_part,
         is_third_in_a_row: second.and_then(|own| directly_follows(scope.index, own)).is_some(),
     }
 }

@@ -1,4 +1,4 @@
-//! Words that a summary gives as the user's, although only the assistant wrote them.
+//! Words that a summary gives as the user's, although the user never wrote them.
 
 use rustc_hash::FxHashSet;
 
@@ -10,8 +10,8 @@ pub(crate) struct Misquotation {
     /// With credentials masked.
     pub text: String,
     pub place: (Location, Excerpt),
-    /// Where the assistant wrote it.
-    pub written_at: Location,
+    /// Where the assistant wrote it. `None` if it is from the harness's request for the summary.
+    pub written_at: Option<Location>,
 }
 
 /// Each wording once. There is none if some history is missing, since the user may have said it there.
@@ -27,7 +27,7 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Vec<Misquotati
             Misquotation {
                 text: scope.index.mask(&part.text[own.span.clone()]),
                 place: part.place(own.span.clone()),
-                written_at: scope.index.locate(own.written_at),
+                written_at: own.written_at.map(|entry| scope.index.locate(entry)),
             }
         }));
     }

@@ -3,6 +3,7 @@
 //! The session's text is gone through once, for the quotations of all its summaries.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use compaudit_parsers::{EntryId, Role};
 use rustc_hash::FxHashMap;
@@ -17,13 +18,34 @@ const PERCENT_ASSISTANT: usize = 80;
 /// and less than this in anyone else's.
 const PERCENT_OTHERS: usize = 50;
 
-/// A quotation that a summary gives as the user's, although only the assistant wrote it.
+/// Words by which the harnesses' requests for a summary are known. Such a request is sent in the
+/// user's name, and most stores do not keep it.
+const ORDERS: [&str; 15] = [
+    "analysis block followed by a summary block",
+    "create a detailed summary of the conversation",
+    "create a detailed summary of the recent portion",
+    "create a detailed summary of this conversation",
+    "create a handoff summary for another llm",
+    "create a structured context checkpoint summary",
+    "do not call any tools",
+    "faithful, concise summary of the conversation",
+    "messages above are a conversation to summarize",
+    "must respond with only the summary",
+    "performing a context checkpoint compaction",
+    "prompt for continuing our conversation above",
+    "respond with text only",
+    "then, generate the state_snapshot",
+    "tool calls will be rejected",
+];
+
+/// A quotation that a summary gives as the user's, although only the assistant wrote it, or the
+/// harness when it asked for the summary.
 #[derive(Clone)]
 pub(crate) struct Misattribution {
     /// Its place in the summary's text.
     pub span: Range<usize>,
-    /// Where the assistant wrote it.
-    pub written_at: EntryId,
+    /// Where the assistant wrote it. `None` if it is from the request for the summary.
+    pub written_at: Option<EntryId>,
 }
 
 /// By the entry of the summary.
@@ -33,6 +55,8 @@ struct Quotation {
     summary: EntryId,
     span: Range<usize>,
     runs: Vec<Phrase>,
+    /// Whether it has words of a request for a summary.
+    is_order: bool,
 }
 
 /// The first entry that has each run of some quotations.
@@ -46,34 +70,57 @@ impl Index<'_> {
 }
 
 fn find(index: &Index<'_>) -> Misattributions {
-    let (entries, mut suspects) = (&index.session.entries, Vec::new());
-    for (summary, _) in entries.iter().filter(|(_, entry)| entry.role == Role::Summary) {
-        let text = index.text(summary);
-        for span in given_as_the_users(&text).filter(|span| is_long(&text[span.clone()])) {
-            let runs = runs(words(&text[span.clone()])).collect();
-            suspects.push(Quotation { summary, span, runs });
-        }
-    }
+    let mut suspects = suspects(index);
     // Each step reads more text than the last, and most sessions have no suspect left for it.
     let by_user = FirstWritten::new(index, &suspects, |role| *role == Role::User);
-    suspects.retain(|own| by_user.coverage(own) < PERCENT_OTHERS);
+    suspects.retain(|quotation| by_user.coverage(quotation) < PERCENT_OTHERS);
+    let (mut orders, mut suspects): (Vec<_>, Vec<_>) =
+        suspects.into_iter().partition(|quotation| quotation.is_order);
     let by_assistant = FirstWritten::new(index, &suspects, |role| *role == Role::Assistant);
-    suspects.retain(|own| by_assistant.coverage(own) >= PERCENT_ASSISTANT);
+    suspects.retain(|quotation| by_assistant.coverage(quotation) >= PERCENT_ASSISTANT);
     // The user also speaks through commands, attached files and hooks.
     let is_other =
         |role: &Role| !matches!(role, Role::Assistant | Role::ToolCall(_) | Role::Summary);
     let by_others = FirstWritten::new(index, &suspects, is_other);
-    suspects.retain(|own| by_others.coverage(own) < PERCENT_OTHERS);
+    suspects.retain(|quotation| by_others.coverage(quotation) < PERCENT_OTHERS);
+    // A store that does keep the request has it among the harness's stock text.
+    let may_be_users = |role: &Role| is_other(role) && *role != Role::Boilerplate;
+    let by_others = FirstWritten::new(index, &orders, may_be_users);
+    orders.retain(|quotation| by_others.coverage(quotation) < PERCENT_OTHERS);
 
     let mut found = Misattributions::default();
-    for own in suspects {
-        let first_written = own.runs.iter().filter_map(|run| by_assistant.before(own.summary, run));
+    for Quotation { summary, span, runs, is_order } in suspects.into_iter().chain(orders) {
+        let first_written = runs.iter().filter_map(|run| by_assistant.before(summary, run));
         // Some of its runs may be common ones, which were written long before the whole.
-        let misattribution =
-            first_written.max().map(|written_at| Misattribution { span: own.span, written_at });
-        found.entry(own.summary).or_default().extend(misattribution);
+        let written_at = if is_order { None } else { first_written.max() };
+        found.entry(summary).or_default().push(Misattribution { span, written_at });
     }
     found
+}
+
+/// The quotations that are given as the user's, and say enough to be traced.
+fn suspects(index: &Index<'_>) -> Vec<Quotation> {
+    let entries = index.session.entries.iter();
+    let mut suspects = Vec::new();
+    for (summary, _) in entries.filter(|(_, entry)| entry.role == Role::Summary) {
+        let text = index.text(summary);
+        for span in given_as_the_users(&text) {
+            let quoted = &text[span.clone()];
+            let is_order = is_order(quoted);
+            if is_order || is_long(quoted) {
+                let runs = runs(words(quoted)).collect();
+                suspects.push(Quotation { summary, span, runs, is_order });
+            }
+        }
+    }
+    suspects
+}
+
+fn is_order(quotation: &str) -> bool {
+    static KNOWN: LazyLock<[Vec<u64>; ORDERS.len()]> =
+        LazyLock::new(|| ORDERS.map(|order| words(order).collect()));
+    let quoted: Vec<_> = words(quotation).collect();
+    KNOWN.iter().any(|order| quoted.windows(order.len()).any(|run| run == order))
 }
 
 impl FirstWritten {

@@ -117,6 +117,24 @@ fn words_are_misattributed_only_if_given_as_the_users_and_written_by_no_one_else
 }
 
 #[test]
+fn the_summarisers_orders_are_not_the_users_unless_the_user_gave_them_too() {
+    let orders = "Do NOT call any tools.";
+    let listed = format!("User messages:\n1. \"Import the prices.\"\n2. \"{orders}\"");
+    let sandbox = begun().compact(&listed).save();
+    sandbox.run("check s.jsonl").prints("orders to the summariser").omits("the assistant wrote");
+    assert!(!begun().user(orders).compact(&listed).fires("misattributed-quote"));
+    assert!(!begun().shell(orders).compact(&listed).fires("misattributed-quote"));
+}
+
+#[test]
+fn a_call_in_markup_and_a_stuck_line_are_no_summaries() {
+    let call = "<tool_call>{\"name\": \"Bash\"}</tool_call>";
+    begun().compact(call).save().run("check s.jsonl").prints("the summary is a tool call");
+    let stuck = "The import is half done.\n".repeat(40);
+    begun().compact(&stuck).save().run("check s.jsonl").prints("repeats one line 40 times");
+}
+
+#[test]
 fn a_misattribution_is_found_without_spaces_and_kept_out_of_a_public_log() {
     let words = "可以直接清空测试环境的收银数据然后再导入";
     let sandbox = begun().say(words).compact(&format!("用户说：「{words}」")).save();

@@ -64,6 +64,8 @@ pub struct Boundary {
     pub unrecorded_files: usize,
     /// Whether the harness recorded that the summary ran into its length limit.
     pub hit_length_limit: bool,
+    /// Whether the summary was asked for in parts, and one of them came back empty.
+    pub has_empty_part: bool,
 }
 
 impl Boundary {
@@ -94,6 +96,7 @@ impl Boundary {
             unrecorded_reinjection: false,
             unrecorded_files: 0,
             hit_length_limit: false,
+            has_empty_part: false,
         }
     }
 

@@ -199,6 +199,7 @@ impl<'a> Loader<'a> {
             summariser: record
                 .usage
                 .and_then(|usage| usage.parse::<record::Usage>().ok()?.billed()),
+            has_empty_half: summary::has_empty_half(&text),
             by_extension: record.from_hook == Some(true),
         }))
     }

@@ -87,6 +87,7 @@ impl Replay<'_> {
         boundary.tokens_before = compaction.tokens_before.or(boundary.tokens_before);
         boundary.tokens_after = compaction.tokens_after.or(boundary.tokens_after);
         boundary.summariser = compaction.summariser;
+        boundary.has_empty_part = compaction.has_empty_half;
         boundary.trigger = match compaction.kind {
             Kind::Reset => Trigger::Manual,
             _ if self.follows_overflow(id) || self.is_mid_turn(id) => Trigger::Auto,

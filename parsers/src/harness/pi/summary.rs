@@ -12,8 +12,15 @@ const SPLIT_TURN: &str = "**Turn Context (split turn):**";
 
 const STOCK_LINES: [&str; 2] = ["No prior history.", SPLIT_TURN];
 
-/// The parts of a compaction's `summary` in order. One is blank only if it is a half of a split
-/// turn, for which a model was asked and gave nothing.
+/// Whether a turn was split, and one of the two requests for a summary was answered with nothing.
+pub(super) fn has_empty_half(summary: &str) -> bool {
+    let Some((history, turn)) = summary.rsplit_once(SPLIT_TURN) else { return false };
+    let Some(history) = history.trim_end().strip_suffix("---") else { return false };
+    let has_turn = parts(turn, Kind::Summary).iter().any(|(role, _)| *role == Role::Summary);
+    history.trim().is_empty() || !has_turn
+}
+
+/// The parts of a compaction's `summary` in order, none of them blank.
 pub(super) fn parts(summary: &str, kind: Kind) -> Vec<(Role, &str)> {
     let written = if kind == Kind::Opaque { Role::Digest } else { Role::Summary };
     let mut parts = Vec::new();
@@ -39,14 +46,5 @@ pub(super) fn parts(summary: &str, kind: Kind) -> Vec<(Role, &str)> {
     }
     parts.push((written, &summary[rest..]));
     let trimmed = parts.into_iter().map(|(role, text)| (role, text.trim()));
-    let mut parts: Vec<_> = trimmed.filter(|(_, text)| !text.is_empty()).collect();
-    let split = parts.iter().rposition(|&(_, text)| text == SPLIT_TURN);
-    if let Some(split) = split.filter(|_| kind == Kind::Summary) {
-        if !parts[split..].iter().any(|(role, _)| *role == Role::Summary) {
-            parts.insert(split + 1, (Role::Summary, ""));
-        } else if split == 0 {
-            parts.insert(0, (Role::Summary, ""));
-        }
-    }
-    parts
+    trimmed.filter(|(_, text)| !text.is_empty()).collect()
 }

@@ -125,6 +125,7 @@ pub(super) struct Compaction {
     pub tokens_before: Option<u64>,
     pub tokens_after: Option<u64>,
     pub summariser: Option<Tokens>,
+    pub has_empty_half: bool,
     /// Whether an extension wrote the summary in place of pi's own summariser.
     pub by_extension: bool,
 }

@@ -167,3 +167,14 @@ fn an_extensions_encrypted_history_is_opaque_but_for_the_messages_that_it_keeps(
         assert_eq!(roles(&session, &boundary.after), [Role::Digest, Role::User]);
     }
 }
+
+#[test]
+fn either_half_of_a_split_turns_summary_may_be_empty() {
+    let has_empty_part = |history: &str, turn: &str| {
+        let summary = format!("{history}\n\n---\n\n**Turn Context (split turn):**\n\n{turn}");
+        Log::new().user("ask").compact_all(&summary).session().boundaries[0].has_empty_part
+    };
+    assert!(has_empty_part("old", "\n\n<read-files>\na.rs\n</read-files>"));
+    assert!(has_empty_part("", "new"));
+    assert!(!has_empty_part("old", "new") && !has_empty_part("No prior history.", "new"));
+}
