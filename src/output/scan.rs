@@ -21,7 +21,8 @@ pub(crate) fn write(
 ) -> io::Result<()> {
     let overview = Overview::new(report, view, commands);
     if overview.boundaries.is_empty() {
-        return writeln!(out, "{}.", overview.headline);
+        writeln!(out, "{}.", overview.headline)?;
+        return overview.answers.iter().try_for_each(|(_, sentence)| paragraph(out, 0, sentence));
     }
     paragraph(out, 0, &paint(HEADING, &overview.headline))?;
     for (label, sentence) in &overview.answers {

@@ -1,6 +1,7 @@
 //! The finished audit. These types are the JSON contract: renderers only format them.
 
 mod aftermath;
+mod attempt;
 mod boundary;
 mod cost;
 mod finding;
@@ -25,6 +26,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use aftermath::{Aftermath, Contents, FailedCall, FailedOn, File, FileCounts, Quote, Reread};
+pub use attempt::FailedAttempt;
 pub use boundary::{Boundary, Fidelity, Kind, Mark, Segment, Trigger};
 pub use cost::Cost;
 pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
@@ -86,6 +88,9 @@ pub struct Report {
     pub groups: Option<Vec<Group>>,
     /// The sessions that have a boundary. The others are only counted.
     pub sessions: Vec<Session>,
+    /// The attempts to compact that were recorded as failed, in any session, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_attempts: Vec<FailedAttempt>,
     /// What could not be read.
     pub problems: Vec<Problem>,
     /// The conversations that cannot show a compaction, or whose harness is not supported.
@@ -115,6 +120,7 @@ impl Report {
             totals,
             groups: None,
             sessions,
+            failed_attempts: Vec::new(),
             problems,
             unchecked_files,
             may_be_empty: false,

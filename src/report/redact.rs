@@ -80,6 +80,9 @@ impl Report {
                 location.source = numbers.of(&location.source);
             }
         }
+        for attempt in &mut self.failed_attempts {
+            attempt.location.source = numbers.of(&attempt.location.source);
+        }
         for file in &mut self.unchecked_files {
             file.location.source = numbers.of(&file.location.source);
         }

@@ -76,7 +76,7 @@ fn audit_members(
                 sha256: digests[path].clone(),
             };
             audited.about.files = Some(member.files().into_iter().map(file).collect());
-            audited.about.timeline = Some(session::timeline(holder, member));
+            audited.about.timeline = Some(session::timeline(member));
         }
         audited
     };
@@ -94,5 +94,5 @@ fn as_if_alone(member: &Member<'_>, mut boundaries: Vec<AuditedBoundary>) -> Aud
         lineage.previous =
             lineage.previous.and_then(|previous| member.boundaries.binary_search(&previous).ok());
     }
-    AuditedSession { length: member.length(), ..AuditedSession::with(member.about, boundaries) }
+    AuditedSession::with(member, boundaries)
 }

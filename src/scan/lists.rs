@@ -67,7 +67,7 @@ fn read_again(
     })?;
     if let Addition::Everything = addition {
         reported.files = Some(session::source_files(session));
-        reported.timeline = Some(session::timeline(session, &session.whole()));
+        reported.timeline = Some(session::timeline(&session.whole()));
     }
     Ok(())
 }

@@ -98,11 +98,12 @@ fn merge(
     problems: Vec<parsers::Problem>,
     settings: &Settings,
 ) -> Report {
+    let failed_attempts = snapshots::take_attempts(&mut sessions);
     copies::remove(&mut sessions);
     for session in &mut sessions {
         session.boundaries.retain(|boundary| !boundary.evidence.lineage.earlier);
     }
-    ranked(sessions, problems, settings)
+    Report { failed_attempts, ..ranked(sessions, problems, settings) }
 }
 
 /// Applies the rules to every boundary, and builds the report.

@@ -18,13 +18,15 @@ pub(crate) fn audit_session(
 ) -> Result<Report, Problem> {
     described(session, settings, |auditor| {
         let all = Vec::from_iter(0..session.boundaries.len());
-        let audited =
-            AuditedSession::with(session, session::boundaries(auditor, &all, Detail::Counts)?);
+        let audited = AuditedSession::with(
+            &session.whole(),
+            session::boundaries(auditor, &all, Detail::Counts)?,
+        );
         let mut report = merge(vec![audited], Vec::new(), settings);
         let boundaries = report.sessions.iter_mut().flat_map(|session| &mut session.boundaries);
         lists::add(boundaries.filter(|boundary| boundary.rank <= listed).collect(), auditor)?;
         if session.boundaries.is_empty() {
-            report.sessions.push(AuditedSession::with(session, Vec::new()).about);
+            report.sessions.push(AuditedSession::with(&session.whole(), Vec::new()).about);
         }
         Ok(report)
     })
@@ -37,8 +39,10 @@ pub(crate) fn audit_boundary(
     settings: &Settings,
 ) -> Result<Report, Problem> {
     described(session, settings, |auditor| {
-        let audited =
-            AuditedSession::with(session, session::boundaries(auditor, &[position], Detail::Full)?);
+        let audited = AuditedSession::with(
+            &session.whole(),
+            session::boundaries(auditor, &[position], Detail::Full)?,
+        );
         Ok(ranked(vec![audited], Vec::new(), settings))
     })
 }
@@ -59,7 +63,7 @@ fn described(
     if let Some(described) = report.sessions.first_mut() {
         described.files = Some(files);
         // A long session's timeline is large, so it is made once the index has gone.
-        described.timeline = Some(session::timeline(session, &session.whole()));
+        described.timeline = Some(session::timeline(&session.whole()));
     }
     Ok(report)
 }

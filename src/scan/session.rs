@@ -1,10 +1,10 @@
 //! One session's evidence, and the report that is built from it.
 
-use compaudit_parsers::{self as parsers, Member, Problem};
+use compaudit_parsers::{self as parsers, Member, Problem, Stamp};
 use rayon::prelude::*;
 
 use crate::audit::{Auditor, Evidence, Lists};
-use crate::report::{self, FileCounts, Kind, Request, SourceFile, Story};
+use crate::report::{self, FailedAttempt, FileCounts, Kind, Request, SourceFile, Story};
 use crate::{Detail, Settings, rules};
 
 /// A session whose boundaries are audited, and to which no rule has been applied yet.
@@ -16,6 +16,7 @@ pub(super) struct AuditedSession {
     /// How many entries it has.
     pub length: usize,
     pub boundaries: Vec<AuditedBoundary>,
+    pub failed_attempts: Vec<FailedAttempt>,
 }
 
 pub(super) struct AuditedBoundary {
@@ -25,7 +26,14 @@ pub(super) struct AuditedBoundary {
 }
 
 impl AuditedSession {
-    pub fn with(session: &parsers::Session, boundaries: Vec<AuditedBoundary>) -> Self {
+    pub fn with(member: &Member<'_>, boundaries: Vec<AuditedBoundary>) -> Self {
+        let session = member.about;
+        let attempt = |&stamp: &Stamp| FailedAttempt {
+            harness: session.harness.name(),
+            session: session.id.clone(),
+            time: stamp.time(),
+            location: member.locate(stamp).into(),
+        };
         let about = report::Session {
             harness: session.harness.name(),
             id: session.id.clone(),
@@ -37,7 +45,8 @@ impl AuditedSession {
             ..report::Session::default()
         };
         let streamed = session.capture != parsers::Capture::Store;
-        Self { about, streamed, length: session.entries.len(), boundaries }
+        let failed_attempts = session.failed_attempts.iter().map(attempt).collect();
+        Self { about, streamed, length: member.length(), boundaries, failed_attempts }
     }
 
     /// Applies the rules, and builds its part of the report.
@@ -109,12 +118,12 @@ fn report_of(evidence: Evidence) -> report::Boundary {
     boundary
 }
 
-pub(super) fn timeline(holder: &parsers::Session, member: &Member<'_>) -> Vec<Request> {
+pub(super) fn timeline(member: &Member<'_>) -> Vec<Request> {
     let request = |usage: &parsers::Usage| Request {
         time: usage.stamp.time(),
         tokens: usage.tokens,
         after_boundary: usage.since.map(|position| member.number(position)),
-        location: holder.locate(usage.stamp).into(),
+        location: member.locate(usage.stamp).into(),
     };
     member.usage().iter().map(request).collect()
 }

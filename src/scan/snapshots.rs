@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::session::AuditedSession;
+use crate::report::FailedAttempt;
 
 /// Gives a stream's boundaries the keys that the same ones have in the session's store. A stream
 /// may lack the ids and times of which keys are made, but its summaries are the same.
@@ -32,9 +33,28 @@ pub(super) fn match_streams(sessions: &mut [AuditedSession]) {
     }
 }
 
+fn name(session: &AuditedSession) -> (&'static str, String) {
+    (session.about.harness, session.about.id.clone())
+}
+
+/// Takes the failed attempts out of the sessions, oldest first. Of the snapshots of one session, the
+/// one with the most stands for all.
+pub(super) fn take_attempts(sessions: &mut [AuditedSession]) -> Vec<FailedAttempt> {
+    let mut fullest = HashMap::<_, Vec<_>>::new();
+    for session in sessions.iter_mut().filter(|session| !session.failed_attempts.is_empty()) {
+        let attempts = std::mem::take(&mut session.failed_attempts);
+        let held = fullest.entry(name(session)).or_default();
+        if attempts.len() > held.len() {
+            *held = attempts;
+        }
+    }
+    let mut attempts: Vec<_> = fullest.into_values().flatten().collect();
+    attempts.sort_by_cached_key(|attempt| (attempt.time, attempt.location.clone()));
+    attempts
+}
+
 /// Drops each snapshot that is left with no boundary of its own, unless it is the session's only one.
 pub(super) fn remove_spent(sessions: &mut Vec<AuditedSession>) {
-    let name = |session: &AuditedSession| (session.about.harness, session.about.id.clone());
     let with_boundaries = sessions.iter().filter(|session| !session.boundaries.is_empty());
     let mut counted: HashSet<_> = with_boundaries.map(name).collect();
     sessions.retain(|session| !session.boundaries.is_empty() || counted.insert(name(session)));

@@ -141,3 +141,18 @@ fn a_misattribution_is_found_without_spaces_and_kept_out_of_a_public_log() {
     sandbox.run("check s.jsonl").exits(0).prints("the assistant wrote it at line 2").omits(words);
     sandbox.run("check s.jsonl --reveal").prints(words);
 }
+
+#[test]
+fn attempts_that_failed_are_mentioned_once_even_where_nothing_was_compacted() {
+    let error = "<local-command-stderr>Error during compaction: overloaded</local-command-stderr>";
+    let sandbox = begun().user(error).save();
+    sandbox.write("later/s.jsonl", begun().user(error).user(error).save().read("s.jsonl"));
+    sandbox.run("show later/s.jsonl").prints("2 attempts to compact failed, at line 2, line 3.");
+    for format in ["table", "markdown", "html"] {
+        let scan = sandbox.run(&format!("scan . --format {format}"));
+        scan.exits(0).prints("2 attempts to compact failed, in 1 session");
+    }
+    let report = sandbox.run("scan . --format json").json();
+    assert_eq!(report["failed_attempts"][1]["location"]["line"], 3);
+    sandbox.run("scan . --format json --counts-only").exits(0).omits("later");
+}

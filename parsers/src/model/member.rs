@@ -7,7 +7,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::forks::Fork;
-use super::{Entry, Previous, Session, Usage};
+use super::{Entry, Previous, Session, Stamp, Usage};
+use crate::Location;
 
 /// One session, as a reading of it alone would give it, within the [`Session`] that holds its text.
 ///
@@ -145,6 +146,11 @@ impl<'a> Member<'a> {
         let mut usage: Vec<_> = backwards.map(|index| requests[index].0).collect();
         usage.reverse();
         Cow::Owned(usage)
+    }
+
+    /// Spells out a stamp of its history.
+    pub fn locate(&self, stamp: Stamp) -> Location<'a> {
+        self.holder.locate(stamp)
     }
 
     /// A test of whether an entry is in its history.

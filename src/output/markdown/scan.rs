@@ -15,6 +15,9 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
     writeln!(out, "## compaudit scan\n")?;
     if overview.boundaries.is_empty() {
         writeln!(out, "{}.\n", overview.headline)?;
+        for (_, sentence) in &overview.answers {
+            writeln!(out, "{sentence}\n")?;
+        }
     } else {
         write_answers(out, &overview)?;
         write_to_open(out, &overview)?;

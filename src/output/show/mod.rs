@@ -27,6 +27,7 @@ pub(crate) const IN_FULL: usize = 3;
 const AT_A_GLANCE: usize = 5;
 const FINDINGS: usize = 6;
 const WORK: usize = 8;
+const ATTEMPTS: usize = 3;
 const FILES: usize = 6;
 
 /// One boundary of a session, as its sections need it.
@@ -66,6 +67,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
     if session.boundaries.is_empty() {
         writeln!(out, "\nNo boundary: nothing has been compacted.")?;
     }
+    write_failed_attempts(out, report, session, view)?;
     let ranked = report.boundaries_by_rank();
     let (in_full, others) = ranked.split_at(ranked.len().min(view.limit(IN_FULL)));
     if !others.is_empty() {
@@ -97,6 +99,28 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, view: View) -> io::Res
 
 fn write_rule(out: &mut dyn Write, title: &str) -> io::Result<()> {
     heading(out, format_args!("{:─<WIDTH$}", format!("── {title} ")))
+}
+
+fn write_failed_attempts(
+    out: &mut dyn Write,
+    report: &Report,
+    session: &Session,
+    view: View,
+) -> io::Result<()> {
+    let attempts = &report.failed_attempts;
+    if attempts.is_empty() {
+        return Ok(());
+    }
+    let places = Places::within(&session.source);
+    let hidden = attempts.len().saturating_sub(view.limit(ATTEMPTS));
+    let listed = attempts[hidden..].iter().map(|attempt| places.of(&attempt.location));
+    let sentence = format!(
+        "{} to compact failed, {}at {}.",
+        count(attempts.len(), "attempt"),
+        if hidden > 0 { "the last " } else { "" },
+        listed.collect::<Vec<_>>().join(", "),
+    );
+    paragraph(out, 0, &sentence)
 }
 
 /// A report on two texts, which have one boundary and no history.

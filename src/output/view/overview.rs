@@ -99,7 +99,7 @@ impl<'a> Overview<'a> {
         let other_errors = with_errors.first().map(|&first| (errors_in(&with_errors), pick(first)));
         Self {
             headline: sentences::headline(report),
-            answers: sentences::answers(totals),
+            answers: sentences::answers(report),
             verdict,
             unchecked,
             to_open: to_open.into_iter().map(pick).collect(),

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::identifier::path::base_name;
 use crate::output::words::{self, count, grouped};
 use crate::report::{
-    Boundary, Contents, Cost, Counts, Kind, Messages, Ratio, Report, Session, Severity, Totals,
-    Trigger, Work, project_folder,
+    Boundary, Contents, Cost, Counts, FailedAttempt, Kind, Messages, Ratio, Report, Session,
+    Severity, Totals, Trigger, Work, project_folder,
 };
 
 /// Said once on a page that has leads.
@@ -36,7 +36,8 @@ pub(crate) fn headline(report: &Report) -> String {
 
 /// A label and a sentence for each of the cost, the user's messages, the skills and the hook's
 /// help that is known.
-pub(crate) fn answers(totals: &Totals) -> Vec<(&'static str, String)> {
+pub(crate) fn answers(report: &Report) -> Vec<(&'static str, String)> {
+    let totals = &report.totals;
     let skills = (totals.skills.evicted > 0).then(|| {
         let (evicted, loaded) = (totals.skills.evicted, count(totals.skills.cases, "loaded skill"));
         let blind = match totals.skills.bhr.count {
@@ -50,8 +51,20 @@ pub(crate) fn answers(totals: &Totals) -> Vec<(&'static str, String)> {
         ("Messages", messages(totals.messages)),
         ("Skills", skills),
         ("Hook", restored(totals.survival.all())),
+        ("Attempts", failed_attempts(&report.failed_attempts)),
     ];
     all.into_iter().filter_map(|(label, sentence)| Some((label, sentence?))).collect()
+}
+
+/// How many attempts to compact failed, if any did.
+fn failed_attempts(attempts: &[FailedAttempt]) -> Option<String> {
+    let sessions: BTreeSet<_> =
+        attempts.iter().map(|attempt| (attempt.harness, &attempt.session)).collect();
+    (!attempts.is_empty()).then(|| {
+        let sessions = count(sessions.len(), "session");
+        let attempts = count(attempts.len(), "attempt");
+        format!("{attempts} to compact failed, in {sessions}; the JSON report says where.")
+    })
 }
 
 /// What compaudit's own brief adds to the kept identifiers, if anything.
