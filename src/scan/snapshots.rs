@@ -38,7 +38,7 @@ fn name(session: &AuditedSession) -> (&'static str, String) {
 }
 
 /// Takes the failed attempts out of the sessions, oldest first. Of the snapshots of one session, the
-/// one with the most stands for all.
+/// one with the most stands for all. Another session's at the same instant is a fork's copy.
 pub(super) fn take_attempts(sessions: &mut [AuditedSession]) -> Vec<FailedAttempt> {
     let mut fullest = HashMap::<_, Vec<_>>::new();
     for session in sessions.iter_mut().filter(|session| !session.failed_attempts.is_empty()) {
@@ -50,6 +50,10 @@ pub(super) fn take_attempts(sessions: &mut [AuditedSession]) -> Vec<FailedAttemp
     }
     let mut attempts: Vec<_> = fullest.into_values().flatten().collect();
     attempts.sort_by_cached_key(|attempt| (attempt.time, attempt.location.clone()));
+    attempts.dedup_by(|copy, first| {
+        let is_same_moment = copy.time.is_some() && copy.time == first.time;
+        is_same_moment && copy.harness == first.harness && copy.session != first.session
+    });
     attempts
 }
 

@@ -154,5 +154,5 @@ fn attempts_that_failed_are_mentioned_once_even_where_nothing_was_compacted() {
     }
     let report = sandbox.run("scan . --format json").json();
     assert_eq!(report["failed_attempts"][1]["location"]["line"], 3);
-    sandbox.run("scan . --format json --counts-only").exits(0).omits("later");
+    sandbox.run("show later/s.jsonl --counts-only").prints("at line 2").omits("later");
 }

@@ -178,6 +178,7 @@ fn may_have_boundary(files: &Files, about: &About) -> bool {
     let markers = [user_item::SUMMARY_OPENING, pruning::CLEARED_IN_ASCII];
     let events = [log::CHECKPOINT, log::COMPLETED, log::FAILED];
     files.has_checkpoints()
+        || !files.sidecars(store::REQUESTS, ".json").is_empty()
         || files.history.as_ref().map_or(about.prunes, |history| history.may_contain(&markers))
         || files.log.as_ref().is_some_and(|log| log.may_contain(&events))
 }

@@ -183,6 +183,7 @@ impl<'a> Replay<'a> {
         }
         self.session.tasks = self.tasks.into_vec();
         self.session.usage = self.usage.into_iter().map(|(_, usage)| usage).collect();
+        self.requests.note_failures(&mut self.session);
         note_pauses(&mut self.session);
         self.session
     }

@@ -14,7 +14,7 @@ use crate::read::json::{self, Fields, Raw, Text};
 use crate::read::text::between;
 use crate::read::{records, time};
 use crate::source::Source;
-use crate::{Problem, Trigger};
+use crate::{Problem, Session, Stamp, Trigger};
 
 const NEWEST_SCHEMA: u64 = 2;
 
@@ -72,9 +72,13 @@ impl Request {
     }
 }
 
-/// The requests that no compaction has claimed yet, newest first. Nothing but its time ties a
-/// request to a checkpoint.
-pub(super) struct Requests(Vec<(Timestamp, Source)>);
+/// Nothing but its time ties a request to a checkpoint.
+pub(super) struct Requests {
+    /// Newest first.
+    unclaimed: Vec<(Timestamp, Source)>,
+    /// Those that a compaction claimed, and that were not its own.
+    passed_over: Vec<(Timestamp, Source)>,
+}
 
 impl Requests {
     pub fn list(files: &Files, problems: &mut Problems) -> Self {
@@ -82,21 +86,40 @@ impl Requests {
         let dated = |input| Some((problems.note(created_at(&input).map_err(dispensable))?, input));
         let mut requests: Vec<_> = inputs.filter_map(dated).collect();
         requests.sort_by_key(|&(time, _)| std::cmp::Reverse(time));
-        Self(requests)
+        Self { unclaimed: requests, passed_over: Vec::new() }
     }
 
     /// Claims the requests made up to that time. Returns the newest that succeeded, or else the
     /// newest.
     pub fn claim(&mut self, until: Timestamp, problems: &mut Problems) -> Option<Request> {
-        let claimed = self.0.split_off(self.0.partition_point(|&(time, _)| time > until));
-        let mut failed = None;
-        for request in claimed.iter().filter_map(|(_, input)| Request::read(input, problems)) {
-            if request.succeeded {
-                return Some(request);
+        let later = self.unclaimed.partition_point(|&(time, _)| time > until);
+        let mut claimed = self.unclaimed.split_off(later);
+        let mut chosen = None;
+        for (place, (_, input)) in claimed.iter().enumerate() {
+            match Request::read(input, problems) {
+                Some(request) if request.succeeded => {
+                    chosen = Some((place, request));
+                    break;
+                }
+                request => chosen = chosen.or(request.map(|request| (place, request))),
             }
-            failed.get_or_insert(request);
         }
-        failed
+        let (place, request) = chosen?;
+        claimed.remove(place);
+        self.passed_over.append(&mut claimed);
+        Some(request)
+    }
+
+    /// Notes each `/compact` that failed. The log has only the automatic attempts.
+    pub fn note_failures(&self, session: &mut Session) {
+        for (time, input) in self.passed_over.iter().chain(&self.unclaimed) {
+            // No window rests on these, so damage in one is no problem.
+            let Some(request) = Request::read(input, &mut Problems::default()) else { continue };
+            if !request.succeeded && request.trigger == Trigger::Manual {
+                let source = session.add_file(input.path());
+                session.failed_attempts.push(Stamp::new(source, 0, Some(*time)));
+            }
+        }
     }
 }
 

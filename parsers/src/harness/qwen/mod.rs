@@ -38,7 +38,7 @@ const HOME: Home = Home {
 };
 
 /// A file with neither of these has no boundary, known or unknown.
-const MARKERS: [&str; 2] = ["chat_compression", "compressedHistory"];
+const MARKERS: [&str; 3] = ["chat_compression", "compressedHistory", "compressionStatus"];
 
 /// What gives away the row of a boundary.
 const SIGNS: [Sign; 2] = [

@@ -43,6 +43,9 @@ impl Replay {
             return;
         }
         let stamp = Stamp::new(self.source, line, row.timestamp.as_deref().and_then(time::iso));
+        if row.is_failed_compression() && row.forked_from.is_none() {
+            self.writer.timeline.session.failed_attempts.push(stamp);
+        }
         let parent = self.parent(row);
         if matches!(event, Event::Silent) {
             self.states.insert(id, parent);

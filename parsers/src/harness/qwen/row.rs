@@ -5,7 +5,7 @@ use serde::de::Error as _;
 
 use crate::harness::gemini::parts::{Part, Speaker};
 use crate::model::{Tokens, Trigger};
-use crate::read::json::{self, Raw, Text};
+use crate::read::json::{self, Fields, Raw, Text};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -109,6 +109,19 @@ impl Row<'_> {
     pub fn owner(&self) -> String {
         let agent = self.agent_id.as_deref().map(|agent| format!("agent-{agent}"));
         agent.unwrap_or_else(|| self.session_id.to_string())
+    }
+
+    /// Whether it is the result of a `/compress` that failed. An automatic one leaves no row.
+    pub fn is_failed_compression(&self) -> bool {
+        /// The summary was larger than the history, could not be counted, was empty or was cut off.
+        const FAILURES: [u8; 4] = [2, 3, 4, 6];
+        if self.subtype.as_deref() != Some("slash_command") {
+            return false;
+        }
+        let payload = self.system_payload.and_then(Raw::fields).unwrap_or_default();
+        let shown: Vec<Fields<'_>> = payload.value("outputHistoryItems").unwrap_or_default();
+        let status = |item: &Fields<'_>| item.object("compression")?.value("compressionStatus");
+        shown.iter().filter_map(status).any(|status| FAILURES.contains(&status))
     }
 
     pub fn event(&self) -> Result<Event, json::Error> {

@@ -201,3 +201,16 @@ fn a_compaction_that_was_completed_but_has_no_checkpoint_line_is_a_problem() {
     let grok = grok.chat(1).compact("S").update("auto_compact_completed", json!({}));
     assert_eq!(grok.scratch().read().1[0].severity, Severity::Incomplete);
 }
+
+#[test]
+fn a_compact_command_that_failed_is_known_by_its_request() {
+    let failed = |grok: Grok| {
+        grok.request_with(|request| {
+            request["error"] = "too short".into();
+            request["trigger"] = "manual".into();
+        })
+    };
+    assert_eq!(failed(Grok::new().chat(1)).session().failed_attempts.len(), 1);
+    let retried = failed(Grok::new().chat(1)).chat(2).request().compact("S").session();
+    assert_eq!((retried.failed_attempts.len(), retried.boundaries.len()), (1, 1));
+}

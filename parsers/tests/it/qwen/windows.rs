@@ -114,3 +114,13 @@ fn a_missing_row_makes_the_next_boundary_partial() {
         assert_eq!(windows(&session, 0).0.len(), 3);
     }
 }
+
+#[test]
+fn a_compress_command_that_failed_is_an_attempt_and_no_boundary() {
+    for (status, attempts) in [(4, 1), (1, 0), (5, 0)] {
+        let shown = json!({"type": "compression", "compression": {"compressionStatus": status}});
+        let log = one_turn().system("slash_command", json!({"outputHistoryItems": [shown]}));
+        let session = log.session();
+        assert_eq!((session.failed_attempts.len(), session.boundaries.len()), (attempts, 0));
+    }
+}
