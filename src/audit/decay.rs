@@ -62,9 +62,13 @@ impl Status {
     }
 }
 
-/// The boundary and the later ones that its window is followed through, along the newest branch.
+/// The boundary and the later ones that its window is followed through, along the newest branch of
+/// its own session.
 pub(super) fn followed(index: &Index<'_>, position: usize) -> impl Iterator<Item = usize> {
-    let next = |&position: &usize| index.branches.next(position).last().copied();
+    let end = index.session.owner(position).own().end;
+    let next = move |&position: &usize| {
+        index.branches.next(position).iter().copied().take_while(|&next| next < end).last()
+    };
     std::iter::successors(Some(position), next).take(FOLLOWED)
 }
 
@@ -85,7 +89,7 @@ pub(super) fn of(
             status.count(classes.entry(index.class_name(symbol)).or_default());
         }
         let classes = classes.into_iter().map(|(name, counts)| (name.to_owned(), counts)).collect();
-        Decay { boundary: position + 1, all, classes }
+        Decay { boundary: index.session.owner(position).number(position), all, classes }
     };
     Some(followed(index, position).map(step).collect())
 }

@@ -1,14 +1,11 @@
 //! Audits sessions that share a history as one with branches, and gives each its own boundaries.
 
-use std::collections::HashMap;
-
 use compaudit_parsers::{Family, Member, Problem, Session};
 
-use super::session::{self, AuditedBoundary, AuditedSession};
+use super::session::{self, AuditedBoundary, AuditedSession, Digests};
 use super::{Audited, Selection};
 use crate::audit::Auditor;
 use crate::index::{Extent, with_index};
-use crate::report::SourceFile;
 use crate::{Detail, Settings};
 
 /// Reads a family, and audits those of its sessions that are selected.
@@ -60,7 +57,7 @@ fn audit_members(
         })
     };
     let (boundaries, digests) = if settings.detail == Detail::Full {
-        rayon::join(audit, || Some(holder.digests().into_iter().collect::<HashMap<_, _>>()))
+        rayon::join(audit, || Some(Digests::of(holder)))
     } else {
         (audit(), None)
     };
@@ -71,11 +68,7 @@ fn audit_members(
         if let Some(digests) = &digests
             && !member.boundaries.is_empty()
         {
-            let file = |path: &std::path::Path| SourceFile {
-                source: path.to_string_lossy().into_owned(),
-                sha256: digests[path].clone(),
-            };
-            audited.about.files = Some(member.files().into_iter().map(file).collect());
+            audited.about.files = Some(digests.files_of(member));
             audited.about.timeline = Some(session::timeline(member));
         }
         audited

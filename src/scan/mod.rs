@@ -63,7 +63,7 @@ pub fn scan(
     let families = found.families();
     let audits = families.par_iter().with_max_len(1).map(|family| {
         let audited = family::audit(family, settings, selection);
-        (0..family.size()).for_each(|_| done());
+        family.places().for_each(|_| done());
         audited
     });
     let (sessions, problems): (Vec<_>, Vec<_>) = audits.unzip();

@@ -2,7 +2,7 @@
 
 use compaudit_parsers::{Problem, Session};
 
-use super::session::{self, AuditedSession};
+use super::session::{self, AuditedSession, Digests};
 use super::{lists, merge, ranked};
 use crate::audit::Auditor;
 use crate::index::{Extent, with_index};
@@ -24,7 +24,8 @@ pub(crate) fn audit_session(
         );
         let mut report = merge(vec![audited], Vec::new(), settings);
         let boundaries = report.sessions.iter_mut().flat_map(|session| &mut session.boundaries);
-        lists::add(boundaries.filter(|boundary| boundary.rank <= listed).collect(), auditor)?;
+        let wanted = boundaries.filter(|boundary| boundary.rank <= listed);
+        lists::add(wanted.map(|boundary| (boundary.number - 1, boundary)).collect(), auditor)?;
         if session.boundaries.is_empty() {
             report.sessions.push(AuditedSession::with(&session.whole(), Vec::new()).about);
         }
@@ -58,7 +59,7 @@ fn described(
             audit(&Auditor::new(index, settings))
         })
     };
-    let (report, files) = rayon::join(audit, || session::source_files(session));
+    let (report, files) = rayon::join(audit, || Digests::of(session).files_of(&session.whole()));
     let mut report = report?;
     if let Some(described) = report.sessions.first_mut() {
         described.files = Some(files);

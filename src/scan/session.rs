@@ -1,5 +1,8 @@
 //! One session's evidence, and the report that is built from it.
 
+use std::collections::HashMap;
+use std::path::Path;
+
 use compaudit_parsers::{self as parsers, Member, Problem, Stamp};
 use rayon::prelude::*;
 
@@ -128,10 +131,19 @@ pub(super) fn timeline(member: &Member<'_>) -> Vec<Request> {
     member.usage().iter().map(request).collect()
 }
 
-pub(super) fn source_files(session: &parsers::Session) -> Vec<SourceFile> {
-    let file = |(path, sha256): (&std::path::Path, _)| SourceFile {
-        source: path.to_string_lossy().into_owned(),
-        sha256,
-    };
-    session.digests().into_iter().map(file).collect()
+/// The SHA-256 of each file that some sessions were read from.
+pub(super) struct Digests<'a>(HashMap<&'a Path, Option<String>>);
+
+impl<'a> Digests<'a> {
+    pub fn of(holder: &'a parsers::Session) -> Self {
+        Self(holder.digests().into_iter().collect())
+    }
+
+    pub fn files_of(&self, member: &Member<'_>) -> Vec<SourceFile> {
+        let file = |path: &Path| SourceFile {
+            source: path.to_string_lossy().into_owned(),
+            sha256: self.0.get(path).cloned().flatten(),
+        };
+        member.files().into_iter().map(file).collect()
+    }
 }

@@ -51,7 +51,7 @@ pub(crate) fn trace(
             traced.resize_with(members.len(), Vec::new);
             followed.extend(members.iter().map(|member| family.place_of(member)).zip(traced));
         }
-        (0..family.size()).for_each(|_| done());
+        family.places().for_each(|_| done());
         (followed, reading.problems)
     });
     let (followed, problems): (Vec<_>, Vec<_>) = searched.unzip();

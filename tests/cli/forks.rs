@@ -143,6 +143,14 @@ fn a_family_gives_the_report_that_its_members_give() {
 }
 
 #[test]
+fn the_stories_and_lists_of_a_family_are_those_of_its_members() {
+    let sandbox = family(2);
+    is_as_if_read_apart(&sandbox, &Selection::default(), Detail::Full);
+    let stories = sandbox.run("review sessions --top 99 --format json").exits(0).json();
+    assert!(stories["stories"].as_array().unwrap().len() > THREADS);
+}
+
+#[test]
 fn the_members_that_a_time_selects_answer_for_what_they_inherited() {
     for seed in 0..4 {
         let mut selection = Selection::default();

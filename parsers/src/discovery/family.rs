@@ -88,9 +88,10 @@ fn trees(kinship: &Kinship, places: &FxHashMap<usize, usize>) -> Vec<Vec<Relativ
 }
 
 impl Family<'_> {
-    /// How many of the search's sessions it has.
-    pub fn size(&self) -> usize {
-        self.relatives.iter().filter(|relative| relative.place.is_some()).count().max(1)
+    /// The indices of its sessions in [`Discovery::sessions`].
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        let alone = self.relatives.is_empty().then_some(self.first);
+        self.relatives.iter().filter_map(|relative| relative.place).chain(alone)
     }
 
     /// The index in [`Discovery::sessions`] of a member of one of the sessions that it was read as.
