@@ -291,7 +291,13 @@ impl Atoms {
             (Kind::Result { failed }, _) => {
                 _ = Output::new(call, &text, failed).push(entries, stamp)
             }
-            _ => _ = entries.push_text(self.role(context), &text, stamp),
+            (kind, _) => {
+                let start = entries.next_id();
+                entries.push_text(self.role(context), &text, stamp);
+                if kind == Kind::Text(Speaker::Thinker) {
+                    entries.reasoning_since(start);
+                }
+            }
         }
     }
 

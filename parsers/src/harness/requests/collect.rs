@@ -226,7 +226,7 @@ fn drop_repeated_records(all: &mut Vec<Exchange>) {
     all.retain(|Exchange { about, sent, reply, .. }| match sent {
         Some(Ok(asked)) if about.started.is_some() || about.reply_id.is_some() => {
             let names = (about.started, &about.reply_id, &about.session, asked.previous);
-            seen.insert(hash((names, &asked.atoms, reply)))
+            seen.insert(hash((names, asked.prompt, asked.rest, reply)))
         }
         _ => true,
     });

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::atoms::{AtomId, Atoms, Link, hash};
 use super::container::{Logged, Sent};
 use super::gap::Gap;
+use super::lists::{ListId, Lists};
 use super::shape::{Counts, Reply, Request, Speaker, parts};
 
 /// A request and its reply. Ids that are only compared are kept as hashes.
@@ -48,9 +49,11 @@ pub(super) struct About {
 }
 
 /// A [`Request`] in atoms.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Asked {
-    pub atoms: Vec<AtomId>,
+    /// The system prompt, apart since it may change with every request.
+    pub prompt: ListId,
+    pub rest: ListId,
     pub previous: Option<u64>,
     pub conversation: Option<u64>,
     pub asks_for_summary: bool,
@@ -65,6 +68,7 @@ pub(super) struct Interner(Mutex<Known>);
 #[derive(Default)]
 pub(super) struct Known {
     atoms: Atoms,
+    lists: Lists,
     /// The atoms of each item of a reply that has an id.
     items: FxHashMap<Link, Box<[AtomId]>>,
     /// Where in `parsed` the atoms of a message are, by a hash of its JSON. Nearly every message
@@ -92,11 +96,12 @@ impl Interner {
             Sent::Elsewhere => None,
             Sent::Lacking(gap) => Some(Err(gap)),
             Sent::Request(request) => {
-                let atoms = self.atoms_of(&request);
+                let [prompt, rest] = self.lists_of(&request);
                 model = request.model.or(model);
                 session = session.or(request.session);
                 Some(Ok(Asked {
-                    atoms,
+                    prompt,
+                    rest,
                     previous: request.previous.as_deref().map(hash),
                     conversation: request.conversation.as_deref().map(hash),
                     asks_for_summary: request.asks_for_summary || reply.is_compaction,
@@ -146,7 +151,8 @@ impl Interner {
         }
     }
 
-    fn atoms_of(&self, request: &Request<'_>) -> Vec<AtomId> {
+    /// Its system prompt, and the rest.
+    fn lists_of(&self, request: &Request<'_>) -> [ListId; 2] {
         let system = request.system.iter().map(|&prompt| (prompt, Speaker::System));
         let messages =
             system.chain(request.messages.iter().map(|&message| (message, Speaker::User)));
@@ -171,15 +177,15 @@ impl Interner {
             };
             atoms.extend(&known.parsed[range.start as usize..range.end as usize]);
         }
-        atoms.shrink_to_fit();
-        atoms
+        let (prompt, rest) = atoms.split_at(known.atoms.prompt_length(&atoms));
+        [prompt, rest].map(|list| known.lists.hold(list))
     }
 }
 
 impl Known {
-    /// The atoms, and those of each item of a reply that has an id.
-    pub fn into_atoms(self) -> (Atoms, FxHashMap<Link, Box<[AtomId]>>) {
-        (self.atoms, self.items)
+    /// The atoms, the requests' lists of them, and those of each item of a reply that has an id.
+    pub fn into_parts(self) -> (Atoms, Lists, FxHashMap<Link, Box<[AtomId]>>) {
+        (self.atoms, self.lists, self.items)
     }
 
     fn name(&mut self, name: String) -> Arc<str> {

@@ -18,6 +18,7 @@ mod conversations;
 mod exchange;
 pub(crate) mod gap;
 pub(crate) mod links;
+mod lists;
 mod session;
 pub(crate) mod shape;
 mod thread;

@@ -182,3 +182,31 @@ fn calls_are_ordered_by_their_start_across_files_and_a_second_copy_counts_once()
     assert_eq!(boundary.stamp.time().unwrap().as_second(), 1_790_000_004);
     assert_eq!((boundary.followed.len(), boundary.model.as_deref()), (1, Some("m")));
 }
+
+#[test]
+fn many_summaries_from_one_template_each_find_their_own_history() {
+    let small_talk = (0..6).flat_map(|turn| {
+        [
+            user(&format!(
+                "Tell me once more, for time number {turn}, how the greenhouse is doing."
+            )),
+            agent("Fine."),
+        ]
+    });
+    let history = |bed| [history(bed), small_talk.clone().collect()].concat();
+    let stock = |heading| format!("{heading}: there is nothing of this kind to report.\n");
+    let recap = |bed| {
+        let rest = ["Errors", "Files", "Plans", "Risks", "Tasks", "Users"].map(stock).concat();
+        format!("{}The dry bed is number {bed}, as was measured.\n{rest}", stock("Aims"))
+    };
+    let beds = 0..40;
+    let mut records: Vec<_> = beds.clone().flat_map(|bed| calls(&history(bed))).collect();
+    records.extend(beds.clone().map(|bed| summariser(&history(bed), &recap(bed))));
+    records.extend(beds.clone().map(|bed| resumed(&recap(bed))));
+    let log = Log::of(&records);
+    assert_eq!(log.kinds(), [Kind::Summary; 40]);
+    for session in &log.sessions {
+        let bed = beds.clone().find(|&bed| summary(session, 0) == recap(bed).trim()).unwrap();
+        assert!(windows(session, 0).0.contains(&reading(bed)));
+    }
+}

@@ -30,11 +30,12 @@ const NOT_TEXT: [&str; 10] = [
 ];
 
 /// A block whose type, or whose one member, has such a word in its name holds no text.
-const WITHOUT_TEXT: [&str; 15] = [
+const WITHOUT_TEXT: [&str; 16] = [
     "audio",
     "binary",
     "blob",
     "cachepoint",
+    "configuration",
     "container",
     "document",
     "file",

@@ -9,8 +9,9 @@ use crate::harness::requests::atoms::hash;
 /// How many of the requests under one key are tried, the newest first.
 const TRIED: usize = 16;
 
-/// How many bytes of a text an anchor covers.
-const ANCHOR: usize = 16;
+/// How many bytes an anchor covers: as many of these as its line has. The short ones are in many texts
+/// by chance.
+const ANCHORS: [usize; 2] = [16, 48];
 
 /// The requests under each key.
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl Buckets {
     }
 
     /// The newest requests under a key, and then the first.
-    pub fn get(&self, key: u64) -> impl Iterator<Item = usize> {
+    pub fn get(&self, key: u64) -> impl Iterator<Item = usize> + Clone {
         self.heads.get(&key).into_iter().flat_map(|&(first, newest)| {
             let chain = successors(Some(newest), |&link| self.links[link as usize].1);
             let newest = chain.take(TRIED).map(|link| self.links[link as usize].0);
@@ -80,37 +81,48 @@ fn endings(salt: u64, backwards: impl Iterator<Item = u64>) -> impl Iterator<Ite
     })
 }
 
-/// Requests by a few bytes of a text of theirs, to find those that another text quotes.
+/// Requests by a few bytes of a line of theirs, to find those that another text quotes.
 #[derive(Default)]
-pub(super) struct Quotable(Buckets);
+pub(super) struct Quotable {
+    requests: Buckets,
+    /// The anchor of each line, by its hash.
+    lines: FxHashMap<u64, u64>,
+}
 
 impl Quotable {
-    /// Takes bytes of the line that no other request is known by, if it has any.
+    /// A new line is known by bytes that no other line is known by, if it has any.
     pub fn insert(&mut self, line: &str, request: usize) {
-        let anchor =
-            anchors(line).find(|&anchor| !self.0.has(anchor)).or_else(|| anchors(line).last());
-        if let Some(anchor) = anchor {
-            self.0.insert(anchor, request);
-        }
+        let length = ANCHORS.into_iter().rfind(|&length| length <= line.len());
+        let Some(length) = length else { return };
+        let unused = || anchors(line, length).find(|&anchor| !self.requests.has(anchor));
+        let anchor = *self.lines.entry(hash(line)).or_insert_with(|| {
+            unused().or_else(|| anchors(line, length).last()).unwrap_or_default()
+        });
+        self.requests.insert(anchor, request);
     }
 
-    /// A request for each time that the text has its anchor.
-    pub fn quoted_in(&self, text: &str) -> impl Iterator<Item = usize> {
-        anchors(text).flat_map(|anchor| self.0.get(anchor))
+    pub fn has(&self, line: &str) -> bool {
+        self.lines.contains_key(&hash(line))
+    }
+
+    /// For each anchor in the text, the requests under it.
+    pub fn quoted_in(
+        &self,
+        text: &str,
+    ) -> impl Iterator<Item = impl Iterator<Item = usize> + Clone> {
+        let all = ANCHORS.into_iter().flat_map(move |length| anchors(text, length));
+        all.filter(|&anchor| self.requests.has(anchor)).map(|anchor| self.requests.get(anchor))
     }
 }
 
-/// A hash of the bytes from each place where a word may start. Beyond ASCII that is any character.
-fn anchors(text: &str) -> impl Iterator<Item = u64> {
+/// A hash of so many bytes from each place where a word may start. Beyond ASCII that is any character.
+fn anchors(text: &str, length: usize) -> impl Iterator<Item = u64> {
     let bytes = text.as_bytes();
     let starts_word = move |at: usize| {
         at == 0 || !bytes[at - 1].is_ascii_alphanumeric() && text.is_char_boundary(at)
     };
-    bytes
-        .windows(ANCHOR)
-        .enumerate()
-        .filter(move |&(at, _)| starts_word(at))
-        .map(|(_, window)| hash(window))
+    let windows = bytes.windows(length).enumerate();
+    windows.filter(move |&(at, _)| starts_word(at)).map(|(_, window)| hash(window))
 }
 
 #[cfg(test)]
@@ -133,7 +145,7 @@ mod tests {
         let mut index = Quotable::default();
         index.insert("The kiln is cold enough to open.", 1);
         index.insert("窯はもう開けられるほど冷えています。", 2);
-        let found = |text| Vec::from_iter(index.quoted_in(text));
+        let found = |text| Vec::from_iter(index.quoted_in(text).flatten());
         assert_eq!(found("Earlier:The kiln is cold enough to open.</memo>"), [1]);
         assert_eq!(found("要約は窯はもう開けられるほど冷えています。"), [2]);
         assert_eq!(found("The kiln is hot, so leave it shut."), [0; 0]);

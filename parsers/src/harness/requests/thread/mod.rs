@@ -27,6 +27,7 @@ use super::atoms::{self, AtomId, Atoms, Link, hash};
 use super::exchange::{About, Asked, Exchange, Known};
 use super::gap::Gap;
 use super::links::Reused;
+use super::lists::Lists;
 use crate::model::{Kind, Trigger};
 
 /// A log, threaded.
@@ -40,6 +41,7 @@ pub(super) struct Threads {
 #[derive(Default)]
 struct Threader {
     atoms: Atoms,
+    lists: Lists,
     steps: Steps,
     reused: Reused,
     parents: Parents,
@@ -60,21 +62,23 @@ struct Threader {
     newest_unseen: usize,
 }
 
-pub(super) fn thread(exchanges: Vec<Exchange>, known: Known) -> Threads {
-    let (atoms, items) = known.into_atoms();
-    let mut threader = Threader { atoms, items, ..Threader::default() };
+pub(super) fn thread(mut exchanges: Vec<Exchange>, known: Known) -> Threads {
+    let (atoms, lists, items) = known.into_parts();
+    let mut threader = Threader { atoms, lists, items, ..Threader::default() };
     for exchange in &exchanges {
         if let Some(Ok(asked)) = &exchange.sent {
-            threader.reused.note(
-                &threader.atoms,
-                &asked.atoms,
-                exchange.reply.as_deref().unwrap_or_default(),
-            );
+            let reply = exchange.reply.as_deref().unwrap_or_default();
+            threader.reused.note(&threader.atoms, &threader.lists.get(asked.rest), reply);
         }
     }
     threader.steps.all.reserve_exact(exchanges.len());
     let mut unseen = Vec::new();
-    for mut exchange in exchanges {
+    // The exchanges give their room back as the steps take theirs.
+    exchanges.reverse();
+    while let Some(mut exchange) = exchanges.pop() {
+        if exchanges.len() < exchanges.capacity() / 4 * 3 {
+            exchanges.shrink_to_fit();
+        }
         match exchange.sent.take() {
             Some(Ok(asked)) => threader.add(exchange, asked),
             Some(Err(gap)) if !exchange.failed => {
@@ -90,13 +94,14 @@ pub(super) fn thread(exchanges: Vec<Exchange>, known: Known) -> Threads {
 
 impl Threader {
     fn add(&mut self, exchange: Exchange, asked: Asked) {
-        self.note_results(&asked.atoms);
+        let listed = self.lists.get(asked.rest);
+        self.note_results(&listed);
         if exchange.failed {
             return;
         }
         let conversation = asked.conversation;
         let has_cleared = exchange.cleared.is_some_and(|count| count > 0);
-        let (new, holder) = self.rebuild(exchange, asked);
+        let (new, holder) = self.rebuild(exchange, asked, &listed);
         let step = self.steps.all.len();
         self.steps.all.push(new);
         let mut place = self.place(step, holder);

@@ -26,6 +26,8 @@ const QUOTED_START: usize = 200;
 /// How many conversations, and how many ends of each, are searched for what a summariser quotes.
 const SEARCHED: usize = 8;
 
+const VOTES_PER_LINE: usize = 1000;
+
 /// The indexes through which summarisers are found. Each is filled only when it is asked.
 #[derive(Default)]
 pub(super) struct Summarisers {
@@ -75,8 +77,8 @@ impl Threader {
         }
     }
 
-    /// The dead ends whose replies are in those atoms of a step: the newest first, and those that
-    /// no request has used before the others.
+    /// The dead ends whose replies are in those atoms of a step. Those that no request has used
+    /// come first, then those of which the least is missing, and then the newest.
     pub(super) fn summarisers(&mut self, step: usize, fresh: &[AtomId]) -> Vec<Found> {
         let is_text = |id: &&AtomId| {
             matches!(self.atoms[**id].kind, Kind::Text(_) | Kind::Compaction)
@@ -89,27 +91,34 @@ impl Threader {
         self.index_replies(step);
         let texts: Vec<_> = fresh.iter().map(|&id| (id, self.atoms.text(id))).collect();
         let quoted = texts.iter().flat_map(|(_, text)| self.summarisers.replies.0.quoted_in(text));
-        let mut candidates: Vec<_> =
-            quoted.filter(|&other| self.steps[other].child.is_none()).collect();
-        candidates
-            .sort_unstable_by_key(|&other| (self.steps[other].adopter.is_some(), Reverse(other)));
+        let mut candidates: Vec<_> = quoted.flatten().collect();
+        candidates.sort_unstable();
         candidates.dedup();
-        let mut found: Vec<Found> = Vec::new();
+        let mut held = Vec::new();
         for other in candidates {
-            if !self.may_share_session(other, step) && self.steps.parent(other).is_some()
+            let is_elsewhere =
+                !self.may_share_session(other, step) && self.steps.parent(other).is_some();
+            if self.steps[other].child.is_some()
+                || is_elsewhere
                 || self.steps.extends(&self.atoms, step, other)
             {
                 continue;
             }
             let offered = self.offered(other);
             let lines = long_lines(&offered);
-            let held = lines
-                .clone()
-                .filter(|line| texts.iter().any(|(_, text)| text.contains(line)))
-                .count();
-            if held * 5 < lines.count() * 4 {
-                continue;
+            let is_missing = |line: &&str| !texts.iter().any(|(_, text)| text.contains(line));
+            let missing = lines.clone().filter(is_missing).count();
+            if missing * 5 <= lines.count() {
+                // Summaries that follow a template may differ in a single line.
+                held.push((
+                    (self.steps[other].adopter.is_some(), missing, Reverse(other)),
+                    offered,
+                ));
             }
+        }
+        held.sort_unstable();
+        let mut found: Vec<Found> = Vec::new();
+        for ((.., Reverse(other)), offered) in held {
             let carriers: Vec<_> = texts
                 .iter()
                 .filter_map(|(id, text)| Some((*id, extent(&offered, text)?)))
@@ -140,15 +149,18 @@ impl Threader {
                 continue;
             }
             let offered = self.offered(step);
-            let lines: Vec<_> = long_lines(&offered).collect();
-            if lines.iter().map(|line| line.len()).sum::<usize>() >= SHORTEST_SUMMARY {
-                // A harness may strip a line or two, so one would not be enough.
-                let mut chosen = vec![0, lines.len() / 2, lines.len() - 1];
-                chosen.dedup();
-                chosen
-                    .into_iter()
-                    .for_each(|line| self.summarisers.replies.0.insert(lines[line], step));
+            let mut lines: Vec<_> = long_lines(&offered).collect();
+            if lines.iter().map(|line| line.len()).sum::<usize>() < SHORTEST_SUMMARY {
+                continue;
             }
+            let index = &mut self.summarisers.replies.0;
+            if !lines.iter().all(|line| index.has(line)) {
+                lines.retain(|line| !index.has(line));
+            }
+            // A harness may strip a line or two, so one would not be enough.
+            let mut chosen = vec![0, lines.len() / 2, lines.len() - 1];
+            chosen.dedup();
+            chosen.into_iter().for_each(|line| index.insert(lines[line], step));
         }
     }
 
@@ -183,11 +195,11 @@ impl Threader {
         let given = steps[summariser].prompt.iter().chain(steps.view(summariser));
         let text = given.map(|&id| atoms.text(id)).collect::<Vec<_>>().join("\n");
         let mut votes = FxHashMap::<usize, usize>::default();
-        summarisers
-            .histories
-            .0
-            .quoted_in(&text)
-            .for_each(|other| *votes.entry(steps[other].root).or_default() += 1);
+        for requests in summarisers.histories.0.quoted_in(&text) {
+            // A line that many conversations have says little.
+            let share = VOTES_PER_LINE / requests.clone().count();
+            requests.for_each(|other| *votes.entry(steps[other].root).or_default() += share);
+        }
         votes.remove(&steps[summariser].root);
         let mut roots: Vec<_> =
             votes.into_iter().map(|(root, count)| Reverse((count, root))).collect();

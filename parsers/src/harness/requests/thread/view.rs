@@ -11,17 +11,23 @@ use crate::harness::requests::gap::Gap;
 
 impl Threader {
     /// A step that has no place yet, and the step whose history the provider put ahead of it.
-    pub(super) fn rebuild(&mut self, exchange: Exchange, asked: Asked) -> (Step, Option<usize>) {
-        let mut sent = Vec::with_capacity(asked.atoms.len());
+    /// `listed` is what the request itself has after its system prompt.
+    pub(super) fn rebuild(
+        &mut self,
+        exchange: Exchange,
+        asked: Asked,
+        listed: &[AtomId],
+    ) -> (Step, Option<usize>) {
+        let mut sent = Vec::with_capacity(listed.len());
         let mut is_partial = false;
-        for &id in &asked.atoms {
+        for &id in listed {
             match (self.atoms[id].kind, self.items.get(&self.atoms[id].link)) {
                 (Kind::Reference, Some(item)) => sent.extend(item),
                 (Kind::Reference, None) => is_partial = true,
                 _ => sent.push(id),
             }
         }
-        let mut prompt: Box<[_]> = sent.drain(..self.atoms.prompt_length(&sent)).collect();
+        let mut prompt = self.lists.get(asked.prompt).into_boxed_slice();
         let (holder, lacks_link) = self.holder(&asked, &sent);
         is_partial |= lacks_link;
         let mut gap = is_partial.then_some(Gap::HeldHistory);
