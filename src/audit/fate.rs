@@ -100,7 +100,7 @@ impl Fates {
         boundary.before.as_ref()?;
         let unseen =
             self.iter(scope).filter(|(live, fate)| *fate == Fate::Lost && !live.reached_summariser);
-        let has_ages = matches!(boundary.kind, Kind::Summary | Kind::Reset);
+        let has_ages = boundary.is_compaction() && boundary.kind != Kind::Opaque;
         Some(Survivors {
             all: self.survival(scope, &before.kept.all, |_| true),
             cited: self.survival(scope, &before.kept.cited, |live| live.cited),

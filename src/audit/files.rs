@@ -113,7 +113,7 @@ pub(super) fn maybe_put_back(scope: &Scope<'_>) -> FxHashSet<String> {
 pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
     let mut files = touched_before(scope, fates);
     note_contents(scope, &mut files);
-    if scope.boundary.kind == Kind::Prune {
+    if !scope.boundary.is_compaction() {
         let concerned = concerned(scope.index, scope.boundary);
         files.retain(|key, file| concerned.contains(key) && file.contents(scope) != Contents::Kept);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use compaudit_parsers::{Kind, Problem};
+use compaudit_parsers::Problem;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -62,11 +62,11 @@ impl Auditor<'_> {
             let scope = &self.whole_scope(position);
             let summary = summary::of(scope);
             let damage = damage::find(scope, &summary)?;
-            let is_prune = scope.boundary.kind == Kind::Prune;
+            let is_compaction = scope.boundary.is_compaction();
             Ok(Lists {
                 identifiers: Some(Fates::new(scope, &damage).list(scope)),
                 summary: Some(summary::segments(scope, &summary, &damage.spellings)),
-                decay: if is_prune { None } else { decay::of(position, &cohorts, self.index) },
+                decay: if is_compaction { decay::of(position, &cohorts, self.index) } else { None },
                 open_work: Some(work.at(position)),
                 later_messages: aftermath::later_messages(scope),
             })
@@ -77,7 +77,7 @@ impl Auditor<'_> {
     /// Of each boundary that the decay of those compactions passes through.
     fn cohorts(&self, positions: &[usize]) -> Result<FxHashMap<usize, Cohort>, Problem> {
         let boundaries = &self.index.session.boundaries;
-        let compactions = positions.iter().filter(|&&start| boundaries[start].kind != Kind::Prune);
+        let compactions = positions.iter().filter(|&&start| boundaries[start].is_compaction());
         let passed: BTreeSet<_> =
             compactions.flat_map(|&start| decay::followed(self.index, start)).collect();
         let cohort = |position: usize| {

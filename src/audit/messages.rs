@@ -25,7 +25,7 @@ pub(super) fn counts<'a>(
     openings: impl FnOnce() -> &'a Openings,
 ) -> Option<Messages> {
     let boundary = &index.session.boundaries[position];
-    if boundary.before.is_none() || !matches!(boundary.kind, Kind::Summary | Kind::Reset) {
+    if boundary.before.is_none() || !boundary.is_compaction() || boundary.kind == Kind::Opaque {
         return None;
     }
     let openings = openings();

@@ -32,7 +32,7 @@ mod work;
 
 use std::sync::OnceLock;
 
-use compaudit_parsers::{self as parsers, Kind, Problem};
+use compaudit_parsers::{self as parsers, Problem};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::course::Course;
@@ -111,7 +111,7 @@ impl<'a> Auditor<'a> {
         Ok(Evidence {
             record: Record::of(self.index, position),
             lineage: Lineage::of(self.index, position),
-            course: (boundary.kind != Kind::Prune).then(|| course::of(scope)),
+            course: boundary.is_compaction().then(|| course::of(scope)),
             misquotations: misquotation::find(scope, &summary),
             survivors: fates.survivors(scope),
             messages: messages::counts(self.index, position, openings),
@@ -140,7 +140,7 @@ impl<'a> Auditor<'a> {
 
     /// Of a prune's windows it holds only what the prune concerns, and the sums of the rest.
     fn scope(&self, position: usize) -> Scope<'a> {
-        if self.index.session.boundaries[position].kind != Kind::Prune {
+        if self.index.session.boundaries[position].is_compaction() {
             return self.whole_scope(position);
         }
         let prunes =

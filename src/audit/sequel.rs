@@ -1,6 +1,6 @@
 //! What happened after a boundary, up to the next compaction.
 
-use compaudit_parsers::{EntryId, Failure, Kind, Origin, Session};
+use compaudit_parsers::{EntryId, Failure, Origin, Session};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::index::Index;
@@ -25,7 +25,7 @@ pub(super) struct Sequel {
 impl Sequel {
     pub fn new(index: &Index<'_>, position: usize) -> Self {
         let session = index.session;
-        let is_prune = |&position: &usize| session.boundaries[position].kind == Kind::Prune;
+        let is_prune = |&position: &usize| !session.boundaries[position].is_compaction();
         let mut seen = FxHashSet::default();
         let mut followed = |position: usize| -> Vec<_> {
             let ids = session.boundaries[position].followed.iter().flat_map(|window| window.iter());

@@ -2,11 +2,11 @@
 //!
 //! A session can have thousands of prunes, each with nearly all of its history in both windows. One
 //! pass follows the context through them and sums up what stays, so that the audit of a prune looks
-//! only at what it dropped and added.
+//! only at what it dropped and added. A window's slide counts as a prune, here and in all of the audit.
 
 use std::collections::BTreeSet;
 
-use compaudit_parsers::{Boundary, Change, EntryId, Kind, Role, Window};
+use compaudit_parsers::{Boundary, Change, EntryId, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files;
@@ -50,7 +50,7 @@ pub(super) fn at_each_prune(index: &Index<'_>, followed: &[Symbol]) -> FxHashMap
 /// completes a cut id, may be anywhere in the new context.
 fn is_slight(index: &Index<'_>, boundary: &Boundary) -> bool {
     let is_summary = |id| matches!(index.session.entries[id].role, Role::Summary | Role::Digest);
-    boundary.kind == Kind::Prune
+    !boundary.is_compaction()
         && !index.has_skills(&boundary.change.dropped)
         && !boundary.change.added.iter().any(is_summary)
 }

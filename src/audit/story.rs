@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use compaudit_parsers::{Action, EntryId, Kind, Role, Window};
+use compaudit_parsers::{Action, EntryId, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sequel::untagged;
@@ -49,7 +49,7 @@ impl Auditor<'_> {
 fn before(scope: &Scope<'_>) -> Vec<EntryId> {
     let entries = &scope.session.entries;
     let Some(window) = &scope.boundary.before else { return Vec::new() };
-    if scope.boundary.kind == Kind::Prune {
+    if !scope.boundary.is_compaction() {
         return Vec::new();
     }
     let mut told = last_requests(scope);

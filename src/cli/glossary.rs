@@ -6,9 +6,13 @@ pub(super) const WORDS: &[(&str, &str)] = &[
     ("store", "What a harness keeps on disk: a file, a folder or a database."),
     ("session", "One conversation. A sub-agent is a session with a parent."),
     ("branch", "One line of a session's history. A rewind starts another."),
-    ("boundary", "A point in a session where context was lost: a compaction or a prune."),
+    ("boundary", "A point in a session where context was lost: a compaction, a prune or a slide."),
     ("compaction", "A boundary at which the history was replaced by a summary, or dropped."),
     ("prune", "A boundary at which only tool output was cleared. Totals count prunes apart."),
+    (
+        "slide",
+        "A boundary at which a sliding window dropped its oldest turns. Totals leave slides out.",
+    ),
     ("reset", "A compaction that dropped the history and left no summary."),
     (
         "opaque",

@@ -65,10 +65,12 @@ pub struct Side {
     pub name: Option<String>,
     /// Sessions with a compaction. A sub-agent counts as part of its parent.
     pub sessions: usize,
-    /// Boundaries other than prunes.
+    /// Boundaries other than prunes and slides.
     pub compactions: usize,
     /// Prunes, which are left out.
     pub prunes: usize,
+    /// Slides of a window, which are left out too.
+    pub slides: usize,
     /// The extractors that made its counts.
     pub extractors: Vec<String>,
 }
@@ -81,6 +83,7 @@ pub fn compare(a: &Sample, b: &Sample) -> Comparison {
         sessions,
         compactions: sample.compactions().count(),
         prunes: sample.prunes(),
+        slides: sample.slides(),
         extractors: sample.extractors.iter().cloned().collect(),
     };
     let (confounds, unknown_confounds) = confounds::between(a, b);

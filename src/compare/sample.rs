@@ -111,13 +111,17 @@ impl Sample {
         self.cases.extend(boundaries.into_iter().map(case));
     }
 
-    /// A prune keeps nearly everything, so it is never pooled with a summary.
+    /// A prune or a slide keeps nearly everything, so it is never pooled with a summary.
     pub(super) fn compactions(&self) -> impl Iterator<Item = &Case> {
-        self.cases.iter().filter(|case| case.boundary.kind != "prune")
+        self.cases.iter().filter(|case| case.boundary.kind != "prune" && !case.boundary.sliding)
     }
 
     pub(super) fn prunes(&self) -> usize {
-        self.cases.len() - self.compactions().count()
+        self.cases.iter().filter(|case| case.boundary.kind == "prune").count()
+    }
+
+    pub(super) fn slides(&self) -> usize {
+        self.cases.iter().filter(|case| case.boundary.sliding).count()
     }
 
     /// The compactions in the groups that are resampled. A sub-agent works on its parent's task,
@@ -178,6 +182,8 @@ struct Session {
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Boundary {
     kind: String,
+    #[serde(default)]
+    sliding: bool,
     trigger: String,
     generation: Option<u32>,
     model: Option<String>,

@@ -111,7 +111,7 @@ impl Policy {
             fail_on: self.fail_on,
             checked: report.totals.boundaries - report.totals.unchecked,
             summaries: of_kind(Kind::Summary),
-            resets: of_kind(Kind::Reset),
+            resets: of_kind(Kind::Reset) - report.totals.slides,
             unchecked: report.totals.unchecked + report.unchecked_files.len(),
             unread: unread(&report).count(),
             files_unread: files.len(),

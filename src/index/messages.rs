@@ -1,6 +1,6 @@
 //! How many messages the user has sent on each branch.
 
-use compaudit_parsers::{Entry, EntryId, Kind, Origin, Role};
+use compaudit_parsers::{Entry, EntryId, Origin, Role};
 
 use super::Index;
 
@@ -38,9 +38,12 @@ impl UserMessages {
             let previous = branches.previous(position);
             let is_followed = !branches.next(position).is_empty();
             let new = if is_followed { index.new_messages(position).len() } else { 0 };
-            let last_compaction = previous.and_then(|own| match session.boundaries[own].kind {
-                Kind::Prune => messages.0[own].last_compaction,
-                _ => Some(own),
+            let last_compaction = previous.and_then(|earlier| {
+                if session.boundaries[earlier].is_compaction() {
+                    Some(earlier)
+                } else {
+                    messages.0[earlier].last_compaction
+                }
             });
             messages.0.push(Node { total: messages.count(previous) + new, last_compaction });
         }

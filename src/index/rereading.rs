@@ -1,6 +1,6 @@
 //! How much a session's agent reads again when nothing has been taken from it.
 
-use compaudit_parsers::{Action, Kind, Role, Session, Window};
+use compaudit_parsers::{Action, Role, Session, Window};
 use rustc_hash::FxHashMap;
 
 use super::Index;
@@ -29,7 +29,7 @@ fn of_each_boundary(index: &Index<'_>) -> Vec<f64> {
         let mut sum = earlier(&on_branch, positions.start);
         for position in positions.clone() {
             let boundary = &session.boundaries[position];
-            let window = boundary.before.as_ref().filter(|_| boundary.kind != Kind::Prune);
+            let window = boundary.before.as_ref().filter(|_| boundary.is_compaction());
             let own = window.map_or([0.0; 2], |window| within(index, window, &returned));
             on_branch.push(plus(earlier(&on_branch, position), own));
             sum = plus(sum, own);

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use compaudit_parsers::{EntryId, Kind, Window};
+use compaudit_parsers::{EntryId, Window};
 use rustc_hash::FxHashMap;
 
 use super::{Branches, Index, Irregular, Symbol};
@@ -129,7 +129,7 @@ impl LastSeen {
                     index.mentions(id).iter().for_each(|noted| note(moment, (noted.symbol, id)));
                 }
             };
-            if boundary.kind == Kind::Prune {
+            if !boundary.is_compaction() {
                 note_all(Moment::before(position), &boundary.run_up.added);
                 note_all(Moment::after(position), &boundary.change.added);
                 continue;

@@ -42,8 +42,13 @@ fn side(side: &Side) -> String {
     let name = inert::line(side.name.as_deref().unwrap_or_default());
     let (compactions, sessions) =
         (count(side.compactions, "compaction"), count(side.sessions, "session"));
-    let prunes = (side.prunes > 0).then(|| format!("; {} left out", count(side.prunes, "prune")));
-    format!("{name}: {compactions} in {sessions}{}", prunes.unwrap_or_default())
+    let mut sentence = format!("{name}: {compactions} in {sessions}");
+    for (number, kind) in [(side.prunes, "prune"), (side.slides, "slide")] {
+        if number > 0 {
+            sentence += &format!("; {} left out", count(number, kind));
+        }
+    }
+    sentence
 }
 
 fn label(measure: &Measure) -> String {

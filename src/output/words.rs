@@ -140,7 +140,10 @@ pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
         unread + &if_any(gate.other_problems, format!("; {others} with git or this machine"));
     let found = findings(report.totals.findings);
     let mut checked = count(gate.summaries, if texts { "text" } else { "summary" });
-    for (number, kind) in [(report.totals.prunes, "prune"), (gate.resets, "reset")] {
+    let totals = &report.totals;
+    for (number, kind) in
+        [(totals.prunes, "prune"), (totals.slides, "slide"), (gate.resets, "reset")]
+    {
         checked += &if_any(number, format!(" and {}", count(number, kind)));
     }
     let unchecked = match (report.totals.unchecked, report.unchecked_files.len()) {

@@ -26,6 +26,9 @@ pub struct Boundary {
     pub location: Location,
     /// What replaced the history.
     pub kind: Kind,
+    /// Whether it is a slide: the reset with which a sliding window drops its oldest turns. What is
+    /// said here of a prune goes for a slide too.
+    pub sliding: bool,
     /// What set it off.
     pub trigger: Trigger,
     /// How faithful the windows are.
@@ -98,6 +101,11 @@ pub struct Boundary {
 }
 
 impl Boundary {
+    /// Whether it is neither a prune nor a slide.
+    pub fn is_compaction(&self) -> bool {
+        self.kind != Kind::Prune && !self.sliding
+    }
+
     /// Whether its summary, if it has one, could be read and checked.
     pub fn is_checked(&self) -> bool {
         self.kind != Kind::Opaque

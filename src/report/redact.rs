@@ -115,6 +115,7 @@ fn concealed(boundary: Boundary) -> Boundary {
         time: boundary.time,
         location: boundary.location,
         kind: boundary.kind,
+        sliding: boundary.sliding,
         trigger: boundary.trigger,
         fidelity: boundary.fidelity,
         fidelity_reason: boundary.fidelity_reason,

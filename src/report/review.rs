@@ -63,9 +63,7 @@ impl<'a> Review<'a> {
         let (top, skip) = match chosen {
             Chosen::Ranked { top, skip } => {
                 // A prune leaves the agent's picture of its task as it was, and a session has many.
-                all.retain(|(_, boundary)| {
-                    boundary.kind != Kind::Prune || boundary.is_worth_opening()
-                });
+                all.retain(|(_, boundary)| boundary.is_compaction() || boundary.is_worth_opening());
                 (top, skip)
             }
             Chosen::One { session, number } => {

@@ -30,6 +30,8 @@ pub struct Totals {
     pub survival_unknown: usize,
     /// Those that are prunes, which are summed apart.
     pub prunes: usize,
+    /// Those that are slides of a window, whose survival is not summed.
+    pub slides: usize,
     /// Pooled over the summaries and resets whose survival is known.
     pub survival: Survival,
     /// The same for cited identifiers.
@@ -48,7 +50,7 @@ pub struct Totals {
     pub findable: Ratio,
     /// Pooled over the same boundaries. A message counts once for each that came after it.
     pub messages: Messages,
-    /// Summed over the boundaries whose cost is known, but for prunes.
+    /// Summed over the boundaries whose cost is known, but for prunes and slides.
     pub cost: Cost,
     /// How many boundaries have a lead of each kind.
     pub leads: BTreeMap<LeadKind, usize>,
@@ -69,7 +71,9 @@ impl Totals {
             let prune = boundary.kind == Kind::Prune;
             totals.unchecked += usize::from(!boundary.is_checked());
             totals.prunes += usize::from(prune);
+            totals.slides += usize::from(boundary.sliding);
             match boundary.known_survival(false).zip(boundary.known_survival(true)) {
+                _ if boundary.sliding => {}
                 Some((all, cited)) if prune => {
                     totals.prune_survival += all;
                     totals.prune_survival_cited += cited;
@@ -83,7 +87,7 @@ impl Totals {
                 }
                 None => totals.survival_unknown += usize::from(!prune),
             }
-            totals.cost += boundary.cost.filter(|_| !prune).unwrap_or_default();
+            totals.cost += boundary.cost.filter(|_| boundary.is_compaction()).unwrap_or_default();
             for kind in boundary.lead_kinds() {
                 *totals.leads.entry(kind).or_default() += 1;
             }
@@ -96,6 +100,11 @@ impl Totals {
 
     /// How many boundaries `survival` pools.
     pub fn pooled(&self) -> usize {
-        self.boundaries - self.prunes - self.survival_unknown
+        self.compactions() - self.survival_unknown
+    }
+
+    /// How many boundaries are neither prunes nor slides.
+    pub fn compactions(&self) -> usize {
+        self.boundaries - self.prunes - self.slides
     }
 }

@@ -20,6 +20,7 @@ on purpose, turn the rule off with `--allow empty-summary`.",
 
 pub(super) fn find(evidence: &Evidence, _: &Settings) -> Vec<Hit> {
     let blank = evidence.summary.iter().all(|part| part.text.trim().is_empty());
-    let empty = matches!(evidence.record.kind, Kind::Summary | Kind::Reset) && blank;
+    let record = &evidence.record;
+    let empty = matches!(record.kind, Kind::Summary | Kind::Reset) && !record.sliding && blank;
     empty.then(|| Hit::new(RULE.title)).into_iter().collect()
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use crate::report::{Boundary, Kind, LeadKind, Level, Report, Subject};
+use crate::report::{Boundary, LeadKind, Level, Report, Subject};
 
 /// How much a boundary calls for a look; the fields count in their order. How many identifiers went
 /// plays no part, since one directory listing can hold thousands.
@@ -45,7 +45,7 @@ impl Weight {
             other_leads,
             warnings: findings.warning,
             cost: boundary.cost.map_or(0, |cost| cost.reread_tokens),
-            is_compaction: boundary.kind != Kind::Prune,
+            is_compaction: boundary.is_compaction(),
             time: boundary.time,
         }
     }

@@ -91,6 +91,7 @@ fn report_of(evidence: Evidence) -> report::Boundary {
         time: record.time,
         location: record.location,
         kind,
+        sliding: record.sliding,
         trigger: record.trigger,
         fidelity: record.fidelity,
         fidelity_reason: record.fidelity_reason,

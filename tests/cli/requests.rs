@@ -78,3 +78,46 @@ fn diff_says_that_a_continuation_is_no_boundary() {
     sandbox.run("diff 1.json 2.json").exits(0).prints("No boundary");
     sandbox.run("diff 2.json 3.json").prints("6d1f40b8…").omits("hush");
 }
+
+/// Twelve turns, of which each request keeps the last three.
+fn sliding_window() -> String {
+    let turn = |number: usize| {
+        let reply = format!("Parcel {number} is in depots/north/shelf_{number}.csv.");
+        [says("user", &format!("Where is parcel {number}?")), says("assistant", &reply)]
+    };
+    let history: Vec<_> = (0..12).flat_map(turn).collect();
+    let replies = (1..history.len()).step_by(2);
+    replies.map(|reply| call(&history[reply.saturating_sub(7)..reply], &history[reply])).collect()
+}
+
+#[test]
+fn slides_raise_no_rule_and_stay_out_of_the_totals() {
+    let sandbox = Sandbox::new();
+    sandbox.write("calls.jsonl", sliding_window());
+    sandbox.run("check calls.jsonl --fail-on note").exits(0).prints("8 slides checked");
+    let report = sandbox.run("scan calls.jsonl --format json --counts-only").exits(0).json();
+    assert_eq!(report["totals"]["slides"], 8);
+    assert_eq!(report["totals"]["survival"], json!({}));
+    for slide in report["sessions"][0]["boundaries"].as_array().unwrap() {
+        assert_eq!((&slide["kind"], &slide["sliding"]), (&json!("reset"), &json!(true)));
+        let paths = &slide["survival"]["path"];
+        assert_eq!((&paths["before"], &paths["lost"]), (&json!(4), &json!(1)));
+    }
+    sandbox.run("check calls.jsonl --min-survival path=100").exits(1).prints("low-survival");
+}
+
+#[test]
+fn a_run_of_slides_is_one_row() {
+    let sandbox = Sandbox::new();
+    sandbox.write("calls.jsonl", sliding_window());
+    let table = sandbox.run("scan calls.jsonl --all").exits(0).prints("1 of 8 slides").stdout;
+    assert_eq!(table.matches("\nrequests #").count(), 1);
+    sandbox.run("scan calls.jsonl --format html").exits(0).prints("slide of the window");
+}
+
+#[test]
+fn the_brief_gives_back_what_slid_out_long_ago() {
+    let sandbox = Sandbox::new();
+    sandbox.write("calls.jsonl", sliding_window());
+    sandbox.run("recover calls.jsonl").exits(0).prints("Where is parcel 2?");
+}

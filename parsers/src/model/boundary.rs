@@ -24,6 +24,8 @@ pub struct Boundary {
     pub earlier: bool,
     /// What replaced the history.
     pub kind: Kind,
+    /// Whether it is a slide: the reset with which a sliding window drops its oldest turns.
+    pub sliding: bool,
     /// What set it off.
     pub trigger: Trigger,
     /// How faithful the windows are.
@@ -69,6 +71,12 @@ pub struct Boundary {
 }
 
 impl Boundary {
+    /// False for a prune and for a slide. Those keep nearly all of the context, and may come at every
+    /// turn.
+    pub fn is_compaction(&self) -> bool {
+        self.kind != Kind::Prune && !self.sliding
+    }
+
     /// An exact boundary with empty windows, for a parser to fill in.
     pub(crate) fn new(key: impl Into<String>, kind: Kind, stamp: Stamp) -> Self {
         Self {
@@ -77,6 +85,7 @@ impl Boundary {
             inherited: false,
             earlier: false,
             kind,
+            sliding: false,
             trigger: Trigger::Unknown,
             fidelity: Fidelity::Exact,
             stamp,

@@ -59,7 +59,7 @@ struct Known {
 pub(super) fn find(scope: &Scope<'_>) -> Vec<Lead> {
     let Scope { session, index, .. } = *scope;
     let mut leads = Vec::new();
-    if scope.boundary.kind == Kind::Prune {
+    if !scope.boundary.is_compaction() {
         return leads;
     }
     let mut tried = FxHashSet::default();

@@ -10,7 +10,7 @@ mod repeated_action;
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use compaudit_parsers::{EntryId, Kind};
+use compaudit_parsers::EntryId;
 use rustc_hash::FxHashSet;
 
 use super::files::Files;
@@ -116,7 +116,7 @@ impl Scope<'_> {
         }
         let is_dropped = self.boundary.change.dropped.membership();
         let went_earlier = |id| {
-            self.boundary.kind != Kind::Prune
+            self.boundary.is_compaction()
                 && self.index.was_met_earlier(self.position, id)
                 && !self.after.entries.iter().any(|sent| sent.id == id)
         };

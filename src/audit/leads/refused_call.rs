@@ -1,6 +1,6 @@
 //! The user stopped an agent that had gone on from the summary alone.
 
-use compaudit_parsers::{Action, EntryId, Failure, Kind, Origin, Role};
+use compaudit_parsers::{Action, EntryId, Failure, Origin, Role};
 
 use super::{QUOTED_CHARACTERS, lead};
 use crate::audit::summary::next_step;
@@ -9,7 +9,7 @@ use crate::report::{Cause, Lead, LeadKind};
 
 /// At most one on each branch. A prune has none: it leaves the agent's picture of its task as it was.
 pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Vec<Lead> {
-    if scope.boundary.kind == Kind::Prune {
+    if !scope.boundary.is_compaction() {
         return Vec::new();
     }
     let mut calls = Vec::new();

@@ -1,6 +1,6 @@
 //! The agent did again, outside the checkout, what it had done before the boundary.
 
-use compaudit_parsers::{EntryId, Kind, Role, Target};
+use compaudit_parsers::{EntryId, Role, Target};
 use rustc_hash::FxHashSet;
 
 use super::{QUOTED_CHARACTERS, lead};
@@ -12,7 +12,7 @@ use crate::report::{Cause, Lead, LeadKind};
 pub(super) fn find(scope: &Scope<'_>) -> Vec<Lead> {
     let Scope { session, index, .. } = *scope;
     let mut leads = Vec::new();
-    if scope.boundary.kind == Kind::Prune {
+    if !scope.boundary.is_compaction() {
         return leads;
     }
     let mut changed = FxHashSet::default();

@@ -29,12 +29,12 @@ struct Candidate<'a> {
 pub(super) fn of(scope: &Scope<'_>) -> Vec<Skill> {
     let Scope { index, boundary, .. } = scope;
     let loaded = index.skills(scope.position);
-    let takes_none = boundary.kind == Kind::Prune && !index.has_skills(&boundary.change.dropped);
+    let takes_none = !boundary.is_compaction() && !index.has_skills(&boundary.change.dropped);
     if loaded.is_empty() || takes_none {
         return Vec::new();
     }
     let is_listed = |loaded: &LoadedSkill, state| {
-        boundary.kind != Kind::Prune || loaded.in_window && state != State::Kept
+        boundary.is_compaction() || loaded.in_window && state != State::Kept
     };
     let states = loaded.iter().zip(states(scope, loaded));
     if !states.clone().any(|(loaded, state)| is_listed(loaded, state)) {

@@ -12,6 +12,7 @@ use super::chart::Chart;
 use super::decay::Cohort;
 use super::row::{Opener, Reference, Row};
 use super::survival::Table;
+use crate::output::view::runs::{self, Listed};
 use crate::output::view::{List, Overview, Pick, sentences};
 use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals};
 
@@ -66,7 +67,8 @@ impl<'a> Page<'a> {
         let group_by_rank: FxHashMap<_, _> = members.collect();
         let mut group_anchors = vec![String::new(); groups.len()];
         let mut rows = Vec::new();
-        for &(session, boundary) in &opening.boundaries {
+        for listed in runs::fold(report, &opening.boundaries, has_section) {
+            let Listed { session, boundary, .. } = listed;
             let reference = Reference {
                 short_id: ids.of(&session.id),
                 anchor: anchor_of(session, boundary),
@@ -78,7 +80,7 @@ impl<'a> Page<'a> {
             {
                 group_anchors[group].clone_from(&reference.anchor);
             }
-            rows.push(Row::new(session, boundary, reference, view));
+            rows.push(Row::new(&listed, reference, view));
         }
         let next = opening.boundaries.iter().find(|(_, boundary)| !has_section(boundary));
         let next_command = next.and_then(|(session, boundary)| {

@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use super::boundary::Heading;
 use super::survival::Kept;
+use crate::output::view::runs::Listed;
 use crate::output::view::{Pick, View, sentences, tables};
-use crate::report::{Boundary, Ratio, Session};
+use crate::report::Ratio;
 
 /// A boundary among the first to open.
 #[derive(Serialize)]
@@ -25,6 +26,8 @@ pub(super) struct Row<'a> {
     reference: Reference<'a>,
     #[serde(flatten)]
     heading: Heading,
+    /// How many other slides it stands for.
+    more: usize,
     rank: usize,
     harness: &'a str,
     project: Option<String>,
@@ -47,13 +50,10 @@ pub(super) struct Reference<'a> {
 }
 
 impl<'a> Row<'a> {
-    pub fn new(
-        session: &'a Session,
-        boundary: &'a Boundary,
-        reference: Reference<'a>,
-        view: View,
-    ) -> Self {
+    pub fn new(listed: &Listed<'a>, reference: Reference<'a>, view: View) -> Self {
+        let Listed { session, boundary, more } = *listed;
         Self {
+            more,
             reference,
             heading: Heading::new(boundary),
             rank: boundary.rank,

@@ -78,6 +78,7 @@ pub(super) fn write_reasons(out: &mut dyn Write, page: &Page<'_>) -> io::Result<
     }
     let cause = match boundary.kind {
         Kind::Prune => Some("The harness cleared old tool output; no model chose what to keep."),
+        Kind::Reset if boundary.sliding => Some("A sliding window dropped the oldest turns."),
         Kind::Reset => Some("The history was dropped with no summary."),
         Kind::Opaque => {
             Some("The summary cannot be read, so whatever is not outside it is unknown, not lost.")

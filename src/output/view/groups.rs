@@ -16,9 +16,10 @@ pub(super) fn sheet(groups: &[Group], by: Property, view: View) -> Sheet {
             share(counts.as_ref().map(Counts::survival)?, &group.totals)
         }
     };
-    let all: [Figure<'_>; 8] = [
+    let all: [Figure<'_>; 9] = [
         (&["compactions"], &compactions),
-        (&["prunes"], &prunes),
+        (&["prunes"], &|group| if_any(group.totals.prunes)),
+        (&["slides"], &|group| if_any(group.totals.slides)),
         (&["tokens", "read again"], &cost),
         (&["findable", "of cited"], &|group| share(group.totals.findable, &group.totals)),
         (&["paths", "kept"], &kept(0)),
@@ -39,13 +40,12 @@ pub(super) fn sheet(groups: &[Group], by: Property, view: View) -> Sheet {
     Sheet { columns, rows: groups.iter().map(row).collect() }
 }
 
-fn prunes(group: &Group) -> Option<Vec<Line>> {
-    let prunes = group.totals.prunes;
-    (prunes > 0).then(|| vec![Line::Plain(grouped(prunes as u64))])
+fn if_any(number: usize) -> Option<Vec<Line>> {
+    (number > 0).then(|| vec![Line::Plain(grouped(number as u64))])
 }
 
 fn compactions(group: &Group) -> Option<Vec<Line>> {
-    let number = group.totals.boundaries - group.totals.prunes;
+    let number = group.totals.compactions();
     Some(Line::above(
         grouped(number as u64),
         format!("{:.1}/session", group.compactions_per_session),

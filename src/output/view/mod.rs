@@ -8,6 +8,7 @@ mod groups;
 mod list;
 mod overview;
 pub(super) mod reasons;
+pub(super) mod runs;
 pub(super) mod sentences;
 mod sheet;
 pub(super) mod story;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::reasons::{self, Reason};
 use super::sentences;
-use super::{Commands, List, Sheet, View, groups, tables};
+use super::{Commands, List, Sheet, View, groups, runs, tables};
 use crate::output::words::{self, ShortIds, count};
 use crate::report::{Boundary, Finding, Level, Report, Session};
 
@@ -41,6 +41,8 @@ pub(crate) struct Overview<'a> {
     pub boundaries: Vec<(&'a Session, &'a Boundary)>,
     #[serde(skip)]
     pub ids: ShortIds<'a>,
+    #[serde(skip)]
+    report: &'a Report,
     #[serde(skip)]
     view: View,
 }
@@ -114,6 +116,7 @@ impl<'a> Overview<'a> {
             versions: words::versions(&report.versions),
             boundaries: report.boundaries_in(order, view.cited),
             ids,
+            report,
             view,
         }
     }
@@ -125,7 +128,8 @@ impl<'a> Overview<'a> {
 
     /// The table of the first boundaries, and a sentence for the rest.
     pub fn table(&self) -> (Sheet, Option<String>) {
-        let shown = List::cut(self.boundaries.iter().copied(), self.view.limit(super::ROWS));
+        let rows = runs::fold(self.report, &self.boundaries, |_| false);
+        let shown = List::cut(rows, self.view.limit(super::ROWS));
         (tables::boundaries(&shown.shown, &self.ids, self.view), shown.rest())
     }
 

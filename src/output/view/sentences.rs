@@ -18,7 +18,8 @@ pub(crate) fn headline(report: &Report) -> String {
     if totals.boundaries == 0 {
         return words::coverage(totals);
     }
-    let kinds = [(totals.boundaries - totals.prunes, "compaction"), (totals.prunes, "prune")];
+    let kinds =
+        [(totals.compactions(), "compaction"), (totals.prunes, "prune"), (totals.slides, "slide")];
     let kinds: Vec<_> =
         kinds.iter().filter(|own| own.0 > 0).map(|own| count(own.0, own.1)).collect();
     let mut sessions = count(totals.sessions, "session");
@@ -135,7 +136,9 @@ pub(crate) fn work(work: &Work) -> (String, &str) {
 pub(crate) fn not_counted(totals: &Totals) -> Option<String> {
     let unknown = format!("{} that cannot be read", count(totals.survival_unknown, "compaction"));
     let prunes = format!("{} of tool output", count(totals.prunes, "prune"));
-    let apart = [(totals.survival_unknown, unknown), (totals.prunes, prunes)];
+    let slides = format!("{} of a window", count(totals.slides, "slide"));
+    let apart =
+        [(totals.survival_unknown, unknown), (totals.prunes, prunes), (totals.slides, slides)];
     let apart: Vec<_> = apart.into_iter().filter(|own| own.0 > 0).map(|own| own.1).collect();
     (!apart.is_empty()).then(|| format!("Not counted: {}.", apart.join("; ")))
 }
@@ -153,6 +156,7 @@ pub(crate) fn facts(boundary: &Boundary, place: &str) -> String {
     }
     facts += &match boundary.kind {
         Kind::Opaque => "summary (unreadable)".to_owned(),
+        _ if boundary.sliding => "slide of the window".to_owned(),
         kind => kind.to_string(),
     };
     if let (Kind::Summary | Kind::Opaque, Some(generation)) = (boundary.kind, boundary.generation) {

@@ -115,6 +115,7 @@ impl<'a> Telling<'a> {
                 Kind::Summary => "The summary is empty.",
                 Kind::Opaque => "The summary cannot be read.",
                 Kind::Prune => "Old tool output was cleared; there is no summary.",
+                Kind::Reset if boundary.sliding => "A sliding window dropped the oldest turns.",
                 Kind::Reset => "The history was dropped with no summary.",
             },
             after: told.flat_map(|(lines, _)| lines).collect(),

@@ -1,8 +1,9 @@
 //! The tables of boundaries and of survival.
 
+use super::runs::Listed;
 use super::{Column, Line, Sheet, View};
 use crate::output::words::{self, ShortIds, grouped};
-use crate::report::{Boundary, Counts, Kind, LeadKind, Ratio, Session, Survival, Totals};
+use crate::report::{Counts, Kind, LeadKind, Ratio, Survival, Totals};
 
 /// The three columns that the classes are shown in: paths, URLs and ids.
 pub(crate) fn columns(survival: Option<&Survival>) -> [Option<Counts>; 3] {
@@ -14,7 +15,7 @@ pub(crate) fn columns(survival: Option<&Survival>) -> [Option<Counts>; 3] {
 }
 
 /// A row for each boundary.
-pub(super) fn boundaries(rows: &[(&Session, &Boundary)], ids: &ShortIds<'_>, view: View) -> Sheet {
+pub(super) fn boundaries(rows: &[Listed<'_>], ids: &ShortIds<'_>, view: View) -> Sheet {
     Sheet {
         columns: vec![
             Column::text(&["harness", "session"]),
@@ -26,13 +27,16 @@ pub(super) fn boundaries(rows: &[(&Session, &Boundary)], ids: &ShortIds<'_>, vie
             Column::figure(&["read", "again"]),
             Column::text(&["leads", "findings"]),
         ],
-        rows: rows.iter().map(|(session, boundary)| row(session, boundary, ids, view)).collect(),
+        rows: rows.iter().map(|listed| row(listed, ids, view)).collect(),
     }
 }
 
-fn row(session: &Session, boundary: &Boundary, ids: &ShortIds<'_>, view: View) -> Vec<Vec<Line>> {
+fn row(listed: &Listed<'_>, ids: &ShortIds<'_>, view: View) -> Vec<Vec<Line>> {
+    let Listed { session, boundary, more } = *listed;
     let kind = match boundary.kind {
         Kind::Opaque => "unreadable".into(),
+        _ if more > 0 => format!("1 of {}", words::count(more + 1, "slide")),
+        _ if boundary.sliding => "slide".into(),
         kind => kind.to_string(),
     };
     let [before, after] = [boundary.tokens_before, boundary.tokens_after].map(words::tokens);

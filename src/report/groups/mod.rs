@@ -14,7 +14,7 @@ pub(crate) use self::project::project_folder;
 pub(crate) use self::property::Circumstances;
 pub use self::property::Property;
 use self::source::Places;
-use super::{Boundary, Kind, Report, Totals, Trigger};
+use super::{Boundary, Report, Totals, Trigger};
 
 /// The boundaries that share a value.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -77,8 +77,7 @@ impl Report {
             Group {
                 name,
                 boundaries_per_session: pooled.boundaries as f64 / sessions as f64,
-                compactions_per_session: (pooled.boundaries - pooled.prunes) as f64
-                    / sessions as f64,
+                compactions_per_session: pooled.compactions() as f64 / sessions as f64,
                 ranks: boundaries.iter().map(|boundary| boundary.rank).collect(),
                 auto_tokens: auto_tokens(&boundaries),
                 totals: Totals { sessions, sessions_with_boundaries: sessions, ..pooled },
@@ -94,8 +93,7 @@ fn numbers(name: &str) -> Vec<u64> {
 }
 
 fn auto_tokens(boundaries: &[&Boundary]) -> Option<Spread> {
-    let automatic =
-        boundaries.iter().filter(|b| b.trigger == Trigger::Auto && b.kind != Kind::Prune);
+    let automatic = boundaries.iter().filter(|b| b.trigger == Trigger::Auto && b.is_compaction());
     let mut tokens: Vec<_> = automatic.filter_map(|boundary| boundary.tokens_before).collect();
     tokens.sort_unstable();
     let count = tokens.len();

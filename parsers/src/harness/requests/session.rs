@@ -205,6 +205,8 @@ impl Replay<'_> {
         self.say(&crossing.arrived);
         let mut boundary = self.boundary(crossing.kind);
         boundary.trigger = crossing.trigger;
+        boundary.sliding =
+            crossing.kind == Kind::Reset && self.log.threads.atoms.newest_reply(&view).is_some();
         if step.is_partial {
             boundary.fidelity.lower(HELD);
         }
