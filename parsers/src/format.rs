@@ -128,6 +128,12 @@ pub(crate) trait Format: Sync {
     /// Tells its sessions apart where several follow each other in one file.
     fn seams(&self) -> Box<dyn Seams>;
 
+    /// What its parser searches a file for before it reads one. The pass that looks for seams then
+    /// makes that search too.
+    fn markers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Lists the sessions in all of this harness's stores that a search found, sorted by path.
     fn sessions(&self, stores: Vec<Store>, problems: &mut Problems) -> Vec<StoredSession>;
 }

@@ -1,5 +1,9 @@
 //! Takes apart a file in which sessions follow each other, of one harness or of several.
 
+use std::ops::ControlFlow;
+
+use memchr::memmem::Finder;
+
 use super::outcome::Outcome;
 use super::{content, foreign};
 use crate::Problem;
@@ -43,12 +47,46 @@ fn shares(
     if file.absolute().is_some_and(|file| first.is_in_place(&file)) {
         return Ok(vec![(first, file.clone())]);
     }
+    if let Some(whole) = skimmed(file, first)? {
+        return Ok(vec![(first, file.narrowed(whole))]);
+    }
     let (formats, parts): (Vec<_>, Vec<_>) = parts(file, first, stray)?.into_iter().unzip();
     let files = match <[Part; 1]>::try_from(parts) {
         Ok([whole]) => vec![file.narrowed(whole)],
         Err(several) => file.split(several)?,
     };
     Ok(formats.into_iter().zip(files).collect())
+}
+
+/// All of the file, if it is plainly one sound session. Nearly all files are, and this finds out
+/// without parsing most of their records.
+fn skimmed(file: &Source, format: &'static dyn Format) -> Result<Option<Part>, Problem> {
+    let markers = format.markers();
+    if markers.is_empty() {
+        return Ok(None);
+    }
+    let finders: Vec<_> = markers.iter().map(Finder::new).collect();
+    let mut run = Run::new(format, Part::WHOLE.start);
+    let mut damage = Problems::default();
+    let mut is_plain = true;
+    let mut is_marked = false;
+    records::read_until(file, &[], &mut damage, |record| {
+        let text = record.text;
+        is_marked =
+            is_marked || finders.iter().any(|finder| finder.find(text.as_bytes()).is_some());
+        if !run.seams.skims(text) {
+            let fields = record.parse()?;
+            is_plain = run.successor(&fields).is_none() && run.cannot_take(&fields).is_none();
+        }
+        Ok(if is_plain { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    })?;
+    if !is_plain || !damage.into_vec().is_empty() {
+        return Ok(None);
+    }
+    // A torn last line is no record, and so was not searched.
+    let is_searched = is_marked || file.end(2).is_some_and(|end| end == "}\n");
+    let (_, whole) = run.until(Part::WHOLE.end);
+    Ok(Some(Part { searched: is_searched.then_some((markers, is_marked)), ..whole }))
 }
 
 fn parts(
@@ -173,6 +211,9 @@ impl Run {
     }
 
     fn until(self, end: Position) -> Owned<Part> {
-        (self.format, Part { records: self.start..end, session: self.seams.session() })
+        (
+            self.format,
+            Part { records: self.start..end, session: self.seams.session(), searched: None },
+        )
     }
 }

@@ -16,6 +16,12 @@ pub(crate) enum Belonging {
 pub(crate) trait Seams {
     fn meet(&mut self, record: &Fields<'_>) -> Belonging;
 
+    /// Whether the two ends of a record's text show that it goes on with this session, so that it
+    /// need not be parsed. If another session follows after all, the file is read again without this.
+    fn skims(&self, _record: &str) -> bool {
+        false
+    }
+
     /// The session's id, if the records so far give it.
     fn session(&self) -> Option<String> {
         None

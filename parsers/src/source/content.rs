@@ -183,6 +183,18 @@ impl Source {
     /// False only if the file was read to a clean end and has none of the markers. A byte search may
     /// rule a file out; only a parsed record makes a boundary.
     pub fn may_contain(&self, markers: &[&str]) -> bool {
+        let searched = self.part.as_ref().and_then(|part| part.searched);
+        let may_contain = match searched {
+            Some((sought, found)) if sought == markers => found,
+            _ => self.search_for(markers),
+        };
+        if !may_contain {
+            log::debug!("{}: a byte search found no sign of a boundary", self.path.display());
+        }
+        may_contain
+    }
+
+    fn search_for(&self, markers: &[&str]) -> bool {
         let mut markers = Markers::new(markers);
         let search = |file| match file {
             Opened::Seekable(bytes) if self.filter.is_none() && is_plain(&bytes.head(MAGIC)?) => {
@@ -190,11 +202,7 @@ impl Source {
             }
             file => markers.are_in(self.decoded(self.unpacked(file)?)?),
         };
-        let may_contain = self.stored().and_then(search).unwrap_or(true) || markers.met_torn_end();
-        if !may_contain {
-            log::debug!("{}: a byte search found no sign of a boundary", self.path.display());
-        }
-        may_contain
+        self.stored().and_then(search).unwrap_or(true) || markers.met_torn_end()
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Part {
     pub records: Range<Position>,
     /// The session's id, if its records give one.
     pub session: Option<String>,
+    /// Some markers, and whether it may have any of them, if they were searched for on the way.
+    pub searched: Option<(&'static [&'static str], bool)>,
 }
 
 impl Part {

@@ -63,6 +63,27 @@ fn a_new_claude_code_id_starts_a_session_unless_the_chain_goes_on() {
 }
 
 #[test]
+fn rows_that_are_only_skimmed_hide_no_seam_and_no_boundary() {
+    let written = |session: &str, uuid: &str, parent: Option<&str>| {
+        let message = json!({"content": "x".repeat(2000)});
+        json!({"parentUuid": parent, "type": "user", "message": message, "uuid": uuid, "sessionId": session})
+    };
+    let first = || [written("s1", "a", None), written("s1", "b", Some("a"))];
+    let then = |last: Value| ids(&[&first()[..], &[last]].concat());
+    assert_eq!(then(written("s1", "c", Some("b"))), ["s1"]);
+    assert_eq!(then(written("s2", "c", None)), ["s1", "s2"]);
+    assert_eq!(then(written("s2", "c", Some("b"))), ["s2"]);
+    assert_eq!(then(json!({"type": "session", "version": 3, "id": "p1"})), ["s1", "p1"]);
+
+    let boundary = json!({"parentUuid": null, "logicalParentUuid": "b", "type": "system",
+        "subtype": "compact_boundary", "uuid": "c", "sessionId": "s1"});
+    let lines: String = first().iter().chain([&boundary]).map(|row| format!("{row}\n")).collect();
+    let scratch = Scratch::new();
+    let (sessions, _) = read(&scratch.write("kept.jsonl", lines), Depth::Boundaries);
+    assert_eq!(sessions[0].boundaries.len(), 1);
+}
+
+#[test]
 fn the_bookkeeping_that_opens_a_claude_code_session_is_no_damage_in_the_one_before() {
     let header = json!({"type": "session", "version": 3, "id": "p1"});
     let queued = json!({"type": "queue-operation", "sessionId": "s1", "message": "later"});

@@ -29,7 +29,7 @@ const SIGNS: [Sign; 8] = [
 
 /// A file with none of these has no boundary, known or unknown, no attempt at one, and no row of the
 /// next release.
-const MARKERS: [&str; 6] = [
+pub(super) const MARKERS: [&str; 6] = [
     "_boundary\"",
     "isCompactSummary",
     "content-replacement",

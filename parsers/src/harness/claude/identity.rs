@@ -1,11 +1,19 @@
 //! Which session a file's records belong to.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 
 use super::line::Id;
 use super::{family, stream};
 use crate::read::json::Fields;
 use crate::read::seams::{Belonging, Seams};
+
+/// How near to one end of a row its session's id stands: before the message, or after it.
+const EDGE: usize = 512;
+
+static SESSION_ID: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r#""sessionId":""#));
 
 /// Old releases give a resumed session a new id and go on in the same chain, so a new id starts
 /// another session only where the chain breaks too.
@@ -94,6 +102,23 @@ impl Seams for Identity {
             }
             _ => stream::session_id(record).map_or(Belonging::Unclear, |id| self.event(&id)),
         }
+    }
+
+    fn skims(&self, record: &str) -> bool {
+        let (Some(session), Some(Author::Main)) = (&self.session, &self.author) else {
+            return false;
+        };
+        let row = record.as_bytes();
+        let names_session = |edge: &[u8]| {
+            let value = &edge[SESSION_ID.find(edge)? + SESSION_ID.needle().len()..];
+            Some(value.strip_prefix(session.as_bytes()).is_some_and(|rest| rest.starts_with(b"\"")))
+        };
+        let start = &row[..row.len().min(EDGE)];
+        let end = &row[row.len().saturating_sub(EDGE)..];
+        !self.forked
+            && row.starts_with(br#"{"parentUuid":"#)
+            && row.ends_with(b"}")
+            && names_session(start).or_else(|| names_session(end)) == Some(true)
     }
 
     fn session(&self) -> Option<String> {

@@ -175,6 +175,10 @@ impl Format for Claude {
         Box::<Identity>::default()
     }
 
+    fn markers(&self) -> &'static [&'static str] {
+        &file::MARKERS
+    }
+
     fn cannot_check(&self, file: &Source) -> Option<Uncheckable> {
         if self.is_in_place(file) {
             return None;
