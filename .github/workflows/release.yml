@@ -39,7 +39,6 @@ jobs:
           bin: compaudit
           target: ${{ matrix.target }}
           build-tool: ${{ runner.os == 'Linux' && 'cargo-zigbuild' || 'cargo' }}
-          profile: dist
           locked: true
           include: README.md,LICENSE-APACHE,LICENSE-MIT
           tar: all # action.yml unpacks a tar on every system

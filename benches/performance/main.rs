@@ -41,7 +41,7 @@ struct Options {
     /// Keep the generated stores in this folder, and use those that are already there
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
-    /// Measure this build of compaudit, such as one with the `dist` profile
+    /// Measure this build of compaudit, such as an installed one
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
     /// Also measure this build, such as an earlier release, on the corpus
