@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::{Damage, Scope};
-use crate::identifier::Class;
 use crate::identifier::path::base_name;
+use crate::identifier::{Class, ellipsis};
 use crate::index::paths::{is_rooted, tidy};
 use crate::index::{Catalog, Side, Symbol};
+use crate::report::Carrier;
 
 /// One file is never spelled in more ways than this, so a tail with more fits is ambiguous.
 const MOST_SPELLINGS: usize = 16;
@@ -115,7 +116,9 @@ fn hashes(scope: &Scope<'_>, damage: &[Damage], respelled: &mut impl FnMut(Symbo
         .filter_map(|damage| damage.spelling.split_once("..."))
         .filter(|(_, tail)| !tail.is_empty());
     let ends: FxHashSet<_> = cut.flat_map(|(head, tail)| [head, tail]).collect();
-    for hash in present(scope, Class::Hash).filter(|hash| !ends.contains(hash)) {
+    let numbers = numbers_like_short_hashes(scope);
+    let numbers = numbers.iter().map(String::as_str).filter(|number| !starting(number).is_empty());
+    for hash in present(scope, Class::Hash).chain(numbers).filter(|hash| !ends.contains(hash)) {
         let longer = starting(hash);
         let one = longer
             .last()
@@ -131,6 +134,25 @@ fn hashes(scope: &Scope<'_>, damage: &[Damage], respelled: &mut impl FnMut(Symbo
                 .for_each(|&(_, symbol)| respelled(symbol));
         }
     }
+}
+
+/// One short hash in 27 has no letter. Only the long one can show that it is no mere number.
+fn numbers_like_short_hashes(scope: &Scope<'_>) -> Vec<String> {
+    let mut numbers = Vec::new();
+    for sent in scope.after.entries.iter().filter(|sent| sent.carrier == Carrier::Summary) {
+        let text = scope.index.without_own_text(sent.id);
+        let bytes = text.as_bytes();
+        let mut end = 0;
+        for word in bytes.split(|byte| !byte.is_ascii_alphanumeric()) {
+            let start = end;
+            end += word.len() + 1;
+            let is_number = SHORT.contains(&word.len()) && word.iter().all(u8::is_ascii_digit);
+            if is_number && ellipsis::leading(&text[end - 1..]).is_none() {
+                numbers.push(text[start..end - 1].to_owned());
+            }
+        }
+    }
+    numbers
 }
 
 /// A record's UUID or long hash without its prefix.

@@ -17,7 +17,13 @@ const USES: usize = 5;
 pub(crate) fn write(out: &mut dyn Write, trace: &Trace, all: bool) -> io::Result<()> {
     let query = inert::line(&trace.query);
     match &trace.candidates[..] {
-        [] => return writeln!(out, "Nothing in {} fits {query}", count(trace.sessions, "session")),
+        [] => {
+            writeln!(out, "Nothing in {} fits {query}", count(trace.sessions, "session"))?;
+            return writeln!(
+                out,
+                "It follows whole ids, paths and phrases. `compaudit recall` searches for words."
+            );
+        }
         [whole] if *whole == trace.query => writeln!(out, "{}", paint(HEADING, query))?,
         [whole] => writeln!(out, "{query} is {}", paint(HEADING, inert::line(whole)))?,
         several => {

@@ -198,3 +198,10 @@ fn needle_groups_are_counted_apart() {
         [[0, 1], [1, 1], [0, 1]]
     );
 }
+
+#[test]
+fn a_short_hash_with_no_letter_stands_for_the_long_one() {
+    let commit = "8204571c3a85d26e0b7f9142c68da35017e9bf2d";
+    assert_eq!(fate(commit, "Mended in 8204571.", commit), "respelled");
+    assert_eq!(fate(commit, "It has 82045710 rows.", commit), "lost");
+}
