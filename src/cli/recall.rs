@@ -42,7 +42,7 @@ pub(super) struct Recall {
     /// Search what this boundary dropped, from 1 [default: all that the live context lacks]
     #[arg(long, value_name = "N", help_heading = None::<&str>)]
     boundary: Option<NonZeroUsize>,
-    /// Give what was dropped from this line of the store, or from this row of a database
+    /// Give this line of the store, or this row of a database, whether or not it was dropped
     #[arg(long, value_name = "LINE", conflicts_with = "recent", help_heading = None::<&str>)]
     at: Option<u64>,
     /// The most characters that the text may have
@@ -102,6 +102,10 @@ impl Recall {
 
 fn why_nothing(session: &Session, query: &Query) -> String {
     let id = inert::line(&session.id);
+    if let Some(line) = query.at {
+        let fitting = if query.words.is_some() { " with those words" } else { "" };
+        return format!("No message or call{fitting} of session {id} is at {line}.");
+    }
     let dropper = match query.boundary {
         Some(position) if session.boundaries[position].before.is_none() => {
             return format!("What came before boundary {} is not on disk.", position + 1);
@@ -112,9 +116,8 @@ fn why_nothing(session: &Session, query: &Query) -> String {
         }
         None => format!("session {id}"),
     };
-    match (&query.words, query.at) {
-        (Some(_), _) => format!("Nothing that {dropper} dropped has those words."),
-        (None, Some(line)) => format!("Nothing that {dropper} dropped is at {line}."),
-        (None, None) => format!("No turn that {dropper} dropped is on disk."),
+    match query.words {
+        Some(_) => format!("Nothing that {dropper} dropped has those words."),
+        None => format!("No turn that {dropper} dropped is on disk."),
     }
 }

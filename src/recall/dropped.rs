@@ -1,6 +1,6 @@
 //! The entries that a context no longer holds, with each call joined to its result.
 
-use compaudit_parsers::{EntryId, Origin, Role, Window};
+use compaudit_parsers::{EntryId, Origin, Place, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Speaker;
@@ -37,6 +37,24 @@ impl Dropped {
         let boundary = &reader.session().boundaries[position];
         let before: Vec<_> = boundary.before.iter().flat_map(Window::iter).collect();
         Self::new(reader, &before, &boundary.after)
+    }
+
+    /// What stands on that line or in that row, as if no context held it.
+    pub fn at_line(reader: Reader<'_>, number: u64) -> Self {
+        let session = reader.session();
+        let entries = &session.entries;
+        let is_there = |id: EntryId| {
+            let place = session.locate(entries[id].stamp).place;
+            matches!(place, Place::Line(found) | Place::Row { row: found, .. } if found == number)
+        };
+        let ids = entries.iter().map(|(id, _)| id);
+        let mut found: Vec<_> =
+            ids.filter(|&id| is_there(id) || entries[id].answers().is_some_and(is_there)).collect();
+        let is_original = |&id: &EntryId| entries[id].origin == Origin::Original;
+        if found.iter().any(is_original) {
+            found.retain(is_original);
+        }
+        Self::new(reader, &found, &Window::default())
     }
 
     fn new(reader: Reader<'_>, history: &[EntryId], context: &Window) -> Self {

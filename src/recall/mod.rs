@@ -28,7 +28,7 @@ mod shortlist;
 mod terms;
 mod text;
 
-use compaudit_parsers::{EntryId, Place, Problem, Session};
+use compaudit_parsers::{Problem, Session};
 
 use self::choice::Choice;
 use self::dropped::Dropped;
@@ -51,7 +51,7 @@ pub struct Query {
     pub recent: Option<usize>,
     /// Only what the boundary with this index dropped, rather than all that the live context lacks.
     pub boundary: Option<usize>,
-    /// Only what is recorded on this line of the store, or in this row.
+    /// What is recorded on this line of the store, or in this row, whether or not it was dropped.
     pub at: Option<u64>,
     /// The most characters that the text may have, counted in UTF-16 units.
     pub budget: usize,
@@ -104,17 +104,15 @@ pub fn recall(session: &Session, query: &Query, settings: &Settings) -> Result<R
 
 fn recall_from(reader: Reader<'_>, query: &Query, settings: &Settings) -> Result<Recalled, Error> {
     let session = reader.session();
-    let dropped = match query.boundary {
-        None => Dropped::from_live_context(reader),
-        Some(position) if position < session.boundaries.len() => {
-            Dropped::at_boundary(reader, position)
+    let dropped = match (query.at, query.boundary) {
+        (_, Some(position)) if position >= session.boundaries.len() => {
+            return Err(Error::NoSuchBoundary(position));
         }
-        Some(position) => return Err(Error::NoSuchBoundary(position)),
+        (Some(number), _) => Dropped::at_line(reader, number),
+        (None, Some(position)) => Dropped::at_boundary(reader, position),
+        (None, None) => Dropped::from_live_context(reader),
     };
-    let mut dropped = dropped.last_turns(query.recent);
-    if let Some(number) = query.at {
-        dropped.retain(|said| said.entries().any(|id| is_at(session, id, number)));
-    }
+    let dropped = dropped.last_turns(query.recent);
     let search = |words: &str| {
         let terms = Terms::of(words);
         ranking::best_first(reader, &terms, shortlist::of(reader, &terms, &dropped))
@@ -147,9 +145,4 @@ fn recall_from(reader: Reader<'_>, query: &Query, settings: &Settings) -> Result
         }
     }
     Ok(recalled)
-}
-
-fn is_at(session: &Session, id: EntryId, number: u64) -> bool {
-    let place = session.locate(session.entries[id].stamp).place;
-    matches!(place, Place::Line(found) | Place::Row { row: found, .. } if found == number)
 }

@@ -116,6 +116,11 @@ fn a_line_of_the_store_is_recalled_by_its_number() {
     assert_eq!(texts(&story, "--at 3"), [FINDINGS]);
     assert_eq!(texts(&story, "--at 4"), ["command: ls\n[result]\na"]);
     story.save().run("recall story.jsonl --at 90").exits(1).complains("is at 90");
+
+    let story = story.user("Again?").assistant("There were two.");
+    for flags in ["--at 8", "--boundary 1 --at 8"] {
+        assert_eq!(texts(&story, flags), ["There were two."]);
+    }
 }
 
 #[test]
