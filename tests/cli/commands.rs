@@ -97,7 +97,9 @@ fn an_id_that_would_be_taken_for_something_else_is_not_used() {
 #[test]
 fn there_is_no_command_where_it_would_need_a_path_that_is_left_out() {
     let sandbox = damaged("story").save();
-    let run = sandbox.run("scan story.jsonl --counts-only").prints("session story, boundary 1");
+    let run = sandbox
+        .run("scan story.jsonl --counts-only")
+        .prints("session story, boundary 1, in store-1");
     assert_eq!(commands(&run.stdout), [""; 0]);
 }
 

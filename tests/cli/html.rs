@@ -248,6 +248,12 @@ fn a_section_opens_with_its_story() {
 }
 
 #[test]
+fn a_session_opens_with_its_worst_boundary() {
+    let story = Story::new().user("Go").compact("Fine").user("On").compact("It is f6b7c841…");
+    assert_eq!(scan(&story, "").sections(), ["s1-b2", "s1-b1"]);
+}
+
+#[test]
 fn a_lead_links_to_what_the_summary_says_of_it() {
     let story =
         Story::new().read("src/pier/deck.rs", "fn deck() {}").compact("Next, mend deck.rs well.");

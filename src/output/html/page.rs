@@ -125,14 +125,13 @@ fn anchor(report: &Report, session: &Session) -> String {
     format!("s{}", report.sessions.element_offset(session).unwrap_or_default() + 1)
 }
 
-/// Gathers ranked boundaries under their sessions, and puts each session's back in order.
+/// Gathers ranked boundaries under their sessions. Each session then opens with its worst.
 fn by_session<'a>(ranked: &[(&'a Session, &'a Boundary)]) -> Vec<(&'a Session, Vec<&'a Boundary>)> {
     let mut sessions = IndexMap::<_, (&Session, Vec<&Boundary>)>::new();
     for &(session, boundary) in ranked {
         let key = std::ptr::from_ref(session);
         sessions.entry(key).or_insert((session, Vec::new())).1.push(boundary);
     }
-    sessions.values_mut().for_each(|(_, boundaries)| boundaries.sort_by_key(|b| b.number));
     sessions.into_values().collect()
 }
 
@@ -165,6 +164,8 @@ impl<'a> Section<'a> {
         request: &Request<'_>,
     ) -> Self {
         let view = request.view;
+        let mut in_order = chosen.to_vec();
+        in_order.sort_by_key(|boundary| boundary.number);
         Self {
             anchor,
             harness: session.harness,
@@ -177,8 +178,8 @@ impl<'a> Section<'a> {
             command: (request.commands.address)(session, short_id).map(|address| address.page()),
             parent: session.parent.as_deref(),
             files: List::cut(session.files.as_deref().unwrap_or_default().iter(), view.limit(ROWS)),
-            timeline: Chart::new(session, chosen, view.limit(ROWS)),
-            decay: chosen.iter().copied().filter_map(Cohort::new).collect(),
+            timeline: Chart::new(session, &in_order, view.limit(ROWS)),
+            decay: in_order.iter().copied().filter_map(Cohort::new).collect(),
             boundaries: List {
                 shown: chosen
                     .iter()

@@ -85,7 +85,7 @@ impl<'a> Overview<'a> {
                 session,
                 boundary,
                 origin: sentences::origin(session, boundary),
-                name: format!("session {id}, boundary {}", boundary.number),
+                name: format!("session {id}, boundary {}, in {}", boundary.number, session.source),
                 command: address.map(|address| address.at_boundary("show", boundary.number)),
                 reasons: reasons::of(session, boundary, View::default()),
             }

@@ -185,8 +185,10 @@ pub(crate) fn nothing_to_open(report: &Report) -> (&'static str, Option<String>)
     if gaps.is_empty() {
         return ("Nothing stands out: no lead, error or warning", None);
     }
-    let sentence =
-        format!("Not checked: {}. The rest has no lead, error or warning.", gaps.join("; "));
+    let sentence = format!(
+        "Not checked: {}. What could be checked has no lead, error or warning.",
+        gaps.join("; ")
+    );
     ("Not everything could be checked", Some(sentence))
 }
 
