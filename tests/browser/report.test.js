@@ -159,12 +159,18 @@ test("the table sorts by any column, both ways, with what is unknown last", asyn
   assert.deepEqual(await column(page, "project"), [...known.reverse(), ...unknown]);
 
   await sortBy("tokens before");
-  const sizes = await column(page, "tokens before");
-  assert.equal(sizes[0], "653k");
-  assert.equal(sizes.at(-1), "unknown");
-  await sortBy("tokens before");
-  assert.deepEqual((await column(page, "tokens before")).filter((size) => size !== "unknown").at(-1), "653k");
-  assert.equal((await column(page, "tokens before")).at(-1), "unknown");
+  const sizes = (await column(page, "tokens before")).map((size) => parseFloat(size) * (size.endsWith("k") ? 1000 : 1));
+  assert.equal(sizes[0], 653000);
+  assert.deepEqual(sizes, sizes.toSorted((a, b) => b - a));
+
+  for (const order of ["descending", "ascending"]) {
+    await sortBy("findable of cited");
+    const cells = await column(page, "findable of cited");
+    const shares = cells.filter((cell) => cell.includes("/")).map((cell) => cell.split("/").map(Number));
+    const rates = shares.map(([count, of]) => count / of);
+    assert.deepEqual(rates, rates.toSorted((a, b) => (order === "ascending" ? a - b : b - a)));
+    assert.ok(cells.slice(shares.length).includes("unknown"), String(cells));
+  }
 
   for (const name of await page.locator("#overview thead th").allTextContents()) {
     await sortBy(name);
