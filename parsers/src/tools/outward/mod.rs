@@ -135,7 +135,13 @@ fn subject<'a>(arguments: &[(&str, &'a str)]) -> Option<&'a str> {
     let names = ["title", "subject", "summary", "name", "body", "text", "message", "content"];
     let value = |wanted: &&str| arguments.iter().find(|(name, _)| name == wanted);
     let line = names.iter().find_map(value)?.1.trim().lines().next()?;
-    Some(&line[..line.floor_char_boundary(CHARACTERS)])
+    if line.len() <= CHARACTERS {
+        return Some(line);
+    }
+    // A cut inside a word could leave a part of an id, or of a credential that is then not known.
+    let start = &line[..line.floor_char_boundary(CHARACTERS)];
+    let in_word = |character: char| character.is_ascii_graphic();
+    Some(start.trim_end_matches(in_word).trim_end()).filter(|words| !words.is_empty())
 }
 
 #[cfg(test)]
