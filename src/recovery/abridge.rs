@@ -79,20 +79,22 @@ impl Message {
     }
 }
 
-/// Whether the user typed most of the rest of a message, or its last or first words. The start tells
+/// Whether the user typed most of the rest of a message, or a paragraph of it. The start tells
 /// whether the rest begins inside a code block.
-pub(super) fn is_mainly_typed(start: &str, rest: &str) -> bool {
+pub(super) fn has_own_words(start: &str, rest: &str) -> bool {
     let is_in_code = start.lines().filter(|line| is_fence(line)).count() % 2 == 1;
     let rest = if is_in_code { format!("```\n{rest}") } else { rest.to_owned() };
     let runs = runs(rest.trim());
     let typed = runs.iter().filter(|(kind, _)| *kind == Line::Typed);
     let typed: usize = typed.map(|(_, run)| run.len()).sum();
     // A log has lines that pass for words, but seldom a paragraph of them.
-    let is_paragraph = |text: &str| matches!(self::runs(text)[..], [(Line::Typed, _)]);
     let paragraphs: Vec<_> = rest.trim().split("\n\n").collect();
-    2 * typed > rest.len()
-        || !is_in_code && paragraphs.first().is_some_and(|first| is_paragraph(first))
-        || paragraphs.last().is_some_and(|last| is_paragraph(last) && !last.contains("```"))
+    let is_said = |(place, paragraph): (usize, &&str)| {
+        let is_outermost = place == 0 || place + 1 == paragraphs.len();
+        (is_outermost || paragraph.ends_with(['.', '?', '!', '。']))
+            && matches!(self::runs(paragraph)[..], [(Line::Typed, _)])
+    };
+    2 * typed > rest.len() || paragraphs.iter().enumerate().any(is_said)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,6 @@
 //! What the agent has already done outside the checkout, where no `git status` will show it.
 
-use compaudit_parsers::{EntryId, Outward};
+use compaudit_parsers::{EntryId, Origin, Outward};
 use rustc_hash::FxHashMap;
 
 use super::Done;
@@ -21,7 +21,7 @@ const RECEIPT: usize = 300;
 pub(super) fn of(past: &Past<'_>) -> Vec<Done> {
     let mut done = Vec::<Done>::new();
     let mut places = FxHashMap::default();
-    for &output in past.history.iter().rev() {
+    for output in outputs(past).into_iter().rev() {
         let Some(call) = past.entries()[output].answers() else { continue };
         for change in changes(past, call, output).into_iter().rev() {
             let id = change.target.filter(|target| target.is_id).map(|target| target.name);
@@ -42,6 +42,23 @@ pub(super) fn of(past: &Past<'_>) -> Vec<Done> {
     }
     done.reverse();
     done
+}
+
+/// A copy counts only where it is all that is left of an earlier history.
+fn outputs(past: &Past<'_>) -> Vec<EntryId> {
+    let entries = past.entries();
+    let mut has_original = false;
+    let counts = |&id: &EntryId| {
+        let is_original = entries[id].origin == Origin::Original;
+        has_original |= is_original;
+        is_original || !has_original
+    };
+    past.history
+        .iter()
+        .copied()
+        .filter(|&id| entries[id].answers().is_some())
+        .filter(counts)
+        .collect()
 }
 
 /// What a call changed, unless the new context still has the call.

@@ -72,12 +72,13 @@ fn named_in_full(past: &Past<'_>) -> FxHashSet<String> {
 fn real_files<'a>(past: &Past<'_>, files: &'a [File]) -> Vec<(String, &'a File)> {
     let paths = &past.index.paths;
     let keys: Vec<_> = files.iter().map(|file| paths.key(&file.path)).collect();
-    let mut folders = FxHashSet::from_iter([paths.key(".")]);
+    let cwd = paths.key(".");
+    let mut folders = FxHashSet::from_iter([cwd.clone()]);
     let mut ends = FxHashSet::default();
     for key in &keys {
         for (at, _) in key.match_indices('/') {
             folders.insert(key[..at].to_owned());
-            if paths.is_local(&key[..=at]) && key[..at] != paths.key(".") {
+            if paths.is_local(&key[..=at]) && key[..at] != cwd {
                 ends.insert(key[at + 1..].to_owned());
             }
         }

@@ -4,7 +4,7 @@ use compaudit_parsers::{EntryId, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Message;
-use super::abridge::is_mainly_typed;
+use super::abridge::has_own_words;
 use super::brief::Genre;
 use super::past::Past;
 use super::reply::{chosen, closing_question, is_bare};
@@ -98,7 +98,7 @@ fn part(past: &Past<'_>, id: EntryId, text: &str, start: usize) -> Message {
     let label = whole_words(quoted.lines().next().unwrap_or_default(), LABEL);
     Message {
         follows: (!label.is_empty()).then(|| label.to_owned()),
-        is_spare: !is_mainly_typed(quoted, rest),
+        is_spare: !has_own_words(quoted, rest),
         ..Message::new(rest.trim().to_owned(), past.index.locate(id), Genre::Prompt)
     }
 }

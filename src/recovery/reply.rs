@@ -70,32 +70,41 @@ pub(super) fn chosen(message: &str, reply: impl FnOnce() -> Option<String>) -> V
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|character: char| !character.is_alphanumeric());
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
+    // A version such as `2.1` stays one word, and so picks nothing.
+    let words = text.split(|character: char| !character.is_alphanumeric() && character != '.');
+    words.map(|word| word.trim_matches('.').to_lowercase()).filter(|word| !word.is_empty())
 }
 
 fn is_noun(word: &str) -> bool {
     NOUNS.contains(&word.strip_suffix('s').unwrap_or(word))
 }
 
+fn is_counted(word: &str) -> bool {
+    word.len() > 3 && word.ends_with('s') && word != "thanks"
+        || matches!(word, "more" | "new" | "other")
+}
+
 /// The numbers and letters by which a message picks.
 fn labels(message: &str) -> Vec<String> {
     let words: Vec<_> = words(message).take(FIRST_WORDS).collect();
+    let is_bare = is_bare(message);
     let mut labels = Vec::new();
     // A message may start with its pick, as `2, but keep it small` does.
-    let mut is_picking = is_bare(message) || message.get(1..2) == Some(",");
+    let mut is_picking = is_bare || message.get(1..2) == Some(",");
     for (place, word) in words.iter().enumerate() {
         let follows_noun = words[..place].last().is_some_and(|before| is_noun(before));
         let is_number = word.len() <= 2 && word.bytes().all(|byte| byte.is_ascii_digit());
         let is_letter = word.len() == 1 && (follows_noun || words.len() == 1);
         let names_one = words.get(place + 1).is_some_and(|next| is_noun(next) || next == "one");
-        if is_picking && is_number || is_letter {
+        // In `fix 2 tests` it is a count.
+        let counts = !follows_noun && words.get(place + 1).is_some_and(|next| is_counted(next));
+        if is_picking && is_number && !counts || is_letter {
             labels.push(word.clone());
         } else if let Some(rank) = ORDINALS.iter().position(|ordinal| ordinal == word)
             && names_one
         {
             labels.push((rank + 1).to_string());
-        } else if word != "and" && !is_bare(message) {
+        } else if word != "and" && !is_bare {
             is_picking = is_noun(word) || VERBS.contains(&word.as_str());
         }
     }
@@ -145,7 +154,9 @@ mod tests {
     #[test]
     fn a_number_that_picks_nothing_or_fits_two_lists_has_no_item() {
         let reply = "Done:\n1. Cache.\n2. Batch.";
-        assert!(picked("it broke after 2 retries", reply).is_empty());
+        for message in ["it broke at step 2", "fix 2 tests for me", "it broke with 2.1"] {
+            assert!(picked(message, reply).is_empty(), "{message}");
+        }
         assert!(picked("do 2", &format!("{reply}\nNext:\n1. Test.\n2. Ship.")).is_empty());
     }
 }

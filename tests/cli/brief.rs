@@ -220,6 +220,9 @@ fn of_a_message_whose_start_is_quoted_the_rest_comes_back() {
 
     let pasted = Story::new().user(&format!("{start}\n```\nthe worker lost its connection\n```"));
     let pasted = pasted.compact(&summary);
+    let log = "[12:00:01] worker=7 code=502\n".repeat(40);
+    let between = Story::new().user(&format!("{start}\n{log}\n{RULE}\n\n{log}"));
+    assert!(text(&between.compact(&summary)).contains(RULE));
     assert_eq!(section(&pasted, "messages"), json!([]));
     assert!(whole_section(&pasted, "messages").to_string().contains("lost its connection"));
 }
@@ -368,6 +371,13 @@ fn what_succeeded_outside_the_checkout_is_told_as_done_with_every_target() {
     let done = "- Done: `gh pr create Split`, which gave `https://example.com/a/b/pull/7`\n\
         - Done: `POST repos/a/b/pulls/7/comments/4472/replies`, and the same for `4471`\n\n";
     assert!(said.contains(done), "{said}");
+}
+
+#[test]
+fn a_long_title_is_not_cut_inside_an_id() {
+    let command = format!("gh issue create --title '{}job {UUID}'", "word ".repeat(12));
+    let said = text(&Story::new().shell(&command, "").compact("Filed."));
+    assert!(said.contains("word job`\n"), "{said}");
 }
 
 #[test]

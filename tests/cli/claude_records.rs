@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
-/// The boundary of a session that stores no attachments. A call is its tool, input and output.
-fn boundary(calls: &[(&str, Value, &str)], summary: &str) -> Value {
+/// A session in `old.jsonl` that stores no attachments. A call is its tool, input and output.
+fn session(calls: &[(&str, Value, &str)], summary: &str) -> Sandbox {
     let said = |role: &str, content: Value| json!({"type": role, "message": {"role": role, "content": content}});
     let mut rows = vec![said("user", json!("Go"))];
     for (n, (tool, input, output)) in calls.iter().enumerate() {
@@ -31,6 +31,11 @@ fn boundary(calls: &[(&str, Value, &str)], summary: &str) -> Value {
     };
     let sandbox = Sandbox::new();
     sandbox.write("old.jsonl", rows.into_iter().enumerate().map(line).collect::<String>());
+    sandbox
+}
+
+fn boundary(calls: &[(&str, Value, &str)], summary: &str) -> Value {
+    let sandbox = session(calls, summary);
     let mut report = sandbox.run("scan old.jsonl --format json --identifiers").exits(0).json();
     report["sessions"][0]["boundaries"][0].take()
 }
@@ -45,6 +50,35 @@ fn the_id_of_a_task_counts_and_completes_its_cut_form() {
     assert_eq!(in_background("bq4n8tw2k", "Wait for bq4n8tw2k.")["identifiers"][0]["fate"], "kept");
     let cut = in_background("bq4n8tw2k", "Wait for bq4n8t…");
     assert_eq!(cut["findings"][0]["candidates"], json!(["bq4n8tw2k"]));
+}
+
+fn launch() -> (&'static str, Value, &'static str) {
+    let input =
+        json!({"prompt": "List them.", "description": "Probe survey", "run_in_background": true});
+    ("Task", input, "Async agent launched successfully.\nagentId: ab12cd3")
+}
+
+#[test]
+fn the_brief_names_a_sub_agent_by_its_description() {
+    let run = session(&[launch()], "Waiting.").run("recover old.jsonl").exits(0);
+    run.prints("`ab12cd3` has no recorded end: `Probe survey`\n");
+}
+
+#[test]
+fn a_command_that_ran_again_is_no_longer_in_the_background() {
+    let input = json!({"command": "make", "run_in_background": true});
+    let started = ("Bash", input, "Command running in background with ID: bq4n8tw2k");
+    let calls = [started, ("Bash", json!({"command": "make"}), "Built.")];
+    session(&calls[..1], "Building.").run("recover old.jsonl").exits(0).prints("bq4n8tw2k");
+    session(&calls, "Built.").run("recover old.jsonl").exits(0).omits("bq4n8tw2k");
+}
+
+#[test]
+fn recall_puts_a_sub_agents_report_before_its_launch() {
+    let report = format!("Probe survey\n{}", "One oven reads too hot.\n".repeat(30));
+    let calls = [launch(), ("TaskOutput", json!({"task_id": "ab12cd3"}), &*report)];
+    let run = session(&calls, "Surveyed.").run("recall old.jsonl probe survey --format json");
+    assert_eq!(run.exits(0).json()["passages"][0]["tool"], "TaskOutput");
 }
 
 #[test]
