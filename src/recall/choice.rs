@@ -24,7 +24,7 @@ const LAST_CALLS: usize = 3;
 const FOR_CALL: usize = 700;
 
 const CALLS: [Genre; 5] =
-    [Genre::Command, Genre::Reading, Genre::Edit, Genre::Errand, Genre::Remark];
+    [Genre::Command, Genre::Reading, Genre::Edit, Genre::Errand, Genre::Launch];
 
 pub(super) struct Choice<'a> {
     quoter: Quoter<'a>,
@@ -93,10 +93,8 @@ impl<'a> Choice<'a> {
             found.copied().filter(|said| !said.is_own(reader)).collect()
         };
         let prompts = newest_first(&[Genre::Prompt]);
-        let mut replies = newest_first(&[Genre::Reply, Genre::List, Genre::Remark]);
-        replies.retain(|said| said.speaker.converses());
-        let mut calls = newest_first(&CALLS);
-        calls.retain(|said| !said.speaker.converses());
+        let replies = newest_first(&[Genre::Reply, Genre::List, Genre::Remark]);
+        let calls = newest_first(&CALLS);
         let (last_reply, replies) = replies.split_at(replies.len().min(1));
         let (last_calls, calls) = calls.split_at(calls.len().min(LAST_CALLS));
         let for_prompt = (self.room / 2 / prompts.len().max(1)).max(LEAST_ROOM);

@@ -73,8 +73,8 @@ pub(super) fn best_first(
     let least = hits.first().map_or(0.0, |best| best.score * WEAKEST);
     hits.retain(|hit| hit.score >= least);
 
-    // An aside comes last, unless nothing else has as much of the query.
-    let is_aside = |hit: &Hit| hit.piece.said.genre == Genre::Aside;
+    // An aside or a launch comes last, unless nothing else has as much of the query.
+    let is_aside = |hit: &Hit| matches!(hit.piece.said.genre, Genre::Aside | Genre::Launch);
     let most_terms = hits.iter().filter(|hit| !is_aside(hit)).map(|hit| hit.terms).max();
     let is_last = |hit: &Hit| is_aside(hit) && Some(hit.terms) <= most_terms;
     hits.sort_by(|a, b| is_last(a).cmp(&is_last(b)).then(b.score.total_cmp(&a.score)));

@@ -30,8 +30,7 @@ pub(super) enum Genre {
     Reply,
     /// A reply with a long list, such as a review's findings.
     List,
-    /// Such as "Now I will merge the review findings", or the receipt for a sub-agent's launch. It
-    /// only points at what is wanted.
+    /// Such as "Now I will merge the review findings", which only points at what is wanted.
     Remark,
     /// The model's reasoning, or a reply that has nothing but headings.
     Aside,
@@ -41,6 +40,8 @@ pub(super) enum Genre {
     Edit,
     /// Any other call, such as a search or a sub-agent's errand, or the notice of a task's end.
     Errand,
+    /// A call that starts a sub-agent in the background, and gets only a receipt.
+    Launch,
     /// A summary, a to-do list or an attachment, which tell again what stands elsewhere.
     Retelling,
 }
@@ -86,7 +87,7 @@ impl Said {
         let is_launch = self.call.is_some_and(|call| tasks.launches.contains(&call));
         let genre = match self.genre {
             Genre::Retelling if tasks.ends.contains(&self.entry) => Genre::Errand,
-            Genre::Errand if is_launch && !tasks.ends.contains(&self.entry) => Genre::Remark,
+            Genre::Errand if is_launch && !tasks.ends.contains(&self.entry) => Genre::Launch,
             genre => genre,
         };
         Self { genre, ..self }
@@ -143,7 +144,7 @@ impl Genre {
             Self::Reading | Self::Edit => 0.7,
             Self::Retelling => 0.45,
             Self::Remark => 0.35,
-            Self::Aside => 0.3,
+            Self::Aside | Self::Launch => 0.3,
         }
     }
 }
