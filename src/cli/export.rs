@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use clap::{Args, ValueEnum};
 
 use super::options::open_repository;
-use super::session::SessionArg;
+use super::session::{Audience, SessionArg};
 use super::{Context, Status};
 use crate::index::{Extent, with_index};
 use crate::output::json;
@@ -48,7 +48,7 @@ impl Export {
     pub fn run(self, context: &Context) -> Result<Status> {
         let (console, extractor) = (&context.console, Extractor::default());
         let repository = self.repo.as_deref().map(open_repository).transpose()?;
-        let opened = self.session.open(repository.as_ref(), console)?;
+        let opened = self.session.open(Audience::Person, repository.as_ref(), console)?;
         let session = &opened.session;
         if let Some((number, side)) = self.boundary.zip(self.window) {
             let boundary = &session.boundaries[opened.boundary(number)?];

@@ -8,7 +8,7 @@ use compaudit_parsers::Session;
 use serde::Serialize;
 
 use super::options::Options;
-use super::session::SessionArg;
+use super::session::{Audience, SessionArg};
 use super::{Context, Status};
 use crate::inert;
 use crate::output::json;
@@ -78,7 +78,7 @@ impl Recall {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
         let settings = self.options.settings(&context.config()?)?;
-        let opened = self.session.open(settings.repository.as_ref(), console)?;
+        let opened = self.session.open(Audience::Agent, settings.repository.as_ref(), console)?;
         let words = Some(self.words.join(" ")).filter(|words| !words.trim().is_empty());
         let boundary = self.boundary.map(|number| opened.boundary(number.get())).transpose()?;
         let mut recent = self.recent.map(NonZeroUsize::get);

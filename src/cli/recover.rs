@@ -9,7 +9,7 @@ use compaudit_parsers::Session;
 use serde::Serialize;
 
 use super::options::Options;
-use super::session::SessionArg;
+use super::session::{Audience, SessionArg};
 use super::{Context, Status};
 use crate::inert;
 use crate::output::json;
@@ -70,7 +70,7 @@ impl Recover {
     pub fn run(self, context: &Context) -> Result<Status> {
         let console = &context.console;
         let settings = self.options.settings(&context.config()?)?;
-        let opened = self.session.open(settings.repository.as_ref(), console)?;
+        let opened = self.session.open(Audience::Agent, settings.repository.as_ref(), console)?;
         let recovery = Recovery::new(settings);
         let session = &opened.session;
         let position = match self.boundary {

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use compaudit_parsers::{Capture, Depth, Harness, Reading, Session, StoredSession};
 use jiff::{SignedDuration, Timestamp};
+use rayon::prelude::*;
 
 use super::Status;
 use super::console::Console;
@@ -27,13 +28,22 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Debug, Args)]
 pub(super) struct SessionArg {
-    /// A path, a session id, a unique start of one, or `latest`
+    /// A path, a session id, a unique start of one, or `latest`: the newest that worked in, under or
+    /// above this folder
     session: PathBuf,
     /// Where to look for it [default: every harness's own store]
     #[arg(long = "in", value_name = "PATH", help_heading = "Sessions")]
     within: Vec<PathBuf>,
     #[command(flatten)]
     places: Places,
+}
+
+/// Whom a command's text is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Audience {
+    Person,
+    /// It must not be handed another project's session.
+    Agent,
 }
 
 /// A session that has been read whole, and what was wrong with it, which has been printed.
@@ -69,7 +79,12 @@ impl SessionArg {
         }
     }
 
-    pub fn open(&self, repository: Option<&Repository>, console: &Console) -> Result<Opened> {
+    pub fn open(
+        &self,
+        audience: Audience,
+        repository: Option<&Repository>,
+        console: &Console,
+    ) -> Result<Opened> {
         let name = self.session.to_string_lossy();
         let is_path =
             name == "-" || name.contains(['/', '\\']) || name != LATEST && self.session.exists();
@@ -84,9 +99,12 @@ impl SessionArg {
         }
         let chosen = match () {
             () if search.found.sessions.is_empty() => Err(anyhow!(search.nothing_found())),
-            () if is_path => only(&search, &self.session),
-            () if name == LATEST => Ok(latest(&search.found.sessions)),
-            () => by_id(&search.found.sessions, &name),
+            () if is_path => only(&search, &self.session).map(Candidates::from),
+            () if name == LATEST && (self.places.reads_git() || !self.within.is_empty()) => {
+                Ok(latest(&search.found.sessions).into())
+            }
+            () if name == LATEST => latest_here(&search.found.sessions, audience),
+            () => by_id(&search.found.sessions, &name).map(Candidates::from),
         };
         // Another store's trouble matters only if it may be why the session was not found.
         let concerning = search.found.problems.iter().filter(|_| is_path || chosen.is_err());
@@ -108,20 +126,43 @@ impl SessionArg {
     }
 }
 
+/// The stored sessions that a name may mean, of which the newest is taken.
+struct Candidates<'a> {
+    sessions: Vec<&'a StoredSession>,
+    /// The folder near which it must have worked. The first of the sessions is known to have.
+    near: Option<PathBuf>,
+}
+
+impl<'a> From<Vec<&'a StoredSession>> for Candidates<'a> {
+    fn from(sessions: Vec<&'a StoredSession>) -> Self {
+        Self { sessions, near: None }
+    }
+}
+
 /// Reads the session whose records are newest, or the first of equals.
 ///
 /// A record is no newer than its store, so another session that was last written before the newest
 /// record so far is not read. Mostly only the first is.
-fn newest(sessions: &[&StoredSession]) -> Result<Option<Reading>> {
+fn newest(candidates: &Candidates<'_>) -> Result<Option<Reading>> {
     let latest_possible = |stored: &StoredSession| {
         Timestamp::try_from(stored.modified?).ok()?.checked_add(CLOCK_SKEW).ok()
     };
     let (mut best, mut to_beat) = (None::<Reading>, None);
-    for stored in sessions {
+    let mut nearby = 0;
+    for stored in &candidates.sessions {
         let held = best.as_ref().and_then(|best| best.sessions.first());
         let limit = latest_possible(stored);
         if limit.is_some() && limit < to_beat && held.is_none_or(|held| held.id != stored.id) {
             continue;
+        }
+        if let Some(folder) = &candidates.near {
+            if nearby == FEW {
+                break;
+            }
+            if nearby > 0 && !worked_near(stored, folder) {
+                continue;
+            }
+            nearby += 1;
         }
         let reading = stored.read(Depth::Full);
         let next = reading.sessions.first();
@@ -168,16 +209,49 @@ fn only<'a>(search: &'a Search, path: &Path) -> Result<Vec<&'a StoredSession>> {
     })
 }
 
+/// The sessions that may be the newest of those that worked near the working directory.
+fn latest_here(all: &[StoredSession], audience: Audience) -> Result<Candidates<'_>> {
+    let here = std::env::current_dir().context("cannot tell the working directory")?;
+    let mut sessions = last_written_first(all);
+    let blocks = sessions.par_iter().enumerate().by_exponential_blocks();
+    match blocks.find_first(|(_, stored)| worked_near(stored, &here)).map(|(first, _)| first) {
+        Some(first) => Ok(Candidates { sessions: sessions.split_off(first), near: Some(here) }),
+        None if audience == Audience::Person => Ok(latest(all).into()),
+        None => bail!(
+            "no session worked in, under or above {}; name one by its id or path, or say where \
+             `{LATEST}` is with --in",
+            inert::line(here.display())
+        ),
+    }
+}
+
 /// The few that were written last. Their records then decide, since a copy has a new file time.
 fn latest(all: &[StoredSession]) -> Vec<&StoredSession> {
-    let mut recent: Vec<_> = all.iter().collect();
-    recent.sort_by_key(|stored| (stored.subagent, Reverse(stored.modified)));
-    let subagents_only = recent.first().is_some_and(|stored| stored.subagent);
-    recent.retain(|stored| stored.subagent == subagents_only);
     // Git keeps no file times, so any session there may be the newest.
     let is_candidate =
         |(place, stored): &(usize, &StoredSession)| *place < FEW || stored.modified.is_none();
-    recent.into_iter().enumerate().filter(is_candidate).map(|(_, stored)| stored).collect()
+    let recent = last_written_first(all).into_iter().enumerate();
+    recent.filter(is_candidate).map(|(_, stored)| stored).collect()
+}
+
+/// Sub-agents are left out, unless there is nothing else.
+fn last_written_first(all: &[StoredSession]) -> Vec<&StoredSession> {
+    let subagents_only = all.iter().all(|stored| stored.subagent);
+    let mut recent: Vec<_> =
+        all.iter().filter(|stored| stored.subagent == subagents_only).collect();
+    recent.sort_by_key(|stored| Reverse(stored.modified));
+    recent
+}
+
+/// Whether a session's working directory is the folder, lies in it or holds it.
+fn worked_near(stored: &StoredSession, folder: &Path) -> bool {
+    let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let is_nested = |a: &Path, b: &Path| a.starts_with(b) || b.starts_with(a);
+    let cwd = |depth| stored.read(depth).sessions.into_iter().next()?.cwd;
+    // A session that is ruled out unparsed may not have told its folder.
+    let Some(cwd) = cwd(Depth::Boundaries).or_else(|| cwd(Depth::Full)) else { return false };
+    let cwd = Path::new(&cwd);
+    cwd.is_absolute() && (is_nested(cwd, folder) || is_nested(&resolved(cwd), &resolved(folder)))
 }
 
 fn by_id<'a>(all: &'a [StoredSession], name: &str) -> Result<Vec<&'a StoredSession>> {

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use super::invocation::Invocation;
 use super::listing::Listing;
 use super::options::Options;
-use super::session::SessionArg;
+use super::session::{Audience, SessionArg};
 use super::{Context, Status};
 use crate::inert::shell_word;
 use crate::output::view::{Address, Commands};
@@ -55,7 +55,7 @@ impl Show {
         let console = &context.console;
         let settings = self.options.settings(&context.config()?)?;
         self.listing.check(&settings)?;
-        let opened = self.session.open(settings.repository.as_ref(), console)?;
+        let opened = self.session.open(Audience::Person, settings.repository.as_ref(), console)?;
         let is_brief = matches!(self.format, Format::Text) && self.listing.is_brief();
         let listed = if is_brief { show::IN_FULL } else { usize::MAX };
         let mut report = match self.boundary {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 use crate::story::{ATOM, Story, UUID};
 
 #[test]
@@ -61,6 +61,38 @@ fn a_session_is_named_by_its_id_a_unique_start_or_latest() {
     sandbox.run("show .pi/agent").exits(2).complains("holds several sessions");
     sandbox.run("show latest --boundary 2").exits(2).complains("the last is 1");
     sandbox.run("show latest --class pth").exits(2).complains("did you mean `path`?");
+}
+
+#[test]
+fn latest_is_the_newest_session_near_the_working_directory_and_no_other_goes_to_an_agent() {
+    let sandbox = Sandbox::new();
+    let write = |id: &str, folder: &str, month: &str| {
+        let cwd = sandbox.path(folder);
+        let story =
+            Story::with_id(id).working_in(cwd.to_str().unwrap()).user(&format!("Hello {id}"));
+        let text = story.compact("Done.").text().replace("2026-11", month);
+        sandbox.write(&format!(".pi/agent/sessions/p/{id}.jsonl"), text);
+    };
+    write("older", "work/oven/api", "2020-01");
+    write("ours", "work/oven/api", "2020-02");
+    (0..9).for_each(|number| write(&format!("other{number}"), "work/oven/api-two", "2020-03"));
+    let run_in = |folder: &str, arguments: &str| {
+        let folder = sandbox.path(&format!("{folder}/file")).with_file_name("");
+        let arguments: Vec<_> = arguments.split(' ').collect();
+        Run::of(sandbox.command(&arguments).current_dir(folder), "")
+    };
+    for folder in ["work/oven/api", "work/oven/api/src"] {
+        run_in(folder, "recover latest").exits(0).prints("Hello ours");
+        run_in(folder, "show latest").exits(0).prints("pi session ours");
+    }
+    run_in("work", "recover latest").exits(0).prints("Hello other");
+
+    for command in ["recover latest", "recall latest --recent 1"] {
+        run_in("shop", command).exits(2).complains("no session worked in").omits("Hello");
+        run_in("shop", &format!("{command} --in ../.pi")).exits(0).prints("Hello other");
+    }
+    run_in("shop", "show latest").exits(0).prints("pi session other");
+    run_in("shop", "export latest").exits(0).prints("Hello other");
 }
 
 #[test]

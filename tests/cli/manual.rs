@@ -96,6 +96,9 @@ fn the_commands_in_the_readme_run() {
     }
     sandbox.write("before.json", "src/a.rs").write("after.json", "Done.");
     sandbox.write("run.jsonl", Story::with_id("run").user("Go.").compact("Done.").text());
+    let here = Story::with_id("here").working_in(sandbox.path("src").to_str().unwrap());
+    let here = here.user("Mind the flood.").compact("Done.");
+    sandbox.write(".pi/agent/sessions/p/here.jsonl", here.text());
     let first = readme.split("cargo run -- ").nth(1).unwrap().split('#').next().unwrap();
     let report = sandbox.run(&format!("{first} --all")).exits(0).stdout;
     assert!(Harness::all().iter().all(|harness| report.contains(&format!("\n{harness} #"))));
