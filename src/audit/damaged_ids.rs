@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::{Auditor, Damage, Form};
 use crate::Settings;
 use crate::identifier::credential::MASK;
-use crate::identifier::{Class, opaque};
+use crate::identifier::{Class, opaque_word};
 use crate::index::{Index, branch};
 use crate::report::Resolution;
 
@@ -136,7 +136,7 @@ impl DamagedId {
             short_hash.is_some_and(|symbol| index.was_seen(self.position, symbol))
         };
         let stems = spelling.split(['…', '.']).filter(|_| self.damage.form != Form::CutPath);
-        let stems = stems.flat_map(|stem| [stem, opaque::body_of(stem)]);
+        let stems = stems.flat_map(|stem| [stem, opaque_word::body_of(stem)]);
         let stems = stems.filter(|&stem| stem.len() >= SHORTEST_PIECE && !was_real(stem));
         stems.chain([spelling]).collect()
     }

@@ -155,11 +155,16 @@ fn numbers_like_short_hashes(scope: &Scope<'_>) -> Vec<String> {
     numbers
 }
 
-/// A record's UUID or long hash without its prefix.
+/// A record's body without its prefix.
 fn records(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
-    let bodies: FxHashSet<_> =
-        present(scope, Class::Uuid).chain(present(scope, Class::Hash)).collect();
-    let whole =
-        live(scope, Class::Record).filter(|(body, _)| body.len() >= 32 && bodies.contains(body));
+    let catalog = &scope.index.catalog;
+    let is_bare = |&symbol: &Symbol| match catalog.class(symbol) {
+        Class::Uuid | Class::Hash => catalog.body(symbol).len() >= 32,
+        Class::Record => catalog.body(symbol).len() == catalog.text(symbol).len(),
+        _ => false,
+    };
+    let bare = scope.after.symbols().filter(is_bare);
+    let bodies: FxHashSet<_> = bare.map(|symbol| catalog.body(symbol)).collect();
+    let whole = live(scope, Class::Record).filter(|(body, _)| bodies.contains(body));
     whole.for_each(|(_, symbol)| respelled(symbol));
 }

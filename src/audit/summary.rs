@@ -7,7 +7,7 @@ use compaudit_parsers::{EntryId, Role};
 
 use super::{Damage, Scope};
 use crate::identifier::plain::Plain;
-use crate::identifier::{Names, credential};
+use crate::identifier::{Names, Words, credential};
 use crate::report::{Carrier, Excerpt, Location, Mark, Segment};
 
 /// How many bytes of a line an excerpt keeps on each side.
@@ -125,12 +125,18 @@ pub(super) fn segments(
             .flat_map(|damage| &damage.spans)
             .filter(|(entry, _)| *entry == part.entry);
         let mut marks: Vec<_> = own.map(|(_, span)| (span.clone(), Mark::Damaged)).collect();
-        scope.index.extractor.mentions(&part.text, &[], Names::Reported, &mut |mention| {
-            let symbol = scope.index.catalog.get(mention.class, &mention.text);
-            if symbol.and_then(|symbol| scope.before.slot(symbol)).is_some() {
-                marks.push((mention.span, Mark::Kept));
-            }
-        });
+        scope.index.extractor.mentions(
+            &part.text,
+            &[],
+            Names::Reported,
+            Words::Known,
+            &mut |mention| {
+                let symbol = scope.index.catalog.get(mention.class, &mention.text);
+                if symbol.and_then(|symbol| scope.before.slot(symbol)).is_some() {
+                    marks.push((mention.span, Mark::Kept));
+                }
+            },
+        );
         marks.sort_by_key(|(span, _)| span.start);
         let mut push = |span: Range<usize>, mark| {
             segments.extend((!span.is_empty()).then(|| Segment { text: part.masked(span), mark }));

@@ -1,5 +1,12 @@
 //! The ways in which an ellipsis is spelled once pipes and escapes have had their turn at it.
 
+use std::ops::Range;
+
+use super::opaque::is_hex;
+
+/// How much of a word on either side of an ellipsis is looked at.
+const REACH: usize = 256;
+
 const SPELLINGS: [&str; 13] = [
     "…",
     "...",
@@ -25,8 +32,54 @@ pub(crate) fn leading(text: &str) -> Option<&'static str> {
     may_start(*text.as_bytes().first()?).then(|| spelled(text))?
 }
 
+/// Each run of ellipses, or of three or more dots.
+pub(crate) fn runs(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let (at, mark) = first(&text[from..])?;
+        let start = from + at;
+        let repeated = if mark == "..." { "." } else { mark };
+        from = text.len() - text[start..].trim_start_matches(repeated).len();
+        Some(start..from)
+    })
+}
+
+/// The run together with the marks that belong to it, as in `f6b7[…]` and `**f6b7**…`.
+pub(crate) fn with_marks(text: &str, run: Range<usize>) -> Range<usize> {
+    let is_bracketed = text[..run.start].ends_with('[') && text[run.end..].starts_with(']');
+    let bracket = usize::from(is_bracketed);
+    let start = text[..run.start - bracket].trim_end_matches(['`', '*']).len();
+    start..run.end + bracket
+}
+
+/// The characters that an id may have on either side of a run.
+pub(crate) fn sides(text: &str, run: Range<usize>) -> (&str, &str) {
+    let Range { start, end } = with_marks(text, run);
+    let in_id = |c: char| c.is_ascii_alphanumeric() || "-_+/=.".contains(c);
+    let before = &text[text.ceil_char_boundary(start.saturating_sub(REACH))..start];
+    let after = &text[end..text.floor_char_boundary(end + REACH)];
+    let left = &before[before.trim_end_matches(in_id).len()..];
+    let right = &after[..after.len() - after.trim_start_matches(in_id).len()];
+    (left, right.trim_end_matches('.'))
+}
+
+/// The hex digits at a run, in one spelling for every letter case and kind of ellipsis.
+pub(crate) fn cut_hex(text: &str, run: Range<usize>) -> Option<String> {
+    let (left, right) = sides(text, run);
+    let left = left.trim_end_matches('-');
+    let left = &left[left.trim_end_matches(|c: char| c.is_ascii_hexdigit()).len()..];
+    let right = right.split(|c: char| !c.is_ascii_alphanumeric()).next().filter(|run| is_hex(run));
+    let right = right.unwrap_or_default();
+    (left.len() + right.len() >= 3).then(|| format!("{left}…{right}").to_ascii_lowercase())
+}
+
+/// The same for each run in a text.
+pub(crate) fn cuts(text: &str) -> impl Iterator<Item = String> {
+    runs(text).filter_map(|run| cut_hex(text, run))
+}
+
 /// The first ellipsis in the text, and where it is.
-pub(crate) fn first(text: &str) -> Option<(usize, &'static str)> {
+fn first(text: &str) -> Option<(usize, &'static str)> {
     let mut starts = text.bytes().enumerate().filter(|&(_, byte)| may_start(byte));
     starts.find_map(|(at, _)| Some((at, spelled(&text[at..])?)))
 }

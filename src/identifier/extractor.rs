@@ -10,11 +10,11 @@ use super::credential::Labelled;
 use super::phrase::Phrases;
 use super::plain::Plain;
 use super::scan::scan_colourless;
-use super::{Class, Mention, Names, Standing, credential, needles, starts_with_ellipsis};
+use super::{Class, Mention, Names, Standing, Words, credential, needles, starts_with_ellipsis};
 use crate::digest::hex_digest;
 
 /// Raise this whenever the same text could give other identifiers than before.
-const RULE_VERSION: u32 = 2;
+const RULE_VERSION: u32 = 3;
 
 /// Decides what counts as an identifier. Counts from different extractors do not compare.
 ///
@@ -96,7 +96,7 @@ impl Extractor {
         Ok(())
     }
 
-    /// The rule version and a digest of the configuration, such as `2-e3b0`.
+    /// The rule version and a digest of the configuration, such as `3-e3b0`.
     pub fn name(&self) -> String {
         let patterns =
             self.patterns.iter().map(|(class, regex)| [self.class_name(*class), regex.as_str()]);
@@ -113,10 +113,11 @@ impl Extractor {
         built_in.chain(self.own.iter().map(String::as_str)).collect()
     }
 
-    /// Every identifier that a text mentions, in order.
+    /// Every identifier that a text mentions, in order. The text is taken for one that somebody
+    /// wrote, so any opaque word in it is a `record`.
     pub fn identifiers(&self, text: &str) -> Vec<Identifier> {
         let mut found = Vec::new();
-        self.mentions(text, &[], Names::Skipped, &mut |mention| {
+        self.mentions(text, &[], Names::Skipped, Words::Counted, &mut |mention| {
             if mention.standing == Standing::Counted && !self.ignores(&mention.text) {
                 let class = self.class_name(mention.class).to_owned();
                 found.push(Identifier {
@@ -158,13 +159,14 @@ impl Extractor {
         text: &'a str,
         paths: &[&str],
         names: Names,
+        words: Words<'_>,
         found: &mut impl FnMut(Mention<'a>),
     ) -> Labelled {
         let Some(plain) = Plain::without_colour(text) else {
-            return self.colourless_mentions(text, paths, names, found);
+            return self.colourless_mentions(text, paths, names, words, found);
         };
         let mut placed = |mention: Mention<'_>| found(mention.placed(&plain));
-        self.colourless_mentions(&plain.text, paths, names, &mut placed).placed(&plain)
+        self.colourless_mentions(&plain.text, paths, names, words, &mut placed).placed(&plain)
     }
 
     fn colourless_mentions<'a>(
@@ -172,6 +174,7 @@ impl Extractor {
         text: &'a str,
         paths: &[&str],
         names: Names,
+        words: Words<'_>,
         found: &mut impl FnMut(Mention<'a>),
     ) -> Labelled {
         let secrets = Labelled::of_colourless(text);
@@ -192,7 +195,7 @@ impl Extractor {
         };
         let claimed = self.claims(text, paths);
         claimed.iter().for_each(|(class, span)| found(mention(*class, span.clone())));
-        scan_colourless(text, &secrets, names, &mut |mut mention: Mention<'a>| {
+        scan_colourless(text, &secrets, names, words, &mut |mut mention: Mention<'a>| {
             let next = claimed.partition_point(|(_, claim)| claim.end <= mention.span.start);
             let within = |(_, claim): &(Class, Range<usize>)| {
                 claim.start < mention.span.end && !is_around(&mention.span, claim)

@@ -3,11 +3,15 @@
 //! The built-in classes share one pass (`scan`), with a recogniser for each shape. Needles and the
 //! user's own classes are matched apart.
 
+pub(crate) mod chance;
+pub(crate) mod concealment;
 pub(crate) mod credential;
 pub(crate) mod ellipsis;
+pub(crate) mod escape;
 mod extractor;
 mod needles;
 pub(crate) mod opaque;
+pub(crate) mod opaque_word;
 pub(crate) mod path;
 pub(crate) mod phrase;
 pub(crate) mod plain;
@@ -15,6 +19,7 @@ mod root;
 mod scan;
 mod sieve;
 mod spaced;
+mod stems;
 mod ticket;
 mod url;
 mod word;
@@ -23,7 +28,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use extractor::{Extractor, ExtractorError, Identifier};
-pub(crate) use scan::{Names, scan};
+pub(crate) use scan::{Names, Words, scan};
+pub(crate) use stems::Stems;
 pub(crate) use word::starts_with_ellipsis;
 
 /// What sort of thing an identifier names.

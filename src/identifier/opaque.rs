@@ -133,7 +133,7 @@ pub(super) fn record(word: Word<'_>) -> Option<Word<'_>> {
     if text.len() < 8 {
         return None;
     }
-    let (prefix, body) = text.split_at(text.len() - body_of(text).len());
+    let (prefix, body) = text.split_at(text.len() - last_part(text).len());
     let self_evident = |body| is_uuid(body) || is_long_hash(body) || is_ulid(body);
     if word.is_cut() && !self_evident(body) {
         return None;
@@ -183,8 +183,8 @@ fn is_prefix(name: &[u8]) -> bool {
         && !API_PREFIXES.iter().any(|prefix| prefix.as_bytes() == first)
 }
 
-/// The random part of an opaque identifier: what follows a record's prefix.
-pub(crate) fn body_of(id: &str) -> &str {
+/// The UUID that ends an id, or else what follows its last mark.
+pub(crate) fn last_part(id: &str) -> &str {
     let uuid = id.len().checked_sub(UUID_LENGTH).and_then(|start| id.get(start..));
     let last = || id.bytes().rposition(|b| is_among(b, b":_-/")).map_or(id, |at| &id[at + 1..]);
     uuid.filter(|uuid| is_uuid(uuid)).unwrap_or_else(last)

@@ -289,6 +289,7 @@ mod tests {
             "/etc/hosts",
             "src/db/pool.go",
             "src/db",
+            "/api/orders",
             "./kitchen_cli",
             "../lib/Makefile",
             "~/.app/x.json",
@@ -384,6 +385,12 @@ mod tests {
             "web/src/compo...",
             r"one\ntwo.txt",
             r"\d+\.js",
+            r"flag\.Parse\(",
+            r"oven\.Heat\|oven\.Cool",
+            r"src/db/pool\.go",
+            r"example\.com/acme/pool.go",
+            r"func\s+main.go",
+            r"/^\/api\/users.json/",
             "/9j/4AAQSkZJRgABAQ/AAABAAEAAD2wBDAAgGBgcGBQ/gHBwcJCQgKDBQNDAsLDBkSEw8",
         ]);
     }

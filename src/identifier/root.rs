@@ -11,19 +11,29 @@ pub(super) fn is_windows(word: Word<'_>) -> bool {
         is_file_name(name) && folders.contains(|c| c != '\\')
     };
     let escapes = || text.split('\\').skip(1).all(|part| part.starts_with(['n', 'r', 't', '.']));
-    // In a regular expression, `\.` stands before an extension and not before a folder.
-    let is_pattern =
-        || base_name(text).starts_with('.') && text.contains("\\.") || text.contains("+\\");
     let is_rooted = || {
         let rest = [r"~\", r".\", r"..\"].iter().find_map(|root| text.strip_prefix(root));
         // A sentence's full stop before `\n` is no root.
         rest.is_some_and(|rest| {
             text.starts_with('~') && rest.len() > 3
-                || !escapes() && rest.contains('\\') && rest.len() > 5 && !is_pattern()
+                || !escapes() && rest.contains('\\') && rest.len() > 5 && !is_pattern(word)
         })
     };
     has_drive(word)
-        || !text.contains('/') && (is_rooted() || named() && !escapes() && !is_pattern())
+        || !text.contains('/') && (is_rooted() || named() && !escapes() && !is_pattern(word))
+}
+
+/// Whether a word's backslashes are those of a regular expression.
+fn is_pattern(word: Word<'_>) -> bool {
+    let text = word.get().trim_end_matches('.');
+    // `\.` stands before an extension or a member's name, and not before a folder.
+    let ends_in_member = base_name(text).starts_with('.') && text.contains("\\.");
+    let escapes_mark = text.ends_with('\\')
+        && word.after().starts_with(['(', ')', '[', ']', '{', '}', '|', ':', '$', '?', '*']);
+    let repeats = text.contains("+\\")
+        || [r"\d+", r"\s+", r"\S+", r"\w+"].iter().any(|class| text.contains(class));
+    let has_edge = text.starts_with(r"\b") || text.ends_with(r"\b");
+    ends_in_member || escapes_mark || repeats || has_edge
 }
 
 /// A path that starts with a variable for the home folder, and its spelling with `~`. It is not

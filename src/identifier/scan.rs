@@ -6,8 +6,11 @@ use std::ops::Range;
 use super::credential::Labelled;
 use super::plain::Plain;
 use super::sieve::Sieve;
+use super::stems::Stems;
 use super::word::{Kinds, Shape, Word};
-use super::{Class, Mention, Standing, credential, opaque, path, root, spaced, ticket, url};
+use super::{
+    Class, Mention, Standing, credential, opaque, opaque_word, path, root, spaced, ticket, url,
+};
 
 /// Whether bare file names such as `pool.go` are reported. They only serve to recognise a path
 /// after a boundary, and stopping at every dot halves the speed.
@@ -17,25 +20,59 @@ pub(crate) enum Names {
     Reported,
 }
 
-/// Reports each mention of a built-in class, in order.
+/// What becomes of the [opaque words](opaque_word) that have no class's shape.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Words<'a> {
+    Skipped,
+    /// Those that have one of the stems are known.
+    Stemmed(&'a Stems),
+    /// They are present, so that a cut one can be completed.
+    Known,
+    /// They count as records, since somebody wrote the text.
+    Counted,
+}
+
+impl Words<'_> {
+    pub(super) fn are_skipped(self) -> bool {
+        matches!(self, Self::Skipped)
+    }
+
+    fn are_wanted_in(self, stretch: &str) -> bool {
+        match self {
+            Self::Skipped => false,
+            Self::Stemmed(stems) => stems.are_in(stretch),
+            Self::Known | Self::Counted => true,
+        }
+    }
+}
+
+/// Reports each mention that has the shape of a built-in class, in order.
 pub(crate) fn scan<'a>(text: &'a str, names: Names, found: &mut impl FnMut(Mention<'a>)) {
     let Some(plain) = Plain::without_colour(text) else {
-        return scan_colourless(text, &Labelled::of_colourless(text), names, found);
+        return scan_colourless(text, &Labelled::of_colourless(text), names, Words::Skipped, found);
     };
     let secrets = Labelled::of_colourless(&plain.text);
-    scan_colourless(&plain.text, &secrets, names, &mut |mention| found(mention.placed(&plain)));
+    scan_colourless(&plain.text, &secrets, names, Words::Skipped, &mut |mention| {
+        found(mention.placed(&plain))
+    });
 }
 
 pub(super) fn scan_colourless<'a>(
     text: &'a str,
     secrets: &Labelled,
     names: Names,
+    words: Words<'_>,
     found: &mut impl FnMut(Mention<'a>),
 ) {
-    let mut sieve = Sieve::new(text, names);
-    let mut scanner = Scanner { names, secrets, found, floor: 0 };
+    let mut sieve = Sieve::new(text, names, words);
+    let mut scanner = Scanner { names, words, secrets, found, floor: 0, taken: Vec::new() };
     while let Some(Range { start, end }) = sieve.next() {
         let reached = scanner.word(Word { text, start, end });
+        let stretch = Word { text, start, end: reached.max(end) };
+        if words.are_wanted_in(stretch.get()) {
+            scanner.opaque_words(stretch);
+        }
+        scanner.taken.clear();
         if reached > end {
             sieve.resume_at(reached);
         }
@@ -44,10 +81,13 @@ pub(super) fn scan_colourless<'a>(
 
 struct Scanner<'f, F> {
     names: Names,
+    words: Words<'f>,
     secrets: &'f Labelled,
     found: &'f mut F,
     /// The end of the last identifier. Looking back from a word must not cross it.
     floor: usize,
+    /// What has been found in the current word, if opaque words are wanted.
+    taken: Vec<(Class, Range<usize>)>,
 }
 
 impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
@@ -88,7 +128,15 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
             let escape = usize::from(offset > 0 && piece.starts_with(['n', 'r', 't']));
             if piece.len() > escape {
                 let part = word.part(offset + escape..offset + piece.len());
-                end = end.max(self.unescaped(part, Shape::of(part.bytes())));
+                let shape = Shape::of(part.bytes());
+                // Only a pattern escapes a dot, and what an escaped slash starts is no whole path.
+                let is_escaped = offset > 0 && piece.starts_with(['.', '/']);
+                if is_escaped || part.after().starts_with(r"\.") || part.after().starts_with(r"\\.")
+                {
+                    self.segments(part, shape);
+                } else {
+                    end = end.max(self.unescaped(part, shape));
+                }
             }
             offset += piece.len() + 1;
         }
@@ -138,6 +186,7 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         let standing = if class == Class::Url { Standing::Counted } else { self.standing(word) };
         // What looks like a path in a credential says nothing of that path elsewhere.
         if whole && (standing == Standing::Counted || class.is_opaque()) {
+            self.take(class, word);
             (self.found)(Mention { class, standing, span: word.span(), text });
         }
         for (class, id) in opaque::inside(word) {
@@ -181,7 +230,9 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
             || whole.has(Kinds::DIGIT) && word.bytes().iter().any(u8::is_ascii_digit);
         if !may_be_id {
             self.name(word);
-        } else if !credential::is_key(word.get()) {
+        } else if credential::is_key(word.get()) {
+            self.take(Class::Record, word);
+        } else {
             self.id(word);
         }
     }
@@ -212,6 +263,47 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         }
     }
 
+    /// Reports the opaque words in a stretch that has just been scanned for shapes.
+    fn opaque_words(&mut self, stretch: Word<'a>) {
+        // Both are in order, so the spans that end before a word are not looked at again.
+        let mut passed = 0;
+        for word in opaque_word::within(stretch).filter(|word| !credential::is_key(word.get())) {
+            let later = &self.taken[passed..];
+            passed += later.iter().take_while(|(_, span)| span.end <= word.start).count();
+            let around = self.taken[passed..].iter().take_while(|(_, span)| span.start < word.end);
+            let mut around = around.filter(|(_, span)| span.end > word.start);
+            let standing = match around.clone().find(|(class, _)| class.is_opaque()) {
+                // `msg_` belongs to the hash that follows it, which has been counted.
+                Some((_, id))
+                    if id.end == word.end
+                        && word.text[..id.start].ends_with('_')
+                        && id.start > word.start =>
+                {
+                    Standing::Present
+                }
+                Some((_, id)) if !word.text[id.clone()].starts_with("arn:") => continue,
+                _ if around.next().is_some() || opaque_word::is_incidental(word) => {
+                    Standing::Present
+                }
+                _ if matches!(self.words, Words::Counted) => Standing::Counted,
+                _ => Standing::Present,
+            };
+            let is_secret = self.standing(word) == Standing::Secret;
+            (self.found)(Mention {
+                class: Class::Record,
+                standing: if is_secret { Standing::Secret } else { standing },
+                span: word.span(),
+                text: Cow::Borrowed(word.get()),
+            });
+        }
+    }
+
+    fn take(&mut self, class: Class, word: Word<'a>) {
+        if !self.words.are_skipped() {
+            self.taken.push((class, word.span()));
+        }
+    }
+
     /// What looks like the prefix of `apikey:9f3c…` is a label, and makes no record.
     fn record(&self, word: Word<'a>) -> Option<Word<'a>> {
         let record = opaque::record(word).filter(|record| record.start >= self.floor)?;
@@ -226,6 +318,7 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
 
     fn emit(&mut self, class: Class, standing: Standing, word: Word<'a>) {
         self.floor = self.floor.max(word.end);
+        self.take(class, word);
         (self.found)(Mention {
             class,
             standing,

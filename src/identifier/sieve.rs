@@ -8,11 +8,14 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use super::Names;
 use super::opaque::{SHORTEST, SHORTEST_WITHOUT_DIGIT};
 use super::word::Kinds;
+use super::{Names, Words, opaque_word};
 
 const WINDOW: usize = 64;
+
+/// Few words have this many small letters.
+const LONG_WORD: usize = 14;
 
 /// The promising words of a text, in order. A word is promising if it has
 ///
@@ -20,10 +23,14 @@ const WINDOW: usize = 64;
 ///   blanks, as `//` is;
 /// - a digit, and the length of a short hash or a mark as in `#12` and `arn:aws:s3`;
 /// - a digit and a dash, unless it is a bare number such as grep's `12-`;
-/// - or an underscore, and the length of a record id without a digit.
+/// - an underscore, and the length of a record id without a digit;
+/// - or, where opaque words are wanted, enough letters in a row for one, with capitals close
+///   together or with more small letters in a row than a word has.
 pub(super) struct Sieve<'a> {
     bytes: &'a [u8],
     names: Names,
+    /// All ones if opaque words are wanted, and else none.
+    lettered: u64,
     /// Where the window starts. No word runs into it from before.
     start: usize,
     /// The window's bytes that are part of a word.
@@ -35,8 +42,9 @@ pub(super) struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
-    pub fn new(text: &'a str, names: Names) -> Self {
-        Self { bytes: text.as_bytes(), names, start: 0, words: 0, ends: 0, next: 0 }
+    pub fn new(text: &'a str, names: Names, words: Words<'_>) -> Self {
+        let lettered = if words.are_skipped() { 0 } else { u64::MAX };
+        Self { bytes: text.as_bytes(), names, lettered, start: 0, words: 0, ends: 0, next: 0 }
     }
 
     /// Goes on as if the text began there, even in the middle of a word.
@@ -58,7 +66,8 @@ impl<'a> Sieve<'a> {
                 None => u8x64::from_slice(simd, &padded(rest)),
             };
             let masks = Masks::of(window, also_telling);
-            (self.words, self.ends) = (masks.words, masks.promising_ends(before));
+            self.words = masks.words;
+            self.ends = masks.promising_ends(before) | masks.lettered_ends() & self.lettered;
             self.next += WINDOW - masks.words.leading_ones() as usize;
             if masks.words == u64::MAX && self.pass_long_word() {
                 return Some(self.start..self.next);
@@ -76,7 +85,7 @@ impl<'a> Sieve<'a> {
         self.next = self.start + word.len();
         let enough = Kinds::SEPARATOR.or(Kinds::DIGIT).or(Kinds::UNDERSCORE);
         let enough = if self.names == Names::Reported { enough.or(Kinds::DOT) } else { enough };
-        word.iter().any(|&byte| Kinds::of(byte).has(enough))
+        self.lettered != 0 || word.iter().any(|&byte| Kinds::of(byte).has(enough))
     }
 }
 
@@ -111,6 +120,7 @@ struct Masks {
     /// Separators, and dots where names are reported.
     telling: u64,
     letters: u64,
+    capitals: u64,
     digits: u64,
     dashes: u64,
     underscores: u64,
@@ -136,6 +146,7 @@ impl Masks {
             words: (letters | neighbours | backslashes | underscores | others).to_bitmask(),
             telling: telling.to_bitmask(),
             letters: letters.to_bitmask(),
+            capitals: (window - b'A').simd_le(b'Z' - b'A').to_bitmask(),
             digits: (window - b'0').simd_le(9).to_bitmask(),
             dashes: window.simd_eq(b'-').to_bitmask(),
             underscores: underscores.to_bitmask(),
@@ -161,6 +172,16 @@ impl Masks {
             | with(digits) & (with(runs(words, SHORTEST) | marked) | dashed)
             | with(self.underscores) & with(runs(words, SHORTEST_WITHOUT_DIGIT + 1))
     }
+
+    /// The gap after each word whose letters alone may make it opaque.
+    #[inline(always)]
+    fn lettered_ends(&self) -> u64 {
+        let Self { words, letters, capitals, .. } = *self;
+        let with = |bytes: u64| (bytes & words).wrapping_add(words) & !words;
+        let close = capitals & (capitals | (letters & capitals << 1)) << 1;
+        with(runs(letters, opaque_word::SHORTEST)) & with(close)
+            | with(runs(letters & !capitals, LONG_WORD))
+    }
 }
 
 /// The bits that end a run of at least that many.
@@ -184,7 +205,12 @@ mod tests {
     use crate::identifier::path::is_separator;
 
     /// What [`Sieve`] says that it gives, found a word at a time.
-    fn promising(text: &str, mut start: usize, names: Names) -> Vec<Range<usize>> {
+    fn promising(
+        text: &str,
+        mut start: usize,
+        names: Names,
+        wanted: Words<'_>,
+    ) -> Vec<Range<usize>> {
         let mut words = Vec::new();
         for word in text.as_bytes()[start..].split(|&byte| !Kinds::of(byte).has(Kinds::WORD)) {
             let has = |bytes: &[u8]| word.iter().any(|byte| bytes.contains(byte));
@@ -197,7 +223,19 @@ mod tests {
                 || before == b':' && word.first().is_some_and(u8::is_ascii_alphabetic);
             let bare = before != b':' && !word.iter().any(u8::is_ascii_alphabetic);
             let dashed = has(b"-") && !bare;
+            let has_run = |length, fits: fn(&u8) -> bool| {
+                word.windows(length).any(|run| run.iter().all(fits))
+            };
+            let has_close_capitals = has_run(2, u8::is_ascii_uppercase)
+                || word
+                    .windows(3)
+                    .any(|run| matches!(run, [b'A'..=b'Z', b'a'..=b'z', b'A'..=b'Z']));
+            let lettered = has_run(opaque_word::SHORTEST, u8::is_ascii_alphabetic)
+                && has_close_capitals
+                || has_run(LONG_WORD, u8::is_ascii_lowercase)
+                || word.len() >= WINDOW;
             if word.iter().any(is_telling) && !alone
+                || lettered && !wanted.are_skipped()
                 || has(b"0123456789") && (word.len() >= SHORTEST || dashed || marked)
                 || has(b"_") && word.len() > SHORTEST_WITHOUT_DIGIT
             {
@@ -225,12 +263,13 @@ mod tests {
         #[test]
         fn the_same_words_are_found_as_one_at_a_time(
             text in text(), from: Index, names in select(&[Names::Skipped, Names::Reported][..]),
+            words in select(&[Words::Skipped, Words::Known][..]),
         ) {
-            prop_assert_eq!(Vec::from_iter(Sieve::new(&text, names)), promising(&text, 0, names));
-            let (mut sieve, from) = (Sieve::new(&text, names), from.index(text.len() + 1));
+            prop_assert_eq!(Vec::from_iter(Sieve::new(&text, names, words)), promising(&text, 0, names, words));
+            let (mut sieve, from) = (Sieve::new(&text, names, words), from.index(text.len() + 1));
             sieve.next();
             sieve.resume_at(from);
-            prop_assert_eq!(Vec::from_iter(sieve), promising(&text, from, names));
+            prop_assert_eq!(Vec::from_iter(sieve), promising(&text, from, names, words));
         }
     }
 }

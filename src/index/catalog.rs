@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::order::{Order, Side};
 use crate::Extractor;
 use crate::identifier::credential::Secrets;
-use crate::identifier::{Class, Mention, Names, Standing, opaque};
+use crate::identifier::{Class, Mention, Names, Standing, Words, opaque, opaque_word};
 
 /// Shorter bodies come within two characters of each other by chance.
 pub(crate) const SHORTEST_NEAR_MISS: usize = 12;
@@ -81,7 +81,7 @@ fn key_of(class: Class, text: &str) -> Cow<'_, str> {
     if !class.is_opaque() {
         return Cow::Borrowed(text);
     }
-    let body = opaque::body_of(text);
+    let body = if class == Class::Record { opaque_word::body_of(text) } else { text };
     match folded(body) {
         Cow::Owned(lower) => Cow::Owned(format!("{}{lower}", &text[..text.len() - body.len()])),
         Cow::Borrowed(_) => Cow::Borrowed(text),
@@ -100,7 +100,7 @@ fn family_of(class: Class, key: &str, extractor: &Extractor) -> Option<Family> {
         Class::Uuid | Class::Hash | Class::Record => Some(Family::Opaque),
         Class::Ticket => None,
         Class::Own(_) => {
-            let body = opaque::body_of(key);
+            let body = opaque::last_part(key);
             let random = body.contains(|c: char| c.is_ascii_digit()) || opaque::is_random(body);
             (extractor.has_pattern(class) && random).then_some(Family::Opaque)
         }
@@ -162,7 +162,7 @@ impl Catalog {
     /// Makes a credential of each identifier that is one of these, or a random part of one.
     pub(super) fn hide(&mut self, secrets: &Secrets, extractor: &Extractor) {
         for value in secrets.values() {
-            extractor.mentions(value, &[], Names::Skipped, &mut |mention| {
+            extractor.mentions(value, &[], Names::Skipped, Words::Known, &mut |mention| {
                 let is_telling = mention.class.is_opaque() || mention.span.len() == value.len();
                 if let Some(symbol) = self.get(mention.class, &mention.text).filter(|_| is_telling)
                 {
@@ -212,9 +212,11 @@ impl Catalog {
     /// What look-ups compare: an opaque identifier's body, or all of any other.
     pub fn body(&self, symbol: Symbol) -> &str {
         let Stored { class, family, .. } = self.stored[symbol.index()];
-        let prefixed =
-            family == Some(Family::Opaque) && !matches!(class, Class::Uuid | Class::Hash);
-        if prefixed { opaque::body_of(self.key(symbol)) } else { self.key(symbol) }
+        match (family, class) {
+            (Some(Family::Opaque), Class::Record) => opaque_word::body_of(self.key(symbol)),
+            (Some(Family::Opaque), Class::Own(_)) => opaque::last_part(self.key(symbol)),
+            _ => self.key(symbol),
+        }
     }
 
     pub(crate) fn visibility(&self, symbol: Symbol) -> Visibility {

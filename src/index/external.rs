@@ -4,10 +4,13 @@ use std::io;
 use std::path::Path;
 
 use compaudit_parsers::{Git, Place, Problem, Session, Severity};
+use rustc_hash::FxHashSet;
 
 use super::catalog::{Catalog, Symbol};
+use super::given_cuts::is_given;
 use crate::Extractor;
-use crate::identifier::Names;
+use crate::identifier::credential::{Labelled, Secrets};
+use crate::identifier::{Names, Words, ellipsis};
 use crate::location::Location;
 
 /// The identifiers in some texts, each with the place where it was last seen.
@@ -17,6 +20,8 @@ pub(crate) struct KnownIds {
     /// For each symbol, an index into `locations`.
     places: Vec<usize>,
     locations: Vec<Location>,
+    /// The hex ids that a tool or the user had cut in a session.
+    pub(crate) given_cuts: FxHashSet<String>,
 }
 
 impl KnownIds {
@@ -37,22 +42,34 @@ impl KnownIds {
         extractor: &Extractor,
     ) -> Result<(), Problem> {
         super::read(session, |reader| {
+            let mut secrets = Secrets::default();
             let is_selected = session.in_any_member();
             for (id, entry) in session.entries.iter().filter(|(_, entry)| is_selected(entry)) {
-                self.add(&reader.text(id), extractor, || session.locate(entry.stamp).into());
+                let text = reader.text(id);
+                let location = || session.locate(entry.stamp).into();
+                secrets.learn(self.add(&text, extractor, location));
+                if is_given(entry) {
+                    self.given_cuts.extend(ellipsis::cuts(&text));
+                }
             }
+            self.catalog.hide(&secrets, extractor);
             Ok(())
         })
     }
 
-    fn add(&mut self, text: &str, extractor: &Extractor, location: impl Fn() -> Location) {
+    fn add(
+        &mut self,
+        text: &str,
+        extractor: &Extractor,
+        location: impl Fn() -> Location,
+    ) -> Labelled {
         let place = self.locations.len();
-        extractor.mentions(text, &[], Names::Skipped, &mut |mention| {
+        extractor.mentions(text, &[], Names::Skipped, Words::Known, &mut |mention| {
             let symbol = self.catalog.intern(&mention, extractor);
             self.places.resize(self.catalog.len(), place);
             self.places[symbol.index()] = place;
             self.locations.resize_with(place + 1, &location);
-        });
+        })
     }
 
     pub(crate) fn location(&self, symbol: Symbol) -> Location {

@@ -7,13 +7,13 @@ use compaudit_parsers::{Action, Entry, EntryId, Session, Window};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Reader;
 use super::catalog::{Catalog, Symbol};
 use super::own_text::OwnText;
 use super::tasks::TaskIds;
+use super::{Reader, is_citing};
 use crate::Extractor;
 use crate::identifier::credential::{Labelled, Secrets};
-use crate::identifier::{Class, Mention, Names, Standing, scan};
+use crate::identifier::{Class, Mention, Names, Standing, Words, scan};
 
 /// About how much text a run has.
 const RUN_BYTES: usize = 1 << 20;
@@ -88,18 +88,31 @@ pub(super) struct Extraction {
     tested: FxHashSet<Symbol>,
 }
 
+/// What is looked for in each entry of a session.
+struct Sought<'a> {
+    extractor: &'a Extractor,
+    tasks: TaskIds,
+    /// What becomes of the opaque words that only a tool printed before a boundary.
+    printed: Words<'a>,
+}
+
 impl Extraction {
     /// `wanted` says for each entry how to extract it, or that only its credentials matter.
-    pub fn of(reader: Reader<'_>, extractor: &Extractor, wanted: &[Option<Names>]) -> Self {
+    pub fn of(
+        reader: Reader<'_>,
+        extractor: &Extractor,
+        wanted: &[Option<Names>],
+        printed: Words<'_>,
+    ) -> Self {
         let session = reader.session();
-        let tasks = TaskIds::of(session);
+        let sought = Sought { extractor, tasks: TaskIds::of(session), printed };
         let extract = |run: &Window| {
             let (mut own, mut texts) = (Self::default(), reader.texts());
             for id in run.iter() {
                 let (entry, text) = (&session.entries[id], texts.get(id));
                 let own_text = OwnText::of(reader, id, text);
                 match wanted[id.index()] {
-                    Some(names) => own.add(entry, text, &own_text, names, extractor, &tasks),
+                    Some(names) => own.add(entry, text, &own_text, names, &sought),
                     None => own.secrets.learn(Labelled::of(text)),
                 }
                 own.own.extend((!own_text.is_empty()).then_some((id, own_text)));
@@ -132,15 +145,8 @@ impl Extraction {
         self.secrets.merge(next.secrets);
     }
 
-    fn add(
-        &mut self,
-        entry: &Entry,
-        text: &str,
-        own: &OwnText,
-        names: Names,
-        extractor: &Extractor,
-        tasks: &TaskIds,
-    ) {
+    fn add(&mut self, entry: &Entry, text: &str, own: &OwnText, names: Names, sought: &Sought<'_>) {
+        let Sought { extractor, tasks, printed } = sought;
         let Self { catalog, secrets, noted, irregular, places, tested, .. } = self;
         let (first, arguments) = (noted.len(), path_arguments(entry));
         let mut note = |mention: Mention<'_>| {
@@ -155,7 +161,14 @@ impl Extraction {
                 noted.push(new);
             }
         };
-        secrets.learn(extractor.mentions(text, &arguments, names, &mut note));
+        let words = if is_citing(entry) {
+            Words::Counted
+        } else if names == Names::Reported {
+            Words::Known
+        } else {
+            *printed
+        };
+        secrets.learn(extractor.mentions(text, &arguments, names, words, &mut note));
         tasks.mentions(text).for_each(note);
         for path in arguments {
             let symbol = catalog.get(Class::Path, path);

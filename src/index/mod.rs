@@ -10,6 +10,7 @@ mod branches;
 mod catalog;
 mod external;
 mod extraction;
+mod given_cuts;
 mod irregular;
 mod messages;
 mod openings;
@@ -44,6 +45,7 @@ pub(crate) use self::catalog::{Catalog, Family, SHORTEST_NEAR_MISS, Symbol, Visi
 pub(crate) use self::external::{KnownIds, Repository};
 use self::extraction::Extraction;
 pub(crate) use self::extraction::Noted;
+use self::given_cuts::GivenCuts;
 pub(crate) use self::irregular::Irregular;
 use self::messages::UserMessages;
 pub(crate) use self::openings::{Openings, PERCENT_QUOTED, WordingId};
@@ -60,8 +62,8 @@ use self::spellings::Spellings;
 pub(crate) use self::text::{Reader, read};
 use self::touched::FirstTouched;
 use crate::Extractor;
-use crate::identifier::Names;
 use crate::identifier::credential::Secrets;
+use crate::identifier::{Class, Names, Stems, Words};
 
 /// The identifiers of a session's entries, extracted once.
 pub(crate) struct Index<'a> {
@@ -85,6 +87,7 @@ pub(crate) struct Index<'a> {
     results: OnceLock<acts::Results>,
     first_seen: OnceLock<FirstSeen>,
     last_seen: OnceLock<LastSeen>,
+    given_cuts: OnceLock<GivenCuts>,
     first_touched: OnceLock<FirstTouched>,
     user_messages: OnceLock<UserMessages>,
     misattributions: OnceLock<Misattributions>,
@@ -106,6 +109,8 @@ pub(crate) enum Extent {
     Entries,
     /// Every entry, and all that an audit needs.
     Both,
+    /// The same, and also the opaque words that only a tool printed and no summary cut.
+    Words,
 }
 
 /// Does some work on a session's index, and fails if any of its text could not be read.
@@ -121,8 +126,17 @@ pub(crate) fn with_index<T, E: From<Problem>>(
 impl<'a> Index<'a> {
     pub fn new(reader: Reader<'a>, extractor: &'a Extractor, extent: Extent) -> Self {
         let session = reader.session();
+        let stems = match extent {
+            Extent::Boundaries | Extent::Both => Stems::of(summaries(reader)),
+            Extent::Entries | Extent::Words => None,
+        };
+        let printed = match &stems {
+            Some(stems) => Words::Stemmed(stems),
+            None if extent == Extent::Words => Words::Known,
+            None => Words::Skipped,
+        };
         let Extraction { catalog, secrets, noted, ends, irregular, own, .. } =
-            Extraction::of(reader, extractor, &wanted(session, extent));
+            Extraction::of(reader, extractor, &wanted(session, extent), printed);
         let named = |path: &'a std::path::Path| (path.as_os_str(), path.to_string_lossy().into());
         Self {
             session,
@@ -143,6 +157,7 @@ impl<'a> Index<'a> {
             results: OnceLock::new(),
             first_seen: OnceLock::new(),
             last_seen: OnceLock::new(),
+            given_cuts: OnceLock::new(),
             first_touched: OnceLock::new(),
             user_messages: OnceLock::new(),
             misattributions: OnceLock::new(),
@@ -175,9 +190,24 @@ impl<'a> Index<'a> {
             && self.catalog.is_shown(noted.symbol)
     }
 
+    /// The entry's opaque words that are not counted there, and that a summary could yet cut.
+    pub fn known_words(&self, id: EntryId) -> impl Iterator<Item = Noted> {
+        let all = if is_counting(&self.session.entries[id]) { self.mentions(id) } else { &[] };
+        all.iter().copied().filter(|noted| {
+            let is_word = self.catalog.class(noted.symbol) == Class::Record && !noted.is_counted();
+            is_word && noted.is_outside_own_text() && self.catalog.is_shown(noted.symbol)
+        })
+    }
+
     pub fn class_name(&self, symbol: Symbol) -> &'a str {
         self.extractor.class_name(self.catalog.class(symbol))
     }
+}
+
+fn summaries(reader: Reader<'_>) -> impl Iterator<Item = Cow<'_, str>> {
+    let entries = reader.session().entries.iter();
+    let summaries = entries.filter(|(_, entry)| matches!(entry.role, Role::Summary | Role::Digest));
+    summaries.map(move |(id, _)| reader.text(id))
 }
 
 /// How each entry is extracted, if at all. Bare file names matter only after a boundary, where

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use compaudit_parsers::{EntryId, Window};
+use compaudit_parsers::{EntryId, Session, Window};
 use rustc_hash::FxHashMap;
 
 use super::{Branches, Index, Irregular, Symbol};
@@ -39,6 +39,16 @@ impl Moment {
         Self(Self::before(position).0.saturating_add(1))
     }
 
+    /// Each of a session's windows, with the entries that the one before it did not have.
+    pub fn with_additions(session: &Session) -> impl Iterator<Item = (Self, &Window)> {
+        session.boundaries.iter().enumerate().flat_map(|(position, boundary)| {
+            [
+                (Self::before(position), &boundary.run_up.added),
+                (Self::after(position), &boundary.change.added),
+            ]
+        })
+    }
+
     fn position(self) -> usize {
         (self.0.get() - 1) as usize / 2
     }
@@ -71,14 +81,10 @@ impl FirstSeen {
         let Index { session, catalog, branches, .. } = index;
         let (mut entries, mut symbols) =
             (Self::new(session.entries.len()), Self::new(catalog.len()));
-        for (position, boundary) in session.boundaries.iter().enumerate() {
-            let moments = [Moment::before(position), Moment::after(position)];
-            let added = [&boundary.run_up.added, &boundary.change.added];
-            for (moment, window) in moments.into_iter().zip(added) {
-                let new = window.iter().filter(|id| entries.add(moment, id.index(), branches));
-                for noted in new.flat_map(|id| index.mentions(id)) {
-                    symbols.add(moment, noted.symbol.index(), branches);
-                }
+        for (moment, window) in Moment::with_additions(session) {
+            let new = window.iter().filter(|id| entries.add(moment, id.index(), branches));
+            for noted in new.flat_map(|id| index.mentions(id)) {
+                symbols.add(moment, noted.symbol.index(), branches);
             }
         }
         symbols

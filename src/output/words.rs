@@ -99,7 +99,7 @@ pub(crate) fn coverage(totals: &Totals) -> String {
     }
 }
 
-/// "compaudit 0.2.0, extractor 2-e3b0".
+/// "compaudit 0.2.0, extractor 3-e3b0".
 pub(crate) fn versions(versions: &Versions) -> String {
     format!("compaudit {}, extractor {}", versions.tool_version, versions.extractor)
 }

@@ -45,7 +45,9 @@ impl Ledger {
         let session = index.session;
         let damaged = DamagedIds::on_branch(index, session.head, settings)?;
         let (mut identifiers, mut seen) = (BTreeMap::<_, Vec<_>>::new(), FxHashSet::default());
-        for noted in session.live.iter().flat_map(|id| index.counted(id)) {
+        for noted in
+            session.live.iter().flat_map(|id| index.counted(id).chain(index.known_words(id)))
+        {
             let symbol = noted.symbol;
             if seen.insert(symbol) && !damaged.is_in(index.catalog.text(symbol)) {
                 let class = index.class_name(symbol).to_owned();

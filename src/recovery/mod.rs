@@ -140,7 +140,7 @@ impl Recovery {
     /// loaded on the live branch.
     pub(crate) fn ledger(&self, session: &Session) -> Result<Ledger, Problem> {
         // Earlier entries are read too, since one of them may be what shows a token to be a secret.
-        with_index(session, &self.0.extractor, Extent::Both, |index| Ledger::of(index, &self.0))
+        with_index(session, &self.0.extractor, Extent::Words, |index| Ledger::of(index, &self.0))
     }
 }
 

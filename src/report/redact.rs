@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{
     Boundary, Cause, Excerpt, Finding, Lead, Location, Report, Session, Skill, SkillUse, Subject,
 };
+use crate::identifier::concealment::without_whole_ids;
 use crate::skill_name::skill_key;
 
 impl Report {
@@ -145,10 +146,10 @@ fn concealed(boundary: Boundary) -> Boundary {
 }
 
 fn concealed_finding(finding: Finding) -> Finding {
-    let (text, excerpt) = if finding.rule.subject() == Subject::Quotation {
-        (None, None)
-    } else {
-        (finding.text, finding.excerpt)
+    let (text, excerpt) = match finding.rule.subject() {
+        Subject::Quotation => (None, None),
+        Subject::Spelling => (finding.text.as_deref().map(without_whole_ids), finding.excerpt),
+        _ => (finding.text, finding.excerpt),
     };
     Finding {
         rule: finding.rule,

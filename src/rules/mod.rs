@@ -170,6 +170,7 @@ fn completion(damage: &Damage) -> String {
         Some(Resolution::Transcript) if damage.repaired => "compaudit gave the whole one back",
         Some(Resolution::Transcript) => "only the transcript has the whole one",
         Some(Resolution::Ambiguous) => "several whole ones fit",
+        _ if damage.quoted => "a tool or the user had already written it so",
         _ => "nothing known fits",
     };
     let in_vain = damage.failed && (damage.resolved || damage.repaired);

@@ -82,7 +82,7 @@ fn follow(
     if !holder.entries.iter().any(|(id, _)| query.may_be_in(texts.get(id))) {
         return Ok(Vec::new());
     }
-    let index = Index::new(reader, &settings.extractor, Extent::Both);
+    let index = Index::new(reader, &settings.extractor, Extent::Words);
     let known = distinct_mentions(&index, holder.entries.iter().map(|(id, _)| id));
     let mut suspects = query.may_fit(&index, &known);
     if suspects.is_empty() {

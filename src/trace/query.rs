@@ -2,7 +2,8 @@
 
 use crate::identifier::Class;
 use crate::identifier::ellipsis;
-use crate::identifier::opaque::body_of;
+use crate::identifier::opaque::last_part;
+use crate::identifier::opaque_word::{body_of, is_named_after, is_short_for};
 use crate::index::{Index, Symbol};
 
 /// The fewest characters of an id's body that pick it out.
@@ -88,18 +89,17 @@ impl<'a> Query<'a> {
 
     fn fits_id(&self, id: &str) -> bool {
         let (head, tail) = self.cut.unwrap_or((self.text, ""));
-        let (id, [head, tail]) =
-            (id.to_ascii_lowercase(), [head, tail].map(str::to_ascii_lowercase));
+        let [id, body, head, tail] = [id, body_of(id), head, tail].map(str::to_ascii_lowercase);
         let starts = head.match_indices([':', '-', '_', '/']).map(|(at, _)| at + 1);
         // A stem may stand behind a prefix or a date that the whole id was seen without.
         let mut stems = std::iter::once(&*head).chain(
             starts.map(|start| &head[start..]).filter(|stem| stem.len() >= 6 || stem.is_empty()),
         );
         let ends = |rest: &str| rest.ends_with(&tail);
-        body_of(&head).len() + tail.len() >= SHORTEST && id.strip_prefix(&head).is_some_and(ends)
+        let in_body = head.len().saturating_sub(id.len() - body.len()).max(last_part(&head).len());
+        in_body + tail.len() >= SHORTEST && id.strip_prefix(&head).is_some_and(ends)
             || stems.any(|stem| {
-                stem.len() + tail.len() >= SHORTEST
-                    && body_of(&id).strip_prefix(stem).is_some_and(ends)
+                stem.len() + tail.len() >= SHORTEST && body.strip_prefix(stem).is_some_and(ends)
             })
     }
 
@@ -122,13 +122,19 @@ impl<'a> Query<'a> {
     }
 }
 
-/// Drops the short forms of ids that are there whole, and the bare bodies of records.
+/// Drops the short forms of ids that are there whole, the bare bodies of records, and the names that
+/// were made from a commit's hash.
 fn whole_ids(index: &Index<'_>, mut symbols: Vec<Symbol>) -> Vec<Symbol> {
     let catalog = &index.catalog;
+    let commits = symbols.iter().filter(|&&symbol| catalog.class(symbol) == Class::Hash);
+    let commits: Vec<_> = commits.map(|&symbol| catalog.body(symbol)).collect();
+    symbols.retain(|&symbol| {
+        !commits.iter().any(|commit| is_named_after(catalog.body(symbol), commit))
+    });
     symbols.sort_by_key(|&symbol| {
         std::cmp::Reverse((catalog.body(symbol), catalog.text(symbol).len()))
     });
-    symbols.dedup_by(|short, whole| catalog.body(*whole).starts_with(catalog.body(*short)));
+    symbols.dedup_by(|short, whole| is_short_for(catalog.body(*short), catalog.body(*whole)));
     symbols.sort();
     symbols
 }

@@ -16,6 +16,7 @@ mod claude_records;
 mod commands;
 mod compare;
 mod config;
+mod cuts;
 mod effort;
 mod failures;
 mod fates;

@@ -1,5 +1,6 @@
 //! Finds the starts of known UUIDs and record ids that stand with no ellipsis.
 
+use super::cut_id::Cut;
 use super::ellipsis::{heads, in_id, run_after, run_before};
 use super::knowledge::Knowledge;
 use super::{Form, Sighting, overlaps};
@@ -40,8 +41,9 @@ pub(super) fn all(
         else {
             continue;
         };
-        let completion = knowledge.complete_id(prefix, head, "");
         let span = start - prefix.map_or(0, |prefix| prefix.len() + 1)..end;
+        let prefix = &text[span.start..end - head.len()];
+        let completion = knowledge.complete_id(&Cut { prefix, head, tail: "" });
         sightings.extend(completion.fits().then_some(Sighting {
             form: Form::BarePrefix,
             span,

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use crate::audit::Scope;
 use crate::identifier::Class;
 use crate::identifier::credential::MASK;
-use crate::index::KnownIds;
-use crate::index::{Symbol, Visibility};
+use crate::identifier::opaque_word::is_short_for;
+use crate::index::{KnownIds, Symbol, Visibility};
 use crate::report::{Location, Resolution};
 
 /// How many candidates a finding lists.
@@ -27,10 +27,12 @@ pub(super) struct Completion {
     pub ignored: bool,
     /// Whether it fits a credential, which is masked among the candidates.
     pub secret: bool,
+    /// Whether nothing fits because a tool or the user had already cut it so.
+    pub quoted: bool,
 }
 
 impl Completion {
-    /// Joins the fits into distinct things, and resolves by the first source that has exactly one.
+    /// Joins the fits into distinct things, and resolves if only one of them can be meant.
     pub fn of(scope: &Scope<'_>, fits: Vec<Fit<'_>>) -> Self {
         let symbols = fits.iter().filter_map(|fit| {
             if let Home::Session(symbol) = fit.home { Some(symbol) } else { None }
@@ -42,16 +44,14 @@ impl Completion {
             symbols.clear();
         }
         let is_secret = |thing: &Thing<'_>| thing.visibility == Visibility::Secret;
-        let from = |source| things.iter().filter(move |thing| thing.sources.contains(&source));
-        let (resolution, candidates): (_, Vec<_>) = match things.len() {
-            _ if from(Source::Context).count() == 1 => {
-                (Resolution::Context, from(Source::Context).collect())
+        let seen: Vec<_> = things.iter().filter(|thing| thing.is_seen).collect();
+        let (resolution, candidates) = match (&seen[..], &things[..]) {
+            ([only], _) if only.sources.contains(&Source::Context) => (Resolution::Context, seen),
+            (_, []) => (Resolution::None, Vec::new()),
+            (_, [only]) if only.sources.contains(&Source::External) => {
+                (Resolution::External, vec![only])
             }
-            _ if from(Source::External).count() == 1 => {
-                (Resolution::External, from(Source::External).collect())
-            }
-            0 => (Resolution::None, Vec::new()),
-            1 => (Resolution::Transcript, things.iter().collect()),
+            (_, [only]) => (Resolution::Transcript, vec![only]),
             _ => (Resolution::Ambiguous, things.iter().take(LISTED).collect()),
         };
         let candidate = |thing: &Thing<'_>| {
@@ -65,6 +65,7 @@ impl Completion {
             symbols,
             ignored: things.is_empty() && !unwanted.is_empty(),
             secret: things.iter().any(is_secret),
+            quoted: false,
         }
     }
 
@@ -90,6 +91,17 @@ pub(super) struct Fit<'a> {
     pub source: Source,
     pub visibility: Visibility,
     pub home: Home<'a>,
+    pub likeness: Likeness,
+}
+
+/// How well a spelling of an id answers a cut one, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    /// It names something else after the id, as `backup-1764581203481` does.
+    Derived,
+    Plain,
+    /// It has the cut one's prefix.
+    SamePrefix,
 }
 
 pub(super) enum Home<'a> {
@@ -118,7 +130,10 @@ impl Fit<'_> {
 /// One id or file, in all of its spellings.
 struct Thing<'a> {
     best: Fit<'a>,
+    /// Those that have it in a form that can be used.
     sources: Vec<Source>,
+    /// Whether the branch has had it in any form.
+    is_seen: bool,
     visibility: Visibility,
 }
 
@@ -127,23 +142,30 @@ struct Thing<'a> {
 fn distinct(mut fits: Vec<Fit<'_>>) -> Vec<Thing<'_>> {
     // Each id then comes before its short forms, and its fullest spelling first.
     fits.sort_by(|a, b| {
-        (&b.identity, b.text.len(), a.source).cmp(&(&a.identity, a.text.len(), b.source))
+        (&b.identity, b.likeness, b.text.len(), a.source).cmp(&(
+            &a.identity,
+            a.likeness,
+            a.text.len(),
+            b.source,
+        ))
     });
     let mut things: Vec<Thing<'_>> = Vec::new();
     for fit in fits {
-        let short_form =
-            |best: &Fit<'_>| fit.class.is_opaque() && best.identity.starts_with(&*fit.identity);
-        match things
-            .last_mut()
-            .filter(|thing| thing.best.identity == fit.identity || short_form(&thing.best))
-        {
+        let is_seen = fit.source != Source::External;
+        let is_same = |thing: &&mut Thing<'_>| {
+            thing.best.identity == fit.identity
+                || fit.class.is_opaque() && is_short_for(&fit.identity, &thing.best.identity)
+        };
+        match things.last_mut().filter(is_same) {
             Some(thing) => {
                 let usable = thing.best.identity == fit.identity || thing.best.class == Class::Hash;
                 thing.sources.extend(usable.then_some(fit.source));
+                thing.is_seen |= is_seen;
                 thing.visibility = thing.visibility.max(fit.visibility);
             }
             None => things.push(Thing {
                 sources: vec![fit.source],
+                is_seen,
                 visibility: fit.visibility,
                 best: fit,
             }),

@@ -2,21 +2,14 @@
 
 use std::ops::Range;
 
-use crate::identifier::ellipsis::first;
+use crate::identifier::ellipsis::runs;
 
 /// No identifier that is worth completing is longer.
 const REACH: usize = 1024;
 
 /// Each run of ellipses or of three or more dots, except those of a harness's own cut.
 pub(super) fn all(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut from = 0;
-    let next = std::iter::from_fn(move || {
-        let (start, mark) = first(&text[from..]).map(|(at, mark)| (from + at, mark))?;
-        let repeated = if mark == "..." { "." } else { mark };
-        from = text.len() - text[start..].trim_start_matches(repeated).len();
-        Some(start..from)
-    });
-    next.filter(|span| !is_harness_cut(&text[..span.start], &text[span.end..]))
+    runs(text).filter(|span| !is_harness_cut(&text[..span.start], &text[span.end..]))
 }
 
 /// `…120 tokens truncated…` and `...[truncated]` quoted from a tool's output.

@@ -5,11 +5,13 @@ use std::vec::IntoIter;
 
 use compaudit_parsers::Problem;
 
-use super::completion::{Completion, Fit, Home, Source};
+use super::completion::{Completion, Fit, Home, Likeness, Source};
+use super::cut_id::{Cut, SHORTEST};
 use super::elision::Elision;
 use crate::audit::Scope;
 use crate::identifier::Class;
-use crate::identifier::opaque::is_hex;
+use crate::identifier::opaque::{is_hex, is_uuid};
+use crate::identifier::opaque_word::{first_part, is_named_after, is_number, stuck_name};
 use crate::index::{Catalog, Family, Symbol, Visibility, folded};
 
 /// How many fits are looked at. A spelling with more is ambiguous whatever they are.
@@ -61,9 +63,33 @@ impl<'a> Knowledge<'a> {
         })
     }
 
-    /// Whether a longer known UUID or record id starts so.
+    /// Whether a longer known UUID or record id starts so, which is neither a number nor named after
+    /// a commit.
     pub fn starts_uuid_or_record(&self, head: &str) -> bool {
-        [Class::Uuid, Class::Record].into_iter().any(|class| self.starts(head, class))
+        let head = folded(head);
+        let fits: Vec<_> = self.longer(&head, "").collect();
+        let has_commit = fits.iter().any(|fit| fit.class == Class::Hash);
+        let is_record = |fit: &Fit<'_>| {
+            let first = first_part(&fit.identity);
+            let is_commit = is_hex(first) && (first.len() <= 12 || has_commit);
+            let has_kind = fit.text[..fit.text.len() - fit.identity.len()].ends_with([':', '_']);
+            let ends_part = fit.identity[head.len()..].starts_with(['-', '_', '.']);
+            is_uuid(&fit.identity) || !is_number(first) && !ends_part && (has_kind || !is_commit)
+        };
+        fits.iter()
+            .any(|fit| fit.class == Class::Uuid || fit.class == Class::Record && is_record(fit))
+    }
+
+    /// Whether a tool or the user had written hex digits that are cut so.
+    pub fn was_given(&self, cut: &str) -> bool {
+        let Scope { index, position, settings, .. } = self.scope;
+        index.was_given(*position, cut) || settings.transcripts.given_cuts.contains(cut)
+    }
+
+    /// That very word, if the branch has had it as a record.
+    pub fn earlier_word(&self, word: &str) -> Option<Symbol> {
+        let Scope { index, position, .. } = self.scope;
+        index.catalog.get(Class::Record, word).filter(|&symbol| index.was_seen(*position, symbol))
     }
 
     /// The session's ids that have exactly that body. A body as short as a typical cut counts only
@@ -103,9 +129,9 @@ impl<'a> Knowledge<'a> {
         Completion { resolution: None, ..Completion::of(self.scope, fits) }
     }
 
-    /// The whole ids that start and end so. `prefix` is the `atom` of `atom:f6b7…`.
-    pub fn complete_id(&self, prefix: Option<&str>, head: &str, tail: &str) -> Completion {
-        Completion::of(self.scope, self.ids(prefix, &folded(head), &folded(tail)))
+    /// The whole ids that a cut one may stand for.
+    pub fn complete_id(&self, cut: &Cut<'_>) -> Completion {
+        Completion::of(self.scope, self.ids(cut))
     }
 
     /// The whole paths and URLs that start and end so.
@@ -119,25 +145,46 @@ impl<'a> Knowledge<'a> {
         Completion::of(self.scope, fits.map(rooted).collect())
     }
 
-    fn ids(&self, prefix: Option<&str>, head: &str, tail: &str) -> Vec<Fit<'a>> {
-        let known = self.gather(|catalog| catalog.fitting(Family::Opaque, head, tail));
-        let mut fits: Vec<_> =
-            known.filter(|fit| fit.identity.len() > head.len() + tail.len()).collect();
-        let Some(prefix) = prefix else {
-            fits.extend(self.objects(head).into_iter().filter(|fit| fit.identity.ends_with(tail)));
-            return fits;
+    fn ids(&self, cut: &Cut<'_>) -> Vec<Fit<'a>> {
+        let head = folded(cut.head);
+        let tail = folded(cut.tail);
+        let keeps_enough = |fit: &Fit<'_>| {
+            let name = stuck_name(&fit.identity).min(head.len());
+            name == 0 || head.len() - name + tail.len() >= SHORTEST
         };
+        let mut fits: Vec<_> = self.longer(&head, &tail).filter(keeps_enough).collect();
+        if !cut.prefix.ends_with(':') {
+            fits.extend(
+                self.objects(&head).into_iter().filter(|fit| fit.identity.ends_with(&*tail)),
+            );
+        }
+        // A name that starts with a short hash is not what a cut of that hash means.
+        let commits = fits.iter().filter(|fit| fit.class == Class::Hash);
+        let commits: Vec<_> = commits.map(|fit| fit.identity.clone()).collect();
+        fits.retain(|fit| !commits.iter().any(|commit| is_named_after(&fit.identity, commit)));
+        for fit in &mut fits {
+            fit.likeness = likeness(fit, cut.prefix);
+        }
         // `atom:f6b7…` means an atom if there is one, but a bare copy of that atom's body completes it too.
-        let is_named = |fit: &&Fit<'_>| {
-            fit.text.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(':'))
-        };
-        let named: Vec<_> = fits.iter().filter(is_named).map(|fit| fit.identity.clone()).collect();
-        fits.retain(|fit| named.is_empty() || named.contains(&fit.identity));
+        let named = fits.iter().filter(|fit| fit.likeness == Likeness::SamePrefix);
+        let named: Vec<_> = named.map(|fit| fit.identity.clone()).collect();
+        let is_meant = |fit: &Fit<'_>| named.iter().any(|body| fit.identity.starts_with(&**body));
+        fits.retain(|fit| named.is_empty() || is_meant(fit));
         fits
+    }
+
+    /// The known ids whose body starts and ends so, and has more in between.
+    fn longer(&self, head: &str, tail: &str) -> impl Iterator<Item = Fit<'a>> + use<'a> {
+        let kept = head.len() + tail.len();
+        let known = self.gather(|catalog| catalog.fitting(Family::Opaque, head, tail));
+        known.filter(move |fit| fit.identity.len() > kept)
     }
 
     fn objects(&self, head: &str) -> Vec<Fit<'a>> {
         let Some(repository) = &self.scope.settings.repository else { return Vec::new() };
+        if !is_hex(head) {
+            return Vec::new();
+        }
         let objects = repository.objects(head).unwrap_or_else(|problem| {
             self.git_failure.get_or_init(|| problem);
             Vec::new()
@@ -149,6 +196,7 @@ impl<'a> Knowledge<'a> {
             source: Source::External,
             visibility: Visibility::Shown,
             home: Home::Repository(repository.location()),
+            likeness: Likeness::Plain,
         };
         objects.into_iter().map(fit).collect()
     }
@@ -166,6 +214,7 @@ impl<'a> Knowledge<'a> {
             source,
             visibility: catalog.visibility(symbol),
             home,
+            likeness: Likeness::Plain,
         };
         let (catalog, settings) = (&self.scope.index.catalog, self.scope.settings);
         let own = |symbol| Some(fit(catalog, symbol, self.source(symbol)?, Home::Session(symbol)));
@@ -188,5 +237,16 @@ impl<'a> Knowledge<'a> {
     fn is_only_in_summary(&self, fit: &Fit<'_>) -> bool {
         let Home::Session(symbol) = fit.home else { return false };
         !self.scope.after.attests(symbol) && !self.scope.index.was_seen(self.scope.position, symbol)
+    }
+}
+
+fn likeness(fit: &Fit<'_>, cut_prefix: &str) -> Likeness {
+    let prefix = &fit.text[..fit.text.len() - fit.identity.len()];
+    if !prefix.is_empty() && prefix == cut_prefix {
+        Likeness::SamePrefix
+    } else if prefix.ends_with('-') {
+        Likeness::Derived
+    } else {
+        Likeness::Plain
     }
 }

@@ -46,6 +46,8 @@ pub(crate) struct Damage {
     pub resolution: Option<Resolution>,
     /// Whether a reader of the new context could complete it without compaudit's help.
     pub resolved: bool,
+    /// Whether a tool or the user wrote it so, and no longer form was ever seen.
+    pub quoted: bool,
     /// The whole identifiers that fit, and where each was last seen.
     pub candidates: Vec<(String, Location)>,
     pub used_at: Option<Location>,
@@ -138,7 +140,10 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Result<Found, 
                     spelling: shown,
                     place: part.place(span.clone()),
                     resolution: completion.resolution,
-                    resolved: labelled || completion.resolution.is_some_and(accepted),
+                    resolved: labelled
+                        || completion.quoted
+                        || completion.resolution.is_some_and(accepted),
+                    quoted: completion.quoted,
                     candidates: completion.candidates.into_iter().map(masked).collect(),
                     used_at: None,
                     failed: false,

@@ -3,7 +3,8 @@
 use super::completion::Completion;
 use super::knowledge::Knowledge;
 use super::{Form, Sighting};
-use crate::identifier::opaque::{body_of, is_dummy, is_hex, is_uuid};
+use crate::identifier::opaque::{is_dummy, is_hex, is_uuid};
+use crate::identifier::opaque_word::body_of;
 use crate::identifier::{Class, Mention, Standing};
 use crate::index::{SHORTEST_NEAR_MISS, folded};
 

@@ -1,0 +1,118 @@
+//! Tells letters and digits that chance put together from those that a person did.
+//!
+//! Words, and names that are made of words, hold few surprises: they come in long runs of one case,
+//! and their letters pair up in a third of the possible ways. Random text has a surprise at about
+//! every second character, whatever its alphabet.
+
+use super::word::is_among;
+
+/// For each letter, those that often follow it in English and in source code. They make up 98 % of
+/// the pairs in the words of public sessions.
+const FOLLOWERS: [&str; 26] = [
+    "bcdfgiklmnprstuvwxy",
+    "abeiloprsuy",
+    "acehiklorstuy",
+    "adegilorsuvy",
+    "abcdefghilmnopqrstvwxy",
+    "aefilortuy",
+    "aeghilnorsu",
+    "aeimortu",
+    "abcdefglmnoprstvxz",
+    "aeosu",
+    "eins",
+    "adeilostuvy",
+    "abeimopsu",
+    "acdefgiklnorstuvy",
+    "abcdfgijklmnoprstuvw",
+    "aehiloprstu",
+    "lu",
+    "acdefgiklmnoprstuvwy",
+    "acehiklmopstuwy",
+    "acehilorstuy",
+    "abcdefgilmnprst",
+    "aeio",
+    "aehinors",
+    "ceipt",
+    "eimnpst",
+    "ae",
+];
+
+/// [`FOLLOWERS`] with a bit for each letter.
+const FOLLOWER_BITS: [u32; 26] = {
+    let mut bits = [0; 26];
+    let mut letter = 0;
+    while letter < bits.len() {
+        let followers = FOLLOWERS[letter].as_bytes();
+        let mut index = 0;
+        while index < followers.len() {
+            bits[letter] |= 1 << (followers[index] - b'a');
+            index += 1;
+        }
+        letter += 1;
+    }
+    bits
+};
+
+const SHORT_WORDS: [&[u8; 2]; 17] = [
+    b"as", b"at", b"by", b"db", b"id", b"if", b"in", b"io", b"is", b"it", b"my", b"no", b"of",
+    b"ok", b"on", b"or", b"to",
+];
+
+/// A shorter run reads as a word too often by chance to count as one.
+const SHORTEST_SURE_WORD: usize = 4;
+
+/// How many things in an ASCII text a name would not have. Marks only part its runs.
+pub(crate) fn surprises(text: &str) -> usize {
+    let mut count = 0;
+    let mut words = 0;
+    for run in runs(text) {
+        let in_run = surprises_in(run);
+        count += in_run;
+        words += usize::from(in_run == 0 && run.len() >= SHORTEST_SURE_WORD);
+    }
+    // Beside real words, an odd run is an abbreviation, as in `maxMsgWidth`.
+    count.saturating_sub(words)
+}
+
+/// Whether the text is one word that could be spoken.
+pub(super) fn is_word(text: &str) -> bool {
+    let mut runs = runs(text);
+    runs.next().is_some_and(|run| run.len() == text.len() && surprises_in(run) == 0)
+}
+
+/// The runs of digits, of capitals, and of small letters with the capital before them.
+pub(super) fn runs(text: &str) -> impl Iterator<Item = &[u8]> {
+    let mut rest = text.as_bytes();
+    std::iter::from_fn(move || {
+        rest = &rest[rest.iter().position(u8::is_ascii_alphanumeric)?..];
+        let leading = |from: usize, fits: fn(&u8) -> bool| {
+            rest[from..].iter().take_while(|byte| fits(byte)).count()
+        };
+        let length = match leading(0, u8::is_ascii_uppercase) {
+            0 if rest[0].is_ascii_digit() => leading(0, u8::is_ascii_digit),
+            capitals @ (0 | 1) => capitals + leading(capitals, u8::is_ascii_lowercase),
+            // The last capital of `HTTPServer` starts the next word.
+            capitals if rest.get(capitals).is_some_and(u8::is_ascii_lowercase) => capitals - 1,
+            capitals => capitals,
+        };
+        let (run, later) = rest.split_at(length);
+        rest = later;
+        Some(run)
+    })
+}
+
+fn surprises_in(run: &[u8]) -> usize {
+    match run {
+        [b'0'..=b'9', ..] => run.len().div_ceil(3),
+        [_, _] if SHORT_WORDS.iter().any(|word| word.eq_ignore_ascii_case(run)) => 0,
+        [_] | [_, _] => run.len(),
+        _ => {
+            let place = |letter: u8| (letter | 0x20) - b'a';
+            let is_odd = |pair: &&[u8]| {
+                FOLLOWER_BITS[usize::from(place(pair[0]))] >> place(pair[1]) & 1 == 0
+            };
+            let has_vowel = run.iter().any(|letter| is_among(letter | 0x20, b"aeiouy"));
+            run.windows(2).filter(is_odd).count() + usize::from(!has_vowel)
+        }
+    }
+}
