@@ -53,6 +53,11 @@ impl Plain {
         (copied > 0).then(|| Self { text: plain.text + &original[copied..], ..plain })
     }
 
+    /// How many parts were left out or replaced.
+    pub(super) fn edits(&self) -> usize {
+        self.edits.len()
+    }
+
     /// Where a span of the plain text stands in the original.
     pub(super) fn original(&self, span: Range<usize>) -> Range<usize> {
         let after = |edits: usize, offset: usize| match self.edits[..edits].last() {

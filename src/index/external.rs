@@ -7,6 +7,7 @@ use compaudit_parsers::{Git, Place, Problem, Session, Severity};
 use rustc_hash::FxHashSet;
 
 use super::catalog::{Catalog, Symbol};
+use super::exchanges::Exchanges;
 use super::given_cuts::is_given;
 use crate::Extractor;
 use crate::identifier::credential::{Labelled, Secrets};
@@ -43,15 +44,18 @@ impl KnownIds {
     ) -> Result<(), Problem> {
         super::read(session, |reader| {
             let mut secrets = Secrets::default();
+            let mut exchanges = Exchanges::default();
             let is_selected = session.in_any_member();
             for (id, entry) in session.entries.iter().filter(|(_, entry)| is_selected(entry)) {
                 let text = reader.text(id);
                 let location = || session.locate(entry.stamp).into();
                 secrets.learn(self.add(&text, extractor, location));
+                exchanges.note(id, entry, &text);
                 if is_given(entry) {
                     self.given_cuts.extend(ellipsis::cuts(&text));
                 }
             }
+            secrets.merge(exchanges.secrets(reader));
             self.catalog.hide(&secrets, extractor);
             Ok(())
         })

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{Catalog, Symbol};
+use super::exchanges::Exchanges;
 use super::own_text::OwnText;
 use super::tasks::TaskIds;
 use super::{Reader, is_citing};
@@ -82,6 +83,7 @@ pub(super) struct Extraction {
     pub irregular: FxHashSet<Symbol>,
     /// Only for the entries that have any.
     pub own: FxHashMap<EntryId, OwnText>,
+    exchanges: Exchanges,
     /// Where each symbol was last put in `noted`, to tell when an entry repeats it.
     places: Vec<usize>,
     /// The path arguments that have been tested for `irregular`.
@@ -115,6 +117,7 @@ impl Extraction {
                     Some(names) => own.add(entry, text, &own_text, names, &sought),
                     None => own.secrets.learn(Labelled::of(text)),
                 }
+                own.exchanges.note(id, entry, text);
                 own.own.extend((!own_text.is_empty()).then_some((id, own_text)));
                 own.ends.push(own.noted.len() as u32);
             }
@@ -127,6 +130,7 @@ impl Extraction {
             extracted = rayon::join(merge, || each.map(extract).collect()).1;
         }
         extracted.into_iter().for_each(|run| all.merge(run));
+        all.secrets.merge(all.exchanges.secrets(reader));
         all.catalog.hide(&all.secrets, extractor);
         all
     }
@@ -143,6 +147,7 @@ impl Extraction {
         self.irregular.extend(next.irregular.into_iter().map(here));
         self.own.extend(next.own);
         self.secrets.merge(next.secrets);
+        self.exchanges.merge(next.exchanges);
     }
 
     fn add(&mut self, entry: &Entry, text: &str, own: &OwnText, names: Names, sought: &Sought<'_>) {

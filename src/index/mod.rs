@@ -8,6 +8,7 @@ mod arrivals;
 mod attribution;
 mod branches;
 mod catalog;
+mod exchanges;
 mod external;
 mod extraction;
 mod given_cuts;

@@ -151,6 +151,31 @@ proptest! {
 }
 
 #[test]
+fn a_secret_whose_label_is_in_an_earlier_entry_is_masked_by_every_command() {
+    let secrets = ["Kettle-42x", "marigold", "7d2e90c4b1f85a36e04c9b72", "Tulips-77q", "Daisy-31k"];
+    let [replied, plain, printed, typed, prompted] = secrets;
+    let story = Story::new()
+        .assistant("What is the database password?")
+        .user(replied)
+        .assistant("And the passphrase?")
+        .user(plain)
+        .shell("echo $API_KEY", printed)
+        .tool("snapshot", json!({}), Ok("uid=3_1 textbox \"Name\"\nuid=3_2 textbox \"Password\""))
+        .tool("fill", json!({"uid": "3_1", "value": "annika"}), Ok("ok"))
+        .tool("fill", json!({"uid": "3_2", "value": typed}), Ok("ok"))
+        .shell("ssh db", "ann@db's password:")
+        .tool("write_stdin", json!({"chars": format!("{prompted}\n")}), Ok("Welcome"))
+        .shell(&format!("try {}", secrets.join(" ")), UUID)
+        .compact(&format!("Job 9c41d7e2… took {}.", secrets.join(", ")));
+    let sandbox = story.save();
+    for (command, shown) in everything_shown(&sandbox) {
+        let leaked: Vec<_> = secrets.iter().filter(|secret| shown.contains(**secret)).collect();
+        assert!(leaked.is_empty(), "{command} shows {leaked:?}");
+    }
+    sandbox.run("export story.jsonl").prints("annika");
+}
+
+#[test]
 fn counts_only_numbers_the_stores_in_the_formats_for_people() {
     let sandbox = Sandbox::with_testdata();
     let story = Story::new().user(UUID).compact("Job 9c41d7e2…").shell("stop 9c41d7e2…", "no");

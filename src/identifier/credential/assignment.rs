@@ -1,8 +1,11 @@
 //! Finds the name around a cue and, if it is a label, the value that it is given.
 
+use std::ops::Range;
+
+use super::generated::{self, Place};
 use super::label::{self, Label};
 use super::value::{self, QUOTES, Tie};
-use super::{Spans, command, header, line};
+use super::{Spans, command, header, line, login, piped, stored};
 use crate::identifier::path::is_file_name;
 
 /// No label is longer. The limit keeps a run of base64, which has cues by chance, from being one.
@@ -32,28 +35,43 @@ pub(super) fn at(text: &str, cue: usize, spans: &mut Spans) -> usize {
     let bytes = text.as_bytes();
     let end = cue + bytes[cue..].iter().take_while(|&&byte| in_name(byte)).count();
     // In `token.len`, `f(token)`, `token[0]` and the like, the name is code and is given no value.
-    if matches!(bytes[end..], [b'.' | b')' | b'/' | b';' | b'[', ..] | [b'(', b')', ..]) {
+    let is_code = matches!(bytes[end..], [b'.' | b')' | b'/' | b';' | b'[', ..] | [b'(', b')', ..]);
+    let ending = [".exe", ".basic"].into_iter().find(|ending| text[end..].starts_with(ending));
+    let extension = ending.map_or(0, str::len);
+    if is_code && extension == 0 && !text[..end].ends_with("put secret") {
         return end;
     }
     let before = bytes[..cue].iter().rev().take(LONGEST_NAME).take_while(|&&byte| in_name(byte));
     let start = cue - before.count();
     let start = start + gutter_in(&text[..start], &text[start..cue]);
     let (name, lead) = (&text[start..end], line::before(text, start));
-    if name == "--password-stdin" {
-        spans.extend(command::echoed(text, start));
+    if name.len() > LONGEST_NAME {
+        return end;
     }
     let previous = last_name(lead.strip_suffix([' ', '.']).unwrap_or_default()).1;
+    // What these find may lie beyond other cues, so the search does not go on from there.
+    command::arguments(text, name, end + extension, spans);
+    spans.extend(login::password(text, name, end + extension));
+    if let Some(label) = label::of_field(name, previous) {
+        Site { text, name, end, label, lead }.typed(spans);
+    }
+    if piped::READERS.has(name) || name == "SecureString" || label::is_mentioned(name) {
+        piped::input(text, name, start, spans);
+        stored::values(text, name, start, spans);
+    }
     let label = match name {
         "IDENTIFIED" | "identified" if text[end..].starts_with(' ') => Some(Label::Password),
-        _ if name.len() > LONGEST_NAME => None,
         _ => label::of_name(name, previous),
     };
     let Some(label) = label else { return end };
     let (site, known) = (Site { text, name, end, label, lead }, spans.len());
-    if !site.pair(spans)
-        && let Some((after, tie)) = site.separator()
-    {
-        site.after_separator(after, tie, spans);
+    if !site.pair(spans) {
+        match site.separator() {
+            Some((after, tie)) => site.after_separator(after, tie, spans),
+            // A password may start with `=`.
+            None if text[end..].starts_with('=') => spans.extend(site.generated(end + 1)),
+            None => {}
+        }
     }
     spans[known..].iter().fold(end, |reached, span| reached.max(span.end))
 }
@@ -79,6 +97,11 @@ impl Site<'_> {
         let start = start + wrapping(line::after(self.text, start));
         let rest = line::after(self.text, start);
         let end = start + rest.len();
+        if tie != Tie::Listed
+            && let Some(password) = self.generated(start)
+        {
+            return spans.push(password);
+        }
         match rest.trim_end().as_bytes() {
             [b'{' | b'[', ..] if self.label == Label::Cookie && !rest.contains('=') => {
                 header::cookie_jar(self.text, start, spans);
@@ -119,8 +142,32 @@ impl Site<'_> {
                 spans.extend(header::authorization(self.text, start));
             }
             Label::Cookie if header::cookies(self.text, start, spans) => {}
-            label => spans.extend(value::at(self.text, start, label, tie)),
+            label => {
+                let found = value::at(self.text, start, label, tie);
+                let generated = if tie == Tie::Listed && found.is_some() {
+                    None
+                } else {
+                    self.generated(start)
+                };
+                spans.extend(generated.or(found));
+            }
         }
+    }
+
+    /// The password with any marks in it that starts at a place.
+    fn generated(&self, start: usize) -> Option<Range<usize>> {
+        let separator = self.text.get(self.end..start).unwrap_or_default();
+        let is_plain = matches!(self.label, Label::Password | Label::Token);
+        let place = match separator {
+            _ if self.is_header() => return None,
+            "=" if is_plain && self.is_constant() => Place::Variable,
+            " " | "=" if is_plain && self.is_option() => Place::Variable,
+            "=" | ": " | " = " if is_plain => Place::Setting,
+            _ => Place::Anywhere,
+        };
+        let found = generated::at(self.text, start, place)?;
+        // A doubtful label is as often a cache's key, whose marks part words that are not random.
+        (is_plain || self.is_constant()).then_some(found)
     }
 
     /// Each string of `["…", "…"]`.

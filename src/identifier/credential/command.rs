@@ -1,9 +1,7 @@
-//! The short options that take a password in well-known programs.
+//! The options and arguments that take a password in well-known programs.
 
-use std::ops::Range;
-
-use super::value::{self, QUOTES};
-use super::{Spans, extent, header, line};
+use super::script::{Argument, Command};
+use super::{Spans, header, login, value};
 
 /// How an option takes its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,74 +14,150 @@ enum Takes {
     Cookies,
 }
 
-const OPTIONS: [(&str, Takes, &[&str]); 7] = [
-    ("-p", Takes::Attached, &["mysql", "mariadb", "7z "]),
-    ("-p", Takes::Password, &["sshpass", " login", "mongo"]),
-    ("-P", Takes::Password, &["sqlcmd", "mosquitto_", "zip "]),
-    ("-a", Takes::Password, &["redis-cli", "valkey-cli"]),
-    ("-u", Takes::Login, &["curl"]),
-    ("--user", Takes::Login, &["curl"]),
-    ("-b", Takes::Cookies, &["curl"]),
-];
+struct Program {
+    options: &'static [(&'static str, Takes)],
+    /// The letters of options with no value, which can be bundled in front of one, as in `-sSu`.
+    flags: &'static str,
+}
 
-/// Adds the password that the option at a place is given, and returns where the search goes on.
-pub(super) fn option(text: &str, at: usize, spans: &mut Spans) -> usize {
-    let known = spans.len();
-    for (option, takes, programs) in OPTIONS {
-        if !text[at..].starts_with(option) {
-            continue;
-        }
-        let command = command_before(text, at);
-        let after = at + option.len();
-        let start = if takes == Takes::Attached { after } else { line::skip(text, after, " =") };
-        let is_own = |program: &&str| match command.rsplit_once(program) {
-            // The options after `sshpass` has its password are another program's.
-            Some((_, between)) => *program != "sshpass" || between.trim().is_empty(),
-            None => false,
+impl Program {
+    fn named(name: &str) -> Option<Self> {
+        use Takes::{Attached, Cookies, Login, Password};
+        let is_family = |start: &str| name.starts_with(start) && !name.contains(char::is_uppercase);
+        let (options, flags): (&[_], _) = match name {
+            "curl" => (
+                &[
+                    ("-u", Login),
+                    ("--user", Login),
+                    ("-U", Login),
+                    ("--proxy-user", Login),
+                    ("-b", Cookies),
+                ],
+                "#012346aBfgGiIjJklLnNOpqRsSvZ",
+            ),
+            "http" | "https" => (&[("-a", Login)], "bfFhjv"),
+            "7z" | "7za" => (&[("-p", Attached)], ""),
+            "login" | "sshpass" => (&[("-p", Password)], "v"),
+            "sqlcmd" => (&[("-P", Password)], "bCeIN"),
+            "zip" | "unzip" => (&[("-P", Password)], "0123456789DejlmnoqrtuvXy"),
+            "redis-cli" | "valkey-cli" => (&[("-a", Password)], "c"),
+            "ssh-keygen" => (&[("-N", Password), ("-P", Password)], "pqy"),
+            "add-generic-password" | "add-internet-password" => (&[("-w", Password)], "AU"),
+            "create-keychain" | "unlock-keychain" => (&[("-p", Password)], ""),
+            _ if is_family("mysql") || is_family("mariadb") => (&[("-p", Attached)], "ABCEfNrstv"),
+            _ if is_family("mongo") => (&[("-p", Password)], "v"),
+            _ if is_family("mosquitto_") => (&[("-P", Password)], "drv"),
+            _ if is_family("ldap") => (&[("-w", Password)], "cLvxZ"),
+            _ => return None,
         };
-        if !programs.iter().any(is_own) {
+        Some(Self { options, flags })
+    }
+
+    /// If the argument is one of its options, how that takes its value and what is attached to it.
+    fn option<'a>(&self, argument: Argument<'a>) -> Option<(Takes, Argument<'a>)> {
+        let text = argument.text;
+        let letters = text.strip_prefix('-')?.trim_start_matches(|c| self.flags.contains(c));
+        self.options.iter().find_map(|&(option, takes)| {
+            let rest = if option.starts_with("--") {
+                text.strip_prefix(option).filter(|rest| rest.is_empty() || rest.starts_with('='))?
+            } else {
+                letters.strip_prefix(&option[1..])?
+            };
+            let rest = rest.strip_prefix('=').filter(|_| takes != Takes::Attached).unwrap_or(rest);
+            Some((takes, argument.skip(text.len() - rest.len())))
+        })
+    }
+}
+
+/// If the name is a well-known program's, adds the passwords among the arguments from a place on.
+pub(super) fn arguments(text: &str, name: &str, from: usize, spans: &mut Spans) {
+    if !text[from..].starts_with(' ') {
+        return;
+    }
+    if name == "htpasswd" {
+        return last_argument(&Command::at(text, from), spans);
+    }
+    let Some(program) = Program::named(name) else { return };
+    let arguments = Command::at(text, from).arguments;
+    spans.extend(operand(name, &arguments).map(|given| given.unquoted().span()));
+    let mut arguments = arguments.into_iter();
+    while let Some(argument) = arguments.next() {
+        let Some((takes, attached)) = program.option(argument) else {
+            // The rest is another program's.
+            if name == "sshpass" && !argument.is_option() {
+                return;
+            }
             continue;
-        }
-        if takes == Takes::Cookies {
-            header::cookies(text, start, spans);
-            continue;
-        }
-        let near = line::after(text, start);
-        let (start, word) = match near.chars().next().filter(|c| QUOTES.contains(c)) {
-            Some(mark) => (start + 1, extent::quoted(&near[1..], mark)),
-            None => (start, extent::bare(near)),
         };
-        let (skipped, secret) = match word.split_once(':') {
-            // Some APIs take the key as the user's name.
-            Some((key, "")) if takes == Takes::Login => (0, key),
-            Some((user, password)) if takes == Takes::Login => (user.len() + 1, password),
-            None if takes == Takes::Login => continue,
-            _ => (0, word),
+        let is_apart = attached.text.is_empty() && takes != Takes::Attached;
+        let Some(given) = (if is_apart { arguments.next() } else { Some(attached) }) else {
+            return;
         };
-        let is_ports = secret.contains(':') && !secret.contains(char::is_alphabetic);
-        if !value::is_stand_in(secret) && !secret.starts_with(['-', ' ']) && !is_ports {
-            spans.push(start + skipped..start + skipped + secret.len());
+        match takes {
+            Takes::Cookies => _ = header::cookies(text, given.span().start, spans),
+            Takes::Login => login(text, given.unquoted(), spans),
+            _ if is_apart && given.is_option() || is_ports(given.text) => {}
+            Takes::Attached | Takes::Password => add(given, spans),
         }
     }
-    spans[known..].last().map_or(at, |span| span.end)
 }
 
-/// The word in `echo WORD | …` before a place.
-pub(super) fn echoed(text: &str, at: usize) -> Option<Range<usize>> {
-    let command = command_before(text, at);
-    let (echo, _) = command.rsplit_once('|')?;
-    let word = echo.rsplit_once("echo ")?.1.trim_start_matches("-n ").trim_start_matches(QUOTES);
-    let start = at - command.len() + echo.len() - word.len();
-    let word = word.trim_end().trim_end_matches(QUOTES);
-    (!value::is_stand_in(word)).then_some(start..start + word.len())
-}
-
-/// The command so far, over any lines that end in a backslash.
-fn command_before(text: &str, at: usize) -> &str {
-    let near = line::lines_before(text, at);
-    let ends = |&(at, mark): &(usize, &str)| match mark {
-        "\n" => !near[..at].trim_end().ends_with('\\'),
-        _ => near[at + 1..].starts_with(' ') && near[..at].ends_with(['&', ' ']) && mark == "&",
+/// The secret in `vault login …` or `redis-cli AUTH …`.
+fn operand<'a>(name: &str, arguments: &[Argument<'a>]) -> Option<Argument<'a>> {
+    let given = match arguments {
+        [only] if name == "login" => only,
+        [.., verb, last] if verb.text.eq_ignore_ascii_case("auth") => last,
+        _ => return None,
     };
-    near.rmatch_indices(['\n', '&']).find(ends).map_or(near, |(at, _)| &near[at + 1..])
+    let word = given.unquoted().text;
+    let is_secret = word.len() >= 10 && !given.is_option() && login::is_password(word);
+    (is_secret && !value::is_stand_in(word) && !value::is_location(word)).then_some(*given)
+}
+
+/// Adds the password of any program that is given a user, whose name starts at a place:
+/// `-u ann -p …`, `-u ann:…` or `-U ann%…`. Only its own characters tell it from a port or a
+/// package. Returns where the search goes on.
+pub(super) fn after_user(text: &str, start: usize, spans: &mut Spans) -> usize {
+    let command = Command::at(text, start);
+    let user = command.arguments.first().map(|user| user.unquoted());
+    let joined =
+        user.and_then(|user| [':', '%', ','].into_iter().find_map(|mark| user.after(mark)));
+    for given in command.values_of(&["-p", "-P"]).into_iter().chain(joined) {
+        let word = given.unquoted().text;
+        if login::is_password(word) && !word.contains(['%', '/']) && !value::is_location(word) {
+            add(given, spans);
+        }
+    }
+    start
+}
+
+/// Adds an argument that is known to be a credential, unless it only stands for one.
+pub(super) fn add(argument: Argument<'_>, spans: &mut Spans) {
+    let given = argument.unquoted();
+    if !value::is_stand_in(given.text) && !given.text.starts_with('`') {
+        spans.push(given.span());
+    }
+}
+
+fn login(text: &str, given: Argument<'_>, spans: &mut Spans) {
+    let Some(password) = given.after(':') else { return };
+    if password.text.is_empty() {
+        // Some APIs take the key as the user's name.
+        add(Argument::at(text, given.span().start..given.span().end - 1), spans);
+    } else if !password.text.starts_with("//") {
+        add(password, spans);
+    }
+}
+
+/// `htpasswd -b FILE USER PASSWORD`.
+fn last_argument(command: &Command<'_>, spans: &mut Spans) {
+    let arguments = command.arguments.iter().take_while(|word| !word.text.starts_with('>'));
+    let is_batch = arguments.clone().any(|word| word.is_option() && word.text.contains('b'));
+    if let Some(&last) = arguments.last().filter(|last| is_batch && !last.is_option()) {
+        add(last, spans);
+    }
+}
+
+fn is_ports(text: &str) -> bool {
+    text.contains(':') && !text.contains(char::is_alphabetic)
 }

@@ -26,8 +26,8 @@ const PASSING: Words = Words::new(
 /// After a label, these say that the value is a fact about the credential.
 const FACTS: Words = Words::new(
     "address alias arn at commit count dir endpoint env expires expiry field file \
-    fingerprint hash header id ids label length limit method mode name path policy prefix provider \
-    ref sha size source time ttl type uri url uuid var version",
+    fingerprint format hash header id ids label length limit method mode name path pattern policy prefix provider \
+    ref regex sha size source time ttl type uri url uuid var version",
 );
 
 /// After a label, these only say which credential it is.
@@ -36,8 +36,11 @@ const VARIANTS: Words = Words::new(
     prod production staging string test value",
 );
 
-/// What a name says of its value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// After a label, these say that it is a part of a form.
+const CONTROLS: Words = Words::new("box field input textbox");
+
+/// What a name says of its value, from the most to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Label {
     /// A person chose it, so it may be a word, a few digits or a phrase.
     Password,
@@ -59,6 +62,8 @@ pub(super) fn of_name(name: &str, previous: &str) -> Option<Label> {
     let qualifier = own.unwrap_or(previous);
     match of_word(last) {
         _ if name == "SecureString" || name == "SecretString" => Some(Label::Password),
+        // The prefix of a user's id.
+        _ if name == "auth0" => None,
         _ if name == "JSESSIONID" || name == "PHPSESSID" => Some(Label::Token),
         Some(Label::Token | Label::Doubtful) if NAMING.has(qualifier) => None,
         _ if "key".eq_ignore_ascii_case(last) && SECRET_KEYS.has(qualifier) => Some(Label::Token),
@@ -92,6 +97,57 @@ fn of_word(word: &str) -> Option<Label> {
         () if words!("appkey auth authkey bearer key keys sig tokens").has(word) => Label::Doubtful,
         () => return None,
     })
+}
+
+/// The label that a word in a sentence, or a variable's name, is as a whole.
+pub(super) fn of_noun(name: &str, previous: &str) -> Option<Label> {
+    let last = words_from_the_end(name).next()?;
+    match of_name(name, previous) {
+        // The working directory, and a result.
+        _ if matches!(name, "PWD" | "OLDPWD" | "pwd" | "pass") => None,
+        _ if name == "PIN" || words!("credentials creds").has(name) => Some(Label::Password),
+        _ if last == "PAT" => Some(Label::Token),
+        Some(Label::Doubtful) if last.eq_ignore_ascii_case("key") => Some(Label::Doubtful),
+        Some(label @ (Label::Password | Label::Token)) => Some(label),
+        _ => None,
+    }
+}
+
+/// The label of a form's field, in a name such as `password` or `apiKeyInput`.
+pub(super) fn of_field(name: &str, previous: &str) -> Option<Label> {
+    let control = words_from_the_end(name).next().filter(|last| CONTROLS.has(last));
+    let name = name.trim_end_matches(['_', '-']);
+    let name = &name[..name.len() - control.map_or(0, str::len)];
+    let label = of_name(name, previous)?;
+    matches!(label, Label::Password | Label::Token).then_some(label)
+}
+
+/// The same in a description such as `Confirm password field`.
+pub(super) fn of_field_name(description: &str) -> Option<Label> {
+    let names = description.rsplit(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+    let mut names = names.filter(|name| !name.is_empty() && !CONTROLS.has(name));
+    let name = names.next()?;
+    of_noun(name, names.next().unwrap_or_default()).filter(|label| *label != Label::Doubtful)
+}
+
+/// Whether a call's argument, such as `element: Password field`, points at such a field.
+pub(super) fn names_field(argument: &str) -> bool {
+    argument.split_once(": ").is_some_and(|(name, description)| {
+        words!("element locator selector").has(name) && of_field_name(description).is_some()
+    })
+}
+
+/// Whether what follows a label adds nothing to a field's name, as ` input field` and `]` do not.
+pub(super) fn ends_field_name(rest: &str) -> bool {
+    let own = rest.split([',', '}', '(']).next().unwrap_or(rest);
+    let next = own.split(|c: char| !c.is_alphanumeric()).find(|name| !name.is_empty());
+    next.is_none_or(|name| CONTROLS.has(name) || words!("again for text").has(name))
+}
+
+/// Whether a name may be given a user's name and a password together.
+pub(super) fn is_login(name: &str) -> bool {
+    let last = words_from_the_end(name).next().unwrap_or_default();
+    words!("auth basicauth credential credentials login").has(last)
 }
 
 /// Whether a name is that of a fact about a credential, as `client_id` is.

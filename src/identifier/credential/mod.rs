@@ -8,13 +8,21 @@ mod assignment;
 mod block;
 mod command;
 mod connection;
+mod exchange;
 mod extent;
+mod field;
+mod generated;
 mod header;
 mod label;
 mod line;
+mod login;
 mod neighbours;
+mod piped;
+mod printed;
+mod script;
 mod separator;
 mod shape;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -27,6 +35,8 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match, MatchKind};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::exchange::Typing;
+pub(crate) use self::printed::Printing;
 pub(super) use self::shape::{is_base64, is_key};
 use super::plain::Plain;
 
@@ -36,14 +46,16 @@ pub(crate) const MASK: &str = "[masked]";
 /// Places in a text.
 type Spans = Vec<Range<usize>>;
 
-/// The places worth a look: part of each label, a URL, and the options that take a password. Letter
+/// The places worth a look: part of each label, a URL, and the programs that take a password. Letter
 /// cases are spelled out, because the search is only vectorised for exact text. It stops wherever
 /// a cue's first three bytes stand, so each starts with a rare three. Cues that are 16
 /// apart share one filter, and in this order such pairs let little else through.
 static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let cues = "oken,OKEN,key,Key,KEY,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,uth,UTH,psk,PSK,_PAT,\
-                bearer,Bearer,BEARER,edential,EDENTIAL,_pw,_PW,\tFALSE\t/,\tTRUE\t/, --user, -p, -P,\
-                Private-L,:\\/,://,kie,KIE,:\\\\,TIFIED,tified,SESSI,SecureS,&sig, -u, -b , -a ";
+                bearer,Bearer,BEARER,edential,EDENTIAL,_pw,_PW,\tFALSE\t/,\tTRUE\t/,rl ,ysql,iadb,\
+                Private-L,:\\/,://,kie,KIE,:\\\\,TIFIED,tified,SESSI,SecureS,&sig,rl.e,7z ,7za ,\
+                ogin,ngo,lcmd,uitt,zip ,s-cli,y-cli,ldap,udo -,tp ,tps , -u , -U ,| su ,| kinit,\
+                yptsetup";
     fixed_matcher(cues.split(','))
 });
 
@@ -59,7 +71,7 @@ fn fixed_matcher(patterns: impl IntoIterator<Item = &'static str>) -> AhoCorasic
 pub(crate) struct Labelled {
     /// In order, and apart from each other.
     spans: Spans,
-    /// Those that could be nothing else wherever they stand.
+    /// Those that are to be masked wherever they stand.
     values: Vec<String>,
 }
 
@@ -73,7 +85,11 @@ impl Labelled {
     pub(super) fn of_colourless(text: &str) -> Self {
         let cue = next_cue(text, 0);
         match cue.and_then(|_| Plain::unescaped(text)) {
-            Some(plain) => Self::at(&plain.text, labelled(&plain.text)).placed(&plain),
+            Some(plain) => {
+                let mut found = Self::at(&plain.text, labelled(&plain.text)).placed(&plain);
+                found.add(Self::at(text, with_backslashes(text, &plain)));
+                found
+            }
             None => Self::at(text, labelled_from(text, cue)),
         }
     }
@@ -89,6 +105,22 @@ impl Labelled {
         let values = values.chain(parts.filter(|part| shape::looks_random(part)));
         let values = values.filter(|value| value::is_unmistakable(value)).map(str::to_owned);
         Self { values: values.collect(), spans: merged(spans) }
+    }
+
+    /// Secrets that something other than their own text gives away.
+    fn of_values<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
+        let fits = |value: &&str| !value.contains('…') && !value.contains("...");
+        Self {
+            spans: Vec::new(),
+            values: values.into_iter().filter(fits).map(Into::into).collect(),
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        if !other.spans.is_empty() {
+            self.spans = merged([std::mem::take(&mut self.spans), other.spans].concat());
+            self.values.extend(other.values);
+        }
     }
 
     pub(super) fn placed(mut self, plain: &Plain) -> Self {
@@ -136,24 +168,39 @@ impl Secrets {
     pub fn spans(&self, text: &str) -> Spans {
         let colourless = Plain::without_colour(text);
         let text = colourless.as_ref().map_or(text, |plain| &plain.text);
-        let unescaped = Plain::unescaped(text);
-        let text = unescaped.as_ref().map_or(text, |plain| &plain.text);
-        let mut spans = labelled(text);
-        spans.extend(shape::keys(text));
-        spans.extend(self.occurrences(text));
-        for plain in unescaped.iter().chain(&colourless) {
+        let mut spans = match Plain::unescaped(text) {
+            Some(plain) => {
+                let found = self.in_plain(&plain.text).into_iter().map(|span| plain.original(span));
+                // What looks like an escape may be a password's own characters.
+                found.chain(with_backslashes(text, &plain)).chain(self.occurrences(text)).collect()
+            }
+            None => self.in_plain(text),
+        };
+        if let Some(plain) = &colourless {
             spans.iter_mut().for_each(|span| *span = plain.original(span.clone()));
         }
         merged(spans)
     }
 
+    fn in_plain(&self, text: &str) -> Spans {
+        let mut spans = labelled(text);
+        spans.extend(shape::keys(text));
+        spans.extend(self.occurrences(text));
+        spans
+    }
+
     /// Where the text has a known value. With no matcher, each value is searched for in turn.
     fn occurrences(&self, text: &str) -> Spans {
-        if let Some(searcher) = self.searcher() {
-            return searcher.find_iter(text).map(|found| found.range()).collect();
-        }
-        let found = self.values().flat_map(|value| text.match_indices(value));
-        found.map(|(at, value)| at..at + value.len()).collect()
+        let mut spans: Spans = match self.searcher() {
+            Some(searcher) => searcher.find_iter(text).map(|found| found.range()).collect(),
+            None => {
+                let found = self.values().flat_map(|value| text.match_indices(value));
+                found.map(|(at, value)| at..at + value.len()).collect()
+            }
+        };
+        spans
+            .retain(|span| value::is_unmistakable(&text[span.clone()]) || stands_alone(text, span));
+        spans
     }
 
     /// `None` if there are no values, or too many for one matcher.
@@ -165,6 +212,24 @@ impl Secrets {
             (!self.values.is_empty()).then(|| builder.build(&self.values).ok()).flatten()
         })
     }
+}
+
+/// Whether a span is a word of its own, and not part of a longer one, of a name or of a path.
+fn stands_alone(text: &str, span: &Range<usize>) -> bool {
+    let joins = |c: char| c.is_alphanumeric() || "-_/\\".contains(c);
+    let before = &text[..span.start];
+    let after = &text[span.end..];
+    !before.strip_suffix('.').unwrap_or(before).ends_with(joins)
+        && !after.strip_prefix('.').unwrap_or(after).starts_with(joins)
+}
+
+/// The generated passwords that hold what `unescaped` took for an escape. A text with more than a
+/// few escapes really is an escaped one.
+fn with_backslashes(text: &str, unescaped: &Plain) -> Spans {
+    const FEW: usize = 3;
+    let mut spans = if unescaped.edits() <= FEW { labelled(text) } else { Vec::new() };
+    spans.retain(|span| generated::holds_backslash(&text[span.clone()]));
+    spans
 }
 
 /// The credentials that their surroundings give away, in a text with no colours or escapes.
@@ -183,7 +248,8 @@ fn labelled_from(text: &str, mut next: Option<Match>) -> Spans {
             b':' => connection::url(text, cue.start(), &mut spans),
             b'\t' => header::cookie_file(text, cue.end(), &mut spans),
             b'&' => assignment::at(text, cue.start() + 1, &mut spans),
-            b' ' => command::option(text, cue.start() + 1, &mut spans),
+            b'|' => assignment::at(text, cue.start() + 2, &mut spans),
+            b' ' => command::after_user(text, cue.end(), &mut spans),
             _ => block::private_key(text, from, cue.range(), &mut spans)
                 .unwrap_or_else(|| assignment::at(text, cue.start(), &mut spans)),
         };

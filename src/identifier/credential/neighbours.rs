@@ -152,7 +152,7 @@ impl Site<'_> {
 }
 
 /// Each `key:`, `key=` and `<key>` in a part of the text, and where its value starts.
-fn keys(text: &str, part: Range<usize>) -> impl Iterator<Item = (&str, usize)> {
+pub(super) fn keys(text: &str, part: Range<usize>) -> impl Iterator<Item = (&str, usize)> {
     let start = part.start;
     text[part].match_indices([':', '=', '>']).filter_map(move |(at, _)| {
         let (before, key) = last_name(text[start..start + at].trim_end_matches(['"', '\'', ' ']));

@@ -202,6 +202,230 @@ fn a_programs_option_for_a_password_is_known() {
 }
 
 #[test]
+fn a_password_may_have_any_mark_in_it() {
+    masks(&[
+        "DB_PASSWORD=«K[4Tqz]m=7&xe#R^»",
+        "DB_PASSWORD=«t4B{LXW{Gk}UP7NE»",
+        "password: «zRw8TK<MB:>JJd++»",
+        "password = «{x7Qk#2mZ]vB9}»",
+        "PASSWORD=«=Qx7(kM2]zP9w»",
+        "PASSWORD=«${k7Xq(Zm2#vB»",
+        "PASSWORD=«/k7Xq(Zm2#vB»",
+        "PASSWORD=«k7X'[q\"(Zm2#vB»",
+        r"PASSWORD=«k7\nX[q(Zm2#vB»",
+        "\"password\": \"«<k7Xq(Zm2#vB>»\",",
+        "docker run -e \"DB_PASSWORD=«k7Xq(Zm2)#vB»\" db",
+        "connect(password=\"«[k7Xq!Zm2#vB]»\")",
+        "--password «Xq[7k]Zm2vB» --verbose",
+        "the password is «Xq[7k]Z#m2vB».",
+        "DB_PASSWORD=«Summer(2024)»",
+        "DB_PASSWORD=«tulips[42]»",
+        "password: «Summer(2024)!»",
+        "password: «my(dog)rex»",
+    ]);
+}
+
+#[test]
+fn fewer_than_one_in_two_hundred_generated_passwords_leak_whatever_their_marks() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut leaked = Vec::new();
+    let forms =
+        ["DB_PASSWORD=«\nPORT=1", "db:\n  password: «", "password = «", "The password is «"];
+    for form in forms.iter().cycle().take(4000) {
+        let password: String = (0..random.usize(12..=24)).map(|_| random.char('!'..='~')).collect();
+        let text = form.replace('«', &password);
+        let masked = mask(&text);
+        if (0..password.len() - 5).any(|at| masked.contains(&password[at..at + 6])) {
+            leaked.push(format!("{text} gave {masked}"));
+        }
+    }
+    assert!(leaked.len() < 20, "{}:\n{}", leaked.len(), leaked.join("\n"));
+}
+
+#[test]
+fn short_options_may_be_bundled() {
+    masks(&[
+        "curl -fsSLu ann:«tulips» localhost",
+        "curl.exe localhost -ku'ann:«two words»'",
+        "curl -uann:«tulips» -ousers:all.txt -XPUT localhost",
+        "mysql -uapp -hprod -Bp«tulips» db",
+        "zip -rP «tulips» a.zip docs",
+        "ldapsearch -xw «tulips» -b dc=a",
+        "htpasswd -bc users ann «tulips»",
+        "http POST localhost -a ann:«tulips»",
+        "anydb -u ann -p «Tulips42» && docker run -u 1000:1000 -p 8080:80 app",
+        "smbclient //nas/docs -U ann%«Tulips42»",
+        "vault login «RANDOM»",
+        "ssh-keygen -t ed25519 -N '«tulips»' -f id",
+    ]);
+}
+
+#[test]
+fn what_is_fed_to_a_program_that_wants_a_secret_is_masked() {
+    masks(&[
+        "printf '%s\\n' \"«tulips»\" | helm registry login r.example --password-stdin",
+        "echo -n «tulips» |\n  gh auth login --with-token",
+        "echo '«tulips»' | sudo -S apt update",
+        "cd a && echo ann:«tulips» | sudo chpasswd",
+        "echo «tulips» | npx wrangler secret put SIGNING",
+        "echo «tulips» | vercel env add API_KEY production",
+        "echo «tulips» | gpg --batch --passphrase-fd 0 a.gpg",
+        "echo -n «tulips» | gcloud secrets create db --data-file=-",
+        "docker login -u ann --password-stdin <<< '«tulips»'",
+        "docker login -u ann --password-stdin <<EOF\n«tulips»\nEOF",
+        "echo \"$TOKEN\" | docker login --password-stdin",
+        "echo tulips | grep -c password",
+        "echo tulips | curl -H \"Authorization: Bearer $TOKEN\" -d @- localhost",
+        "echo «tulips» | kinit ann",
+    ]);
+}
+
+#[test]
+fn a_command_that_stores_a_secret_loses_its_value() {
+    masks(&[
+        "gh secret set DEPLOY -b «tulips» --repo a/b",
+        "Run `gh secret set -R a/b DEPLOY --body=\"«two words»\"` first",
+        "fly secrets set SMTP=«tulips» SIGNING='«daisies»'",
+        "kubectl create secret generic db -n prod --from-literal=url=«tulips»",
+        "az keyvault secret set --vault-name v --name db --value «tulips»",
+        "aws ssm put-parameter --name /prod/db/password --value «tulips»",
+        "aws ssm put-parameter --name /prod/db --value «tulips» --type SecureString",
+        "aws configure set aws_secret_access_key «tulips»",
+        "vault kv put secret/app db=«tulips»",
+        "dotnet user-secrets set \"Db:Url\" \"«tulips»\"",
+        "npm config set //r.example/:_authToken «tulips»",
+        "gh secret set DEPLOY -b«tulips»",
+        "fly secrets set -a shop SMTP=«tulips»",
+        "pulumi config set db «tulips» --secret",
+        "git config --global github.token «tulips42»",
+        "netlify env:set API_KEY «tulips42»",
+        "gh pr create --title \"Add token\" --body \"It expires\"",
+        "gh secret set DEPLOY < key.txt",
+        "Set API_KEY first, then add secret rotation support",
+    ]);
+}
+
+#[test]
+fn a_pair_given_as_auth_loses_its_password() {
+    masks(&[
+        "get(url, auth=(\"ann\", \"«tulips»\"))",
+        "get(url, auth=HTTPBasicAuth(user, '«tulips»'))",
+        "\"auth\": [\n  \"ann\",\n  \"«tulips42»\"\n]",
+        ".basic_auth(\"ann\", Some(\"«tulips»\"))",
+        "req.SetBasicAuth(\"ann\", \"«tulips»\")",
+        "get(url, auth=HTTPDigestAuth('ann', '«tulips42»'))",
+        "db.auth.basic('ann', '«tulips»')",
+        "auth: [ann, «tulips42»]",
+        "smtp.login(\"ann\", \"«tulips42»\")",
+        "auth: 'ann:«tulips42»',",
+        "--auth ann:«tulips»",
+        "url: localhost\nauth: ann\n«tulips42»",
+        "auth: [\"cookie\", \"saml\"], requireAuth(\"admin\", \"editor\"), auth: \"read:user\"",
+    ]);
+}
+
+#[test]
+fn text_that_is_typed_into_a_secret_field_is_masked() {
+    masks(&[
+        "element: Password input field\nref: e12\ntext: «tulips»",
+        "text: «tulips»\nselector: input[type=password]",
+        "name: Email\ntype: textbox\nvalue: ann\nname: Confirm password\ntype: textbox\nvalue: «tulips»",
+        "{\"label\": \"API key\", \"text\": \"«tulips42»\"}",
+        "await page.fill('#password', '«tulips»');",
+        "page.getByLabel(\"Password\").fill(\"«tulips»\")",
+        "find_element(By.ID, \"passwordField\").send_keys(\"«tulips»\")",
+        "browse fill \"#login-password\" \"«tulips»\"",
+        "- textbox \"Password\" [active] [ref=e7]: «tulips»",
+        "element: Forgot password link\ntext: tulips",
+        "element: Email\ntext: tulips\nelement: Password field on the form\ntext: «daisies»",
+    ]);
+}
+
+#[track_caller]
+fn learnt(labelled: Labelled) -> String {
+    labelled.values.join(" ")
+}
+
+#[test]
+fn the_reply_to_a_request_for_a_secret_is_one() {
+    let asked = "The login failed. What is the admin password?";
+    for (question, reply, secret) in [
+        (asked, "Tulips-42", "Tulips-42"),
+        (asked, "swordfish", "swordfish"),
+        (asked, "It's `swordfish`.", "swordfish"),
+        (asked, "482913", "482913"),
+        (asked, "green kettle marble road", "green kettle marble road"),
+        (asked, "Try p@ss!word, and see src/db2.rs if it fails", "p@ss!word"),
+        ("Please paste your API key here and I will go on.", RANDOM, RANDOM),
+        ("I need the token for staging.\n\nThen I can deploy.", HEX, HEX),
+        ("[sudo] password for ann:", "tulips", "tulips"),
+        ("The database wants a password. Could you share it?", "tulips", "tulips"),
+        ("To go on I need:\n1. the host\n2. your API token", RANDOM, RANDOM),
+        ("Which password should I use for staging?", "tulips", "tulips"),
+        ("The form now requires a password. Anything else?", "commit", ""),
+        ("Users enter a token on the next page.", HEX, ""),
+        ("Is there a password for this archive?", "Tulips-42", "Tulips-42"),
+        ("Shall I rotate the token?", HEX, ""),
+        (asked, "skip", ""),
+        (asked, "I will type it myself", ""),
+        (asked, "why?", ""),
+        ("What password policy do you want?", "bcrypt12", ""),
+        ("The token is now refreshed. Which commit is next?", HEX, ""),
+    ] {
+        assert_eq!(learnt(Labelled::of_reply(question, reply)), secret, "{question} {reply}");
+    }
+}
+
+#[test]
+fn the_output_of_a_command_that_prints_a_secret_is_one() {
+    let printed = |script: &str, output: &str| {
+        Printing::by_script(script)
+            .map(|printing| learnt(printing.secrets(output, false)))
+            .unwrap_or_default()
+    };
+    for script in [
+        "echo $API_KEY",
+        "source .env && printf '%s\\n' \"${STRIPE_KEY}\"",
+        "docker exec app printenv DB_PASSWORD",
+        "$env:API_TOKEN",
+        "gh auth token",
+        "docker exec app sh -c 'echo $DB_PASSWORD'",
+        "echo $HOST $API_KEY",
+        "gcloud auth print-access-token 2>/dev/null",
+        "cat /run/secrets/db",
+        "cat ~/.app/token.txt | tr -d ' '",
+        "grep API_KEY .env | cut -d= -f2",
+        "curl -s localhost/login | jq -r .access_token",
+        "kubectl get secret db -o jsonpath='{.data.password}' | base64 -d",
+        "op read op://prod/db/password",
+        "python -c \"import os; print(os.environ['API_KEY'])\"",
+    ] {
+        assert_eq!(printed(script, &format!("Exit code: 0\nOutput:\n{HEX}\n")), HEX, "{script}");
+    }
+    assert_eq!(printed("echo \"Using $DB_PASSWORD now\"", "Using tulips now"), "tulips");
+    for script in [
+        "echo $API_KEY | sha256sum",
+        "echo ${API_KEY:+set}",
+        "echo $API_KEY > key; git rev-parse HEAD",
+        "git log -1 --format=%H -- token",
+        "curl -H \"Authorization: Bearer $TOKEN\" localhost | jq -r .id",
+        "TOKEN=$(gh auth token) make id",
+        "cat src/token.rs",
+        "echo $PWD",
+    ] {
+        assert_eq!(printed(script, HEX), "", "{script}");
+    }
+}
+
+#[test]
+fn a_plain_word_that_was_given_as_a_password_is_masked_only_where_it_stands_alone() {
+    let mut secrets = Secrets::default();
+    secrets.learn(Labelled::of_reply("Password?", "kettle"));
+    let text = "Use kettle. See src/kettle/a.rs, kettle.rs and kettles";
+    assert_eq!(replace(text, secrets.spans(text)), text.replacen("kettle", MASK, 1));
+}
+
+#[test]
 fn every_private_key_loses_its_body_and_nothing_else() {
     masks(&[
         "-----BEGIN PRIVATE KEY-----\n«ENCODED\nAb3=»\n-----END PRIVATE KEY-----\nDone",
@@ -250,6 +474,14 @@ fn code_prose_and_stand_ins_are_left_alone() {
         "key: RsaHashedKeyGenParams|EcKeyGenParams",
         "Root cause identified: `flush`",
         "token: Option<String>,",
+        "password: kv[1][0]",
+        "secret: map[string]string{",
+        "password = hash(raw,salt)",
+        "PASSWORD=getenv(\"DB_PW\")",
+        "token = tokens[i+1]",
+        "password: Vec<u8>",
+        "lt_token: Option<Token![<]>,",
+        "token = r'(?:[%s]+|#)'",
         "Token    string `json:\"token\"`",
         "token := os.Getenv(\"API_TOKEN\")",
         "token = lexer.next_token()",

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use super::extent::{bare, quoted};
 use super::label::{self, Label};
-use super::line;
 use super::shape::looks_random;
 use super::words::{Words, words};
+use super::{generated, line};
 use crate::identifier::opaque::{colon_prefix, has_letter_and_digit, is_hex};
+use crate::identifier::opaque_word;
 use crate::identifier::path::{base_name, is_file_name};
 
 pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -85,7 +86,7 @@ pub(super) fn at(text: &str, start: usize, label: Label, tie: Tie) -> Option<Ran
 }
 
 /// The rest of a line, if it is a few plain words that make no sentence.
-fn phrase(line: &str) -> Option<&str> {
+pub(super) fn phrase(line: &str) -> Option<&str> {
     let line = line.split(" #").next()?.trim_end();
     let is_plain = |word: &str| {
         word.starts_with(char::is_alphanumeric)
@@ -114,7 +115,9 @@ pub(super) fn is_credential(value: &str, label: Label, tie: Tie) -> bool {
         _ => value.len() >= 6,
     };
     let fits = || match (label, tie) {
-        (Label::Password, Tie::Loose) => looks_random(value) || is_typed_password(value),
+        (Label::Password, Tie::Loose) => {
+            looks_random(value) || is_typed_password(value) || is_random_letters(value)
+        }
         (Label::Password | Label::Token, Tie::Literal | Tie::Listed) => true,
         (Label::Password | Label::Token, Tie::Setting | Tie::Inline | Tie::Code) => {
             !is_about_one(value)
@@ -141,8 +144,12 @@ pub(super) fn is_credential(value: &str, label: Label, tie: Tie) -> bool {
     is_long && fits() && !is_stand_in(value) && !is_location(value)
 }
 
+fn is_random_letters(value: &str) -> bool {
+    value.bytes().all(|byte| byte.is_ascii_alphabetic()) && opaque_word::is_opaque(value)
+}
+
 /// Letters and then digits or marks, as people make passwords.
-fn is_typed_password(value: &str) -> bool {
+pub(super) fn is_typed_password(value: &str) -> bool {
     let is_term = words!("argon2 argon2id base64 pbkdf2 sha256 sha512 oauth2").has(value);
     let is_commit = value.len() <= 12 && value.bytes().all(|byte| byte.is_ascii_hexdigit());
     value.len() >= 7
@@ -179,21 +186,23 @@ pub(super) fn is_stand_in(value: &str) -> bool {
         |(open, close): &(&str, &str)| value.starts_with(open) && value.ends_with(close);
     let words = || value.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let is_blank = |word: &str| word.len() > 2 && word.chars().all(|c| c == 'x' || c == 'X');
-    ["${", "$(", "{{", "#{", "<%", "%("].iter().any(|open| value.starts_with(open))
-        || value.strip_prefix('$').is_some_and(is_name)
-        || words!("%s %v %q %d").has(value)
-        || KEYWORDS.has(value)
-        || value.len() == 7 && value.strip_prefix('#').is_some_and(is_hex)
-        || !looks_random(value)
-            && (wrapped.iter().any(is_wrapped)
-                || value.starts_with('<') && !has_letter_and_digit(value)
-                || value.contains("${")
-                || value.ends_with("...") && !has_letter_and_digit(value)
-                || words().next_back().is_none_or(is_blank)
-                || words().any(|word| words!("your redacted placeholder").has(word)))
+    let is_stand_in =
+        ["${", "$(", "{{", "#{", "<%", "%("].iter().any(|open| value.starts_with(open))
+            || value.strip_prefix('$').is_some_and(is_name)
+            || words!("%s %v %q %d").has(value)
+            || KEYWORDS.has(value)
+            || value.len() == 7 && value.strip_prefix('#').is_some_and(is_hex)
+            || !looks_random(value)
+                && (wrapped.iter().any(is_wrapped)
+                    || value.starts_with('<') && !has_letter_and_digit(value)
+                    || value.contains("${")
+                    || value.ends_with("...") && !has_letter_and_digit(value)
+                    || words().next_back().is_none_or(is_blank)
+                    || words().any(|word| words!("your redacted placeholder").has(word)));
+    is_stand_in && !generated::is_jumble(value)
 }
 
-fn is_location(value: &str) -> bool {
+pub(super) fn is_location(value: &str) -> bool {
     let is_rooted = ["/", "~/", "./", "../"].iter().any(|root| value.starts_with(root))
         || value.get(1..3).is_some_and(|drive| drive == r":\" || drive == ":/");
     // Base64 may start with a slash too.
@@ -233,7 +242,9 @@ fn is_code_or_prose(value: &str, rest: &str, label: Label, tie: Tie) -> bool {
         Some('<') => is_closed('>'),
         _ => tail.starts_with("->"),
     };
-    if looks_random(name) && !(is_call && name.contains('.'))
+    let is_function =
+        is_call && (name.contains('.') || tail.starts_with("('") || tail.starts_with("(\""));
+    if (looks_random(name) || is_random_letters(name)) && !is_function
         || name.starts_with(char::is_numeric) && tie != Tie::Inline
     {
         return name.len() < 4 && tail.is_empty();
@@ -276,7 +287,10 @@ fn is_only_a_label(name: &str) -> bool {
 /// Whether a credential is so unlike any word that it can be masked where nothing labels it.
 pub(super) fn is_unmistakable(value: &str) -> bool {
     let is_cut = value.contains('…') || value.contains("...");
-    let is_unusual = has_letter_and_digit(value) || value.contains(['!', '#', '$', '%', '^', '@']);
+    let is_unusual = has_letter_and_digit(value)
+        || value.contains(['!', '#', '$', '%', '^', '@'])
+        || generated::is_jumble(value)
+        || opaque_word::is_opaque(value);
     (if is_unusual { 7 } else { 16 }..=4096).contains(&value.len()) && !is_cut
 }
 
