@@ -18,6 +18,9 @@ use crate::{Settings, suggest};
 
 const FILE_NAME: &str = "compaudit.toml";
 
+/// The greatest weight of a token, which keeps every bill far within range.
+const HEAVIEST: f64 = 1000.0;
+
 /// A configuration file. Paths in it are relative to its folder.
 #[derive(Debug, Default)]
 pub(crate) struct Config {
@@ -44,6 +47,7 @@ pub(crate) struct Keys {
     classes: BTreeMap<String, Spanned<String>>,
     min_survival: BTreeMap<String, Spanned<f64>>,
     skills: BTreeMap<String, SkillNeedles>,
+    weights: BTreeMap<String, Spanned<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -123,6 +127,22 @@ impl Config {
         settings.accept_recoverable = keys.accept_recoverable;
         settings.fail_on_unknown = keys.fail_on_unknown;
         settings.skills.clone_from(&keys.skills);
+        self.apply_weights(settings)
+    }
+
+    fn apply_weights(&self, settings: &mut Settings) -> Result<()> {
+        let mut weights = settings.weights.by_key();
+        let keys = weights.each_ref().map(|(key, _)| *key);
+        for (name, value) in &self.keys.weights {
+            let Some((_, weight)) = weights.iter_mut().find(|(key, _)| key == name) else {
+                return Err(self.error(value.span(), suggest::unknown("weight", name, keys)));
+            };
+            if !(0.0..=HEAVIEST).contains(value.get_ref()) {
+                let cause = format!("the weight `{name}` must be from 0 to {HEAVIEST}");
+                return Err(self.error(value.span(), cause));
+            }
+            **weight = *value.get_ref();
+        }
         Ok(())
     }
 

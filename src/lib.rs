@@ -68,7 +68,9 @@ mod settings;
 mod skill_name;
 mod suggest;
 mod threads;
+mod threshold;
 mod trace;
+mod weights;
 
 pub use compaudit_parsers as parsers;
 pub use identifier::{Extractor, ExtractorError, Identifier};

@@ -7,6 +7,7 @@ use crate::exclude::Exclusions;
 use crate::index::KnownIds;
 use crate::index::Repository;
 use crate::report::{Level, Rule};
+use crate::weights::Weights;
 
 /// Everything that changes the result of an audit. Start from the default and set what differs.
 #[derive(Debug, Default)]
@@ -29,6 +30,8 @@ pub struct Settings {
     pub(crate) fail_on_unknown: bool,
     /// What each use of the named skills must and must not contain.
     pub(crate) skills: BTreeMap<String, SkillNeedles>,
+    /// What each kind of token counts for in a bill.
+    pub(crate) weights: Weights,
     /// Which lists the report holds.
     pub detail: Detail,
     /// The paths that the configuration leaves out of a search.
@@ -44,6 +47,11 @@ impl Levels {
     /// stays a note, or a warning if a call passed it and failed.
     pub fn set(&mut self, rule: Rule, level: Option<Level>) {
         self.0.insert(rule, level);
+    }
+
+    /// The rules that are turned off.
+    pub(crate) fn off(&self) -> Vec<Rule> {
+        self.0.iter().filter(|(_, level)| level.is_none()).map(|(&rule, _)| rule).collect()
     }
 
     /// The chosen level, or else the usual one; `None` if the rule is turned off.

@@ -7,8 +7,11 @@ use super::Scope;
 use super::fate::Fates;
 use super::sequel::{is_failure, tokens};
 use crate::identifier::Class;
-use crate::index::Index;
-use crate::report::{Contents, Cost, Fate, File, FileCounts, Reread};
+use crate::index::{Index, KnownLines};
+use crate::report::{Contents, Fate, File, Reread};
+
+/// How many of a file's last reads, and of its last edits, tell what was known of it.
+const RECALLED: usize = 16;
 
 /// A boundary's files, and the calls after it that failed on one whose contents were gone.
 pub(super) struct Files {
@@ -47,6 +50,10 @@ struct Touched<'a> {
     maybe_put_back: bool,
     /// Whether the harness had shown it: it does not know what a shell command printed.
     by_tool: bool,
+    /// The entries that touched it, in order.
+    touches: Vec<(EntryId, Touch)>,
+    /// What they showed of it, once it is read again.
+    known: Option<KnownLines>,
     reread: Option<Reread>,
 }
 
@@ -137,15 +144,25 @@ pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
     Files { listed: ranked.into_iter().map(file).collect(), failures }
 }
 
-/// What the agent spent on reading files again.
-pub(super) fn cost(scope: &Scope<'_>, files: FileCounts) -> Cost {
-    let calls = scope.sequel.calls(scope.session).count();
-    let usual =
-        if calls == 0 { 0.0 } else { scope.index.usual_reread_rate(scope.position) * calls as f64 };
-    Cost { calls, reread_tokens: files.reread_tokens, usual_reread_tokens: usual.round() as u64 }
-}
-
 impl Touched<'_> {
+    /// How many tokens of a later read the agent had read or written before the boundary.
+    fn tokens_known(&mut self, index: &Index<'_>, output: EntryId) -> u64 {
+        let known = self.known.get_or_insert_with(|| {
+            let mut known = KnownLines::default();
+            for kind in [Touch::Read, Touch::Edit] {
+                let newest_first = self.touches.iter().rev().filter(|(_, touch)| *touch == kind);
+                for &(id, _) in newest_first.take(RECALLED) {
+                    let shown = if kind == Touch::Read { index.returned_by(id) } else { None };
+                    known.learn(&index.text(shown.unwrap_or(id)), 0);
+                }
+            }
+            known
+        });
+        let mut bytes = 0;
+        known.find_in(&index.text(output), |length, _| bytes += length as u64);
+        bytes.div_ceil(4)
+    }
+
     fn contents(&self, scope: &Scope<'_>) -> Contents {
         match self.held {
             0 if scope.boundary.kind == Kind::Opaque => Contents::Unknown,
@@ -197,6 +214,8 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
                 shortened: false,
                 maybe_put_back: put_back.contains(key),
                 by_tool: false,
+                touches: Vec::new(),
+                known: None,
                 reread: None,
             });
             let fate = index
@@ -208,6 +227,7 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
             file.last = id;
             file.by_tool |= !is_shell(session, id);
             *if touch == Touch::Read { &mut file.reads } else { &mut file.edits } += 1;
+            file.touches.push((id, touch));
             // The last touch weighs ten times the first.
             file.weight += 0.1 + 0.9 * ((place + 1) as f64 / length).powi(2);
         }
@@ -249,11 +269,14 @@ fn note_rereads(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) -
                     failures.push(FileFailure { call: id, path, last_touch: file.last });
                 }
             } else if touch == Touch::Read {
+                // One call may print several files.
+                let again = scope.sequel.outputs.get(&id).map_or(0, |&output| {
+                    file.tokens_known(scope.index, output).min(tokens(session, output) / read)
+                });
                 let first = || Reread { times: 0, tokens: 0, location: scope.index.locate(id) };
                 let reread = file.reread.get_or_insert_with(first);
                 reread.times += 1;
-                let output = scope.sequel.outputs.get(&id);
-                reread.tokens += output.map_or(0, |&output| tokens(session, output) / read);
+                reread.tokens += again;
             }
         }
     }

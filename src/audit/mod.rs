@@ -8,6 +8,7 @@
 //! windows, are made on request.
 
 mod aftermath;
+mod cost;
 mod course;
 mod damage;
 mod damaged_ids;
@@ -98,8 +99,7 @@ impl<'a> Auditor<'a> {
         let fates = Fates::new(scope, &damage);
         let files = files::of(scope, &fates);
         let skills = skills::of(scope);
-        let cost =
-            boundary.before.as_ref().map(|_| files::cost(scope, FileCounts::of(&files.listed)));
+        let cost = boundary.before.as_ref().map(|_| cost::of(scope, FileCounts::of(&files.listed)));
         let openings = || self.openings.get_or_init(|| Openings::new(self.index));
         let known = leads::Known {
             summary: &summary,

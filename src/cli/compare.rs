@@ -12,8 +12,8 @@ use super::places::Places;
 use super::{Context, Status};
 use crate::compare::{Sample, SampleError, compare};
 use crate::output::{self, json};
-use crate::report::Property;
-use crate::{Selection, Settings};
+use crate::report::{Level, Property, Severity};
+use crate::{Selection, Settings, inert};
 
 /// Tell whether one model, release or prompt keeps more than another
 ///
@@ -95,13 +95,13 @@ fn read(
 ) -> Result<(Sample, Status)> {
     if let Some(pipe) = path.filter(|path| is_pipe(path)) {
         let sample = Sample::from_json(&read_text(pipe)?);
-        return Ok((sample.with_context(|| pipe.display().to_string())?, Status::Done));
+        return Ok(with_status(sample.with_context(|| pipe.display().to_string())?, pipe, console));
     }
     let named = path.map(|path| vec![path.to_owned()]);
     let search = places.search(named, settings.repository.as_ref(), &settings.exclusions)?;
     if let Some(file) = path.filter(|path| path.is_file() && search.found.sessions.is_empty()) {
         match Sample::from_json(&read_text(file)?) {
-            Ok(sample) => return Ok((sample, Status::Done)),
+            Ok(sample) => return Ok(with_status(sample, file, console)),
             // The search's own problem says why it is no store either.
             Err(SampleError::NotAReport) => {}
             Err(error) => bail!("{}: {error}", file.display()),
@@ -119,6 +119,25 @@ fn read(
         bail!("no saved report and {}", search.nothing_found());
     }
     Ok((Sample::of(&report)?, Status::of(&report)))
+}
+
+/// Repeats the problems of a saved report, which count as they did for its scan.
+fn with_status(sample: Sample, report: &Path, console: &Console) -> (Sample, Status) {
+    let mut status = Status::Done;
+    for problem in &sample.problems {
+        let is_unreadable = problem.severity == Severity::Unreadable;
+        let message = inert::line(format_args!(
+            "{}: when it was saved, {}: {}",
+            report.display(),
+            problem.source,
+            problem.message
+        ));
+        if is_unreadable {
+            status = Status::Trouble;
+        }
+        console.labelled(if is_unreadable { Level::Error } else { Level::Warning }, &message);
+    }
+    (sample, status)
 }
 
 /// A pipe can be read only once, so it cannot be searched for sessions first.

@@ -70,9 +70,24 @@ pub(super) const WORDS: &[(&str, &str)] = &[
     ),
     (
         "cost",
-        "The tokens that the agent spent on reading files again whose contents had gone. Beside \
-         it stands the usual figure: what as many calls read again in the same session when no \
-         compaction comes between.",
+        "What a compaction took, in weighted tokens: the summariser's request, filling the cache \
+         again, and reading files again. The last is net of the usual, which is what as many calls \
+         read again in the same session when no compaction comes between. It also takes a pause.",
+    ),
+    (
+        "weighted",
+        "Weighted tokens count a bill without prices: plain input is 1, a cache read 0.1, a cache \
+         write 1.25 (2 for an hour) and output 5. `[weights]` in compaudit.toml changes them.",
+    ),
+    (
+        "threshold",
+        "The size of the context at which a harness compacts. `compaudit threshold` estimates \
+         what other sizes would have cost.",
+    ),
+    (
+        "back-test",
+        "A check of `threshold`: each session that really compacted is replayed at its own \
+         threshold, and the result is set against its recorded bill.",
     ),
     ("evicted", "A skill is evicted, or dropped, when its instructions have left the context."),
     ("finding", "A fault that a rule found in a compaction. It can fail `check`."),

@@ -23,6 +23,7 @@ mod session;
 mod show;
 mod skills;
 mod sources;
+mod threshold;
 mod trace;
 
 use std::num::NonZeroUsize;
@@ -52,6 +53,7 @@ Examples:
   compaudit scan                 every session on this machine
   compaudit show latest          what happened in the newest one
   compaudit review --since 7d    the story of each compaction of the week
+  compaudit threshold            at what size to compact
   compaudit check transcripts/   fail CI on a cut id
   compaudit explain findable     what a word of the reports means
 
@@ -92,6 +94,7 @@ enum Command {
     Trace(trace::Trace),
     Diff(diff::Diff),
     Compare(compare::Compare),
+    Threshold(threshold::Threshold),
     Skills(skills::Skills),
     Recover(recover::Recover),
     Recall(recall::Recall),
@@ -189,6 +192,7 @@ impl Command {
             Self::Trace(command) => command.run(context),
             Self::Diff(command) => command.run(context),
             Self::Compare(command) => command.run(context),
+            Self::Threshold(command) => command.run(context),
             Self::Skills(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Schema(command) => command.run(context),

@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 
 use super::{Context, Status};
 use crate::output::json;
-use crate::{compare, export, gate, report};
+use crate::{compare, export, gate, report, threshold};
 
 /// Print the JSON Schema of a command's output
 #[derive(Debug, Args)]
@@ -31,6 +31,8 @@ enum Output {
     Trace,
     /// The output of compare
     Compare,
+    /// The output of threshold
+    Threshold,
     /// The output of skills
     Skills,
     /// The output of recover
@@ -50,6 +52,7 @@ impl Schema {
             Output::Review => generator.into_root_schema_for::<report::Review<'_>>(),
             Output::Trace => generator.into_root_schema_for::<report::Trace>(),
             Output::Compare => generator.into_root_schema_for::<compare::Comparison>(),
+            Output::Threshold => generator.into_root_schema_for::<threshold::Forecast>(),
             Output::Skills => generator.into_root_schema_for::<report::SkillsReport>(),
             Output::Recover => {
                 let mut schema =

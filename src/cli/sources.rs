@@ -30,10 +30,10 @@ pub(super) struct Sources {
     exclude: Vec<String>,
     #[command(flatten)]
     places: Places,
-    /// Only sessions active since a date (2026-11-30), a time, or this long ago (36h, 7d)
+    /// Only what happened since a date (2026-11-30), a time, or this long ago (36h, 7d)
     #[arg(long, value_name = "WHEN", value_parser = since, help_heading = "Sessions")]
     since: Option<Timestamp>,
-    /// Only sessions that had begun by then; a date includes its whole day
+    /// Only what had happened by then; a date includes its whole day
     #[arg(long, value_name = "WHEN", value_parser = until, help_heading = "Sessions")]
     until: Option<Timestamp>,
     /// Only sessions whose working directory is in this folder, or has this name in it

@@ -25,7 +25,7 @@ const UNSEEN_EVENTS: f64 = 4.6;
 /// The two parts of a ratio, which are summed apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Tally {
-    pub count: u64,
+    pub count: i64,
     pub of: u64,
 }
 
@@ -154,7 +154,7 @@ impl SplitMix64 {
 mod tests {
     use super::*;
 
-    fn pool(sessions: &[(u64, u64)]) -> Pool {
+    fn pool(sessions: &[(i64, u64)]) -> Pool {
         Pool::new(sessions.iter().map(|&(count, of)| Tally { count, of }))
     }
 

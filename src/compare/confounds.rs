@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::sample::{Boundary, Sample};
+use super::sample::Sample;
+use super::saved::Boundary;
 use crate::report::Property;
 
 /// The sides differ in a property if this share of one side would have to change to match the other.
@@ -21,7 +22,7 @@ const LEAST_FACTOR: f64 = 1.25;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Confound {
-    /// extractor, harness, version, model, trigger, generation, context-size (tokens before),
+    /// extractor, weights, harness, version, model, trigger, generation, context-size (tokens before),
     /// identifier-density (identifiers before, for each 1,000 tokens), identifier-count (where no
     /// tokens are recorded) or summary-size (characters).
     pub name: &'static str,
@@ -49,7 +50,10 @@ pub(super) fn between(a: &Sample, b: &Sample) -> (Vec<Confound>, Vec<&'static st
         sides.map(|side| median(side.compactions().filter_map(|case| size(&case.boundary))))
     };
     let mut candidates = vec![("extractor", sides.map(|s| shares(s.extractors.iter().cloned())))];
-    for &property in Property::OF_COMPARE.iter().filter(|&&other| a.selected_by != Some(other)) {
+    if !a.weights.is_empty() && !b.weights.is_empty() {
+        candidates.push(("weights", sides.map(|side| shares(side.weights.iter().cloned()))));
+    }
+    for &property in Property::CONFOUNDING.iter().filter(|&&other| a.selected_by != Some(other)) {
         let of = |side: &Sample| shares(side.compactions().filter_map(|case| case.value(property)));
         candidates.push((property.into(), sides.map(of)));
     }

@@ -8,15 +8,21 @@ use serde::Serialize;
 use strum::Display;
 
 use super::bootstrap::{self, Pool, Tally};
-use super::sample::{Boundary, BySession, Counts, Quoted};
+use super::sample::BySession;
+use super::saved::{Boundary, Counts, Quoted};
 use crate::report::Survival;
+
+/// A large difference between two shares.
+const LARGE_SHIFT: f64 = 0.1;
+/// One between two means, as a part of the greater.
+const LARGE_PART: f64 = 0.25;
 
 /// One figure on both sides.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Measure {
     /// findable, survival-CLASS, cut-ids, messages-quoted, earlier-messages-quoted, skills-evicted,
-    /// tokens-read-again or summary-characters.
+    /// tokens-read-again, net-tokens-read-again, weighted-tokens or summary-characters.
     pub name: String,
     /// What `a`, `b` and the interval are in.
     pub unit: Unit,
@@ -32,6 +38,8 @@ pub struct Measure {
     pub interval: Option<[f64; 2]>,
     /// What B is, against A.
     pub verdict: Verdict,
+    /// Whether the verdict is `no-difference`, but a large difference fits the interval too.
+    pub inconclusive: bool,
     /// Why the verdict is `too-few`.
     pub shortage: Option<Shortage>,
 }
@@ -51,8 +59,8 @@ pub enum Unit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Pooled {
-    /// The numerator.
-    pub count: u64,
+    /// The numerator. Only a net cost can be negative.
+    pub count: i64,
     /// The denominator.
     pub of: u64,
     /// The sessions that had something to count.
@@ -127,6 +135,14 @@ fn definitions(classes: Vec<&str>) -> Vec<Definition<'_>> {
         fixed("tokens-read-again", Unit::PerCompaction, |own| {
             Some(once(own.file_counts?.reread_tokens))
         }),
+        fixed("net-tokens-read-again", Unit::PerCompaction, |own| {
+            let cost = own.cost?;
+            Some(once(i64::from(cost.reread_tokens) - i64::from(cost.usual_reread_tokens)))
+        }),
+        fixed("weighted-tokens", Unit::PerCompaction, |own| {
+            // No sum of numbers this narrow overflows.
+            Some(once(i32::try_from(own.cost?.bill?.weighted_tokens).ok()?))
+        }),
         fixed("summary-characters", Unit::PerCompaction, |own| own.summary_characters.map(once)),
     ]);
     all
@@ -136,7 +152,7 @@ fn share(count: u32, of: u32) -> Tally {
     Tally { count: count.into(), of: of.into() }
 }
 
-fn once(count: impl Into<u64>) -> Tally {
+fn once(count: impl Into<i64>) -> Tally {
     Tally { count: count.into(), of: 1 }
 }
 
@@ -176,5 +192,13 @@ fn judge(name: String, unit: Unit, pools: [Pool; 2]) -> Measure {
         let total @ Tally { count, of } = pool.total();
         ((of > 0).then(|| total.ratio()), Pooled { count, of, sessions: pool.sessions() })
     });
-    Measure { name, unit, a, b, a_counts, b_counts, interval, verdict, shortage }
+    let large = match unit {
+        Unit::Share => LARGE_SHIFT,
+        Unit::PerCompaction => {
+            LARGE_PART * a.into_iter().chain(b).map(f64::abs).fold(0.0, f64::max)
+        }
+    };
+    let is_wide = interval.is_some_and(|[low, high]| high.max(-low) > large);
+    let inconclusive = verdict == Verdict::NoDifference && is_wide;
+    Measure { name, unit, a, b, a_counts, b_counts, interval, verdict, inconclusive, shortage }
 }

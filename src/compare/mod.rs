@@ -22,6 +22,7 @@ mod bootstrap;
 mod confounds;
 mod measures;
 mod sample;
+mod saved;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -30,7 +31,7 @@ pub(crate) use self::bootstrap::{CONFIDENCE, LEAST_SESSIONS};
 pub use self::confounds::{Confound, Profile};
 pub use self::measures::{Measure, Pooled, Shortage, Unit, Verdict};
 pub use self::sample::{Sample, SampleError};
-use crate::report::SCHEMA_VERSION;
+use crate::report::{SCHEMA_VERSION, Severity};
 
 /// How the compactions of side B differ from those of side A.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -71,6 +72,8 @@ pub struct Side {
     pub prunes: usize,
     /// Slides of a window, which are left out too.
     pub slides: usize,
+    /// How many problems left a store or a part of one out of it.
+    pub gaps: usize,
     /// The extractors that made its counts.
     pub extractors: Vec<String>,
 }
@@ -84,6 +87,7 @@ pub fn compare(a: &Sample, b: &Sample) -> Comparison {
         compactions: sample.compactions().count(),
         prunes: sample.prunes(),
         slides: sample.slides(),
+        gaps: sample.problems.iter().filter(|problem| problem.severity > Severity::Damaged).count(),
         extractors: sample.extractors.iter().cloned().collect(),
     };
     let (confounds, unknown_confounds) = confounds::between(a, b);

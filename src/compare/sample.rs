@@ -1,13 +1,13 @@
 //! One side of a comparison.
 //!
-//! A fresh report is read through its JSON, as a saved one is, so that the two cannot disagree. A
-//! field that an older release did not write is unknown, not zero; only `restored` counts as none.
+//! A fresh report is read through its JSON, as a saved one is, so that the two cannot disagree.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::saved::{Boundary, Header, Problem, Saved, Session};
 use crate::report::{Circumstances, Property, Report, SCHEMA_VERSION};
 
 /// The boundaries of one side of a comparison.
@@ -15,6 +15,10 @@ use crate::report::{Circumstances, Property, Report, SCHEMA_VERSION};
 pub struct Sample {
     pub(super) name: Option<String>,
     pub(super) extractors: BTreeSet<String>,
+    /// The weights of its bills, in words.
+    pub(super) weights: BTreeSet<String>,
+    /// What its scans could not read.
+    pub(crate) problems: BTreeSet<Problem>,
     /// What it was selected by, which is then no confound.
     pub(super) selected_by: Option<Property>,
     cases: Vec<Case>,
@@ -48,10 +52,7 @@ impl Sample {
     /// The boundaries of a report.
     pub fn of(report: &Report) -> Result<Self, SampleError> {
         let mut sample = Self::default();
-        sample.extractors.insert(report.versions.extractor.clone());
-        for session in &report.sessions {
-            sample.add(serde_json::from_slice(&serde_json::to_vec(session)?)?);
-        }
+        sample.add(serde_json::from_slice(&serde_json::to_vec(report)?)?);
         Ok(sample)
     }
 
@@ -76,10 +77,9 @@ impl Sample {
         }
         let mut sample = Self::default();
         for report in each::<Saved>(text) {
-            let Saved { extractor, sessions } = report?;
-            sample.extractors.insert(extractor);
-            sessions.into_iter().for_each(|session| sample.add(session));
+            sample.add(report?);
         }
+        sample.remove_repeats();
         Ok(sample)
     }
 
@@ -94,6 +94,8 @@ impl Sample {
         Self {
             name: Some(value.to_owned()),
             extractors: self.extractors.clone(),
+            weights: self.weights.clone(),
+            problems: self.problems.clone(),
             selected_by: Some(by),
             cases: fitting.cloned().collect(),
         }
@@ -104,11 +106,28 @@ impl Sample {
         self.compactions().filter_map(|case| case.value(of)).collect()
     }
 
-    fn add(&mut self, mut session: Session) {
-        let boundaries = std::mem::take(&mut session.boundaries);
-        let session = Arc::new(session);
-        let case = |boundary| Case { session: Arc::clone(&session), boundary };
-        self.cases.extend(boundaries.into_iter().map(case));
+    fn add(&mut self, saved: Saved) {
+        let has_all_cut_ids = saved.has_all_cut_ids();
+        let report = self.cases.last().map_or(0, |case| case.report + 1);
+        self.weights.extend(saved.weights_in_words());
+        self.extractors.insert(saved.extractor);
+        self.problems.extend(saved.problems);
+        for mut session in saved.sessions {
+            let boundaries = std::mem::take(&mut session.boundaries);
+            let session = Arc::new(session);
+            for mut boundary in boundaries {
+                boundary.lacks_cut_ids = !has_all_cut_ids;
+                self.cases.push(Case { report, session: Arc::clone(&session), boundary });
+            }
+        }
+    }
+
+    /// Of a boundary that several reports hold, keeps the last one's, which saw most of what
+    /// followed. Reports of different weeks hold different boundaries of one session.
+    fn remove_repeats(&mut self) {
+        let last: BTreeMap<_, _> =
+            self.cases.iter().map(|case| (case.identity(), case.report)).collect();
+        self.cases.retain(|case| last[&case.identity()] == case.report);
     }
 
     /// A prune or a slide keeps nearly everything, so it is never pooled with a summary.
@@ -128,7 +147,7 @@ impl Sample {
     /// so it is no independent evidence.
     pub(super) fn by_session(&self) -> BySession<'_> {
         let mut sessions = BySession::new();
-        for Case { session, boundary } in self.compactions() {
+        for Case { session, boundary, .. } in self.compactions() {
             let id = session.parent.as_ref().unwrap_or(&session.id);
             sessions.entry((&session.harness, id)).or_default().push(boundary);
         }
@@ -139,123 +158,31 @@ impl Sample {
 /// A boundary with its session.
 #[derive(Clone, Debug)]
 pub(super) struct Case {
+    /// Which of the joined reports it came from.
+    report: usize,
     session: Arc<Session>,
     pub boundary: Boundary,
 }
 
 impl Case {
     pub fn value(&self, of: Property) -> Option<String> {
-        let Self { session, boundary } = self;
+        let Self { session, boundary, .. } = self;
         of.value(&Circumstances {
             harness: &session.harness,
             version: session.version.as_deref(),
             model: boundary.model.as_deref(),
             trigger: &boundary.trigger,
             generation: boundary.generation,
+            time: boundary.time,
         })
     }
-}
 
-#[derive(Deserialize)]
-struct Header {
-    schema_version: Option<u32>,
-    totals: Option<serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct Saved {
-    extractor: String,
-    sessions: Vec<Session>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Session {
-    harness: String,
-    id: String,
-    parent: Option<String>,
-    version: Option<String>,
-    boundaries: Vec<Boundary>,
-}
-
-/// The part of [`report::Boundary`](crate::report::Boundary) that is compared. Its enums are
-/// strings here, since a later release may add values to them.
-#[derive(Clone, Debug, Deserialize)]
-pub(super) struct Boundary {
-    kind: String,
-    #[serde(default)]
-    sliding: bool,
-    trigger: String,
-    generation: Option<u32>,
-    model: Option<String>,
-    pub tokens_before: Option<u64>,
-    survival: Option<Survival>,
-    survival_cited: Option<Survival>,
-    pub summary_characters: Option<u32>,
-    pub messages: Option<Messages>,
-    findings: Vec<Finding>,
-    pub skills: Vec<Skill>,
-    pub file_counts: Option<Files>,
-}
-
-impl Boundary {
-    /// Its survival, unless the history is missing or the summary cannot be read.
-    pub fn survival(&self) -> Option<&Survival> {
-        self.survival.as_ref().filter(|_| self.kind != "opaque")
+    /// The same in every report that holds it. Its number may not be, so that only stands in for
+    /// a time.
+    fn identity(&self) -> impl Ord + use<> {
+        let Self { session, boundary, .. } = self;
+        let moment = boundary.time.ok_or((boundary.number, boundary.identifiers()));
+        let sizes = (boundary.tokens_before, boundary.summary_characters);
+        (session.harness.clone(), session.id.clone(), boundary.kind.clone(), moment, sizes)
     }
-
-    /// The same for cited identifiers.
-    pub fn survival_cited(&self) -> Option<&Survival> {
-        self.survival().and(self.survival_cited.as_ref())
-    }
-
-    /// How many ids its summary cut short, whether or not they resolve, if it can be read.
-    pub fn cut_ids(&self) -> Option<u64> {
-        let cut = self.findings.iter().filter(|finding| finding.rule == "truncated-id");
-        (self.kind != "opaque").then(|| cut.count() as u64)
-    }
-
-    /// How many identifiers the context held before it.
-    pub fn identifiers(&self) -> Option<u64> {
-        Some(self.survival.as_ref()?.values().map(|counts| u64::from(counts.before)).sum())
-    }
-}
-
-pub(super) type Survival = BTreeMap<String, Counts>;
-
-/// The counts are narrow, so that no sum of them overflows.
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub(super) struct Counts {
-    pub before: u32,
-    pub kept: u32,
-    pub respelled: u32,
-    /// Release 1 did not tell these from the other kept ones.
-    #[serde(default)]
-    pub restored: u32,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub(super) struct Messages {
-    pub window: Quoted,
-    pub earlier: Quoted,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub(super) struct Quoted {
-    pub before: u32,
-    pub quoted: u32,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-struct Finding {
-    rule: String,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub(super) struct Skill {
-    pub state: String,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub(super) struct Files {
-    pub reread_tokens: u32,
 }

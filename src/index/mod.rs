@@ -13,6 +13,7 @@ mod external;
 mod extraction;
 mod given_cuts;
 mod irregular;
+mod known_lines;
 mod messages;
 mod openings;
 mod order;
@@ -48,6 +49,7 @@ use self::extraction::Extraction;
 pub(crate) use self::extraction::Noted;
 use self::given_cuts::GivenCuts;
 pub(crate) use self::irregular::Irregular;
+pub(crate) use self::known_lines::KnownLines;
 use self::messages::UserMessages;
 pub(crate) use self::openings::{Openings, PERCENT_QUOTED, WordingId};
 pub(crate) use self::order::Side;
@@ -93,6 +95,7 @@ pub(crate) struct Index<'a> {
     user_messages: OnceLock<UserMessages>,
     misattributions: OnceLock<Misattributions>,
     reread_rates: OnceLock<Vec<f64>>,
+    returned: OnceLock<FxHashMap<EntryId, EntryId>>,
     spellings: OnceLock<Spellings>,
     skill_ids: OnceLock<SkillIds>,
     skills: OnceLock<Vec<Arc<[LoadedSkill]>>>,
@@ -163,6 +166,7 @@ impl<'a> Index<'a> {
             user_messages: OnceLock::new(),
             misattributions: OnceLock::new(),
             reread_rates: OnceLock::new(),
+            returned: OnceLock::new(),
             spellings: OnceLock::new(),
             skill_ids: OnceLock::new(),
             skills: OnceLock::new(),

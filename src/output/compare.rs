@@ -20,7 +20,12 @@ pub(crate) fn write(out: &mut dyn Write, comparison: &Comparison) -> io::Result<
     writeln!(out, "{} {}\n", paint(HEADING, "B"), side(&comparison.b))?;
     let interval = format!(">B − A\n{:.0}% interval", 100.0 * comparison.confidence);
     let mut table = Table::new(&["measure", ">A", ">B", &interval, "B is"]);
-    comparison.measures.iter().for_each(|measure| table.row(row(measure)));
+    let known = comparison.measures.iter().filter(|own| own.shortage != Some(Shortage::NoData));
+    let rows: Vec<_> = known.map(row).collect();
+    if rows.is_empty() {
+        return writeln!(out, "No measure is known on both sides.");
+    }
+    rows.into_iter().for_each(|row| table.row(row));
     table.write(out, 0)?;
     writeln!(out)?;
     notes(comparison).iter().try_for_each(|note| paragraph(out, 0, note))?;
@@ -48,6 +53,9 @@ fn side(side: &Side) -> String {
             sentence += &format!("; {} left out", count(number, kind));
         }
     }
+    if side.gaps > 0 {
+        sentence += &format!("; incomplete ({})", count(side.gaps, "problem"));
+    }
     sentence
 }
 
@@ -55,15 +63,15 @@ fn label(measure: &Measure) -> String {
     match measure.name.strip_prefix("survival-") {
         Some(class) => format!("{} kept", inert::line(class)),
         None if measure.name == "earlier-messages-quoted" => "earlier ones quoted".into(),
+        None if measure.name == "net-tokens-read-again" => "net of the usual".into(),
         None => measure.name.replace('-', " "),
     }
 }
 
 fn row(measure: &Measure) -> [String; 5] {
-    let figure = |value: Option<f64>, Pooled { count, of, .. }| match (value, measure.unit) {
-        (None, _) => "no data".to_owned(),
-        (_, Unit::Share) => words::share(Ratio::new(count as usize, of as usize)),
-        (Some(mean), _) => format!("{} each", number(mean)),
+    let figure = |value: Option<f64>, Pooled { count, of, .. }| match measure.unit {
+        Unit::Share => words::share(Ratio::new(count as usize, of as usize)),
+        Unit::PerCompaction => format!("{} each", number(value.unwrap_or_default())),
     };
     let signed = |end: f64| {
         let sign = if end < 0.0 { '-' } else { '+' };
@@ -77,6 +85,7 @@ fn row(measure: &Measure) -> [String; 5] {
     let interval = |[low, high]: [f64; 2]| format!("{} to {}{unit}", signed(low), signed(high));
     let verdict = match measure.verdict {
         Verdict::Higher | Verdict::Lower => paint(HEADING, measure.verdict),
+        Verdict::NoDifference if measure.inconclusive => "inconclusive".into(),
         Verdict::NoDifference => "no different".into(),
         Verdict::TooFew => paint(FAINT, "too few"),
     };
@@ -90,6 +99,9 @@ fn row(measure: &Measure) -> [String; 5] {
 }
 
 fn number(value: f64) -> String {
+    if value < 0.0 {
+        return format!("-{}", number(-value));
+    }
     if value < 10.0 && value != 0.0 { format!("{value:.2}") } else { grouped(value.round() as u64) }
 }
 
@@ -97,16 +109,22 @@ fn notes(comparison: &Comparison) -> Vec<String> {
     let mut notes = vec![paint(
         FAINT,
         "Findable: cited identifiers that are kept or respelled. Kept: all identifiers of the \
-         class, verbatim. Each: the mean for a compaction. No different: the interval holds zero; \
-         if it is wide, a large difference may hide in it.",
+         class, verbatim. Each: the mean for a compaction.",
     )];
+    if comparison.measures.iter().any(|measure| measure.inconclusive) {
+        notes.push(paint(FAINT, "Inconclusive: both no difference and a large one fit the data."));
+    }
+    let one_sided = comparison.measures.iter().filter(|own| own.a.is_some() != own.b.is_some());
+    let one_sided: Vec<_> = one_sided.map(label).collect();
+    if !one_sided.is_empty() {
+        notes.push(format!("Known on one side only: {}.", one_sided.join(", ")));
+    }
     let mut short = BTreeMap::<_, Vec<_>>::new();
     for measure in &comparison.measures {
         measure.shortage.iter().for_each(|&own| short.entry(own).or_default().push(label(measure)));
     }
     for (shortage, labels) in short {
         let cause = match shortage {
-            // The table has said so.
             Shortage::NoData => continue,
             Shortage::FewSessions => format!("A side has under {LEAST_SESSIONS} sessions"),
             Shortage::Lopsided => "One or two sessions outweigh the rest of a side".into(),
@@ -141,6 +159,7 @@ fn confound(Confound { name, a, b }: &Confound) -> String {
     };
     let remark = match *name {
         "extractor" => "; their rules for what counts as an identifier differ",
+        "weights" => "; their weighted tokens do not compare",
         "context-size" => " (median tokens)",
         "identifier-density" => " (median for each 1,000 tokens)",
         "identifier-count" => " (median)",

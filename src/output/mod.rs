@@ -21,6 +21,7 @@ pub(crate) mod skills;
 mod story;
 pub(crate) mod style;
 pub(crate) mod table;
+pub(crate) mod threshold;
 pub(crate) mod trace;
 pub(crate) mod view;
 pub(crate) mod words;

@@ -84,6 +84,7 @@ fn boundary_columns<'a>(
         })
         .answers(|(_, b)| (b.findable, b.messages, b.cost));
     columns.add("restored", |(_, b)| b.known_survival(false).map(|own| own.all().restored));
+    columns.whole_cost(|(_, b)| b.cost);
     columns
 }
 
@@ -121,6 +122,10 @@ fn group_columns<'a>(
         (pooled(g).map(|own| own.findable), pooled(g).map(|own| own.messages), cost)
     });
     columns.add("restored", |g| pooled(g).map(|totals| totals.survival.all().restored));
+    columns.whole_cost(|g| {
+        let is_known = g.totals.cost != Cost::default() || g.totals.pooled() > 0;
+        is_known.then_some(g.totals.cost)
+    });
     columns
 }
 
@@ -180,6 +185,12 @@ impl<'a, Row: Copy + 'a> Columns<'a, Row> {
             .add("calls_after", move |row| Some(of(row).2?.calls))
             .add("reread_tokens", move |row| Some(of(row).2?.reread_tokens))
             .add("usual_reread_tokens", move |row| Some(of(row).2?.usual_reread_tokens));
+    }
+
+    fn whole_cost(&mut self, of: fn(Row) -> Option<Cost>) {
+        self.add("net_reread_tokens", move |row| Some(of(row)?.net_reread_tokens))
+            .add("weighted_tokens", move |row| Some(of(row)?.bill?.weighted_tokens))
+            .add("pause_seconds", move |row| Some(of(row)?.pause?.seconds));
     }
 
     fn survival(&mut self, classes: &[&'a str], of: fn(Row, bool) -> Option<&'a Survival>) {

@@ -19,6 +19,21 @@ pub(crate) fn tokens(count: Option<u64>) -> String {
     }
 }
 
+/// The same for a net figure, which may be negative.
+pub(crate) fn net_tokens(count: i64) -> String {
+    let sign = if count < 0 { "-" } else { "" };
+    format!("{sign}{}", tokens(Some(count.unsigned_abs())))
+}
+
+/// "45 s", "12 min" or "3.5 h".
+pub(crate) fn duration(seconds: u64) -> String {
+    match seconds {
+        ..120 => format!("{seconds} s"),
+        120..7200 => format!("{:.0} min", seconds as f64 / 60.0),
+        _ => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}
+
 /// "5%", or "-" where there was nothing to count. Only none is 0% and only all is 100%.
 pub(crate) fn percent(ratio: Ratio) -> String {
     match ratio.percent() {

@@ -34,7 +34,7 @@ impl File {
 
     /// Whether the agent read it again after its contents had gone.
     pub(crate) fn had_to_be_reread(&self) -> bool {
-        self.contents != Contents::Kept && self.reread.is_some()
+        self.contents != Contents::Kept && self.reread.as_ref().is_some_and(|read| read.tokens > 0)
     }
 }
 
@@ -60,7 +60,7 @@ pub enum Contents {
 pub struct Reread {
     /// How many there were.
     pub times: usize,
-    /// About how many tokens they returned, at four bytes each.
+    /// About how many tokens of what they returned had been read before, at four bytes each.
     pub tokens: u64,
     /// The first.
     pub location: Location,
@@ -78,9 +78,9 @@ pub struct FileCounts {
     pub contents_kept: usize,
     /// Those that are still named although their contents were not kept.
     pub named_without_contents: usize,
-    /// Those whose contents were not kept and that were read again.
+    /// Those whose contents were not kept and of which a part was read a second time.
     pub reread: usize,
-    /// About how many tokens those reads returned.
+    /// About how many tokens of those reads had been read before.
     pub reread_tokens: u64,
 }
 
@@ -93,7 +93,9 @@ impl FileCounts {
             counts.named += usize::from(file.is_named());
             counts.contents_kept += usize::from(kept);
             counts.named_without_contents += usize::from(file.is_named() && !kept);
-            if let Some(reread) = file.reread.as_ref().filter(|_| !kept) {
+            if let Some(reread) = &file.reread
+                && file.had_to_be_reread()
+            {
                 counts.reread += 1;
                 counts.reread_tokens += reread.tokens;
             }

@@ -28,9 +28,9 @@ use serde::Serialize;
 pub use aftermath::{Aftermath, Contents, FailedCall, FailedOn, File, FileCounts, Quote, Reread};
 pub use attempt::FailedAttempt;
 pub use boundary::{Boundary, Fidelity, Kind, Mark, Segment, Trigger};
-pub use cost::Cost;
+pub use cost::{Bill, Cost, Pause};
 pub use finding::{Excerpt, Finding, Level, LevelCounts, Resolution};
-pub(crate) use groups::{Circumstances, project_folder};
+pub(crate) use groups::{Circumstances, Names, project_folder};
 pub use groups::{Group, Property, Spread};
 pub(crate) use lead::Left;
 pub use lead::{Cause, Lead, LeadKind};
@@ -51,6 +51,7 @@ pub(crate) use trace::{Event, EventKind, Trace, Traced};
 pub use work::Work;
 
 pub use crate::location::Location;
+use crate::weights::Weights;
 
 /// The version of the JSON contract. Fields may be added without raising it.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -81,6 +82,11 @@ pub struct Report {
     /// What made it.
     #[serde(flatten)]
     pub versions: Versions,
+    /// The rules that the configuration turned off, whose findings are therefore missing.
+    #[schemars(with = "Vec<String>")]
+    pub rules_off: Vec<Rule>,
+    /// What each kind of token counts for in a bill.
+    pub(crate) weights: Weights,
     /// The sums over all sessions.
     pub totals: Totals,
     /// The boundaries pooled by one property; only with `--by`.
@@ -117,6 +123,8 @@ impl Report {
         let unchecked_files = Vec::new();
         Self {
             versions,
+            rules_off: Vec::new(),
+            weights: Weights::default(),
             totals,
             groups: None,
             sessions,

@@ -1,17 +1,28 @@
 //! Audits sessions that share a history as one with branches, and gives each its own boundaries.
 
-use compaudit_parsers::{Family, Member, Problem, Session};
+use compaudit_parsers::{Depth, Family, Member, Problem, Session};
 
 use super::session::{self, AuditedBoundary, AuditedSession, Digests};
-use super::{Audited, Selection};
+use super::{Audited, Observer, Selection};
 use crate::audit::Auditor;
 use crate::index::{Extent, with_index};
 use crate::{Detail, Settings};
 
 /// Reads a family, and audits those of its sessions that are selected.
-pub(super) fn audit(family: &Family<'_>, settings: &Settings, selection: &Selection) -> Audited {
-    let mut reading = family.read(selection.depth());
+pub(super) fn audit(
+    family: &Family<'_>,
+    settings: &Settings,
+    selection: &Selection,
+    observe: Option<Observer<'_>>,
+) -> Audited {
+    let mut reading =
+        family.read(if observe.is_some() { Depth::Tokens } else { selection.depth() });
     reading.retain(|session| selection.takes(session));
+    if let Some(observe) = observe {
+        for holder in &reading.sessions {
+            holder.members().iter().for_each(|member| observe(holder, member));
+        }
+    }
     if settings.detail < Detail::Full {
         // Only a full report has a timeline, and a long session's is tens of megabytes.
         reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());

@@ -3,7 +3,7 @@
 use compaudit_parsers::{Problem, Session};
 
 use super::session::{self, AuditedSession, Digests};
-use super::{lists, merge, ranked};
+use super::{Selection, lists, merge, ranked};
 use crate::audit::Auditor;
 use crate::index::{Extent, with_index};
 use crate::report::Report;
@@ -22,7 +22,7 @@ pub(crate) fn audit_session(
             &session.whole(),
             session::boundaries(auditor, &all, Detail::Counts)?,
         );
-        let mut report = merge(vec![audited], Vec::new(), settings);
+        let mut report = merge(vec![audited], Vec::new(), settings, &Selection::default());
         let boundaries = report.sessions.iter_mut().flat_map(|session| &mut session.boundaries);
         let wanted = boundaries.filter(|boundary| boundary.rank <= listed);
         lists::add(wanted.map(|boundary| (boundary.number - 1, boundary)).collect(), auditor)?;

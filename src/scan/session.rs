@@ -37,16 +37,7 @@ impl AuditedSession {
             time: stamp.time(),
             location: member.locate(stamp).into(),
         };
-        let about = report::Session {
-            harness: session.harness.name(),
-            id: session.id.clone(),
-            source: session.source.to_string_lossy().into_owned(),
-            cwd: session.cwd.clone(),
-            parent: session.parent.clone(),
-            version: session.version.clone(),
-            repository: session.repository.clone(),
-            ..report::Session::default()
-        };
+        let about = about(session);
         let streamed = session.capture != parsers::Capture::Store;
         let failed_attempts = session.failed_attempts.iter().map(attempt).collect();
         Self { about, streamed, length: member.length(), boundaries, failed_attempts }
@@ -63,6 +54,20 @@ impl AuditedSession {
         };
         let boundaries = boundaries.into_par_iter().map(report).collect();
         report::Session { boundaries, ..about }
+    }
+}
+
+/// A session's part of the report, with no boundary.
+pub(crate) fn about(session: &parsers::Session) -> report::Session {
+    report::Session {
+        harness: session.harness.name(),
+        id: session.id.clone(),
+        source: session.source.to_string_lossy().into_owned(),
+        cwd: session.cwd.clone(),
+        parent: session.parent.clone(),
+        version: session.version.clone(),
+        repository: session.repository.clone(),
+        ..report::Session::default()
     }
 }
 

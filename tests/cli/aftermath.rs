@@ -19,14 +19,14 @@ fn files(boundary: &Value) -> Vec<String> {
 
 #[test]
 fn a_name_can_survive_while_the_contents_go() {
+    let text = "x".repeat(400);
     let story =
-        Story::new().read("/home/dev/app/src/a.rs", "fn a() {}").shell("cat src/b.rs", "fn b() {}");
+        Story::new().read("/home/dev/app/src/a.rs", &text).shell("cat src/b.rs", "fn b() {}");
     let story = story
         .tool("read", json!({"path": "src/missing.rs"}), Err("No such file"))
         .keep()
         .read("src/c.rs", "fn c() {}");
-    let boundary =
-        &story.compact("Working on src/a.rs").read("src/a.rs", &"x".repeat(400)).audit()[0];
+    let boundary = &story.compact("Working on src/a.rs").read("src/a.rs", &text).audit()[0];
     assert_eq!(
         files(boundary),
         [

@@ -4,8 +4,9 @@ use compaudit::compare::{Sample, Verdict, compare};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use crate::metered::Metered;
 use crate::sandbox::Sandbox;
-use crate::story::{ATOM, Story};
+use crate::story::{ATOM, Story, UUID};
 
 /// A session that cites 20 paths, and whose summary keeps each by that chance.
 fn story(id: &str, chance: f64, random: &mut Rng) -> Story {
@@ -200,11 +201,14 @@ fn uneven_session(id: usize, random: &mut Rng) -> Value {
         let survival = json!({"path": counts(paths), "hash": counts(hashes)});
         let quoted = |(before, quoted)| json!({"before": before, "quoted": quoted});
         let state = if random.f64() < luck { "kept" } else { "evicted" };
+        let reread = (9000.0 * scale * random.f64().powi(6)) as u32;
+        let bill = json!({"weighted_tokens": 40_000 + 2 * reread});
         json!({
+            "cost": {"reread_tokens": reread, "usual_reread_tokens": (900.0 * scale) as u32, "bill": bill},
             "kind": "summary", "trigger": "auto", "survival": survival, "survival_cited": survival,
             "messages": {"window": quoted(window), "earlier": quoted(earlier)},
             "findings": findings, "skills": [{"state": state}],
-            "file_counts": {"reread_tokens": (9000.0 * scale * random.f64().powi(6)) as u32},
+            "file_counts": {"reread_tokens": reread},
             "summary_characters": (4000.0 + 6000.0 * luck + 2000.0 * random.f64()) as u32,
         })
     };
@@ -226,7 +230,7 @@ fn nine_in_ten_random_splits_of_one_population_differ_in_no_measure() {
         let mut split = || {
             random.shuffle(&mut population);
             let measures = compare(&sample(&population[..a]), &sample(&population[a..])).measures;
-            assert_eq!(measures.len(), 9);
+            assert_eq!(measures.len(), 11);
             measures.iter().all(|measure| measure.verdict == Verdict::NoDifference)
         };
         let alike = (0..SPLITS).filter(|_| split()).count();
@@ -241,4 +245,72 @@ fn cut_ids_are_counted_even_if_their_rule_is_off() {
     let usual = compared();
     sandbox.write("compaudit.toml", "[rules]\ntruncated-id = \"off\"\n");
     assert_eq!(compared(), usual);
+}
+
+#[test]
+fn a_report_that_lacks_its_cut_ids_does_not_say_that_there_were_none() {
+    let sandbox = Story::new().user(UUID).compact("See job 9c41d7e2-5b0a…").save();
+    sandbox.write("off.toml", "[rules]\ntruncated-id = \"off\"\n");
+    let mut saved = sandbox.run("scan story.jsonl --config off.toml --format json").json();
+    sandbox.write("new.json", saved.to_string());
+    saved.as_object_mut().unwrap().remove("rules_off");
+    sandbox.write("old.json", saved.to_string());
+    for side in ["new.json", "old.json"] {
+        let comparison = compared(&sandbox, &format!("story.jsonl {side}"));
+        let cut = measure(&comparison, "cut-ids");
+        assert_eq!((&cut["a"], &cut["b"]), (&json!(1.0), &Value::Null), "{side}");
+    }
+    sandbox.run("compare story.jsonl new.json").prints("Known on one side only: cut ids.");
+}
+
+#[test]
+fn a_report_of_an_incomplete_scan_is_still_incomplete() {
+    let sandbox = two_arms();
+    sandbox.write("old.json", sandbox.run("scan runs/old gone --format json").exits(2).stdout);
+    let run = sandbox.run("compare old.json runs/new").exits(2);
+    run.complains("old.json: when it was saved, gone").prints("incomplete (1 problem)");
+}
+
+#[test]
+fn joined_reports_count_each_compaction_once() {
+    let sandbox = Sandbox::new();
+    let first = Metered::new("one").compact("auto", 30_000);
+    first
+        .days_later(7)
+        .compact("auto", 30_000)
+        .days_later(7)
+        .compact("auto", 30_000)
+        .save_in(&sandbox);
+    let saved = |flags| sandbox.run(&format!("scan store --format json {flags}")).stdout;
+    sandbox.write("joined.json", saved("--until 2026-03-10") + &saved("--since 2026-03-09"));
+    let comparison = compared(&sandbox, "joined.json store");
+    assert_eq!(comparison["a"]["compactions"], 3);
+    assert_eq!(
+        compared(&sandbox, "--by week 2026-03-02 2026-03-09 --in store")["b"]["compactions"],
+        1
+    );
+}
+
+#[test]
+fn the_net_cost_can_fall_while_the_gross_one_rises() {
+    let side = |gross: usize, usual: usize| {
+        let session = |id: usize| {
+            let boundary = json!({"kind": "summary", "trigger": "auto", "findings": [], "skills": [],
+                "file_counts": {"reread_tokens": gross + id},
+                "cost": {"reread_tokens": gross + id, "usual_reread_tokens": usual}});
+            json!({"harness": "pi", "id": id.to_string(), "boundaries": [boundary]})
+        };
+        let sessions = Vec::from_iter((0..8).map(session));
+        json!({"schema_version": 1, "extractor": "", "totals": {}, "sessions": sessions})
+            .to_string()
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", side(5000, 1000)).write("b.json", side(8000, 9000));
+    let comparison = compared(&sandbox, "a.json b.json");
+    assert_eq!(measure(&comparison, "tokens-read-again")["verdict"], "higher");
+    assert_eq!(measure(&comparison, "net-tokens-read-again")["verdict"], "lower");
+    // Eight compactions without a cut id do not rule out one in every other.
+    assert_eq!(measure(&comparison, "cut-ids")["inconclusive"], true);
+    let text = sandbox.run("compare a.json b.json").exits(0);
+    text.prints("inconclusive").prints("-997 each").omits("messages quoted");
 }

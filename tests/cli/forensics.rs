@@ -26,7 +26,7 @@ fn show_tells_the_incident_and_the_decay() {
 fn files_that_were_read_again_are_on_the_first_screen_even_with_no_finding() {
     let story = Story::new()
         .assistant("Reading")
-        .read("src/pool.go", "package db")
+        .read("src/pool.go", &"x".repeat(8000))
         .compact("Working on src/pool.go");
     let page = story.read("src/pool.go", &"x".repeat(8000)).save().run("show story.jsonl").stdout;
     let screen =

@@ -112,10 +112,11 @@ fn is_as_if_read_apart(sandbox: &Sandbox, selection: &Selection, detail: Detail)
     let mut readings: Vec<_> =
         found.sessions.iter().map(|stored| stored.read(Depth::Full)).collect();
     readings.iter_mut().for_each(|reading| reading.retain(|session| selection.takes(session)));
-    let reports = [
-        compaudit::scan(&found, &settings, selection, || ()),
-        compaudit::audit(&readings, &settings),
-    ];
+    let mut apart = compaudit::audit(&readings, &settings);
+    for session in &mut apart.sessions {
+        session.boundaries.retain(|boundary| boundary.time >= selection.since);
+    }
+    let reports = [compaudit::scan(&found, &settings, selection, || ()), apart];
     let [together, apart] = reports.map(|report| {
         let mut report = serde_json::to_value(report).unwrap();
         if selection.since.is_some() {
@@ -151,7 +152,7 @@ fn the_stories_and_lists_of_a_family_are_those_of_its_members() {
 }
 
 #[test]
-fn the_members_that_a_time_selects_answer_for_what_they_inherited() {
+fn the_members_that_a_time_selects_keep_their_history_but_not_its_boundaries() {
     for seed in 0..4 {
         let mut selection = Selection::default();
         selection.since = minute(15).parse().ok();
@@ -198,4 +199,20 @@ fn a_trace_tells_each_member_as_it_would_alone() {
             assert_eq!(trace(&file)["matches"][0], *told);
         }
     }
+}
+
+#[test]
+fn threshold_bills_each_request_and_compaction_of_a_family_once() {
+    let sandbox = family(1);
+    let files = std::fs::read_dir(sandbox.path("sessions")).unwrap();
+    let text: String =
+        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let result = sandbox.run("threshold sessions --format json").exits(0).json();
+    // A count on the line above a compaction is its summariser's.
+    let lines: Vec<_> = text.lines().collect();
+    let is_request =
+        |pair: &&[&str]| pair[0].contains("token_count") && !pair[1].contains(r#""compacted""#);
+    assert_eq!(result["sessions"], THREADS);
+    assert_eq!(result["recorded"]["requests"], lines.windows(2).filter(is_request).count());
+    assert_eq!(result["recorded"]["compactions"], text.matches(r#""compacted""#).count());
 }

@@ -234,7 +234,7 @@ fn a_scan_in_markdown_honours_by_cited_and_all() {
     let sandbox = sandbox();
     let scan = |arguments| sandbox.run(&format!("scan {arguments} --format markdown")).exits(0);
     scan("testdata/claude --by trigger")
-        .prints("| `manual` | 1<br>1.0/session | 54<br>usual 0 | 5/14<br>36% | 5/101<br>5% |");
+        .prints("| `manual` | 1<br>1.0/session | 68k | 5/14<br>36% | 5/101<br>5% |");
     scan("testdata/claude --cited").prints("| `path` | 7 | 5  71% |").omits("5/101");
     let long = (0..17).fold(Story::new(), |story, _| story.user("Go on").compact("Going on."));
     sandbox.write("long.jsonl", long.text());

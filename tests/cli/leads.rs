@@ -233,10 +233,8 @@ fn read_each(story: Story, files: impl IntoIterator<Item = usize>) -> Story {
 fn reading_again_is_costly_only_beyond_the_sessions_usual_rate() {
     let cost = |story: &Story| story.audit()[0]["cost"].clone();
     let thrifty = read_each(read_each(Story::new(), 0..4).compact("Fine."), 0..4);
-    assert_eq!(
-        cost(&thrifty),
-        json!({"calls": 4, "reread_tokens": 20_000, "usual_reread_tokens": 0})
-    );
+    let figures = ["calls", "reread_tokens", "usual_reread_tokens", "net_reread_tokens"];
+    assert_eq!(figures.map(|name| cost(&thrifty)[name].clone()), [4, 20_000, 0, 20_000]);
     assert_eq!(kinds(&thrifty), ["costly-reread"]);
     let forgetful = read_each(read_each(Story::new(), [0, 1, 0, 1]).compact("Fine."), [0, 1, 0, 1]);
     assert_eq!(cost(&forgetful)["usual_reread_tokens"], 20_000);

@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod incident;
+mod metered;
 mod readers;
 mod requests;
 mod sandbox;
@@ -16,6 +17,7 @@ mod claude_records;
 mod commands;
 mod compare;
 mod config;
+mod cost;
 mod cuts;
 mod effort;
 mod failures;
@@ -47,6 +49,7 @@ mod skills;
 mod spellings;
 mod spill;
 mod stored;
+mod threshold;
 mod unread;
 mod window;
 mod writing;

@@ -195,9 +195,18 @@ fn the_words_of_the_measures_and_the_gaps_of_a_check_are_explained() {
 
 #[test]
 fn the_published_schemas_are_those_of_the_types() {
-    for name in
-        ["report", "check", "review", "trace", "compare", "skills", "recover", "recall", "export"]
-    {
+    for name in [
+        "report",
+        "check",
+        "review",
+        "trace",
+        "compare",
+        "threshold",
+        "skills",
+        "recover",
+        "recall",
+        "export",
+    ] {
         let schema = Sandbox::new().run(&format!("schema {name}")).exits(0).stdout;
         assert_current(&root().join(format!("docs/schema/{name}.json")), &schema);
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::sandbox::Sandbox;
 use crate::story::Story;
 
-fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     Config {
         cases,
         rng_seed: RngSeed::Fixed(20_421),

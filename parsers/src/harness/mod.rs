@@ -12,6 +12,7 @@ mod opencode;
 mod pi;
 mod qwen;
 pub(crate) mod requests;
+mod thresholds;
 mod worktrees;
 
 use std::path::PathBuf;

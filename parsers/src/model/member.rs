@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::forks::Fork;
-use super::{Entry, Previous, Session, Stamp, Usage};
+use super::{Charge, Entry, Previous, Session, Stamp, Usage};
 use crate::Location;
 
 /// One session, as a reading of it alone would give it, within the [`Session`] that holds its text.
@@ -110,6 +110,22 @@ impl<'a> Member<'a> {
     /// if any, so that what the fork did follows a boundary of its own.
     pub fn own(&self) -> Range<usize> {
         self.fork.map_or(0..self.holder.boundaries.len(), |fork| fork.boundaries.clone())
+    }
+
+    /// The same without that copy: the boundaries that lie among its [`charges`](Self::charges).
+    pub fn made(&self) -> Range<usize> {
+        let own = self.own();
+        let first = self.holder.boundaries[own.clone()].first();
+        let starts_with_copy = self.fork.is_some() && first.is_some_and(|first| first.inherited);
+        own.start + usize::from(starts_with_copy)..own.end
+    }
+
+    /// The charges in its own files. Those of a history that it shares are another member's.
+    pub fn charges(&self) -> &'a [Charge] {
+        let all = &self.holder.charges;
+        let Some(Fork { files, .. }) = self.fork else { return all };
+        let reaching = |file| all.partition_point(|charge| charge.stamp.source.0 < file);
+        &all[reaching(files.start)..reaching(files.end)]
     }
 
     /// The positions of the boundaries before its own, the newest first.

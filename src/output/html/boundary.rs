@@ -6,7 +6,7 @@ use super::summary::{Piece, Summary};
 use super::survival::Table;
 use crate::output::view::reasons::{self, Reason};
 use crate::output::view::story::Telling;
-use crate::output::view::{List, View, sentences};
+use crate::output::view::{List, View, cost, sentences};
 use crate::output::words;
 use crate::report::{
     Boundary, Carrier, Fidelity, File, FileCounts, Finding, IdentifierFate, Kind, Level, Location,
@@ -110,7 +110,7 @@ impl<'a> BoundarySection<'a> {
             files: List::cut(files.map(|file| (file, sentences::contents(file.contents))), limit),
             why_contents_are_unknown: sentences::why_contents_are_unknown(boundary),
             file_counts: boundary.file_counts,
-            cost: boundary.cost.and_then(sentences::cost),
+            cost: boundary.cost.and_then(|own| cost::sentences(own, 1)),
             messages: boundary.messages.and_then(sentences::messages),
             findable: boundary.findable,
             restored: boundary.survival.as_ref().and_then(|own| sentences::restored(own.all())),

@@ -9,8 +9,9 @@ use crate::inert;
 use crate::output::words;
 use crate::report::Ratio;
 
-const TEMPLATES: [(&str, &str); 11] = [
+const TEMPLATES: [(&str, &str); 12] = [
     ("page.html", include_str!("templates/page.html")),
+    ("threshold.html", include_str!("templates/threshold.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("opening.html", include_str!("templates/opening.html")),
     ("answers.html", include_str!("templates/answers.html")),
@@ -23,7 +24,7 @@ const TEMPLATES: [(&str, &str); 11] = [
     ("identifiers.html", include_str!("templates/identifiers.html")),
 ];
 
-pub(super) fn render(context: Value) -> Result<String, Error> {
+pub(super) fn render(template: &str, context: Value) -> Result<String, Error> {
     let mut engine = Environment::new();
     engine.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     engine.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -39,7 +40,7 @@ pub(super) fn render(context: Value) -> Result<String, Error> {
     for (name, source) in TEMPLATES {
         engine.add_template(name, source)?;
     }
-    engine.get_template("page.html")?.render(context)
+    engine.get_template(template)?.render(context)
 }
 
 fn ratio(value: &Value) -> Result<Ratio, Error> {

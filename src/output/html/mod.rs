@@ -7,12 +7,14 @@
 
 mod boundary;
 mod chart;
+mod curve;
 mod decay;
 mod engine;
 mod page;
 mod row;
 mod summary;
 mod survival;
+mod trend;
 
 use std::io::{self, Write};
 
@@ -21,8 +23,11 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use sha2::{Digest, Sha256};
 
+use super::view::outlook::Outlook;
 use super::view::{Commands, Overview, View};
-use crate::report::Report;
+use super::words;
+use crate::report::{Property, Report};
+use crate::threshold::Forecast;
 
 /// How many boundaries have a section of their own, besides those that are to be opened first.
 pub(crate) const DETAILED: usize = 20;
@@ -47,7 +52,26 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, request: &Request<'_>)
         style => inline(include_str!("report.css")),
         script => inline(include_str!("report.js")),
     };
-    let html = engine::render(context).map_err(io::Error::other)?;
+    let html = engine::render("page.html", context).map_err(io::Error::other)?;
+    writeln!(out, "{html}")
+}
+
+/// Writes the page of `threshold`, which has no script. `command` is the line that asked for it.
+pub(crate) fn write_forecast(
+    out: &mut dyn Write,
+    forecast: &Forecast,
+    by: Option<Property>,
+    command: Option<String>,
+) -> io::Result<()> {
+    let context = context! {
+        outlook => Value::from(Serde(Outlook::new(forecast, by))),
+        plots => Value::from(Serde(curve::plots(&forecast.curve))),
+        problems => Value::from(Serde(&forecast.problems)),
+        made_by => command,
+        versions => words::versions(&forecast.versions),
+        style => inline(include_str!("report.css")),
+    };
+    let html = engine::render("threshold.html", context).map_err(io::Error::other)?;
     writeln!(out, "{html}")
 }
 

@@ -12,6 +12,7 @@ use super::chart::Chart;
 use super::decay::Cohort;
 use super::row::{Opener, Reference, Row};
 use super::survival::Table;
+use super::trend::{Trend, trends};
 use crate::output::view::runs::{self, Listed};
 use crate::output::view::{List, Overview, Pick, sentences};
 use crate::report::{Boundary, Problem, Report, Session, SourceFile, Totals};
@@ -33,6 +34,7 @@ pub(super) struct Page<'a> {
     survival: [Table<'a>; 2],
     /// For each group, the anchor of its first row.
     group_anchors: Vec<String>,
+    trends: Vec<Trend<'a>>,
     problems: List<&'a Problem>,
     rows: Vec<Row<'a>>,
     /// How many boundaries have a section.
@@ -111,6 +113,7 @@ impl<'a> Page<'a> {
                 .map(|(text, first)| (&**text, opener(first))),
             survival: [&totals.survival, &totals.survival_cited].map(Table::new),
             group_anchors,
+            trends: trends(report, view.by),
             problems: List::cut(report.problems_by_severity(), view.limit(ROWS)),
             rows,
             detailed: detailed.len(),

@@ -8,7 +8,7 @@ use crate::inert;
 use crate::output::scan::reason;
 use crate::output::style::{BAD, HEADING, hanging, heading, of_level, paint, paragraph};
 use crate::output::view::tables::columns;
-use crate::output::view::{reasons, sentences};
+use crate::output::view::{cost, reasons, sentences};
 use crate::output::words::{self, count};
 use crate::report::{Contents, Outcome, Ratio, State};
 
@@ -37,8 +37,9 @@ pub(super) fn write_reasons(out: &mut dyn Write, page: &Page<'_>) -> io::Result<
 
 pub(super) fn write_losses(out: &mut dyn Write, page: &Page<'_>) -> io::Result<()> {
     heading(out, "What it kept and lost")?;
+    let bill = page.boundary.cost.and_then(|known| cost::bill_and_pause(known, 1));
     let sentences =
-        [Some(outcome(page)), files(page), findable(page), messages(page), skills(page)];
+        [Some(outcome(page)), files(page), findable(page), messages(page), skills(page), bill];
     sentences.into_iter().flatten().try_for_each(|sentence| paragraph(out, 2, &sentence))
 }
 

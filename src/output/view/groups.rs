@@ -16,11 +16,12 @@ pub(super) fn sheet(groups: &[Group], by: Property, view: View) -> Sheet {
             share(counts.as_ref().map(Counts::survival)?, &group.totals)
         }
     };
+    let has_bill = groups.iter().any(|group| group.totals.cost.bill.is_some());
     let all: [Figure<'_>; 9] = [
         (&["compactions"], &compactions),
         (&["prunes"], &|group| if_any(group.totals.prunes)),
         (&["slides"], &|group| if_any(group.totals.slides)),
-        (&["tokens", "read again"], &cost),
+        if has_bill { (&["cost", "pause"], &cost) } else { (&["net read", "again"], &rereading) },
         (&["findable", "of cited"], &|group| share(group.totals.findable, &group.totals)),
         (&["paths", "kept"], &kept(0)),
         (&["URLs", "kept"], &kept(1)),
@@ -52,10 +53,20 @@ fn compactions(group: &Group) -> Option<Vec<Line>> {
     ))
 }
 
+/// Weighted tokens above the time that was lost.
 fn cost(group: &Group) -> Option<Vec<Line>> {
+    let cost = group.totals.cost;
+    let bill = cost.bill.map(|bill| words::net_tokens(bill.weighted_tokens));
+    let pause = cost.pause.map(|pause| words::duration(pause.seconds));
+    if bill.is_none() && pause.is_none() {
+        return None;
+    }
+    Some(Line::above(bill.unwrap_or_else(|| "?".into()), pause.unwrap_or_default()))
+}
+
+fn rereading(group: &Group) -> Option<Vec<Line>> {
     let cost = Some(group.totals.cost).filter(|cost| cost.calls > 0)?;
-    let usual = words::tokens(Some(cost.usual_reread_tokens));
-    Some(Line::above(words::tokens(Some(cost.reread_tokens)), format!("usual {usual}")))
+    Some(vec![Line::Plain(words::net_tokens(cost.net_reread_tokens))])
 }
 
 fn share(ratio: Ratio, totals: &Totals) -> Option<Vec<Line>> {

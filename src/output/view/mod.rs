@@ -4,8 +4,10 @@
 //! not yet inert: each format escapes it in its own way.
 
 mod commands;
+pub(super) mod cost;
 mod groups;
 mod list;
+pub(super) mod outlook;
 mod overview;
 pub(super) mod reasons;
 pub(super) mod runs;

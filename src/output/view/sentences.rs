@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::identifier::path::base_name;
 use crate::output::words::{self, count, grouped};
 use crate::report::{
-    Boundary, Contents, Cost, Counts, FailedAttempt, Kind, Messages, Ratio, Report, Session,
-    Severity, Totals, Trigger, Work, project_folder,
+    Boundary, Contents, Counts, FailedAttempt, Kind, Messages, Ratio, Report, Session, Severity,
+    Totals, Trigger, Work, project_folder,
 };
 
 /// Said once on a page that has leads.
@@ -48,7 +48,7 @@ pub(crate) fn answers(report: &Report) -> Vec<(&'static str, String)> {
         format!("{evicted} of {loaded} dropped{blind}.")
     });
     let all = [
-        ("Cost", cost(totals.cost)),
+        ("Cost", super::cost::sentences(totals.cost, totals.compactions())),
         ("Messages", messages(totals.messages)),
         ("Skills", skills),
         ("Hook", restored(totals.survival.all())),
@@ -74,19 +74,6 @@ pub(crate) fn restored(counts: Counts) -> Option<String> {
     (counts.restored > 0).then(|| {
         format!("compaudit's brief alone holds {restored} of the {kept}; those do not count as findable.")
     })
-}
-
-/// Nothing where no call followed.
-pub(crate) fn cost(cost: Cost) -> Option<String> {
-    let [again, usual] =
-        [cost.reread_tokens, cost.usual_reread_tokens].map(|own| words::tokens(Some(own)));
-    match (cost.calls, cost.reread_tokens) {
-        (0, _) => None,
-        (_, 0) => Some("No dropped file was read again.".into()),
-        _ => Some(format!(
-            "{again} tokens of dropped files were read again, where {usual} is usual."
-        )),
-    }
 }
 
 /// Nothing where no message is known.

@@ -14,7 +14,7 @@ pub(crate) use self::project::project_folder;
 pub(crate) use self::property::Circumstances;
 pub use self::property::Property;
 use self::source::Places;
-use super::{Boundary, Report, Totals, Trigger};
+use super::{Boundary, Report, Session, Totals, Trigger};
 
 /// The boundaries that share a value.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -58,17 +58,11 @@ impl Report {
     /// The same, where [`Property::Source`] makes a group of each of the paths that were scanned, or
     /// of each entry of the only one. A session under none of them is grouped by its own `source`.
     pub fn group_within(&mut self, by: Property, paths: &[String]) {
-        let (projects, places) = (Projects::new(&self.sessions), Places::new(paths));
+        let names = Names::new(by, &self.sessions, paths);
         let mut members = BTreeMap::<_, (BTreeSet<_>, Vec<_>)>::new();
         for (session, boundary) in self.boundaries() {
-            let name = match by {
-                Property::Project => projects.name(session),
-                Property::Source => Some(places.name(&session.source).to_owned()),
-                _ => by.of(session, boundary),
-            };
-            let numbers = name.as_deref().filter(|_| by.is_numbered()).map(numbers);
-            let (sessions, boundaries) =
-                members.entry((name.is_none(), numbers, name)).or_default();
+            let name = names.of_session(session).or_else(|| by.of(session, boundary));
+            let (sessions, boundaries) = members.entry(names.sort_key(name)).or_default();
             sessions.insert((&session.source, &session.id));
             boundaries.push(boundary);
         }
@@ -84,6 +78,38 @@ impl Report {
             }
         });
         self.groups = Some(groups.collect());
+    }
+}
+
+/// Names the groups for which all sessions must be in view, and puts any groups in order.
+pub(crate) struct Names {
+    by: Property,
+    projects: Projects,
+    places: Places,
+}
+
+impl Names {
+    pub fn new<'a>(
+        by: Property,
+        sessions: impl IntoIterator<Item = &'a Session>,
+        paths: &[String],
+    ) -> Self {
+        Self { by, projects: Projects::new(sessions), places: Places::new(paths) }
+    }
+
+    /// The session's project or source, if the groups are those and it is known.
+    pub fn of_session(&self, session: &Session) -> Option<String> {
+        match self.by {
+            Property::Project => self.projects.name(session),
+            Property::Source => Some(self.places.name(&session.source).to_owned()),
+            _ => None,
+        }
+    }
+
+    /// The unknown comes last. The key ends with the name.
+    pub fn sort_key(&self, name: Option<String>) -> (bool, Vec<u64>, Option<String>) {
+        let numbered = if self.by.is_numbered() { name.as_deref() } else { None };
+        (name.is_none(), numbered.map(numbers).unwrap_or_default(), name)
     }
 }
 

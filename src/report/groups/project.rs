@@ -36,7 +36,7 @@ pub(crate) fn project_folder(cwd: &str) -> String {
 pub(super) struct Projects(BTreeMap<Tie, Tie>);
 
 impl Projects {
-    pub fn new(sessions: &[Session]) -> Self {
+    pub fn new<'a>(sessions: impl IntoIterator<Item = &'a Session>) -> Self {
         let mut projects = Self(BTreeMap::new());
         for session in sessions {
             if let Some((cwd, repository)) = session.cwd.as_ref().zip(session.repository.clone()) {

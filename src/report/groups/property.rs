@@ -1,5 +1,8 @@
 //! What boundaries are grouped and split by.
 
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
 use serde::Serialize;
 use strum::{Display, EnumString, IntoStaticStr};
 
@@ -26,6 +29,10 @@ pub enum Property {
     Source,
     /// A skill that had been loaded.
     Skill,
+    /// The week in UTC, named by the date of its Monday.
+    Week,
+    /// The month in UTC.
+    Month,
 }
 
 /// What a boundary's properties are read from, whether its report is fresh or saved.
@@ -36,6 +43,7 @@ pub(crate) struct Circumstances<'a> {
     /// As the JSON has it, since a later release may add values.
     pub trigger: &'a str,
     pub generation: Option<u32>,
+    pub time: Option<Timestamp>,
 }
 
 impl Property {
@@ -48,9 +56,31 @@ impl Property {
         Self::Generation,
         Self::Version,
         Self::Source,
+        Self::Week,
+        Self::Month,
     ];
-    /// Those that `compare --by` takes, and that it checks for confounds.
-    pub(crate) const OF_COMPARE: &[Self] =
+    /// Those that `threshold --by` takes: the ones that a request has.
+    pub(crate) const OF_THRESHOLD: &[Self] = &[
+        Self::Harness,
+        Self::Model,
+        Self::Project,
+        Self::Version,
+        Self::Source,
+        Self::Week,
+        Self::Month,
+    ];
+    /// Those that `compare --by` takes.
+    pub(crate) const OF_COMPARE: &[Self] = &[
+        Self::Harness,
+        Self::Version,
+        Self::Model,
+        Self::Trigger,
+        Self::Generation,
+        Self::Week,
+        Self::Month,
+    ];
+    /// Those that `compare` checks for confounds.
+    pub(crate) const CONFOUNDING: &[Self] =
         &[Self::Harness, Self::Version, Self::Model, Self::Trigger, Self::Generation];
     /// Those that `skills --by` takes.
     pub(crate) const OF_SKILLS: &[Self] = &[Self::Skill, Self::Harness, Self::Model];
@@ -64,6 +94,10 @@ impl Property {
             Self::Trigger if at.trigger == Trigger::Unknown.to_string() => None,
             Self::Trigger => Some(at.trigger.to_owned()),
             Self::Generation => at.generation.map(|generation| generation.to_string()),
+            Self::Week | Self::Month => {
+                let start = self.period_start(at.time?)?;
+                Some(start.strftime(if self == Self::Week { "%F" } else { "%Y-%m" }).to_string())
+            }
             // These are named with the rest of the report in view, by whatever pools them.
             Self::Project | Self::Source | Self::Skill => None,
         }
@@ -77,7 +111,18 @@ impl Property {
             model: boundary.model.as_deref(),
             trigger: &boundary.trigger.to_string(),
             generation: boundary.generation,
+            time: boundary.time,
         })
+    }
+
+    /// The first day of the week or month, if it is one of those.
+    fn period_start(self, time: Timestamp) -> Option<Date> {
+        let date = time.to_zoned_datetime(TimeZone::UTC).date();
+        match self {
+            Self::Week => date.checked_sub(date.weekday().to_monday_zero_offset().days()).ok(),
+            Self::Month => Some(date.first_of_month()),
+            _ => None,
+        }
     }
 
     /// Whether its values are sorted by the numbers in them.
