@@ -21,6 +21,8 @@ pub enum Row {
     Corpus,
     /// A store where nine sessions in ten have none, beside ccusage
     Sparse,
+    /// `threshold` on the stores of those two rows, beside ccusage
+    Threshold,
     /// The same sessions in each harness's format
     Harnesses,
     /// One 2 GB session
@@ -50,6 +52,7 @@ impl Row {
         match self {
             Self::Corpus => speed::corpus(bench),
             Self::Sparse => speed::sparse(bench),
+            Self::Threshold => speed::threshold(bench),
             Self::Harnesses => speed::harnesses(bench),
             Self::Giant => memory::giant(bench),
             Self::Database => memory::database(bench),

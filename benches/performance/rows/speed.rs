@@ -57,6 +57,29 @@ pub fn sparse(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
     race(bench, "Nine sessions in ten have none", &store, "4 × ccusage's speed", is_met)
 }
 
+pub fn threshold(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
+    let race = |what: &str, store: Store| {
+        let work = format!("`threshold`, {what}, {:.0} MB", store.megabytes);
+        let mut own = store.compaudit(&["threshold", "--format", "json"]);
+        own.words.push(store.home.clone().into());
+        let costs = bench.time(&work, &[own, peers::ccusage(&store.home)?])?;
+        let speed = costs[1].seconds / costs[0].seconds;
+        let measured = format!(
+            "{speed:.1} ×, {:.0} MB against {:.0} MB",
+            costs[0].megabytes, costs[1].megabytes
+        );
+        anyhow::Ok(Outcome { work, target: "ccusage's speed", measured, met: Some(speed >= 1.0) })
+    };
+    if let Some(folder) = &bench.options.folder {
+        return Ok(vec![race("the given folder", bench.store_at(folder)?)?]);
+    }
+    let sparse = Plan { compacting: 10, ..LARGE };
+    Ok(vec![
+        race("every session has a boundary", bench.store(Harness::Claude, LARGE)?)?,
+        race("nine in ten have none", bench.store(Harness::Claude, sparse)?)?,
+    ])
+}
+
 fn race(
     bench: &Bench<'_>,
     what: &str,
