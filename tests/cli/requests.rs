@@ -51,6 +51,14 @@ fn every_command_reads_a_conversation_and_none_shows_a_header() {
 }
 
 #[test]
+fn a_request_for_a_title_does_not_make_the_log_ambiguous() {
+    let sandbox = Sandbox::new();
+    let title = call(&[says("user", "Name this chat.")], &says("assistant", "A late parcel"));
+    sandbox.write("calls.jsonl", log().replacen('\n', &format!("\n{title}"), 1));
+    sandbox.run("recover calls.jsonl").exits(0).prints(ID);
+}
+
+#[test]
 fn a_baseline_holds_as_the_log_grows() {
     let sandbox = Sandbox::new();
     sandbox.write("calls.jsonl", log());

@@ -2,6 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::atoms::Kind;
+use super::shape::Speaker;
 use super::thread::{Place, Threads};
 use crate::read::text::digest;
 
@@ -9,6 +11,8 @@ pub(super) struct Conversation {
     pub id: String,
     /// Its steps in order. There is at least one.
     pub steps: Vec<usize>,
+    /// Whether it is one turn within another conversation, as a sub-agent or a request for a title is.
+    pub is_errand: bool,
 }
 
 pub(super) fn of(threads: &Threads) -> Vec<Conversation> {
@@ -23,6 +27,7 @@ pub(super) fn of(threads: &Threads) -> Vec<Conversation> {
         }
     }
     let mut taken = FxHashMap::<String, usize>::default();
+    let mut latest_step = 0;
     let name = |steps: Vec<usize>| {
         let mut id = match &threads.steps[steps[0]].about.session {
             Some(session) if owners.get(session) == Some(&steps[0]) => session.to_string(),
@@ -34,9 +39,24 @@ pub(super) fn of(threads: &Threads) -> Vec<Conversation> {
         if *count > 1 {
             id = format!("{id}-{count}");
         }
-        Conversation { id, steps }
+        let last = steps[steps.len() - 1];
+        let is_errand = last < latest_step && is_one_turn(threads, &steps);
+        latest_step = latest_step.max(last);
+        Conversation { id, steps, is_errand }
     };
     groups.into_iter().map(name).collect()
+}
+
+/// Whether it has no boundary, and no prompt after its first reply.
+fn is_one_turn(Threads { atoms, steps, .. }: &Threads, conversation: &[usize]) -> bool {
+    conversation.iter().all(|&index| {
+        let step = &steps[index];
+        let view = steps.view(index).iter().map(|&id| &atoms[id]);
+        let mut later = view.skip_while(|atom| !atom.is_written());
+        !matches!(step.place, Place::Across(..))
+            && step.block.is_none()
+            && later.all(|atom| atom.kind != Kind::Text(Speaker::User))
+    })
 }
 
 fn groups(threads: &Threads) -> Vec<Vec<usize>> {

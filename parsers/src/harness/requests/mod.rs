@@ -197,7 +197,8 @@ impl Log {
     }
 }
 
-fn stored(log: &Arc<Log>, Conversation { id, steps }: Conversation) -> StoredSession {
+fn stored(log: &Arc<Log>, conversation: Conversation) -> StoredSession {
+    let Conversation { id, steps, is_errand } = conversation;
     let [first, last] =
         [steps[0], steps[steps.len() - 1]].map(|step| &log.threads.steps[step].about);
     let file = &log.files[first.file].source;
@@ -213,5 +214,6 @@ fn stored(log: &Arc<Log>, Conversation { id, steps }: Conversation) -> StoredSes
         Ok(vec![session])
     });
     stored.modified = modified;
+    stored.subagent = is_errand;
     stored
 }
