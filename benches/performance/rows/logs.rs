@@ -10,7 +10,7 @@ use crate::stopwatch::Job;
 use crate::stores::Harness;
 
 /// About a megabyte of log for each conversation.
-const INTERLEAVED: Plan = Plan { sessions: 2000, calls: 17, ..Plan::TYPICAL };
+const INTERLEAVED: Plan = Plan { sessions: 2000, calls: 14, ..Plan::TYPICAL };
 
 const SLIDING: Plan = Plan { boundaries: 0, calls: 1500, window: Some(20), ..Plan::TYPICAL };
 
