@@ -164,7 +164,9 @@ pub(crate) fn verdict(Checked { report, gate }: &Checked) -> String {
     let unchecked = match (report.totals.unchecked, report.unchecked_files.len()) {
         (boundaries, 0) => boundaries.to_string(),
         (0, files) => count(files, "conversation"),
-        (boundaries, files) => format!("{boundaries} and {}", count(files, "conversation")),
+        (boundaries, files) => {
+            format!("{} and {}", count(boundaries, "boundary"), count(files, "conversation"))
+        }
     };
     format!(
         "{outcome}: {found}{baselined}; {checked} checked, {unchecked} could not be checked{unread}"

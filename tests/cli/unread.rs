@@ -91,6 +91,13 @@ fn a_conversation_that_cannot_be_checked_is_named_in_every_format_and_fails_only
 }
 
 #[test]
+fn the_verdict_counts_unchecked_boundaries_and_conversations_apart() {
+    let sandbox = Sandbox::with_testdata();
+    sandbox.write("testdata/chat.json", CHAT);
+    sandbox.run("check testdata").prints("1 boundary and 1 conversation could not be checked");
+}
+
+#[test]
 fn a_log_that_cannot_be_opened_is_named_as_not_checked() {
     for (name, bytes) in [("job.log.xz", &b"\xfd7zXZ\0\0\x04"[..]), ("run.enc", b"Salted__\x91")] {
         let sandbox = beside_a_clean_session(name, bytes);

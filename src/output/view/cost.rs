@@ -19,7 +19,7 @@ pub(crate) fn bill_and_pause(cost: Cost, compactions: usize) -> Option<String> {
     };
     let bill = cost.bill.map(|bill| {
         format!(
-            "{} weighted tokens{}: {} to summarise, {} to refill the cache and {} to read again.",
+            "{} weighted tokens{}: {} to summarise, {} to refill the cache and {} for extra reading.",
             net_tokens(bill.weighted_tokens),
             among(bill.compactions),
             net_tokens(bill.summariser),
