@@ -28,6 +28,7 @@ Examples:
   compaudit check transcripts/ --repo . --baseline compaudit-baseline.json
   claude -p \"$TASK\" --output-format stream-json --verbose | compaudit check -
   compaudit check artifact.zip --format sarif > compaudit.sarif
+  compaudit check request-logs/ --fail-on-unknown
   compaudit check --commits origin/main..HEAD
   git log -1 --format=%B | compaudit check --text - --repo .
 

@@ -15,7 +15,7 @@ use crate::output::{self, json};
 use crate::report::{Level, Property, Severity};
 use crate::{Selection, Settings, inert};
 
-/// Tell whether one model, release or prompt keeps more than another
+/// Tell whether one model, release or prompt keeps more or costs less than another
 ///
 /// Each measure gets an interval, from resampling the sessions, and a verdict on B. The other ways
 /// in which the sides differ are named, since they may explain it. A verdict needs at least five

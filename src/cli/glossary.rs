@@ -25,6 +25,7 @@ pub(super) const WORDS: &[(&str, &str)] = &[
     ),
     ("tail", "The recent messages that a harness keeps beside the summary."),
     ("generation", "1 for the first summary on a branch, 2 for a summary of that one, and so on."),
+    ("trigger", "What set a compaction off: manual (the user), auto (the harness) or unknown."),
     (
         "fidelity",
         "How faithful a boundary's windows are: exact (what the harness sent), approximate \
@@ -34,7 +35,11 @@ pub(super) const WORDS: &[(&str, &str)] = &[
         "identifier",
         "A name that is of use only if it is exact: a path, URL, UUID, hash, record id or ticket.",
     ),
-    ("record", "An id made of a prefix and a random body, such as `cus_Nf3kQz8w`, or an ARN."),
+    (
+        "record",
+        "An id made of a prefix and a random body, such as `cus_Nf3kQz8w`; an ARN; or any word that \
+         nobody could guess, if the user or the agent wrote it or a call passed it.",
+    ),
     (
         "needle",
         "A phrase that is followed like an identifier: one of yours from --needles, or a key \
@@ -64,8 +69,8 @@ pub(super) const WORDS: &[(&str, &str)] = &[
     ("decay", "What is left of one window's identifiers after each later boundary."),
     (
         "quoted",
-        "A message of the user's is quoted if most of its opening words are in the summary, or in \
-         a message that was kept. A paraphrase is not recognised, so one that is not quoted need \
+        "A message of the user's is quoted if most of its words are in the summary, or in a \
+         message that was kept. A paraphrase is not recognised, so one that is not quoted need \
          not be lost.",
     ),
     (
@@ -74,6 +79,7 @@ pub(super) const WORDS: &[(&str, &str)] = &[
          again, and reading files again. The last is net of the usual, which is what as many calls \
          read again in the same session when no compaction comes between. It also takes a pause.",
     ),
+    ("pause", "How long the work stood still while the summary was written."),
     (
         "weighted",
         "Weighted tokens count a bill without prices: plain input is 1, a cache read 0.1, a cache \
@@ -93,10 +99,24 @@ pub(super) const WORDS: &[(&str, &str)] = &[
     ("finding", "A fault that a rule found in a compaction. It can fail `check`."),
     (
         "lead",
-        "Something that followed a boundary and is worth a look. It is no proof of a cause, and \
+        "Something that followed a boundary and is worth a look. It is no proof of harm, and \
          never fails `check`.",
     ),
-    ("rank", "The order in which to look at boundaries: by leads, then findings, then cost."),
+    (
+        "cause",
+        "The place before a boundary that held what a lead's call lacked. The call itself is the \
+         symptom.",
+    ),
+    (
+        "outward",
+        "An outward action changes something outside the checkout: a comment, a ticket, a message \
+         or a release. A push is none.",
+    ),
+    (
+        "rank",
+        "The order in which to look at boundaries: by the leads that show work going wrong, then \
+         by summaries that failed or misquote, errors, other leads, warnings and reading again.",
+    ),
     (
         "story",
         "What was going on at a boundary and what came of it: the last requests, the end of the \
@@ -104,6 +124,11 @@ pub(super) const WORDS: &[(&str, &str)] = &[
          calls, and the leads. `show` opens with it, and `review` tells many.",
     ),
     ("brief", "What `recover` prints and the hook hands to the agent after a compaction."),
+    (
+        "ledger",
+        "A file of every identifier and skill in the live context, which the agent can search. The \
+         hook writes it before a compaction, and so does `recover --ledger`.",
+    ),
     ("restored", "Kept only because compaudit's brief gave it back."),
     ("repaired", "A finding is repaired if the brief corrected it before any call used it."),
     ("baseline", "A file of accepted findings, which `check --baseline` leaves out."),
@@ -111,6 +136,11 @@ pub(super) const WORDS: &[(&str, &str)] = &[
         "confound",
         "Another way in which the two sides of `compare` differ, such as the harness's release. \
          It may explain a verdict.",
+    ),
+    (
+        "inconclusive",
+        "A measure of `compare` whose interval holds zero, but a large difference too. More \
+         sessions would narrow it.",
     ),
     (
         "extractor",

@@ -62,7 +62,8 @@ enum Action {
 
 #[derive(Debug, Args)]
 struct Target {
-    /// fx and mirror have no hooks and get the context-recovery skill; `skill` is for any other
+    /// The harness. fx and mirror have no hooks, and get the Agent Skills context-recovery and
+    /// compaction-review; `skill` installs those for any other
     #[arg(value_parser = PossibleValuesParser::new(install::targets()))]
     harness: String,
 }

@@ -28,6 +28,7 @@ Examples:
   compaudit recall latest P2 review findings
   compaudit recall latest --recent 3
   compaudit recall 60f3625b --boundary 2 reply endpoint
+  compaudit recall 60f3625b --at 53
 
 Exit status: 0 something was found; 1 nothing was; 2 something could not be read.")]
 pub(super) struct Recall {

@@ -20,7 +20,7 @@ use crate::scan::{Addition, add_detail};
 
 /// Say what compactions cost, what survived, and which to open first
 ///
-/// With --all or --sort, or into a pipe, it adds a table with a row for each compaction or prune.
+/// With --all or --sort, or into a pipe, it adds a table with a row for each boundary.
 /// `compaudit explain` defines the words of the report.
 #[derive(Debug, Args)]
 #[command(after_help = "\
@@ -28,6 +28,7 @@ Examples:
   compaudit scan ~/.grok/sessions
   compaudit scan --since 7d --project . --cited
   compaudit scan --since 2026-11-01 --until 2026-11-30 --sort cost
+  compaudit scan --since 90d --by week
   compaudit scan --by model --format markdown")]
 pub(super) struct Scan {
     /// How to write the report

@@ -18,8 +18,8 @@ use crate::{Selection, Settings};
 
 #[derive(Debug, Args)]
 pub(super) struct Sources {
-    /// Transcripts, databases or the output of headless runs, or any folder, zip or tar that holds
-    /// them; - is stdin [default: every harness's own store]
+    /// Transcripts, databases, the output of headless runs or logs of requests, or any folder, zip or
+    /// tar that holds them; - is stdin [default: every harness's own store]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also read the paths in this file, one a line or NUL-separated; - is stdin

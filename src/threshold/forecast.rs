@@ -173,6 +173,7 @@ pub(crate) enum Verdict {
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Setting {
+    /// Its name, as `--harness` takes it.
     pub harness: &'static str,
     /// A clause for people.
     pub how: String,
@@ -205,6 +206,7 @@ pub(crate) struct Assumptions {
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 pub(crate) struct Assumption {
+    /// In tokens, or for the pause in seconds.
     pub value: u64,
     pub source: Origin,
     /// How many compactions of these sessions show it. Under five, the default stands.
