@@ -15,11 +15,12 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The Markdown files under `docs`, and the two at the root.
+/// The Markdown files under `docs`, and those at the root.
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = WalkDir::new(root().join("docs")).into_iter().map(|own| own.unwrap().into_path());
     let docs = docs.filter(|path| path.extension() == Some("md".as_ref()));
-    let pages = docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
+    let pages =
+        docs.chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root().join(name)));
     pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -102,8 +103,12 @@ fn the_commands_in_the_readme_run() {
     let first = readme.split("cargo run -- ").nth(1).unwrap().split('#').next().unwrap();
     let report = sandbox.run(&format!("{first} --all")).exits(0).stdout;
     assert!(Harness::all().iter().all(|harness| report.contains(&format!("\n{harness} #"))));
-    let commands: Vec<_> =
-        readme.split("| `compaudit ").skip(1).map(|rest| rest.split('`').next().unwrap()).collect();
+    let commands: Vec<_> = readme
+        .lines()
+        .filter(|line| line.starts_with('|'))
+        .flat_map(|row| row.split("`compaudit ").skip(1))
+        .map(|rest| rest.split('`').next().unwrap())
+        .collect();
     assert!(commands.len() > 5);
     commands.iter().for_each(|command| _ = sandbox.run(&command.replace('\'', "")).exits(0));
     assert!(read(".ci/run").contains("\ncargo test --workspace\n"));
@@ -134,7 +139,7 @@ fn the_readme_lists_every_page() {
 
 #[test]
 fn every_harness_has_a_page_under_the_same_headings() {
-    let listed = links(&read("docs/harnesses.md"));
+    let listed = links(&read("docs/input.md"));
     let headings = [
         "Store",
         "Boundaries",
@@ -164,7 +169,7 @@ fn the_help_and_the_readme_name_every_harness() {
 
 #[test]
 fn every_column_is_documented() {
-    let (page, sandbox) = (read("docs/rows.md"), Sandbox::with_testdata());
+    let (page, sandbox) = (read("docs/output.md"), Sandbox::with_testdata());
     let classes = ["all", "path", "url", "uuid", "hash", "record", "ticket"];
     for flags in ["", "--by model"] {
         let rows = sandbox.run(&format!("scan testdata --format csv {flags}")).exits(0).stdout;
