@@ -70,6 +70,18 @@ impl<'a> Bench<'a> {
         })
     }
 
+    /// The same files in one folder and under other names, as CI keeps them.
+    pub fn renamed(&self, store: &Store) -> Result<Store> {
+        let folder = TempDir::new_in(self.scratch.path())?;
+        for (number, file) in files(&store.home).enumerate() {
+            let copy = folder.path().join(format!("run-{number}.jsonl"));
+            fs::copy(file, &copy)?;
+            File::options().write(true).open(copy)?.sync_all()?;
+        }
+        let renamed = self.store_at(folder.path())?;
+        Ok(Store { _temporary: Some(folder), ..renamed })
+    }
+
     fn boundaries(&self, store: &Store) -> Result<usize> {
         #[derive(Deserialize)]
         struct Report {

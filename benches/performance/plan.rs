@@ -12,10 +12,6 @@ pub struct Plan {
     pub boundaries: usize,
     /// The tool calls in each window.
     pub calls: usize,
-    /// Further ids that each window's tools list.
-    pub ids: usize,
-    /// How many of those each summary cuts.
-    pub cut_ids: usize,
     /// Every this many windows, a 20 MB line: by turns an image and a tool's output.
     pub long_line_every: Option<usize>,
     /// In a log of requests, how many replies a sliding window keeps.
@@ -28,8 +24,6 @@ impl Plan {
         compacting: 1,
         boundaries: 2,
         calls: 90,
-        ids: 0,
-        cut_ids: 0,
         long_line_every: None,
         window: None,
     };

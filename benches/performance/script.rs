@@ -6,7 +6,6 @@ use crate::plan::{CALLS_PER_TURN, Plan};
 use crate::prose::{self, CWD, Prose};
 
 const LONG_LINE: usize = 20_000_000;
-const IDS_PER_LISTING: usize = 200;
 
 pub const MODEL: &str = "large-2";
 pub const SYSTEM_PROMPT: &str = "You are a coding agent.";
@@ -85,11 +84,6 @@ impl Script {
     fn window(&mut self, number: usize) -> Vec<Event> {
         let (plan, mut events) = (self.plan, Vec::new());
         let mut calls: Vec<_> = (0..plan.calls).map(|_| self.call()).collect();
-        let ids: Vec<_> = (0..plan.ids).map(|_| prose::uuid(&mut self.prose.rng)).collect();
-        for listed in ids.chunks(IDS_PER_LISTING) {
-            let output = listed.iter().map(|id| format!("order:{id} shipped\n")).collect();
-            calls.push(self.shell("orders list".into(), output));
-        }
         match plan.long_line_every.map(|every| (number % every, number / every % 2)) {
             Some((1, 0)) => events.push(Event::Image(self.prose.base64(LONG_LINE))),
             Some((1, _)) => {
@@ -105,9 +99,7 @@ impl Script {
             events.push(Event::Answer(self.prose.sentences(900)));
         }
         if self.compacts && number < plan.boundaries {
-            let cut = ids.iter().take(plan.cut_ids).map(|id| format!("- order:{}…\n", &id[..13]));
-            let files = (0..20).map(|_| format!("- {}\n", self.prose.file()));
-            let list: String = cut.chain(files).collect();
+            let list: String = (0..20).map(|_| format!("- {}\n", self.prose.file())).collect();
             events.push(Event::Compaction(self.prose.phrases(6000) + &list));
         }
         events

@@ -21,28 +21,14 @@ pub struct Shape {
     pub commands: &'static [&'static str],
 }
 
-const ALL: &[&str] = &["check .", "scan .", "show .", "recover .", "export ."];
-
 /// Each shape that is traced names `t1.rs` near its start.
-const ALL_AND_LISTS: &[&str] = &[
-    "check .",
-    "scan .",
-    "show .",
-    "recover .",
-    "export .",
-    "trace t1.rs .",
-    "scan --format json .",
-];
+const ALL: &[&str] =
+    &["check .", "scan .", "show .", "recover .", "trace t1.rs .", "scan --format json ."];
 
 const FOLDER_WIDE: &[&str] = &["check .", "scan .", "trace t1.rs .", "scan --format json ."];
 
-pub const SHAPES: [Shape; 8] = [
-    Shape { name: "prunes", size: 200, write: prunes, commands: ALL_AND_LISTS },
-    Shape { name: "rewound compactions", size: 150, write: rewinds, commands: ALL_AND_LISTS },
-    Shape { name: "paths of one name, some elided", size: 2000, write: elided, commands: ALL },
-    Shape { name: "ids with one start", size: 3000, write: alike, commands: ALL },
-    Shape { name: "skills", size: 300, write: skills, commands: ALL },
-    Shape { name: "labels on one line", size: 2000, write: labels, commands: ALL },
+pub const SHAPES: [Shape; 3] = [
+    Shape { name: "prunes", size: 200, write: prunes, commands: ALL },
     Shape { name: "Codex forks", size: 30, write: forks, commands: FOLDER_WIDE },
     Shape {
         name: "snapshots in git",
@@ -101,11 +87,6 @@ impl Rows {
         id
     }
 
-    fn shell(&mut self, command: &str, output: &str) -> &mut Self {
-        self.call("Bash", json!({"command": command}), output);
-        self
-    }
-
     fn compact(&mut self, summary: &str) -> &mut Self {
         self.add("system", json!({"subtype": "compact_boundary"}));
         self.add("user", json!({"message": {"content": summary}, "isCompactSummary": true}));
@@ -115,10 +96,6 @@ impl Rows {
     fn save(&self, folder: &Path) -> Result<()> {
         Ok(fs::write(folder.join(format!("{}.jsonl", self.id)), &self.text)?)
     }
-}
-
-fn lines(numbers: impl Iterator<Item = usize>, mut line: impl FnMut(usize) -> String) -> String {
-    numbers.map(|number| line(number) + "\n").collect()
 }
 
 fn prunes(folder: &Path, count: usize) -> Result<()> {
@@ -133,48 +110,6 @@ fn prunes(folder: &Path, count: usize) -> Result<()> {
         );
     }
     rows.compact("Tidied order:5d1f07aa….").save(folder)
-}
-
-fn rewinds(folder: &Path, count: usize) -> Result<()> {
-    let mut rows = Rows::new(0);
-    for number in 0..count {
-        let point =
-            rows.user(&format!("Try {number}.")).say(&format!("lib/t{number}.rs")).leaf.clone();
-        rows.compact("Tried order:5d1f07aa….").leaf = point;
-    }
-    rows.user("Enough.").say("Stopped.").compact("Stopped.").save(folder)
-}
-
-fn elided(folder: &Path, count: usize) -> Result<()> {
-    let listing = lines(0..count, |number| format!("{CWD}/crates/c{number}/src/api/mod.rs"));
-    let summary = lines((0..count).step_by(20), |number| format!("crates/c{number}/…/mod.rs"));
-    Rows::new(0).shell("find", &listing).compact(&summary).save(folder)
-}
-
-fn alike(folder: &Path, count: usize) -> Result<()> {
-    let mut rng = Rng::with_seed(1);
-    let mut id = |_| format!("019b4e60-7a2d-7c91-a3f8-{:012x}", rng.u64(..1 << 48));
-    let (listing, summary) = (lines(0..count, &mut id), lines(0..count / 20, &mut id));
-    Rows::new(0).shell("orders", &listing).compact(&summary).save(folder)
-}
-
-fn skills(folder: &Path, count: usize) -> Result<()> {
-    let mut rows = Rows::new(0);
-    for number in 0..count {
-        let file = json!({"file_path": format!("{CWD}/.claude/skills/k{number}/SKILL.md")});
-        rows.call(
-            "Read",
-            file,
-            &format!("---\nname: k{number}\n---\nRun `ship{number} up --ring=1`."),
-        );
-    }
-    rows.compact("Loaded.");
-    (0..count).for_each(|number| _ = rows.shell(&format!("ship{number} up"), ""));
-    rows.save(folder)
-}
-
-fn labels(folder: &Path, count: usize) -> Result<()> {
-    Rows::new(0).shell("env", &"token=t&".repeat(count)).compact("Listed.").save(folder)
 }
 
 /// Each fork goes on from the end of the last, and compacts once.

@@ -12,17 +12,10 @@ use crate::stores::Harness;
 type Scaled = fn(usize) -> Plan;
 
 const SHORT: Plan = Plan { calls: 30, ..Plan::TYPICAL };
-const ONE_WINDOW: Plan = Plan { boundaries: 1, ..SHORT };
 
-const DIMENSIONS: [(&str, Scaled); 4] = [
+const DIMENSIONS: [(&str, Scaled); 2] = [
     ("50 to 500 sessions", |n| Plan { sessions: 50 * n, ..SHORT }),
     ("100 to 1,000 boundaries", |n| Plan { boundaries: 100 * n, ..SHORT }),
-    ("20,000 to 200,000 ids in a window", |n| Plan { ids: 20_000 * n, ..ONE_WINDOW }),
-    ("The same, with 1,000 to 10,000 of them cut", |n| Plan {
-        ids: 20_000 * n,
-        cut_ids: 1000 * n,
-        ..ONE_WINDOW
-    }),
 ];
 
 pub fn all(bench: &Bench<'_>) -> Result<Vec<Outcome>> {

@@ -29,9 +29,9 @@ pub enum Row {
     Giant,
     /// One database with 2,000 sessions
     Database,
-    /// Ten times the sessions, boundaries, ids and cut ids
+    /// Ten times the sessions, and the boundaries
     Growth,
-    /// Ten times the prunes, rewinds, forks and other awkward things, in each command
+    /// Ten times the prunes, forks and snapshots in git, in each command
     Shapes,
     /// One 350 MB session, on one thread and on two, and one boundary of it
     Session,

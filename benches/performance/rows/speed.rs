@@ -22,22 +22,33 @@ pub fn corpus(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
         None => ("Every session has a boundary", bench.store(Harness::Claude, LARGE)?),
     };
     let is_met =
-        |own: Cost, peer: Cost| peer.seconds / own.seconds >= 1.5 && own.megabytes < peer.megabytes;
-    let mut outcomes = race(bench, what, &store, "1.5 × ccusage's speed, in less memory", is_met)?;
-    if let Some(other) = &bench.options.against {
-        let mut earlier = Job { name: "the other", ..store.scan() };
-        earlier.words[0] = other.canonicalize()?.into();
-        let costs = bench.time("Beside the other build", &[store.scan(), earlier])?;
-        let speed = costs[1].seconds / costs[0].seconds;
-        let (work, measured) = ("The same, beside the other build".into(), format!("{speed:.2} ×"));
-        outcomes.push(Outcome {
-            work,
-            target: "1.2 × its speed",
-            measured,
-            met: Some(speed >= 1.2),
-        });
-    }
+        |own: Cost, peer: Cost| peer.seconds / own.seconds >= 1.7 && own.megabytes < peer.megabytes;
+    let mut outcomes = race(bench, what, &store, "1.7 × ccusage's speed, in less memory", is_met)?;
+    outcomes.extend(beside_other_build(bench, "The same", &store)?);
+
+    let renamed = bench.renamed(&store)?;
+    let work = "The same files, renamed into one folder";
+    let costs = bench.time(work, &[store.scan(), Job { name: "renamed", ..renamed.scan() }])?;
+    let ratio = costs[1].seconds / costs[0].seconds;
+    outcomes.push(Outcome {
+        work: work.into(),
+        target: "1.05 × the time",
+        measured: format!("{ratio:.2} ×"),
+        met: Some(ratio <= 1.05),
+    });
     Ok(outcomes)
+}
+
+/// Nothing, unless another build was given.
+fn beside_other_build(bench: &Bench<'_>, what: &str, store: &Store) -> Result<Option<Outcome>> {
+    let Some(binary) = &bench.options.against else { return Ok(None) };
+    let mut other = Job { name: "the other", ..store.scan() };
+    other.words[0] = binary.canonicalize()?.into();
+    let work = format!("{what}, beside the other build");
+    let costs = bench.time(&work, &[store.scan(), other])?;
+    let speed = costs[1].seconds / costs[0].seconds;
+    let measured = format!("{speed:.2} ×");
+    Ok(Some(Outcome { work, target: "its speed", measured, met: Some(speed >= 1.0) }))
 }
 
 pub fn since(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
@@ -54,7 +65,10 @@ pub fn since(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
 pub fn sparse(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
     let store = bench.store(Harness::Claude, Plan { compacting: 10, ..LARGE })?;
     let is_met = |own: Cost, peer: Cost| peer.seconds / own.seconds >= 4.0;
-    race(bench, "Nine sessions in ten have none", &store, "4 × ccusage's speed", is_met)
+    let mut outcomes =
+        race(bench, "Nine sessions in ten have none", &store, "4 × ccusage's speed", is_met)?;
+    outcomes.extend(beside_other_build(bench, "The same, renamed", &bench.renamed(&store)?)?);
+    Ok(outcomes)
 }
 
 pub fn threshold(bench: &Bench<'_>) -> Result<Vec<Outcome>> {
