@@ -232,7 +232,7 @@ fn the_page_opens_with_the_words_of_the_terminal() {
     let page = Page::of(&sandbox, "scan testdata");
     let opening = Page(page.all(r#"(?s)^(.*?)<section class="session""#).remove(0));
     opening.says(sandbox.run("scan testdata").stdout.lines().next().unwrap());
-    opening.says("The agent passed a tool atom:f6b7c841… (line 53); it was atom:f6b7c8413290");
+    opening.says("The agent passed atom:f6b7c841… to a tool (line 53); it was atom:f6b7c8413290");
     opening.says("tokens of dropped files were read again").says("not proof");
     assert_eq!(page.text().matches("not proof").count(), 1);
 }

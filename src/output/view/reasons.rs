@@ -61,7 +61,9 @@ fn symptom<'s, 'a>(
         return start.words(lead.kind.title()).place(&lead.location, more);
     };
     let sentence = match (lead.kind, boundary.cost) {
-        (LeadKind::UsedDamagedId, _) => start.words("the agent passed a tool ").quoted(text),
+        (LeadKind::UsedDamagedId, _) => {
+            start.words("the agent passed ").quoted(text).words(" to a tool")
+        }
         (LeadKind::RepeatedAction, _) => start.words("the agent repeated ").quoted(text),
         (LeadKind::RefusedCall, _) => {
             start.words("the user's first act was to stop ").quoted_call(tool, text)
