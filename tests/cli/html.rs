@@ -63,7 +63,7 @@ fn the_incident_has_its_figures_and_its_cut_ids_are_marked() {
     let page = Page::of(&Sandbox::with_testdata(), "scan testdata/claude");
     page.says("5 errors").says("652,664 before, 20,421 after").says("path 5/101 5%");
     page.says("Cited by the user or the agent").says("SHA-256 of the source files");
-    page.says(concat!("compaudit ", env!("CARGO_PKG_VERSION"), ", extractor 2-"));
+    page.says(concat!("compaudit ", env!("CARGO_PKG_VERSION"), ", extractor 3-"));
 
     let summary = page.all(r#"(?s)<pre class="summary"(.*?)</pre>"#).remove(0);
     let damaged = captures(&summary, r#"<mark class="damaged">([^<]*)"#);
