@@ -1,6 +1,6 @@
 //! The calls by which an agent gets the result of a sub-agent or a background task.
 
-use super::naming::{arguments, has_any, without_server, words_of};
+use super::naming::{has_any, without_server, words_of};
 use crate::model::{Action, ToolCall};
 
 const GETS: [&str; 4] = ["output", "result", "results", "wait"];
@@ -35,11 +35,7 @@ impl ToolCall {
         let tasks: Vec<_> = if reads_file {
             self.files_read().filter_map(task_of_file).map(str::to_owned).collect()
         } else if is_fetcher(&self.tool) {
-            let text = text();
-            let ids = arguments(text.as_ref()).filter(|(name, _)| {
-                has_any(&words_of(name), &["id", "ids", "pid", "target", "targets"])
-            });
-            ids.map(|(_, id)| id.to_owned()).collect()
+            ids_in(text().as_ref())
         } else {
             return None;
         };
@@ -54,6 +50,23 @@ impl Fetch {
             output[..output.floor_char_boundary(400)].to_lowercase().replace([' ', '"'], "");
         !self.reads_file && !UNFINISHED.iter().any(|wording| start.contains(wording))
     }
+}
+
+/// Of a list, only the first item has the argument's name before it.
+fn ids_in(call: &str) -> Vec<String> {
+    let mut ids = Vec::new();
+    let mut is_id = false;
+    for line in call.lines() {
+        let mut value = line;
+        if let Some((name, rest)) = line.split_once(": ") {
+            is_id = has_any(&words_of(name), &["id", "ids", "pid", "target", "targets"]);
+            value = rest;
+        }
+        if is_id {
+            ids.push(value.to_owned());
+        }
+    }
+    ids
 }
 
 fn is_fetcher(tool: &str) -> bool {
