@@ -87,6 +87,7 @@ pub fn message_lists() -> Vec<Vec<u8>> {
 }
 
 /// For each boundary, the last entries before it and after it as two sections.
+#[expect(clippy::disallowed_methods, reason = "the samples are too short to need a temporary file")]
 fn sides(render: impl Fn(&[(&Entry, &str)]) -> String) -> Vec<Vec<u8>> {
     let found = discover(&[testdata()], &Harness::all());
     let mut seeds = Vec::new();
