@@ -116,7 +116,10 @@ fn hashes(scope: &Scope<'_>, damage: &[Damage], respelled: &mut impl FnMut(Symbo
         .filter_map(|damage| damage.spelling.split_once("..."))
         .filter(|(_, tail)| !tail.is_empty());
     let ends: FxHashSet<_> = cut.flat_map(|(head, tail)| [head, tail]).collect();
-    let numbers = numbers_like_short_hashes(scope);
+    let starts_as_number =
+        |hash: &str| hash.bytes().take(*SHORT.start()).all(|byte| byte.is_ascii_digit());
+    let may_be_numbers = before.iter().any(|(hash, _)| starts_as_number(hash));
+    let numbers = if may_be_numbers { numbers_like_short_hashes(scope) } else { Vec::new() };
     let numbers = numbers.iter().map(String::as_str).filter(|number| !starting(number).is_empty());
     for hash in present(scope, Class::Hash).chain(numbers).filter(|hash| !ends.contains(hash)) {
         let longer = starting(hash);

@@ -74,6 +74,11 @@ pub(crate) fn surprises(text: &str) -> usize {
     count.saturating_sub(words)
 }
 
+/// No part of the text between marks has more [`surprises`] than this. One pass gives it.
+pub(super) fn most_surprises(text: &str) -> usize {
+    runs(text).map(surprises_in).sum()
+}
+
 /// Whether the text is one word that could be spoken.
 pub(super) fn is_word(text: &str) -> bool {
     let mut runs = runs(text);

@@ -13,7 +13,7 @@ use super::{ellipsis, escape, path, root};
 
 /// The fewest digits, or other characters, that nobody could guess.
 pub(super) const SHORTEST: usize = 9;
-const SHORTEST_HEX: usize = 8;
+pub(super) const SHORTEST_HEX: usize = 8;
 
 /// The same for characters that come in short groups, which dates and versions do too.
 const SHORTEST_GROUPED: usize = 12;
@@ -230,11 +230,17 @@ fn spans(word: Word<'_>, fits: impl Fn(char) -> bool) -> impl Iterator<Item = Wo
 
 /// The run with its padding, if its `/` and `+` are digits of base64 and part nothing.
 fn base64(run: Word<'_>) -> Option<Word<'_>> {
-    if !run.get().contains(['/', '+']) {
+    let bytes = run.bytes();
+    if bytes.len() < 16 || !bytes.iter().any(|byte| matches!(byte, b'/' | b'+')) {
         return None;
     }
     let (prefix, text) = run.get().rsplit_once(JOINERS).unwrap_or(("", run.get()));
     if text.len() < 16 || !has_both_cases(text) || !prefix.split(JOINERS).all(is_prefix) {
+        return None;
+    }
+    let whole = padded(run);
+    let length = text.len() + whole.get().len() - run.get().len();
+    if !length.is_multiple_of(4) || length > LONGEST || surprises(text) * 2 < text.len() {
         return None;
     }
     // A path has words or short names between its slashes, or goes on from a host's name.
@@ -242,10 +248,7 @@ fn base64(run: Word<'_>) -> Option<Word<'_>> {
     let is_path = folders.clone().any(|part| part.len() >= 3 && surprises(part) <= 1)
         || folders.count() > 1 + text.len() / 40
         || run.before().ends_with(['.', '~']) && text.split('/').next().is_some_and(is_prefix);
-    let whole = padded(run);
-    let length = text.len() + whole.get().len() - run.get().len();
-    let fits = length.is_multiple_of(4) && length <= LONGEST && surprises(text) * 2 >= text.len();
-    (fits && !is_path && !is_cut(whole)).then_some(whole)
+    (!is_path && !is_cut(whole)).then_some(whole)
 }
 
 fn is_prefix(part: &str) -> bool {
@@ -265,6 +268,9 @@ fn padded(word: Word<'_>) -> Word<'_> {
 
 /// The opaque word in a run of letters, digits and joiners, unless it is cut or only a quantity.
 fn whole_word(run: Word<'_>) -> Option<Word<'_>> {
+    if is_plainly_a_name(run.get()) {
+        return None;
+    }
     let word = without_ending(undecorated(run));
     if !is_opaque(word.get()) {
         return None;
@@ -278,6 +284,30 @@ fn whole_word(run: Word<'_>) -> Option<Word<'_>> {
     let is_colour = word.before().ends_with('#') && word.get().len() == 8;
     let word = with_fraction(padded(word));
     (!is_fraction && !is_colour && !is_cut(run) && !is_cut(word)).then_some(word)
+}
+
+/// Rules out most words at a fraction of the cost of [`is_opaque`], and none of which any part is
+/// opaque: that takes a run of hex, or four surprises in a long part or in jumbled ones.
+fn is_plainly_a_name(text: &str) -> bool {
+    let mut hex = 0;
+    let mut longest_hex = 0;
+    let mut part = 0;
+    let mut longest_part = 0;
+    let mut has_digit = false;
+    let mut has_small = false;
+    let mut has_capital = false;
+    for byte in text.bytes() {
+        hex = if byte.is_ascii_hexdigit() { hex + 1 } else { 0 };
+        longest_hex = longest_hex.max(hex);
+        part = if byte.is_ascii_alphanumeric() { part + 1 } else { 0 };
+        longest_part = longest_part.max(part);
+        has_digit |= byte.is_ascii_digit();
+        has_small |= byte.is_ascii_lowercase();
+        has_capital |= byte.is_ascii_uppercase();
+    }
+    let has_plain_parts = !(has_digit || has_small && has_capital);
+    has_plain_parts && longest_part < SHORTEST
+        || longest_hex < SHORTEST_HEX && chance::most_surprises(text) < 4
 }
 
 /// The run without a diff's mark, an option's dashes or Markdown's emphasis. In an alphabet that
@@ -337,6 +367,17 @@ mod tests {
     fn records(text: &str) -> Vec<String> {
         let all = Extractor::default().identifiers(text).into_iter();
         all.filter(|id| id.class == "record").map(|id| id.text).collect()
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { failure_persistence: None, cases: 4000, ..Default::default() })]
+
+        #[test]
+        fn no_opaque_word_is_taken_for_a_plain_name(
+            word in "([-_]?([a-z]{1,10}|[A-Z]{1,5}|[0-9]{1,9}|[a-f]{1,8}|0x|read|Test)){1,6}",
+        ) {
+            proptest::prop_assert!(!(is_opaque(&word) && is_plainly_a_name(&word)));
+        }
     }
 
     #[test]

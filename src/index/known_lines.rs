@@ -57,7 +57,10 @@ impl KnownLines {
 
 /// The hash and the whole length of each line.
 fn lines(text: &str) -> impl Iterator<Item = (u64, usize)> {
-    let lines = text.split_inclusive('\n');
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|feed| feed + 1).chain([text.len()]);
+    let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end)..end]);
+    let lines = lines.filter(|line| !line.is_empty());
     lines.map(|line| (FxBuildHasher.hash_one(without_number(line)), line.len()))
 }
 

@@ -43,6 +43,13 @@ impl Labelled {
     pub fn of_reply(question: &str, reply: &str) -> Self {
         let Some(question) = end_with_label(question) else { return Self::default() };
         let reply = reply.trim();
+        // Most replies are sentences with no word that could be one, which is quicker to tell.
+        if reply.contains(char::is_whitespace)
+            && secrets_in(reply, Label::Password).is_empty()
+            && plain_answer(reply).is_none()
+        {
+            return Self::default();
+        }
         let Some(label) = asked_for(question) else {
             // However it was put, a lone word such as this answers talk of a password.
             let is_password = !reply.contains(char::is_whitespace)

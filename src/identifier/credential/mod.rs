@@ -8,6 +8,7 @@ mod assignment;
 mod block;
 mod command;
 mod connection;
+mod cues;
 mod exchange;
 mod extent;
 mod field;
@@ -30,11 +31,12 @@ mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use rustc_hash::FxHashSet;
 
+use self::cues::Cues;
 pub(crate) use self::exchange::Typing;
 pub(crate) use self::printed::Printing;
 pub(super) use self::shape::{is_base64, is_key};
@@ -46,25 +48,18 @@ pub(crate) const MASK: &str = "[masked]";
 /// Places in a text.
 type Spans = Vec<Range<usize>>;
 
-/// The places worth a look: part of each label, a URL, and the programs that take a password. Letter
-/// cases are spelled out, because the search is only vectorised for exact text. It stops wherever
-/// a cue's first three bytes stand, so each starts with a rare three. Cues that are 16
-/// apart share one filter, and in this order such pairs let little else through.
-static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let cues = "oken,OKEN,key,Key,KEY,ecret,ECRET,pass,Pass,PASS,pwd,Pwd,PWD,uth,UTH,psk,PSK,_PAT,\
-                bearer,Bearer,BEARER,edential,EDENTIAL,_pw,_PW,\tFALSE\t/,\tTRUE\t/,rl ,ysql,iadb,\
-                Private-L,:\\/,://,kie,KIE,:\\\\,TIFIED,tified,SESSI,SecureS,&sig,rl.e,7z ,7za ,\
-                ogin,ngo,lcmd,uitt,zip ,s-cli,y-cli,ldap,udo -,tp ,tps , -u , -U ,| su ,| kinit,\
-                yptsetup";
-    fixed_matcher(cues.split(','))
-});
-
-/// A matcher for patterns that are part of the program. Going on without it would mask nothing.
-#[expect(clippy::expect_used, reason = "only size can fail a build, and every test builds these")]
-fn fixed_matcher(patterns: impl IntoIterator<Item = &'static str>) -> AhoCorasick {
-    let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns);
-    built.expect("a few short patterns make a matcher")
-}
+/// The places worth a look: part of each label, a URL, and the programs that take a password. The
+/// search is for exact text, and stops wherever a cue's first three bytes stand. So letter cases are
+/// spelled out, and each cue starts with a rare three.
+#[rustfmt::skip]
+static CUES: Cues = Cues::new(&[
+    "oken", "OKEN", "key", "Key", "KEY", "ecret", "ECRET", "pass", "Pass", "PASS", "pwd", "Pwd",
+    "PWD", "uth", "UTH", "psk", "PSK", "_PAT", "bearer", "Bearer", "BEARER", "edential", "EDENTIAL",
+    "_pw", "_PW", "\tFALSE\t/", "\tTRUE\t/", "rl ", "ysql", "iadb", "Private-L", ":\\/", "://",
+    "kie", "KIE", ":\\\\", "TIFIED", "tified", "SESSI", "SecureS", "&sig", "rl.e", "7z ", "7za ",
+    "ogin", "ngo", "lcmd", "uitt", "zip ", "s-cli", "y-cli", "ldap", "udo -", "tp ", "tps ", " -u ",
+    " -U ", "| su ", "| kinit", "yptsetup",
+]);
 
 /// What the words and punctuation of one text show to be credentials.
 #[derive(Debug, Default)]
@@ -84,7 +79,7 @@ impl Labelled {
 
     pub(super) fn of_colourless(text: &str) -> Self {
         let cue = next_cue(text, 0);
-        match cue.and_then(|_| Plain::unescaped(text)) {
+        match cue.as_ref().and_then(|_| Plain::unescaped(text)) {
             Some(plain) => {
                 let mut found = Self::at(&plain.text, labelled(&plain.text)).placed(&plain);
                 found.add(Self::at(text, with_backslashes(text, &plain)));
@@ -237,23 +232,23 @@ fn labelled(text: &str) -> Spans {
     labelled_from(text, next_cue(text, 0))
 }
 
-fn next_cue(text: &str, from: usize) -> Option<Match> {
-    CUES.find(Input::new(text).range(from..))
+fn next_cue(text: &str, from: usize) -> Option<Range<usize>> {
+    CUES.find(text, from)
 }
 
-fn labelled_from(text: &str, mut next: Option<Match>) -> Spans {
+fn labelled_from(text: &str, mut next: Option<Range<usize>>) -> Spans {
     let (mut spans, mut from) = (Vec::from_iter(connection::without_scheme(text)), 0);
     while let Some(cue) = next {
-        let reached = match text.as_bytes()[cue.start()] {
-            b':' => connection::url(text, cue.start(), &mut spans),
-            b'\t' => header::cookie_file(text, cue.end(), &mut spans),
-            b'&' => assignment::at(text, cue.start() + 1, &mut spans),
-            b'|' => assignment::at(text, cue.start() + 2, &mut spans),
-            b' ' => command::after_user(text, cue.end(), &mut spans),
-            _ => block::private_key(text, from, cue.range(), &mut spans)
-                .unwrap_or_else(|| assignment::at(text, cue.start(), &mut spans)),
+        let reached = match text.as_bytes()[cue.start] {
+            b':' => connection::url(text, cue.start, &mut spans),
+            b'\t' => header::cookie_file(text, cue.end, &mut spans),
+            b'&' => assignment::at(text, cue.start + 1, &mut spans),
+            b'|' => assignment::at(text, cue.start + 2, &mut spans),
+            b' ' => command::after_user(text, cue.end, &mut spans),
+            _ => block::private_key(text, from, cue.clone(), &mut spans)
+                .unwrap_or_else(|| assignment::at(text, cue.start, &mut spans)),
         };
-        from = reached.max(cue.end());
+        from = reached.max(cue.end);
         next = next_cue(text, from);
     }
     spans

@@ -1,11 +1,8 @@
 //! What a word's own characters say: a provider's key, random text or encoded bytes.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input};
-
-use super::fixed_matcher;
+use super::cues::Cues;
 use crate::identifier::opaque::{has_letter_and_digit, is_hex, is_random, is_uuid};
 use crate::identifier::word::is_among;
 
@@ -29,7 +26,7 @@ const KEY_STARTS: [u16; KEY_PREFIXES.len()] = {
     starts
 };
 
-static PREFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| fixed_matcher(KEY_PREFIXES));
+static PREFIXES: Cues = Cues::new(&KEY_PREFIXES);
 
 const fn start_of(word: &str) -> u16 {
     match word.as_bytes() {
@@ -54,9 +51,9 @@ pub(super) fn keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
     std::iter::from_fn(move || {
         loop {
-            let prefix = PREFIXES.find(Input::new(text).range(from..))?;
-            let (before, rest) = text.split_at(prefix.start());
-            from = prefix.end();
+            let prefix = PREFIXES.find(text, from)?;
+            let (before, rest) = text.split_at(prefix.start);
+            from = prefix.end;
             let is_escape = before.bytes().nth_back(2) == Some(b'%');
             if before.ends_with(|c: char| c.is_ascii_alphanumeric()) && !is_escape {
                 continue;
@@ -65,9 +62,9 @@ pub(super) fn keys(text: &str) -> impl Iterator<Item = Range<usize>> {
             let marks: &[u8] = if rest.starts_with(['e', 'L']) { b"_-.+/=" } else { b"_-." };
             let in_key = |byte: &u8| byte.is_ascii_alphanumeric() || is_among(*byte, marks);
             let word = rest[..rest.bytes().take_while(in_key).count()].trim_end_matches('.');
-            from = from.max(prefix.start() + word.len());
+            from = from.max(prefix.start + word.len());
             if is_key(word) {
-                return Some(prefix.start()..from);
+                return Some(prefix.start..from);
             }
         }
     })
