@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 use super::Threader;
@@ -106,9 +107,14 @@ impl Threader {
             }
             let offered = self.offered(other);
             let lines = long_lines(&offered);
-            let is_missing = |line: &&str| !texts.iter().any(|(_, text)| text.contains(line));
-            let missing = lines.clone().filter(is_missing).count();
-            if missing * 5 <= lines.count() {
+            let most_missing = lines.clone().count() / 5;
+            let is_missing = |line: &&str| {
+                let finder = Finder::new(line);
+                !texts.iter().any(|(_, text)| finder.find(text.as_bytes()).is_some())
+            };
+            // Most candidates share only a line by chance, and are given up after a few.
+            let missing = lines.filter(is_missing).take(most_missing + 1).count();
+            if missing <= most_missing {
                 // Summaries that follow a template may differ in a single line.
                 held.push((
                     (self.steps[other].adopter.is_some(), missing, Reverse(other)),
