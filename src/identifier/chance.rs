@@ -79,6 +79,28 @@ pub(super) fn most_surprises(text: &str) -> usize {
     runs(text).map(surprises_in).sum()
 }
 
+/// Whether each run of letters and digits is one word with few surprises, as in most paths and names
+/// with underscores.
+pub(super) fn is_in_plain_words(text: &str) -> bool {
+    const MOST_ODD_PAIRS: u32 = 3;
+    let mut followers = u32::MAX;
+    let mut odd_pairs = 0;
+    for byte in text.bytes() {
+        let is_first = followers == u32::MAX;
+        if byte.is_ascii_lowercase() || is_first && byte.is_ascii_uppercase() {
+            let letter = (byte | 0x20) - b'a';
+            odd_pairs += !followers >> letter & 1;
+            followers = FOLLOWER_BITS[usize::from(letter)];
+        } else if byte.is_ascii_alphanumeric() || odd_pairs > MOST_ODD_PAIRS {
+            return false;
+        } else {
+            followers = u32::MAX;
+            odd_pairs = 0;
+        }
+    }
+    odd_pairs <= MOST_ODD_PAIRS
+}
+
 /// Whether the text is one word that could be spoken.
 pub(super) fn is_word(text: &str) -> bool {
     let mut runs = runs(text);

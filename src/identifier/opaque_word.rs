@@ -13,7 +13,7 @@ use super::{ellipsis, escape, path, root};
 
 /// The fewest digits, or other characters, that nobody could guess.
 pub(super) const SHORTEST: usize = 9;
-pub(super) const SHORTEST_HEX: usize = 8;
+const SHORTEST_HEX: usize = 8;
 
 /// The same for characters that come in short groups, which dates and versions do too.
 const SHORTEST_GROUPED: usize = 12;
@@ -196,6 +196,11 @@ pub(crate) fn stuck_name(body: &str) -> usize {
     if name.len() >= 5 && !is_hex(name) { name.len() } else { 0 }
 }
 
+/// False for most stretches in which [`within`] would find nothing.
+pub(super) fn may_be_within(stretch: &str) -> bool {
+    stretch.len() >= SHORTEST_HEX && !chance::is_in_plain_words(stretch)
+}
+
 /// The whole opaque words in a stretch of text, such as a URL.
 pub(super) fn within(stretch: Word<'_>) -> impl Iterator<Item = Word<'_>> {
     let has_escapes = !stretch.get().contains('\\') || !root::is_windows(stretch);
@@ -289,25 +294,11 @@ fn whole_word(run: Word<'_>) -> Option<Word<'_>> {
 /// Rules out most words at a fraction of the cost of [`is_opaque`], and none of which any part is
 /// opaque: that takes a run of hex, or four surprises in a long part or in jumbled ones.
 fn is_plainly_a_name(text: &str) -> bool {
-    let mut hex = 0;
-    let mut longest_hex = 0;
-    let mut part = 0;
-    let mut longest_part = 0;
-    let mut has_digit = false;
-    let mut has_small = false;
-    let mut has_capital = false;
-    for byte in text.bytes() {
-        hex = if byte.is_ascii_hexdigit() { hex + 1 } else { 0 };
-        longest_hex = longest_hex.max(hex);
-        part = if byte.is_ascii_alphanumeric() { part + 1 } else { 0 };
-        longest_part = longest_part.max(part);
-        has_digit |= byte.is_ascii_digit();
-        has_small |= byte.is_ascii_lowercase();
-        has_capital |= byte.is_ascii_uppercase();
-    }
-    let has_plain_parts = !(has_digit || has_small && has_capital);
-    has_plain_parts && longest_part < SHORTEST
-        || longest_hex < SHORTEST_HEX && chance::most_surprises(text) < 4
+    let has_hex = || {
+        let mut runs = text.as_bytes().split(|byte| !byte.is_ascii_hexdigit());
+        runs.any(|run| run.len() >= SHORTEST_HEX)
+    };
+    chance::is_in_plain_words(text) || chance::most_surprises(text) < 4 && !has_hex()
 }
 
 /// The run without a diff's mark, an option's dashes or Markdown's emphasis. In an alphabet that

@@ -69,8 +69,7 @@ pub(super) fn scan_colourless<'a>(
     while let Some(Range { start, end }) = sieve.next() {
         let reached = scanner.word(Word { text, start, end });
         let stretch = Word { text, start, end: reached.max(end) };
-        if stretch.bytes().len() >= opaque_word::SHORTEST_HEX && words.are_wanted_in(stretch.get())
-        {
+        if words.are_wanted_in(stretch.get()) && opaque_word::may_be_within(stretch.get()) {
             scanner.opaque_words(stretch);
         }
         scanner.taken.clear();

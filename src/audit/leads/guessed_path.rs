@@ -90,7 +90,7 @@ pub(super) fn find(scope: &Scope<'_>) -> Vec<Lead> {
 fn missing_path(scope: &Scope<'_>, id: EntryId) -> Option<(String, String)> {
     let index = scope.index;
     let call = scope.session.entries[id].call()?;
-    let output = index.mask(&index.text(*scope.sequel.outputs.get(&id)?));
+    let output = index.text(*scope.sequel.outputs.get(&id)?);
     let is_shell = matches!(call.action, Action::Shell { .. });
     let mut paths: Vec<_> = call.paths.iter().map(String::as_str).collect();
     if is_shell {
@@ -99,14 +99,13 @@ fn missing_path(scope: &Scope<'_>, id: EntryId) -> Option<(String, String)> {
         paths.extend(named.map(|symbol| index.catalog.text(symbol)));
     }
     // A command's output is about many things, and so is all but the start of a tool's error.
-    let lines = output.trim_start().lines().take(if is_shell { usize::MAX } else { 2 });
-    lines.filter(|line| Failure::in_line(line) == Some(Failure::Missing)).find_map(|line| {
-        let is_the_only = !is_shell && paths.len() == 1;
-        let is_meant = |path: &str| {
-            if is_shell { line.contains(path) } else { line.contains(base_name(path)) }
-        };
+    let mut lines = output.trim_start().lines().take(if is_shell { usize::MAX } else { 2 });
+    let is_the_only = !is_shell && paths.len() == 1;
+    lines.find_map(|line| {
+        let is_meant = |path: &str| line.contains(if is_shell { path } else { base_name(path) });
         let path = paths.iter().find(|path| is_the_only || is_meant(path))?;
-        Some(((*path).to_owned(), error_text(index, line)))
+        let is_missing = Failure::in_line(line) == Some(Failure::Missing);
+        is_missing.then(|| ((*path).to_owned(), error_text(index, line)))
     })
 }
 

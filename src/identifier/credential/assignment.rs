@@ -52,7 +52,8 @@ pub(super) fn at(text: &str, cue: usize, spans: &mut Spans) -> usize {
     // What these find may lie beyond other cues, so the search does not go on from there.
     command::arguments(text, name, end + extension, spans);
     spans.extend(login::password(text, name, end + extension));
-    if let Some(label) = label::of_field(name, previous) {
+    let named = label::of_name(name, previous);
+    if let Some(label) = label::of_field(name, named, previous) {
         Site { text, name, end, label, lead }.typed(spans);
     }
     if piped::READERS.has(name) || name == "SecureString" || label::is_mentioned(name) {
@@ -61,7 +62,7 @@ pub(super) fn at(text: &str, cue: usize, spans: &mut Spans) -> usize {
     }
     let label = match name {
         "IDENTIFIED" | "identified" if text[end..].starts_with(' ') => Some(Label::Password),
-        _ => label::of_name(name, previous),
+        _ => named,
     };
     let Some(label) = label else { return end };
     let (site, known) = (Site { text, name, end, label, lead }, spans.len());

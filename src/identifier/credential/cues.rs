@@ -16,19 +16,24 @@ pub(super) struct Cues {
     texts: &'static [&'static str],
     /// One more than the place of the first text that starts with each hash, or else 0.
     slots: [u8; 1 << BITS],
+    /// The same for the next text with the hash of each, by its own place.
+    next: [u8; u8::MAX as usize],
 }
 
 impl Cues {
     pub const fn new(texts: &'static [&'static str]) -> Self {
         assert!(texts.len() < u8::MAX as usize);
         let mut slots = [0; 1 << BITS];
+        let mut next = [0; u8::MAX as usize];
         let mut place = texts.len();
         while place > 0 {
             let text = texts[place - 1].as_bytes();
-            slots[hash([text[0], text[1], text[2], 0])] = place as u8;
+            let slot = hash([text[0], text[1], text[2], 0]);
+            next[place - 1] = slots[slot];
+            slots[slot] = place as u8;
             place -= 1;
         }
-        Self { texts, slots }
+        Self { texts, slots, next }
     }
 
     /// The leftmost from there on. Of two at one place, it is the earlier in the list.
@@ -54,11 +59,15 @@ impl Cues {
         places.find_map(|at| {
             let rest = &bytes[at..];
             let &[first, second, third] = rest.first_chunk()?;
-            let slot = self.slots[hash([first, second, third, 0])].checked_sub(1)?;
-            let fits =
-                |text: &&&str| text.as_bytes()[0] == first && rest.starts_with(text.as_bytes());
-            let text = self.texts[usize::from(slot)..].iter().find(fits)?;
-            Some(at..at + text.len())
+            let mut slot = self.slots[hash([first, second, third, 0])];
+            loop {
+                let place = usize::from(slot.checked_sub(1)?);
+                let text = self.texts[place].as_bytes();
+                if text[0] == first && rest.starts_with(text) {
+                    return Some(at..at + text.len());
+                }
+                slot = self.next[place];
+            }
         })
     }
 }

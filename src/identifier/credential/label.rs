@@ -113,12 +113,15 @@ pub(super) fn of_noun(name: &str, previous: &str) -> Option<Label> {
     }
 }
 
-/// The label of a form's field, in a name such as `password` or `apiKeyInput`.
-pub(super) fn of_field(name: &str, previous: &str) -> Option<Label> {
+/// The label of a form's field, in a name such as `password` or `apiKeyInput`. `named` is the
+/// label [of the whole name](of_name).
+pub(super) fn of_field(name: &str, named: Option<Label>, previous: &str) -> Option<Label> {
     let control = words_from_the_end(name).next().filter(|last| CONTROLS.has(last));
     let name = name.trim_end_matches(['_', '-']);
-    let name = &name[..name.len() - control.map_or(0, str::len)];
-    let label = of_name(name, previous)?;
+    let label = match control {
+        Some(control) => of_name(&name[..name.len() - control.len()], previous)?,
+        None => named?,
+    };
     matches!(label, Label::Password | Label::Token).then_some(label)
 }
 
