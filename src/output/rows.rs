@@ -64,7 +64,6 @@ fn boundary_columns<'a>(
         .add("boundary", |(_, b)| b.number)
         .add("time", |(_, b)| b.time)
         .add("kind", |(_, b)| b.kind)
-        .add("sliding", |(_, b)| b.sliding)
         .add("trigger", |(_, b)| Some(b.trigger).filter(|&trigger| trigger != Trigger::Unknown))
         .add("fidelity", |(_, b)| b.fidelity)
         .add("generation", |(_, b)| b.generation)
@@ -85,6 +84,7 @@ fn boundary_columns<'a>(
         .answers(|(_, b)| (b.findable, b.messages, b.cost));
     columns.add("restored", |(_, b)| b.known_survival(false).map(|own| own.all().restored));
     columns.whole_cost(|(_, b)| b.cost);
+    columns.add("sliding", |(_, b)| b.sliding);
     columns
 }
 
@@ -105,7 +105,6 @@ fn group_columns<'a>(
         .add("boundaries_per_session", |g| g.boundaries_per_session)
         .add("pooled", |g| g.totals.pooled())
         .add("prunes", |g| g.totals.prunes)
-        .add("slides", |g| g.totals.slides)
         .add("survival_unknown", |g| g.totals.survival_unknown)
         .add("unchecked", |g| g.totals.unchecked)
         .add("auto_tokens_count", |g| g.auto_tokens.map_or(0, |spread| spread.count))
@@ -126,6 +125,7 @@ fn group_columns<'a>(
         let is_known = g.totals.cost != Cost::default() || g.totals.pooled() > 0;
         is_known.then_some(g.totals.cost)
     });
+    columns.add("slides", |g| g.totals.slides);
     columns
 }
 
