@@ -72,6 +72,9 @@ impl Threader {
         let texts = reply.filter(|&&id| self.atoms[id].kind == Kind::Text(Speaker::Assistant));
         let text = texts.map(|&id| self.atoms.text(id)).collect::<Vec<_>>().join("\n");
         // A model that is asked to think first puts the summary between tags.
+        if !text.contains("<summary>") {
+            return text;
+        }
         match text.rsplit_once("<summary>").and_then(|(_, rest)| rest.split_once("</summary>")) {
             Some((summary, _)) if summary.len() >= SHORTEST_SUMMARY => summary.to_owned(),
             _ => text,
@@ -108,10 +111,7 @@ impl Threader {
             let offered = self.offered(other);
             let lines = long_lines(&offered);
             let most_missing = lines.clone().count() / 5;
-            let is_missing = |line: &&str| {
-                let finder = Finder::new(line);
-                !texts.iter().any(|(_, text)| finder.find(text.as_bytes()).is_some())
-            };
+            let is_missing = |line: &&str| !texts.iter().any(|(_, text)| has_line(text, line));
             // Most candidates share only a line by chance, and are given up after a few.
             let missing = lines.filter(is_missing).take(most_missing + 1).count();
             if missing <= most_missing {
@@ -270,6 +270,20 @@ impl Threader {
             }
         }
     }
+}
+
+/// Preparing a search for all of a long line would cost more than the search.
+fn has_line(text: &str, line: &str) -> bool {
+    let line = line.as_bytes();
+    let start = Finder::new(&line[..line.len().min(32)]);
+    let mut rest = text.as_bytes();
+    while let Some(at) = start.find(rest) {
+        if rest[at..].starts_with(line) {
+            return true;
+        }
+        rest = &rest[at + 1..];
+    }
+    false
 }
 
 /// The part of a text that is from a summary. The wrapper around it is the harness's.
