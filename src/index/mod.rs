@@ -226,13 +226,20 @@ fn wanted(session: &Session, extent: Extent) -> Vec<Option<Names>> {
     for boundary in &session.boundaries {
         let followed = boundary.followed.iter().flat_map(Window::iter);
         let cited = followed.filter(|&id| is_citing(&session.entries[id]));
-        for id in boundary.run_up.added.iter().chain(cited) {
+        for id in cited {
             wanted[id.index()].get_or_insert(Names::Skipped);
         }
         // The rest of the window after was after the previous boundary too.
         let is_dropped = boundary.change.dropped.membership();
-        let kept = boundary.run_up.added.iter().filter(|&id| !is_dropped(id));
-        for id in kept.chain(boundary.change.added.iter()) {
+        for id in boundary.run_up.added.iter() {
+            let names = &mut wanted[id.index()];
+            if is_dropped(id) {
+                names.get_or_insert(Names::Skipped);
+            } else {
+                *names = Some(Names::Reported);
+            }
+        }
+        for id in boundary.change.added.iter() {
             wanted[id.index()] = Some(Names::Reported);
         }
     }

@@ -68,6 +68,10 @@ impl Context {
 
     fn entry_by_entry(&self, next: &Window) -> Change {
         let next = next.unshared();
+        // Each branch that starts afresh goes from nothing to a whole window.
+        if self.window.is_empty() || next.is_empty() {
+            return Change { dropped: self.window.unshared(), added: next };
+        }
         let stays = next.membership();
         Change {
             dropped: self.window.iter().filter(|&id| !stays(id)).collect(),

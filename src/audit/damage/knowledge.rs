@@ -229,14 +229,21 @@ impl<'a> Knowledge<'a> {
     }
 
     fn source(&self, symbol: Symbol) -> Option<Source> {
-        let earlier =
-            || self.scope.index.was_seen(self.scope.position, symbol).then_some(Source::Earlier);
+        let earlier = || self.was_seen(symbol).then_some(Source::Earlier);
         self.scope.after.carriers(symbol).map(|_| Source::Context).or_else(earlier)
     }
 
     fn is_only_in_summary(&self, fit: &Fit<'_>) -> bool {
         let Home::Session(symbol) = fit.home else { return false };
-        !self.scope.after.attests(symbol) && !self.scope.index.was_seen(self.scope.position, symbol)
+        !self.scope.after.attests(symbol) && !self.was_seen(symbol)
+    }
+
+    /// The window before mostly has the answer, which spares a table of all branches. It knows a
+    /// path also by spellings that come only later, so that is looked up.
+    fn was_seen(&self, symbol: Symbol) -> bool {
+        let Scope { index, position, before, .. } = self.scope;
+        index.catalog.class(symbol).is_opaque() && before.slot(symbol).is_some()
+            || index.was_seen(*position, symbol)
     }
 }
 
