@@ -17,7 +17,8 @@ fn javascript(text: &[u8]) -> Option<Timestamp> {
     const FORM: &[u8; 24] = b"0000-00-00T00:00:00.000Z";
     let text: &[u8; 24] = text.try_into().ok()?;
     let fits = |(&byte, &form): (&u8, &u8)| byte.wrapping_sub(form) <= 9 * u8::from(form == b'0');
-    if !text.iter().zip(FORM).all(fits) {
+    // With no early exit, this loop is vectorised.
+    if !text.iter().zip(FORM).fold(true, |all, pair| all & fits(pair)) {
         return None;
     }
     let number = |at: usize, length: usize| {

@@ -1,9 +1,10 @@
 //! JSON's grammar: a place in a text, and the steps over each kind of value.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::error::{Error, Fault};
-use super::string::{self, Body, Controls, Stops};
+use super::string::{self, Body, Controls};
 use super::unescape;
 
 /// How many objects and arrays may be open at once. It also bounds the recursion here.
@@ -13,12 +14,11 @@ pub(super) struct Cursor<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
-    stops: Stops,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, depth: 0, stops: Stops::default() }
+        Self { text, at: 0, depth: 0 }
     }
 
     /// The fault, placed where the cursor has stopped.
@@ -162,23 +162,38 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Steps over a short string without escapes and returns it, or else stays put.
+    /// Steps over a short string without escapes and gives its body's place, or else stays put.
     #[inline(always)]
-    fn plain_string(&mut self) -> Option<&'a str> {
-        let bytes = self.text.as_bytes();
-        let is_quote = |at: &usize| bytes.get(*at) == Some(&b'"');
-        let start = Some(self.at).filter(is_quote)? + 1;
-        let end = self.stops.next(bytes, start).filter(is_quote)?;
-        let body = self.text.get(start..end)?;
+    fn plain_string(&mut self) -> Option<Range<usize>> {
+        let [b'"', rest @ ..] = self.rest() else { return None };
+        let start = self.at + 1;
+        let end = start + string::plain_length(rest)?;
         self.at = end + 1;
-        Some(body)
+        Some(start..end)
+    }
+
+    /// Steps over a comma and a short name that a colon follows, and gives the name's place.
+    /// Nearly every member but an object's first starts so. At anything else it stays put.
+    #[inline(always)]
+    fn next_plain_name(&mut self) -> Option<Range<usize>> {
+        let ahead = self.text.as_bytes().get(self.at..self.at + string::AHEAD)?.first_chunk()?;
+        let start = self.at + r#",""#.len();
+        let end = start + string::name_length(ahead)?;
+        self.at = end + 1;
+        Some(start..end)
+    }
+
+    /// The same, as text.
+    #[inline(always)]
+    pub fn next_name(&mut self) -> Option<&'a str> {
+        self.next_plain_name().map(|name| &self.text[name])
     }
 
     /// Reads a string, which is borrowed unless it has escapes.
     #[inline(always)]
     pub fn string(&mut self) -> Result<Cow<'a, str>, Fault> {
         match self.plain_string() {
-            Some(body) => Ok(Cow::Borrowed(body)),
+            Some(body) => Ok(Cow::Borrowed(&self.text[body])),
             None => self.any_string(),
         }
     }
@@ -232,6 +247,10 @@ impl<'a> Cursor<'a> {
                 self.expect(b':')?;
             }
             self.skip()?;
+            while bracket == b'}' && self.next_plain_name().is_some() {
+                self.at += 1;
+                self.skip()?;
+            }
         }
         self.close(bracket)
     }

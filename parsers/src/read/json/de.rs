@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde::de::value::{CowStrDeserializer, MapAccessDeserializer};
+use serde::de::value::{
+    BorrowedStrDeserializer, CowStrDeserializer, MapAccessDeserializer, StringDeserializer,
+};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
@@ -53,11 +55,6 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
             b'n' => self.word("null").and_then(|()| visitor.visit_unit()),
             _ => visit_number(self.number()?, visitor),
         }
-    }
-
-    #[inline(always)]
-    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.visit_string(visitor)
     }
 
     #[inline(always)]
@@ -116,7 +113,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
 
     forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 f32 f64 char string bytes byte_buf
-        unit unit_struct seq tuple tuple_struct map struct
+        unit unit_struct seq tuple tuple_struct map struct identifier
     }
 }
 
@@ -129,6 +126,11 @@ fn visit_number<'de, V: Visitor<'de>>(number: &str, visitor: V) -> Result<V::Val
             visitor.visit_f64(real.ok_or(Fault::Shape)?)
         }
     }
+}
+
+#[cold]
+fn with_escapes<'de, K: DeserializeSeed<'de>>(seed: K, name: String) -> Result<K::Value, Fault> {
+    seed.deserialize(StringDeserializer::new(name))
 }
 
 /// The members of an object, or the elements of an array.
@@ -157,13 +159,19 @@ impl<'de> MapAccess<'de> for Items<'_, 'de> {
         &mut self,
         seed: K,
     ) -> Result<Option<K::Value>, Fault> {
-        if !self.cursor.has_item(b'}', &mut self.first)? {
+        let name = if !self.first
+            && let Some(name) = self.cursor.next_name()
+        {
+            name
+        } else if !self.cursor.has_item(b'}', &mut self.first)? {
             return Ok(None);
-        }
-        match self.cursor.peek()? {
-            b'"' => seed.deserialize(&mut *self.cursor).map(Some),
-            _ => Err(Fault::Syntax),
-        }
+        } else {
+            match self.cursor.string()? {
+                Cow::Borrowed(name) => name,
+                Cow::Owned(name) => return with_escapes(seed, name).map(Some),
+            }
+        };
+        seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some)
     }
 
     #[inline(always)]

@@ -3,8 +3,10 @@
 //! Source code and logs have an escape every few dozen bytes. Stopping at each would cost a
 //! mispredicted branch, so the common ones are settled with arithmetic on one bit for each byte.
 
+use std::num::NonZero;
+
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
 use super::error::Fault;
 
@@ -26,34 +28,55 @@ pub(super) struct Body {
     pub has_escapes: bool,
 }
 
-/// Where one block of a text has quotes, backslashes and control characters. Names and most values
-/// are short, so a block is searched once for several of them.
-#[derive(Default)]
-pub(super) struct Stops {
-    start: usize,
-    bits: u64,
+/// The length of a short string's body that has no escape, as names and most values are. `rest`
+/// starts after the opening quote.
+#[inline(always)]
+pub(super) fn plain_length(rest: &[u8]) -> Option<usize> {
+    let length = match rest.first_chunk().map(stops) {
+        Some(stops @ 1..) => stops.trailing_zeros() as usize,
+        _ => later_stop(rest)?,
+    };
+    (rest.get(length) == Some(&b'"')).then_some(length)
 }
 
-impl Stops {
-    /// The first stop from there on, if it is near. `from` must never go back.
-    #[inline(always)]
-    pub fn next(&mut self, text: &[u8], from: usize) -> Option<usize> {
-        let passed = from - self.start;
-        let mut bits = if passed < BLOCK { self.bits >> passed } else { 0 };
-        if bits == 0 {
-            bits = stops(text, from);
-            *self = Self { start: from, bits };
-        }
-        (bits != 0).then(|| from + bits.trailing_zeros() as usize)
-    }
+/// How many bytes [`name_length`] looks at.
+pub(super) const AHEAD: usize = 35;
+
+/// The length of the name in `,"name":`, if the bytes start so and it is short and has no escape.
+#[inline(always)]
+pub(super) fn name_length(ahead: &[u8; AHEAD]) -> Option<usize> {
+    let [b',', b'"', rest @ ..] = ahead else { return None };
+    let ([near, far], _) = rest.as_chunks() else { return None };
+    let length = match stops(near) {
+        0 => near.len() + NonZero::new(stops(far))?.trailing_zeros() as usize,
+        stops => stops.trailing_zeros() as usize,
+    };
+    (rest[length..length + 2] == *b"\":").then_some(length)
 }
 
-/// Asking the processor for wider instructions would take longer than they save on one block.
 #[inline(never)]
-fn stops(text: &[u8], start: usize) -> u64 {
+fn later_stop(rest: &[u8]) -> Option<usize> {
+    const NEAR: usize = 6;
+    let (chunks, last) = rest.as_chunks();
+    for (place, chunk) in chunks.iter().enumerate().skip(1) {
+        if let stops @ 1.. = stops(chunk) {
+            return Some(place * chunk.len() + stops.trailing_zeros() as usize);
+        }
+        if place == NEAR {
+            return None;
+        }
+    }
+    let stop = last.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..=0x1f))?;
+    Some(rest.len() - last.len() + stop)
+}
+
+/// A bit for each quote, backslash and control character. Asking the processor for wider
+/// instructions would take longer than they save on so few bytes.
+#[inline(always)]
+fn stops(chunk: &[u8; 16]) -> u16 {
     dispatch!(Level::baseline(), simd => {
-        let block = block_at(simd, text, start);
-        (block.simd_eq(b'"') | block.simd_eq(b'\\') | block.simd_le(0x1f)).to_bitmask()
+        let chunk = u8x16::from_slice(simd, chunk);
+        (chunk.simd_eq(b'"') | chunk.simd_eq(b'\\') | chunk.simd_le(0x1f)).to_bitmask() as u16
     })
 }
 
@@ -113,7 +136,7 @@ fn padded(rest: &[u8]) -> [u8; BLOCK] {
 
 /// The backslashes that start an escape: in each run of them, the first, the third and so on.
 #[inline(always)]
-fn escaping(backslashes: u64) -> u64 {
+pub(super) fn escaping(backslashes: u64) -> u64 {
     const EVEN: u64 = 0x5555_5555_5555_5555;
     let firsts = backslashes & !(backslashes << 1);
     // Adding a run's first bit to it clears the whole run.

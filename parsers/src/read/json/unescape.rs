@@ -1,12 +1,12 @@
 //! Decodes a string's escapes.
 //!
-//! Nearly all are `\n`, `\t`, `\r`, `\"` and `\\`. Each step copies 64 bytes, and keeps those up to
-//! the first such escape. It has no branch that depends on where that is.
+//! Nearly all are `\n`, `\t`, `\r`, `\"` and `\\`. Each step decodes all of those in 64 bytes at
+//! once, with no branch that depends on where they are.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, mask8x64, u8x64};
 
-use super::string::{BLOCK, block_at};
+use super::string::{BLOCK, block_at, escaping};
 
 /// How much is decoded as bytes before it becomes text again.
 const PIECE: usize = 1024;
@@ -38,32 +38,31 @@ fn common<S: Simd>(
     end: usize,
     out: &mut [u8; PIECE + BLOCK],
 ) -> (usize, usize) {
-    let (mut read, mut written) = (0, 0);
-    while read < end && written < PIECE {
+    let mut read = 0;
+    let mut written = 0;
+    while read < end {
         let block = block_at(simd, bytes, read);
-        block.store_slice(&mut out[written..written + BLOCK]);
+        let escaping = escaping(block.simd_eq(b'\\').to_bitmask());
+        let mut meant = block.simd_eq(b'n').select(u8x64::splat(simd, b'\n'), block);
+        meant = block.simd_eq(b't').select(u8x64::splat(simd, b'\t'), meant);
+        meant = block.simd_eq(b'r').select(u8x64::splat(simd, b'\r'), meant);
+        let decoded = mask8x64::from_bitmask(simd, escaping << 1).select(meant, block);
+        let decoded = decoded.compress(mask8x64::from_bitmask(simd, !escaping));
+        decoded.store_slice(&mut out[written..written + BLOCK]);
+
+        // A step ends before a rare escape, and before one that the block or the piece cuts in two.
         let most = BLOCK.min(end - read);
-        let plain = most.min(block.simd_eq(b'\\').to_bitmask().trailing_zeros() as usize);
-        (read, written) = (read + plain, written + plain);
-        let meant = COMMON[usize::from(*bytes.get(read + 1).unwrap_or(&0))];
-        // A select, so that the two tests do not become two branches.
-        let step = usize::from(plain < most);
-        if std::hint::select_unpredictable(plain < most, meant, 1) == 0 {
+        let rare = (block.simd_eq(b'u') | block.simd_eq(b'b') | block.simd_eq(b'f')).to_bitmask();
+        let stops = escaping & (rare >> 1 | 1 << (most - 1));
+        let taken = most.min(stops.trailing_zeros() as usize);
+        read += taken;
+        written += taken - (escaping & !u64::MAX.unbounded_shl(taken as u32)).count_ones() as usize;
+        if taken < BLOCK - 1 {
             break;
         }
-        out[written] = meant;
-        (read, written) = (read + 2 * step, written + step);
     }
     (read, written)
 }
-
-/// What each letter of a common escape stands for; otherwise 0.
-static COMMON: [u8; 256] = {
-    let mut table = [0; 256];
-    (table[b'n' as usize], table[b't' as usize], table[b'r' as usize]) = (b'\n', b'\t', b'\r');
-    (table[b'"' as usize], table[b'\\' as usize]) = (b'"', b'\\');
-    table
-};
 
 /// The character that the text starts by escaping, and the length of the escape.
 fn unescape(text: &str) -> (char, usize) {
