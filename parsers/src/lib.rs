@@ -53,4 +53,4 @@ pub use model::*;
 pub use problem::{Culprit, Problem, Severity, Unchecked};
 pub use source::{Git, read_text};
 pub use tools::shell::commands;
-pub use tools::{Failure, Fetch, Outward, Plan, Target, approved_plan};
+pub use tools::{Failure, Fetch, Outward, Plan, Target, approved_plan, argument};

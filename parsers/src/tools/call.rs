@@ -57,7 +57,11 @@ impl Call {
         let fields = || parsed.and_then(Raw::fields).unwrap_or_default();
         let text = String::with_capacity(arguments.len());
         let mut builder = Builder { text, ..Builder::default() };
-        let listed = || fields().get("command").filter(|raw| raw.get().starts_with('['));
+        let listed = || {
+            // Nearly every call opens with its command as one string, and need not be taken apart.
+            let is_script = arguments.starts_with(r#"{"command":""#);
+            (!is_script).then(fields)?.get("command").filter(|raw| raw.get().starts_with('['))
+        };
         match (parsed, is(&SHELLS).then(|| listed()?.parse().ok()).flatten()) {
             (_, Some(words)) => builder.words_and_rest(words, &fields()),
             (Some(raw), None) => raw.scalars(|name, value| builder.argument(name, value)),

@@ -1,6 +1,6 @@
 //! The calls by which an agent gets the result of a sub-agent or a background task.
 
-use super::naming::{has_any, without_server, words_of};
+use super::naming::{argument, has_any, without_server, words_of};
 use crate::model::{Action, ToolCall};
 
 const GETS: [&str; 4] = ["output", "result", "results", "wait"];
@@ -58,7 +58,7 @@ fn ids_in(call: &str) -> Vec<String> {
     let mut is_id = false;
     for line in call.lines() {
         let mut value = line;
-        if let Some((name, rest)) = line.split_once(": ") {
+        if let Some((name, rest)) = argument(line) {
             is_id = has_any(&words_of(name), &["id", "ids", "pid", "target", "targets"]);
             value = rest;
         }

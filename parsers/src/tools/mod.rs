@@ -12,6 +12,7 @@ mod user;
 
 pub use failure::Failure;
 pub use fetch::Fetch;
+pub use naming::argument;
 pub use outward::{Outward, Target};
 pub use plan::{Plan, approved_plan};
 pub(crate) use skill::{printed_skills, skill_file_name};

@@ -24,8 +24,11 @@ pub(super) fn without_server(tool: &str) -> &str {
     tool.rsplit_once("__").map_or(tool, |(_, name)| name)
 }
 
-/// The `name: value` lines of a call's text. Of a value with several lines, only the first.
-pub(super) fn arguments(call: &str) -> impl Iterator<Item = (&str, &str)> {
-    let pairs = call.lines().filter_map(|line| line.split_once(": "));
-    pairs.filter(|(name, _)| !name.contains(' '))
+/// The name and the value in a line of a tool call's text, if the line starts an argument.
+///
+/// A call has a `name: value` line for each. A value's further lines and a list's further items
+/// follow with no name.
+pub fn argument(line: &str) -> Option<(&str, &str)> {
+    let (start, rest) = line.split_at(line.bytes().position(|byte| byte == b' ')?);
+    Some((start.strip_suffix(':')?, &rest[1..]))
 }

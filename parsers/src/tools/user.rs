@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::naming::without_server;
+use super::naming::{argument, without_server};
 use super::plan::APPROVALS;
 use crate::model::ToolCall;
 use crate::read::json::{self, Fields, Raw};
@@ -82,7 +82,7 @@ pub(crate) struct Answers {
 impl Answers {
     /// `call` is the call's text, with one `name: value` line for each argument.
     pub fn of(call: &str, result: &str) -> Option<Self> {
-        let asked = arguments(call, "question");
+        let asked = values(call, "question");
         let mut answers = Self::from_json(call, &asked, result).or_else(|| {
             let pairs = || Some(quoted_pairs(result, &asked)).filter(|spans| !spans.is_empty());
             let spans = lone(&asked, result).or_else(pairs);
@@ -106,7 +106,7 @@ impl Answers {
                 .collect::<Option<Vec<_>>>()
         };
         let keyed = || {
-            let ids = arguments(call, "id");
+            let ids = values(call, "id");
             let question = |key: &str| {
                 let place = ids.iter().position(|&id| id == key).or_else(|| key.parse().ok());
                 place.and_then(|place| asked.get(place).copied()).unwrap_or(key).to_owned()
@@ -129,8 +129,9 @@ impl Answers {
     }
 }
 
-fn arguments<'a>(call: &'a str, name: &str) -> Vec<&'a str> {
-    call.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).collect()
+fn values<'a>(call: &'a str, name: &str) -> Vec<&'a str> {
+    let all = call.lines().filter_map(argument);
+    all.filter(|&(given, _)| given == name).map(|(_, value)| value).collect()
 }
 
 /// The chosen options and any typed note, however deep they are in the value.
@@ -209,7 +210,7 @@ fn lone<'a>(asked: &[&'a str], result: &str) -> Option<Spans<'a>> {
 fn labelled<'a>(call: &'a str, asked: &[&'a str], result: &str) -> Spans<'a> {
     let mut spans = Spans::new();
     let mut done = 0;
-    for (header, &question) in arguments(call, "header").into_iter().zip(asked) {
+    for (header, &question) in values(call, "header").into_iter().zip(asked) {
         let label = format!("**{header}**: ");
         let Some(start) = result[done..].find(&label).map(|at| done + at + label.len()) else {
             continue;

@@ -10,7 +10,7 @@ use super::writer::Writer;
 use crate::model::Call;
 use crate::read::json::{self, Raw};
 use crate::timeline::{Calls, Output, Tasks};
-use crate::tools::asks_the_user;
+use crate::tools::{argument, asks_the_user};
 use crate::{Action, Entries, EntryId, Role, Task, Todo, ToolCall};
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use.";
@@ -119,7 +119,7 @@ impl Tools {
         };
         if ends {
             let arguments = entries.text(call);
-            let mut arguments = arguments.lines().filter_map(|line| line.split_once(": "));
+            let mut arguments = arguments.lines().filter_map(argument);
             let id = arguments.find(|(name, _)| name.ends_with("_id") || name.ends_with("Id"));
             if let Some((_, id)) = id {
                 self.tasks.end(id, output);
@@ -163,7 +163,7 @@ fn write_output(
     let output = output.push(out.entries, out.stamp).start;
     if reason.starts_with(CLARIFICATION) {
         write_clarification(reason, out);
-    } else {
+    } else if !reason.is_empty() {
         prompt::write(reason, Author::Person, out);
     }
     out.push(Role::Boilerplate, afterword);
@@ -178,7 +178,8 @@ fn split_refusal(text: &str, ending: Ending) -> (&str, &str, &str) {
         Ending::RefusedInWords => Some(0),
         Ending::Failed | Ending::Refused => None,
     };
-    let (opening, rest) = text.split_at(start.unwrap_or(text.len()));
+    let Some(start) = start else { return (text, "", "") };
+    let (opening, rest) = text.split_at(start);
     let (reason, afterword) = rest.split_at(rest.rfind(AFTERWORD).unwrap_or(rest.len()));
     (opening, reason, afterword)
 }

@@ -24,8 +24,12 @@ pub(super) struct Id(u64);
 impl Id {
     /// `None` for an id that a secret scanner has blanked, since unrelated rows then share it.
     pub fn of(text: &str) -> Option<Self> {
-        let is_blanked =
-            memchr::memchr(b'R', text.as_bytes()).is_some() && text.contains("REDACTED");
+        const BLANK: &str = "REDACTED";
+        // The word would cover one of these places, and few ids have one of its letters at any.
+        let mut probes =
+            text.as_bytes().chunks_exact(BLANK.len()).map(|part| part[BLANK.len() - 1]);
+        let is_blanked = probes.any(|byte| matches!(byte, b'A' | b'C'..=b'E' | b'R' | b'T'))
+            && text.contains(BLANK);
         // It must have 64 bits on every target, which the Fx hash of the maps has not.
         (!is_blanked).then(|| Self(FixedState::default().hash_one(text)))
     }

@@ -1,5 +1,7 @@
 //! The notifications that tell the model of background work.
 
+use memchr::memmem;
+
 use crate::read::text::between;
 
 /// Each element's opening and closing tags, and those of the id in it.
@@ -15,18 +17,26 @@ pub(super) fn opens(text: &str) -> bool {
 /// The ids of the tasks that the notifications in a message say are over.
 pub(super) fn ended_tasks(text: &str) -> Vec<&str> {
     let mut ended = Vec::new();
+    if !text.contains("-notification>") {
+        return ended;
+    }
     for [open, close, open_id, close_id] in KINDS {
-        for notice in text.split(open).skip(1) {
-            let notice = notice.split_once(close).map_or(notice, |(inside, _)| inside);
-            // What a task printed may quote another's notification.
-            let (header, _) = notice.split_once("<summary>").unwrap_or((notice, ""));
+        let mut starts = memmem::find_iter(text.as_bytes(), open).peekable();
+        while let Some(start) = starts.next() {
+            let notice = &text[start + open.len()..starts.peek().copied().unwrap_or(text.len())];
+            let notice = up_to(notice, close);
             if has_ended(notice) || has_timed_out(notice) {
-                let ids = header.split(open_id).skip(1);
+                // What a task printed may quote another's notification.
+                let ids = up_to(notice, "<summary>").split(open_id).skip(1);
                 ended.extend(ids.filter_map(|id| Some(id.split_once(close_id)?.0)));
             }
         }
     }
     ended
+}
+
+fn up_to<'a>(text: &'a str, end: &str) -> &'a str {
+    &text[..memmem::find(text.as_bytes(), end.as_bytes()).unwrap_or(text.len())]
 }
 
 pub(super) fn has_ended(report: &str) -> bool {

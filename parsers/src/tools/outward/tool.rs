@@ -1,7 +1,7 @@
 //! The outward change that a tool other than the shell makes, as the words of its name tell.
 
 use super::{Outward, names_target, subject};
-use crate::tools::naming::{arguments, has_any, without_server, words_of};
+use crate::tools::naming::{argument, has_any, without_server, words_of};
 
 const CHANGES: [&str; 25] = [
     "add",
@@ -80,7 +80,7 @@ pub(super) fn change<T: AsRef<str>>(tool: &str, text: impl FnOnce() -> T) -> Opt
     }
     let text = text();
     let text = text.as_ref();
-    let arguments: Vec<_> = arguments(text).collect();
+    let arguments: Vec<_> = text.lines().filter_map(argument).collect();
     let mut tool = tool;
     if is_dispatcher {
         let names_tool = |name: &str| ["tool_name", "toolName", "tool", "name"].contains(&name);

@@ -4,6 +4,7 @@
 mod reads;
 
 use std::iter::Peekable;
+use std::ops::Range;
 use std::str::Chars;
 
 pub(super) use self::reads::printed_files;
@@ -35,7 +36,12 @@ const SPECIAL: &str = " \t\"'\\$`&|;<>()*?[]{}#!~";
 /// Comments, here-documents and leading variable assignments are left out. A redirection is a word
 /// of its own, `>` or `<`, followed by its target. Nothing is expanded.
 pub fn commands(script: &str) -> Vec<Vec<String>> {
-    split(script, Dialect::of(script)).into_iter().map(|command| command.words).collect()
+    let script = split(script, Dialect::of(script));
+    script
+        .commands
+        .iter()
+        .map(|command| script.words(command).map(str::to_owned).collect())
+        .collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +60,10 @@ impl Dialect {
             .as_bytes()
             .split(|byte| matches!(byte, b'\n' | b';' | b'|' | b'(' | b'{' | b'='));
         let mut programs = parts.map(<[u8]>::trim_ascii_start);
-        let is_cmdlet = |program| VERBS.iter().any(|verb| starts_with(program, verb));
+        let is_cmdlet = |program: &[u8]| {
+            let first = program.first().map(u8::to_ascii_lowercase);
+            VERBS.iter().any(|verb| verb.bytes().next() == first && starts_with(program, verb))
+        };
         if programs.any(is_cmdlet) || script.contains("$env:") {
             Self::PowerShell
         } else {
@@ -63,9 +72,24 @@ impl Dialect {
     }
 }
 
+/// The commands of a script. Their words share one text, since few of them are ever kept.
+#[derive(Default)]
+struct Script {
+    text: String,
+    /// Where each word is in `text`.
+    words: Vec<Range<usize>>,
+    commands: Vec<Command>,
+}
+
+impl Script {
+    fn words(&self, command: &Command) -> impl Iterator<Item = &str> {
+        self.words[command.words.clone()].iter().map(|word| &self.text[word.clone()])
+    }
+}
+
 struct Command {
-    /// Never empty.
-    words: Vec<String>,
+    /// Its places among the script's words. Never empty.
+    words: Range<usize>,
     output: Destination,
 }
 
@@ -78,11 +102,14 @@ enum Destination {
     Captured,
 }
 
-fn split(script: &str, dialect: Dialect) -> Vec<Command> {
-    let (mut splitter, posix) = (Splitter::default(), dialect == Dialect::Posix);
+fn split(script: &str, dialect: Dialect) -> Script {
+    let posix = dialect == Dialect::Posix;
+    let mut splitter = Splitter::default();
+    splitter.script.text.reserve(script.len());
     let mut chars = script.chars().peekable();
     while let Some(c) = chars.next() {
         match c {
+            'a'..='z' | '-'..='9' => splitter.word().push(c),
             '\'' => {
                 splitter.word().extend(chars.by_ref().take_while(|&c| c != '\''));
                 splitter.word().extend(chars.peek().filter(|&&c| c == '\'' && !posix));
@@ -121,10 +148,13 @@ fn split(script: &str, dialect: Dialect) -> Vec<Command> {
             '&' if chars.peek() == Some(&'>') => splitter.end_word(),
             '<' | '>' => {
                 // `2>` redirects errors, so the output still reaches the model.
-                let of_errors = splitter.word.take_if(|word| word == "2").is_some();
-                splitter.end_word();
+                let of_errors = splitter.word_so_far() == Some("2");
+                if !of_errors {
+                    splitter.end_word();
+                }
                 while chars.next_if(|&c| c == '>' || c == '&').is_some() {}
-                splitter.current.push(if of_errors { "2>".into() } else { c.into() });
+                splitter.word().push(if of_errors { '>' } else { c });
+                splitter.keep_word();
             }
             '\n' => {
                 splitter.end_statement();
@@ -137,21 +167,22 @@ fn split(script: &str, dialect: Dialect) -> Vec<Command> {
                 splitter.send_last(Destination::NextCommand);
             }
             '(' => {
-                let substitutes = posix && splitter.word.as_ref().is_some_and(|w| w.ends_with('$'));
+                let substitutes = posix && splitter.follows_dollar();
                 splitter.open(if substitutes { Group::Substitution } else { Group::Plain });
             }
             // `(Get-Content a).Count` shows a property in place of the text.
             ')' => splitter.close(!posix && chars.peek() == Some(&'.')),
             // In `${name}` the braces are a part of the word.
-            '{' if !posix && splitter.word.as_ref().is_some_and(|word| word.ends_with('$')) => {
+            '{' if !posix && splitter.follows_dollar() => {
                 splitter.word().push(c);
                 splitter.word().extend(chars.by_ref().take_while(|&c| c != '}').chain(['}']));
             }
             '{' if !posix => splitter.open_block(),
             '}' if !posix => splitter.close(false),
             '=' if !posix && splitter.has_only_a_variable() => {
-                (splitter.word, splitter.assigns) = (None, true);
-                splitter.current.clear();
+                splitter.word = None;
+                splitter.assigns = true;
+                splitter.script.words.truncate(splitter.first_word);
             }
             ';' | '|' | '&' => splitter.end_statement(),
             ',' if !posix => splitter.end_word(),
@@ -160,7 +191,7 @@ fn split(script: &str, dialect: Dialect) -> Vec<Command> {
         }
     }
     splitter.end_statement();
-    splitter.commands
+    splitter.script
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,9 +203,11 @@ enum Group {
 
 #[derive(Default)]
 struct Splitter {
-    commands: Vec<Command>,
-    current: Vec<String>,
-    word: Option<String>,
+    script: Script,
+    /// The place of the open command's first word.
+    first_word: usize,
+    /// Where the open word starts in the script's text.
+    word: Option<usize>,
     groups: Vec<Group>,
     /// Whether the statement is PowerShell's `$name = …`.
     assigns: bool,
@@ -183,30 +216,56 @@ struct Splitter {
 }
 
 impl Splitter {
+    /// Opens a word unless one is open, and gives the text that it ends.
     fn word(&mut self) -> &mut String {
-        self.word.get_or_insert_with(|| String::with_capacity(64))
+        self.word.get_or_insert(self.script.text.len());
+        &mut self.script.text
+    }
+
+    fn word_so_far(&self) -> Option<&str> {
+        self.word.map(|start| &self.script.text[start..])
+    }
+
+    fn follows_dollar(&self) -> bool {
+        self.word_so_far().is_some_and(|word| word.ends_with('$'))
+    }
+
+    /// The finished words of the open command.
+    fn words_so_far(&self) -> impl Iterator<Item = &str> {
+        self.script.words[self.first_word..].iter().map(|word| &self.script.text[word.clone()])
     }
 
     fn has_only_a_variable(&self) -> bool {
-        let mut words = self.current.iter().chain(&self.word);
+        let mut words = self.words_so_far().chain(self.word_so_far());
         words.next().is_some_and(|word| word.starts_with('$')) && words.next().is_none()
     }
 
     fn end_word(&mut self) {
-        let Some(word) = self.word.take() else { return };
-        if std::mem::take(&mut self.awaits_delimiter) {
-            self.delimiters.push(word);
-        } else if !self.current.is_empty() || !(PREFIXES.contains(&&*word) || word.contains('=')) {
-            self.current.push(word);
+        let Some(word) = self.word_so_far() else { return };
+        let has_program = self.script.words.len() > self.first_word;
+        if self.awaits_delimiter {
+            self.delimiters.push(word.to_owned());
+            self.awaits_delimiter = false;
+        } else if has_program || !(PREFIXES.contains(&word) || word.contains('=')) {
+            self.keep_word();
+        }
+        self.word = None;
+    }
+
+    fn keep_word(&mut self) {
+        if let Some(start) = self.word.take() {
+            self.script.words.push(start..self.script.text.len());
         }
     }
 
     fn end_command(&mut self) {
         self.end_word();
-        if !self.current.is_empty() {
+        let words = self.first_word..self.script.words.len();
+        self.first_word = words.end;
+        if !words.is_empty() {
             let captured = self.groups.last().is_some_and(|&group| group != Group::Plain);
             let output = if captured { Destination::Captured } else { Destination::Model };
-            self.commands.push(Command { words: std::mem::take(&mut self.current), output });
+            self.script.commands.push(Command { words, output });
         }
     }
 
@@ -218,7 +277,7 @@ impl Splitter {
     }
 
     fn send_last(&mut self, output: Destination) {
-        if let Some(last) = self.commands.last_mut() {
+        if let Some(last) = self.script.commands.last_mut() {
             last.output = output;
         }
     }
@@ -245,9 +304,9 @@ impl Splitter {
             "try",
         ];
         self.end_word();
-        let is_printing = |program: &String| PRINTING.contains(&&*program.to_ascii_lowercase());
+        let is_printing = |program: &str| PRINTING.contains(&&*program.to_ascii_lowercase());
         let is_shown = !self.assigns
-            && self.current.first().is_none_or(is_printing)
+            && self.words_so_far().next().is_none_or(is_printing)
             && self.groups.last().is_none_or(|&group| group == Group::Plain);
         self.open(if is_shown { Group::Plain } else { Group::Substitution });
     }

@@ -1,6 +1,6 @@
 //! The files whose contents a script shows to the model.
 
-use super::{Command, Destination, Dialect, split};
+use super::{Destination, Dialect, split};
 
 /// A script without one of these words, in any case, prints no file.
 const PRINTERS: [&str; 9] = ["bat", "cat", "content", "gc", "head", "nl", "sed", "tail", "type"];
@@ -58,12 +58,17 @@ pub(in crate::tools) fn printed_files(script: &str, dialect: Option<Dialect>) ->
         return Vec::new();
     }
     let dialect = dialect.unwrap_or_else(|| Dialect::of(script));
-    let (mut files, mut next_shows_its_input) = (Vec::new(), false);
-    for Command { words, output } in split(script, dialect).into_iter().rev() {
+    let script = split(script, dialect);
+    let mut files = Vec::new();
+    let mut words = Vec::new();
+    let mut next_shows_its_input = false;
+    for command in script.commands.iter().rev() {
+        words.clear();
+        words.extend(script.words(command));
         let name = words[0].rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
         let program = name.trim_end_matches(".exe");
-        let shown = !words.iter().any(|word| word == ">")
-            && match output {
+        let shown = !words.contains(&">")
+            && match command.output {
                 Destination::Model => true,
                 Destination::NextCommand => next_shows_its_input,
                 Destination::Captured => false,
@@ -77,7 +82,7 @@ pub(in crate::tools) fn printed_files(script: &str, dialect: Option<Dialect>) ->
     files
 }
 
-fn files_of(program: &str, arguments: &[String], dialect: Dialect) -> Vec<String> {
+fn files_of(program: &str, arguments: &[&str], dialect: Dialect) -> Vec<String> {
     let has = |test: fn(&str) -> bool| arguments.iter().any(|word| test(word));
     let mut files = match program {
         "get-content" => operands(arguments, is_content_option),
@@ -103,8 +108,8 @@ fn files_of(program: &str, arguments: &[String], dialect: Dialect) -> Vec<String
             all.split_off(all.len().min(usize::from(!has_script)))
         }
         "powershell" | "pwsh" => {
-            let is_flag = |word: &&String| !word.eq_ignore_ascii_case("-command") && *word != "-c";
-            let script: Vec<_> = arguments.iter().skip_while(is_flag).skip(1).cloned().collect();
+            let is_flag = |word: &&str| !word.eq_ignore_ascii_case("-command") && *word != "-c";
+            let script: Vec<_> = arguments.iter().copied().skip_while(is_flag).skip(1).collect();
             let nested = script
                 .iter()
                 .any(|word| word.contains("pwsh") || word.to_lowercase().contains("powershell"));
@@ -121,13 +126,13 @@ fn files_of(program: &str, arguments: &[String], dialect: Dialect) -> Vec<String
 }
 
 /// The arguments that are neither an option, an option's value nor a redirection of errors.
-fn operands(arguments: &[String], takes_value: impl Fn(&str) -> bool) -> Vec<String> {
-    let (mut found, mut words) = (Vec::new(), arguments.iter());
+fn operands(arguments: &[&str], takes_value: impl Fn(&str) -> bool) -> Vec<String> {
+    let (mut found, mut words) = (Vec::new(), arguments.iter().copied());
     while let Some(word) = words.next() {
         if word == "2>" || word.starts_with('-') && takes_value(word) {
             words.next();
         } else if !word.starts_with(['-', '+', '<']) {
-            found.push(word.clone());
+            found.push(word.to_owned());
         }
     }
     found
