@@ -1,9 +1,5 @@
 //! Takes apart a file in which sessions follow each other, of one harness or of several.
 
-use std::ops::ControlFlow;
-
-use memchr::memmem::Finder;
-
 use super::outcome::Outcome;
 use super::{content, foreign};
 use crate::Problem;
@@ -13,7 +9,7 @@ use crate::problem::Problems;
 use crate::read::json::{Fields, Raw};
 use crate::read::records;
 use crate::read::seams::{Belonging, Seams};
-use crate::source::{Part, Position, Source};
+use crate::source::{AnyOf, Part, Position, Source};
 
 /// An outcome for each session's share of a file that was found: nearly always, for all of it.
 pub(super) fn apart(outcome: Outcome) -> Vec<Outcome> {
@@ -47,7 +43,7 @@ fn shares(
     if file.absolute().is_some_and(|file| first.is_in_place(&file)) {
         return Ok(vec![(first, file.clone())]);
     }
-    if let Some(whole) = skimmed(file, first)? {
+    if let Some(whole) = skimmed(file, first) {
         return Ok(vec![(first, file.narrowed(whole))]);
     }
     let (formats, parts): (Vec<_>, Vec<_>) = parts(file, first, stray)?.into_iter().unzip();
@@ -60,33 +56,24 @@ fn shares(
 
 /// All of the file, if it is plainly one sound session. Nearly all files are, and this finds out
 /// without parsing most of their records.
-fn skimmed(file: &Source, format: &'static dyn Format) -> Result<Option<Part>, Problem> {
+fn skimmed(file: &Source, format: &'static dyn Format) -> Option<Part> {
     let markers = format.markers();
     if markers.is_empty() {
-        return Ok(None);
+        return None;
     }
-    let finders: Vec<_> = markers.iter().map(Finder::new).collect();
+    let search = AnyOf::new(markers);
     let mut run = Run::new(format, Part::WHOLE.start);
-    let mut damage = Problems::default();
-    let mut is_plain = true;
     let mut is_marked = false;
-    records::read_until(file, &[], &mut damage, |record| {
-        let text = record.text;
-        is_marked =
-            is_marked || finders.iter().any(|finder| finder.find(text.as_bytes()).is_some());
-        if !run.seams.skims(text) {
-            let fields = record.parse()?;
-            is_plain = run.successor(&fields).is_none() && run.cannot_take(&fields).is_none();
-        }
-        Ok(if is_plain { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-    })?;
-    if !is_plain || !damage.into_vec().is_empty() {
-        return Ok(None);
-    }
-    // A torn last line is no record, and so was not searched.
-    let is_searched = is_marked || file.end(2).is_some_and(|end| end == "}\n");
+    let is_plain = records::all_lines(file, |lines| {
+        is_marked = is_marked || search.is_in(lines);
+        let mut start = 0;
+        let mut ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
+        ends.all(|end| {
+            run.goes_on_with(lines[std::mem::replace(&mut start, end)..end].trim_ascii())
+        })
+    });
     let (_, whole) = run.until(Part::WHOLE.end);
-    Ok(Some(Part { searched: is_searched.then_some((markers, is_marked)), ..whole }))
+    is_plain.then_some(Part { searched: Some((markers, is_marked)), ..whole })
 }
 
 fn parts(
@@ -151,6 +138,18 @@ impl Run {
             label: String::new(),
             herald: None,
         }
+    }
+
+    /// Whether the line is blank, or one sound record of this session.
+    fn goes_on_with(&mut self, line: &[u8]) -> bool {
+        if line.is_empty() || self.seams.skims(line) {
+            return true;
+        }
+        let record =
+            simdutf8::basic::from_utf8(line).ok().and_then(|line| Fields::parse(line).ok());
+        record.is_some_and(|record| {
+            self.successor(&record).is_none() && self.cannot_take(&record).is_none()
+        })
     }
 
     /// The harness of the session that the record starts, or `None` if it belongs to this one.

@@ -34,7 +34,7 @@ struct End {
 }
 
 impl Lines {
-    /// Reads start small, for probing a file's first record, and double up to this size.
+    /// Reads start small, for probing a file's first record, and grow to this size.
     const CHUNK: usize = 128 << 10;
 
     /// What a longer record took beyond this is given back after it.
@@ -79,6 +79,16 @@ impl Lines {
         self.pending.start += end.at;
         let bytes = Some(&self.buffer[start..start + end.at]);
         Ok(Some(Line { bytes, number, ended: end.line_feed }))
+    }
+
+    /// As many whole lines as have been read, and none at the end. They are not counted, and an
+    /// object that is spread over lines may be cut. `None` at a line that is over the limit.
+    pub fn next_run(&mut self) -> io::Result<Option<&[u8]>> {
+        let Some(first) = self.line_end(0)? else { return Ok(None) };
+        let unread = &self.buffer[self.pending.clone()];
+        let end = memchr::memrchr(b'\n', &unread[first.at..]).map_or(0, |feed| feed + 1) + first.at;
+        self.pending.start += end;
+        Ok(Some(&unread[..end]))
     }
 
     /// Undoes the last call of [`next`](Self::next), which gave a line of that number and length.
@@ -153,7 +163,7 @@ impl Lines {
             self.buffer.truncate(Self::KEPT);
             self.buffer.shrink_to_fit();
         }
-        let room = self.buffer.len().clamp(8 << 10, Self::CHUNK);
+        let room = (4 * self.buffer.len()).clamp(8 << 10, Self::CHUNK);
         if self.buffer.len() < held + room {
             // Room that is never written to costs nothing, whereas each doubling would copy.
             let wanted =

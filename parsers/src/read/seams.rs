@@ -18,7 +18,7 @@ pub(crate) trait Seams {
 
     /// Whether the two ends of a record's text show that it goes on with this session, so that it
     /// need not be parsed. If another session follows after all, the file is read again without this.
-    fn skims(&self, _record: &str) -> bool {
+    fn skims(&self, _record: &[u8]) -> bool {
         false
     }
 

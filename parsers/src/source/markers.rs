@@ -3,14 +3,15 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use aho_corasick::AhoCorasick;
-use memchr::memmem::Finder;
 
-/// How much is searched at a time. It stays in the processor's cache from one marker to the next.
+use super::AnyOf;
+
+/// How much is searched at a time. It stays in the processor's cache.
 const CHUNK: usize = 64 << 10;
 
 /// Texts of which any one may be a sign of a boundary.
 pub(super) struct Markers<'a> {
-    finders: Vec<Finder<'a>>,
+    search: AnyOf<'a>,
     /// How far one search must reach into the next, so that no marker falls between them.
     overlap: usize,
     buffer: Vec<u8>,
@@ -19,10 +20,9 @@ pub(super) struct Markers<'a> {
 }
 
 impl<'a> Markers<'a> {
-    pub fn new(markers: &[&'a str]) -> Self {
+    pub fn new(markers: &'a [&'a str]) -> Self {
         let overlap = markers.iter().map(|marker| marker.len()).max().unwrap_or(0);
-        let finders = markers.iter().map(|&marker| Finder::new(marker)).collect();
-        Self { finders, overlap, buffer: vec![0; CHUNK + overlap], last: None }
+        Self { search: AnyOf::new(markers), overlap, buffer: vec![0; CHUNK + overlap], last: None }
     }
 
     /// Whether the file that was searched ends within a record, and so perhaps within a marker.
@@ -41,7 +41,7 @@ impl<'a> Markers<'a> {
                 }
                 read => kept + read,
             };
-            if self.finders.iter().any(|finder| finder.find(&self.buffer[..filled]).is_some()) {
+            if self.search.is_in(&self.buffer[..filled]) {
                 return Ok(true);
             }
             kept = self.overlap.min(filled);
@@ -67,7 +67,7 @@ impl<'a> Markers<'a> {
     }
 }
 
-/// Searches a stream for more words than are worth a pass each.
+/// Searches a stream for more words than [`AnyOf`] tells apart.
 pub(super) fn any_in(words: &AhoCorasick, mut stream: impl Read) -> io::Result<bool> {
     let mut buffer = Vec::with_capacity(CHUNK + words.max_pattern_len());
     while stream.by_ref().take(CHUNK as u64).read_to_end(&mut buffer)? > 0 {

@@ -3,6 +3,7 @@
 //! No other module touches the file system to read a store. A parser holds a [`Source`] and reaches
 //! the files around it from there, so it need not know what they are kept in.
 
+mod any_of;
 mod archive;
 mod bytes;
 mod content;
@@ -25,6 +26,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+pub(crate) use self::any_of::AnyOf;
 use self::archive::Allowance;
 pub(crate) use self::archive::{Archives, SEPARATOR};
 pub(crate) use self::bytes::read_at;

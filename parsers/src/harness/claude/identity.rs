@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 
 use super::line::Id;
-use super::{family, stream};
+use super::{OPENING_TYPES, family, stream};
 use crate::read::json::Fields;
 use crate::read::seams::{Belonging, Seams};
 
@@ -104,21 +104,30 @@ impl Seams for Identity {
         }
     }
 
-    fn skims(&self, record: &str) -> bool {
+    fn skims(&self, row: &[u8]) -> bool {
         let (Some(session), Some(Author::Main)) = (&self.session, &self.author) else {
             return false;
         };
-        let row = record.as_bytes();
         let names_session = |edge: &[u8]| {
             let value = &edge[SESSION_ID.find(edge)? + SESSION_ID.needle().len()..];
             Some(value.strip_prefix(session.as_bytes()).is_some_and(|rest| rest.starts_with(b"\"")))
         };
         let start = &row[..row.len().min(EDGE)];
         let end = &row[row.len().saturating_sub(EDGE)..];
-        !self.forked
-            && row.starts_with(br#"{"parentUuid":"#)
-            && row.ends_with(b"}")
-            && names_session(start).or_else(|| names_session(end)) == Some(true)
+        let is_of_type = |kind: &str| {
+            let rest = row
+                .strip_prefix(br#"{"type":""#)
+                .and_then(|rest| rest.strip_prefix(kind.as_bytes()));
+            rest.is_some_and(|rest| rest.starts_with(b"\""))
+        };
+        let is_labelled =
+            row.starts_with(br#"{"parentUuid":"#) || OPENING_TYPES.into_iter().any(is_of_type);
+        let is_own = if is_labelled {
+            names_session(start).or_else(|| names_session(end)) == Some(true)
+        } else {
+            is_of_type("file-history-snapshot")
+        };
+        is_own && !self.forked && row.ends_with(b"}")
     }
 
     fn session(&self) -> Option<String> {

@@ -148,6 +148,20 @@ fn look<T>(
     }
 }
 
+/// Whether `test` holds for all of a file, which it gets unchecked and many whole lines at a time.
+/// False if the file cannot be read to its end.
+pub(crate) fn all_lines(input: &Source, mut test: impl FnMut(&[u8]) -> bool) -> bool {
+    let Ok(reader) = input.open() else { return false };
+    let mut lines = Lines::new(reader, RECORD_LIMIT);
+    loop {
+        match lines.next_run() {
+            Ok(Some([])) => return true,
+            Ok(Some(run)) if test(run) => {}
+            _ => return false,
+        }
+    }
+}
+
 /// Whether the last line that is not blank is less than a whole record.
 pub(crate) fn ends_torn(input: &Source) -> bool {
     let Ok(reader) = input.open() else { return false };
