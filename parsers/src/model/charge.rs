@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use foldhash::quality::FixedState;
 
-use super::{Session, Stamp};
+use super::{Session, Stamp, growth};
 
 /// The tokens of one request, or the sums of several. No token is in two of the counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -122,7 +122,7 @@ impl Session {
         let models = self.models.len() as u32;
         let mut charge = Charge { stamp, key, counts: [0; 5], boundaries, models };
         charge.set_tokens(tokens);
-        self.charges.push_mut(charge)
+        growth::push(&mut self.charges, charge)
     }
 
     /// The model that gave one of its [`charges`](Self::charges), if the store says.

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::growth;
 use super::spill::Spill;
 use super::{Action, Call, Entry, EntryId, Loader, Origin, Role, SkillBody, Stamp, ToolCall};
 
@@ -134,7 +135,7 @@ impl Entries {
             self.cannot_spill = true;
             self.recent.push_str(text);
         }
-        self.entries.push(Entry::new(role, stamp, offset, text.len() as u32));
+        growth::push(&mut self.entries, Entry::new(role, stamp, offset, text.len() as u32));
         id
     }
 

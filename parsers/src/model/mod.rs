@@ -5,6 +5,7 @@ mod charge;
 mod entries;
 mod entry;
 mod forks;
+pub(crate) mod growth;
 mod harness;
 mod member;
 mod session;

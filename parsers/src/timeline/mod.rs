@@ -37,6 +37,7 @@ pub(crate) use self::tasks::Tasks;
 use self::trail::Trail;
 use crate::model::{
     Boundary, Charge, EntryId, Fidelity, Kind, Previous, Session, Stamp, Tokens, Usage, Window,
+    growth,
 };
 use crate::problem::{Problem, Problems, Severity};
 
@@ -205,7 +206,8 @@ impl Timeline {
     /// Records only the size of a request, for a store that keeps it apart from the reply.
     pub fn record_usage(&mut self, stamp: Stamp, tokens: u64) {
         let earlier = self.now.request.replace(self.requests.len());
-        self.requests.push((Usage { stamp, tokens, since: self.now.previous.index() }, earlier));
+        let usage = Usage { stamp, tokens, since: self.now.previous.index() };
+        growth::push(&mut self.requests, (usage, earlier));
     }
 
     /// A boundary at this point, with all that the timeline knows of it. The parser adds what its
