@@ -4,8 +4,6 @@
 //! and their letters pair up in a third of the possible ways. Random text has a surprise at about
 //! every second character, whatever its alphabet.
 
-use super::word::is_among;
-
 /// For each letter, those that often follow it in English and in source code. They make up 98 % of
 /// the pairs in the words of public sessions.
 const FOLLOWERS: [&str; 26] = [
@@ -39,19 +37,23 @@ const FOLLOWERS: [&str; 26] = [
 
 /// [`FOLLOWERS`] with a bit for each letter.
 const FOLLOWER_BITS: [u32; 26] = {
-    let mut bits = [0; 26];
+    let mut table = [0; 26];
     let mut letter = 0;
-    while letter < bits.len() {
-        let followers = FOLLOWERS[letter].as_bytes();
-        let mut index = 0;
-        while index < followers.len() {
-            bits[letter] |= 1 << (followers[index] - b'a');
-            index += 1;
-        }
+    while letter < table.len() {
+        table[letter] = bits(FOLLOWERS[letter].as_bytes());
         letter += 1;
     }
-    bits
+    table
 };
+
+const VOWELS: u32 = bits(b"aeiouy");
+
+const fn bits(letters: &[u8]) -> u32 {
+    match letters {
+        [first, rest @ ..] => 1 << (*first - b'a') | bits(rest),
+        [] => 0,
+    }
+}
 
 const SHORT_WORDS: [&[u8; 2]; 17] = [
     b"as", b"at", b"by", b"db", b"id", b"if", b"in", b"io", b"is", b"it", b"my", b"no", b"of",
@@ -131,15 +133,18 @@ pub(super) fn runs(text: &str) -> impl Iterator<Item = &[u8]> {
 fn surprises_in(run: &[u8]) -> usize {
     match run {
         [b'0'..=b'9', ..] => run.len().div_ceil(3),
-        [_, _] if SHORT_WORDS.iter().any(|word| word.eq_ignore_ascii_case(run)) => 0,
+        [first, second] if SHORT_WORDS.contains(&&[first | 0x20, second | 0x20]) => 0,
         [_] | [_, _] => run.len(),
         _ => {
-            let place = |letter: u8| (letter | 0x20) - b'a';
-            let is_odd = |pair: &&[u8]| {
-                FOLLOWER_BITS[usize::from(place(pair[0]))] >> place(pair[1]) & 1 == 0
-            };
-            let has_vowel = run.iter().any(|letter| is_among(letter | 0x20, b"aeiouy"));
-            run.windows(2).filter(is_odd).count() + usize::from(!has_vowel)
+            let mut followers = u32::MAX;
+            let mut letters = 0;
+            let mut odd_pairs = 0;
+            for letter in run.iter().map(|letter| (letter | 0x20) - b'a') {
+                odd_pairs += !followers >> letter & 1;
+                letters |= 1 << letter;
+                followers = FOLLOWER_BITS[usize::from(letter)];
+            }
+            odd_pairs as usize + usize::from(letters & VOWELS == 0)
         }
     }
 }

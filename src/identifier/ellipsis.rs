@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::cues::Cues;
 use super::opaque::is_hex;
 
 /// How much of a word on either side of an ellipsis is looked at.
@@ -25,6 +26,8 @@ const SPELLINGS: [&str; 13] = [
     "&#8230;",
 ];
 
+static SEARCH: Cues = Cues::new(&SPELLINGS);
+
 /// The ellipsis that the text starts with, as it is spelled there.
 #[inline]
 pub(crate) fn leading(text: &str) -> Option<&'static str> {
@@ -36,8 +39,8 @@ pub(crate) fn leading(text: &str) -> Option<&'static str> {
 pub(crate) fn runs(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
     std::iter::from_fn(move || {
-        let (at, mark) = first(&text[from..])?;
-        let start = from + at;
+        let Range { start, end } = SEARCH.find(text, from)?;
+        let mark = &text[start..end];
         let repeated = if mark == "..." { "." } else { mark };
         from = text.len() - text[start..].trim_start_matches(repeated).len();
         Some(start..from)
@@ -76,12 +79,6 @@ pub(crate) fn cut_hex(text: &str, run: Range<usize>) -> Option<String> {
 /// The same for each run in a text.
 pub(crate) fn cuts(text: &str) -> impl Iterator<Item = String> {
     runs(text).filter_map(|run| cut_hex(text, run))
-}
-
-/// The first ellipsis in the text, and where it is.
-fn first(text: &str) -> Option<(usize, &'static str)> {
-    let mut starts = text.bytes().enumerate().filter(|&(_, byte)| may_start(byte));
-    starts.find_map(|(at, _)| Some((at, spelled(&text[at..])?)))
 }
 
 fn may_start(byte: u8) -> bool {

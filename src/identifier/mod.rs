@@ -6,6 +6,7 @@
 pub(crate) mod chance;
 pub(crate) mod concealment;
 pub(crate) mod credential;
+pub(crate) mod cues;
 pub(crate) mod ellipsis;
 pub(crate) mod escape;
 mod extractor;

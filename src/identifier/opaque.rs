@@ -1,7 +1,7 @@
 //! Identifiers made of random characters: UUIDs, hashes and record ids.
 
 use super::Class;
-use super::word::{Word, is_among};
+use super::word::{Kinds, Shape, Word, is_among};
 
 /// The length of the shortest opaque identifier, a short commit hash.
 pub(super) const SHORTEST: usize = 7;
@@ -9,6 +9,7 @@ pub(super) const SHORTEST: usize = 7;
 pub(super) const SHORTEST_WITHOUT_DIGIT: usize = 16;
 
 const UUID_LENGTH: usize = 36;
+const ULID_LENGTH: usize = 26;
 
 /// Before a colon, these say what the value is. They are not part of it.
 const LABELS: [&str; 14] = [
@@ -60,16 +61,21 @@ pub(crate) fn is_long_hash(text: &str) -> bool {
 
 /// Whether hex digits look typed rather than random, as `abc123` and `deadbeef` do.
 pub(crate) fn is_dummy(text: &str) -> bool {
-    let digits = text.chars().filter_map(|c| c.to_digit(16));
-    let steps = |gap: usize| {
-        let pairs = digits.clone().zip(digits.clone().skip(gap));
-        pairs.fold((0, 0), |(rising, all), (digit, later)| {
-            (rising + usize::from(later.wrapping_sub(digit) <= 1), all + 1)
-        })
-    };
+    let mut last = None;
+    let mut last_but_one = None;
+    let mut rising = [0; 2];
+    let mut count: usize = 0;
+    for digit in text.bytes().filter_map(|byte| char::from(byte).to_digit(16)) {
+        let rises_from =
+            |earlier: Option<u32>| earlier.is_some_and(|earlier| digit.wrapping_sub(earlier) <= 1);
+        rising[0] += usize::from(rises_from(last));
+        rising[1] += usize::from(rises_from(last_but_one));
+        last_but_one = last.replace(digit);
+        count += 1;
+    }
+    let counts_up = |gap: usize| rising[gap - 1] * 10 >= count.saturating_sub(gap) * 7;
     // `abc123` counts up in runs; `a1b2c3` does so at every second place.
-    let counts_up = [steps(1), steps(2)].iter().any(|&(rising, all)| rising * 10 >= all * 7);
-    counts_up || WELL_KNOWN.iter().any(|word| text.contains(word))
+    counts_up(1) || counts_up(2) || WELL_KNOWN.iter().any(|word| text.contains(word))
 }
 
 /// A whole word of 7 to 12 hex digits, unless it is a colour, a number or cut.
@@ -128,11 +134,17 @@ pub(super) fn inside(word: Word<'_>) -> impl Iterator<Item = (Class, Word<'_>)> 
 }
 
 /// The record id that the word is, or that it ends together with a `prefix:` before it.
-pub(super) fn record(word: Word<'_>) -> Option<Word<'_>> {
-    let text = word.get();
-    if text.len() < 8 {
+/// `whole` is its shape, or that of a word that holds it.
+pub(super) fn record(word: Word<'_>, whole: Shape) -> Option<Word<'_>> {
+    let bytes = word.bytes();
+    let has_prefix = || {
+        let is_joined = whole.has(Kinds::UNDERSCORE.or(Kinds::DASH));
+        is_joined && matches!(bytes[0], b'a'..=b'z' | b'_')
+    };
+    if bytes.len() < 8 || !(word.follows(b':') || has_prefix() || bytes.len() == ULID_LENGTH) {
         return None;
     }
+    let text = word.get();
     let (prefix, body) = text.split_at(text.len() - last_part(text).len());
     let self_evident = |body| is_uuid(body) || is_long_hash(body) || is_ulid(body);
     if word.is_cut() && !self_evident(body) {
@@ -201,7 +213,10 @@ pub(crate) fn eighth_random(body: &str) -> usize {
 
 fn is_ulid(text: &str) -> bool {
     let crockford = |b: u8| matches!(b, b'0'..=b'9' | b'A'..=b'Z') && !b"ILOU".contains(&b);
-    text.len() == 26 && text.starts_with('0') && text.bytes().all(crockford) && !is_hex(text)
+    text.len() == ULID_LENGTH
+        && text.starts_with('0')
+        && text.bytes().all(crockford)
+        && !is_hex(text)
 }
 
 /// Whether letters and digits alternate as they do by chance, and not as in `camelCase2`.

@@ -4,8 +4,6 @@
 //! A word is letters and digits that `-` and `_` may join. Names at its start, such as `msg_` or a
 //! date, are its prefix, and the rest is its body.
 
-use std::ops::Range;
-
 use super::chance::{self, surprises};
 use super::opaque::{has_letter_and_digit, is_dummy, is_hex, is_uuid};
 use super::word::Word;
@@ -196,56 +194,80 @@ pub(crate) fn stuck_name(body: &str) -> usize {
     if name.len() >= 5 && !is_hex(name) { name.len() } else { 0 }
 }
 
-/// False for most stretches in which [`within`] would find nothing.
-pub(super) fn may_be_within(stretch: &str) -> bool {
-    stretch.len() >= SHORTEST_HEX && !chance::is_in_plain_words(stretch)
-}
-
 /// The whole opaque words in a stretch of text, such as a URL.
-pub(super) fn within(stretch: Word<'_>) -> impl Iterator<Item = Word<'_>> {
-    let has_escapes = !stretch.get().contains('\\') || !root::is_windows(stretch);
-    let is_encoded = |c: char| c.is_ascii_alphanumeric() || "-_+/".contains(c);
-    spans(stretch, is_encoded).flat_map(move |run| {
-        let escaped = if has_escapes { escape::length(run.before(), run.get()) } else { 0 };
-        let run = run.part(escaped..run.get().len());
-        let encoded = base64(run);
-        let segments = encoded.is_none().then(|| spans(run, |c| c != '/'));
-        encoded.into_iter().chain(segments.into_iter().flatten().flat_map(in_segment))
+pub(super) fn within(stretch: Word<'_>) -> Vec<Word<'_>> {
+    let mut found = Vec::new();
+    let mut has_escapes = None;
+    for run in spans(stretch, |byte| IS_ENCODED[usize::from(byte)]) {
+        let escaped = escape::length(run.before(), run.get());
+        let is_escape = escaped > 0
+            && *has_escapes
+                .get_or_insert_with(|| !stretch.get().contains('\\') || !root::is_windows(stretch));
+        let run = if is_escape { Word { start: run.start + escaped, ..run } } else { run };
+        add_from_run(run, b"/+", &mut found);
+    }
+    found
+}
+
+/// Whether each byte is of an alphabet that ids are encoded in.
+static IS_ENCODED: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 0x80 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'+' | b'/');
+        byte += 1;
+    }
+    table
+};
+
+/// A run is base64, or else the first of `marks` parts it, and then the second.
+fn add_from_run<'a>(run: Word<'a>, marks: &[u8], found: &mut Vec<Word<'a>>) {
+    let is_parted = || memchr::memchr2(b'/', b'+', run.bytes()).is_some();
+    let Some((&mark, later)) = marks.split_first().filter(|_| is_parted()) else {
+        return found.extend(whole_word(run));
+    };
+    match base64(run) {
+        Some(encoded) => found.push(encoded),
+        None => spans(run, |byte| byte != mark).for_each(|part| add_from_run(part, later, found)),
+    }
+}
+
+/// The runs of fitting bytes that are long enough to be opaque.
+fn spans(word: Word<'_>, fits: impl Fn(u8) -> bool) -> impl Iterator<Item = Word<'_>> {
+    let bytes = word.bytes();
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        loop {
+            // From the back, so that one look passes over several short runs.
+            let shortest = bytes.get(next..next + SHORTEST_HEX)?;
+            let Some(gap) = shortest.iter().rposition(|&byte| !fits(byte)) else { break };
+            next += gap + 1;
+        }
+        let start = next;
+        next += SHORTEST_HEX;
+        next += bytes[next..].iter().take_while(|&&byte| fits(byte)).count();
+        Some(word.part(start..next))
     })
-}
-
-/// The same between two slashes.
-fn in_segment(segment: Word<'_>) -> impl Iterator<Item = Word<'_>> {
-    let encoded = base64(segment);
-    let words = encoded.is_none().then(|| spans(segment, |c| c != '+').filter_map(whole_word));
-    encoded.into_iter().chain(words.into_iter().flatten())
-}
-
-/// The runs of fitting characters that are long enough to be opaque.
-fn spans(word: Word<'_>, fits: impl Fn(char) -> bool) -> impl Iterator<Item = Word<'_>> {
-    let mut offset = 0;
-    let lengths = word.bytes().split(move |&byte| !fits(char::from(byte))).map(<[u8]>::len);
-    let each = lengths.map(move |length| {
-        let span: Range<usize> = offset..offset + length;
-        offset = span.end + 1;
-        span
-    });
-    each.filter(|span| span.len() >= SHORTEST_HEX).map(move |span| word.part(span))
 }
 
 /// The run with its padding, if its `/` and `+` are digits of base64 and part nothing.
 fn base64(run: Word<'_>) -> Option<Word<'_>> {
-    let bytes = run.bytes();
-    if bytes.len() < 16 || !bytes.iter().any(|byte| matches!(byte, b'/' | b'+')) {
-        return None;
-    }
-    let (prefix, text) = run.get().rsplit_once(JOINERS).unwrap_or(("", run.get()));
-    if text.len() < 16 || !has_both_cases(text) || !prefix.split(JOINERS).all(is_prefix) {
+    let joiner = memchr::memrchr2(b'-', b'_', run.bytes());
+    let prefix = &run.get()[..joiner.unwrap_or(0)];
+    let text = &run.get()[joiner.map_or(0, |at| at + 1)..];
+    if text.len() < 16 {
         return None;
     }
     let whole = padded(run);
-    let length = text.len() + whole.get().len() - run.get().len();
-    if !length.is_multiple_of(4) || length > LONGEST || surprises(text) * 2 < text.len() {
+    let length = text.len() + whole.end - run.end;
+    let is_encoded = length.is_multiple_of(4)
+        && length <= LONGEST
+        && has_both_cases(text)
+        && !chance::is_in_plain_words(text)
+        && surprises(text) * 2 >= text.len()
+        && prefix.split(JOINERS).all(is_prefix);
+    if !is_encoded {
         return None;
     }
     // A path has words or short names between its slashes, or goes on from a host's name.
@@ -261,6 +283,9 @@ fn is_prefix(part: &str) -> bool {
 }
 
 fn padded(word: Word<'_>) -> Word<'_> {
+    if !word.precedes(b'=') {
+        return word;
+    }
     let rest = word.after().trim_start_matches('=');
     let padding = word.after().len() - rest.len();
     let fills = |digits: &str| (digits.len() + padding).is_multiple_of(4);
@@ -273,7 +298,7 @@ fn padded(word: Word<'_>) -> Word<'_> {
 
 /// The opaque word in a run of letters, digits and joiners, unless it is cut or only a quantity.
 fn whole_word(run: Word<'_>) -> Option<Word<'_>> {
-    if is_plainly_a_name(run.get()) {
+    if run.bytes().len() < SHORTEST_HEX || is_plainly_a_name(run.get()) {
         return None;
     }
     let word = without_ending(undecorated(run));
@@ -292,11 +317,11 @@ fn whole_word(run: Word<'_>) -> Option<Word<'_>> {
 }
 
 /// Rules out most words at a fraction of the cost of [`is_opaque`], and none of which any part is
-/// opaque: that takes a run of hex, or four surprises in a long part or in jumbled ones.
+/// opaque: that takes a digit and a run of hex, or four surprises in a long part or in jumbled ones.
 fn is_plainly_a_name(text: &str) -> bool {
     let has_hex = || {
         let mut runs = text.as_bytes().split(|byte| !byte.is_ascii_hexdigit());
-        runs.any(|run| run.len() >= SHORTEST_HEX)
+        text.bytes().any(|byte| byte.is_ascii_digit()) && runs.any(|run| run.len() >= SHORTEST_HEX)
     };
     chance::is_in_plain_words(text) || chance::most_surprises(text) < 4 && !has_hex()
 }
@@ -423,7 +448,7 @@ mod tests {
     fn base64_is_one_word_with_its_prefix_and_a_path_is_not() {
         let words = |text| {
             let stretch = Word { text, start: 0, end: text.trim_end_matches('=').len() };
-            within(stretch).map(|word| word.get().to_owned()).collect::<Vec<_>>()
+            within(stretch).iter().map(|word| word.get().to_owned()).collect::<Vec<_>>()
         };
         for encoded in ["Wq7Zk3m/t9RbXn2c+p5Ys8Hd", "sha256-Wq7Zk3m/t9RbXn2c+p5Ys8=="] {
             assert_eq!(words(encoded), [encoded]);

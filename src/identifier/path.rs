@@ -52,7 +52,7 @@ const COMMON_FOLDERS: [&str; 12] = [
 
 /// The name in a path after its last separator.
 pub(crate) fn base_name(path: &str) -> &str {
-    path.as_bytes().iter().rposition(is_separator).map_or(path, |at| &path[at + 1..])
+    memchr::memrchr2(b'/', b'\\', path.as_bytes()).map_or(path, |at| &path[at + 1..])
 }
 
 pub(super) fn is_separator(byte: &u8) -> bool {
@@ -60,7 +60,7 @@ pub(super) fn is_separator(byte: &u8) -> bool {
 }
 
 /// What stands on either side of a name's last dot.
-fn split_extension(name: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_extension(name: &str) -> Option<(&str, &str)> {
     name.bytes().rposition(|byte| byte == b'.').map(|at| (&name[..at], &name[at + 1..]))
 }
 
@@ -144,7 +144,7 @@ fn lettered(word: Word<'_>) -> Option<usize> {
 /// The path in a widened word of that shape, without its decoration.
 pub(super) fn within(word: Word<'_>, shape: Shape) -> Option<Word<'_>> {
     let path = undecorated(word, shape);
-    let folder = path.get().ends_with(['/', '\\']);
+    let folder = path.bytes().last().is_some_and(is_separator);
     let trimmed = path.trim_end(b"/\\");
     let text = trimmed.get();
     let finished = || !folder && is_file_name(base_name(text));
@@ -164,7 +164,7 @@ pub(super) fn within(word: Word<'_>, shape: Shape) -> Option<Word<'_>> {
 
 fn undecorated(word: Word<'_>, shape: Shape) -> Word<'_> {
     let mut path = word.trim_start(b"+-").trim_end(b".");
-    if path.get().starts_with('_') && path.get().ends_with('_') {
+    if matches!(path.bytes(), [b'_'] | [b'_', .., b'_']) {
         path = path.trim_start(b"_").trim_end(b"_");
     }
     // grep marks a line of context as `file-12-text`.
@@ -182,7 +182,7 @@ fn undecorated(word: Word<'_>, shape: Shape) -> Word<'_> {
     }
     let in_diff =
         || ["diff --git ", "--- ", "+++ "].iter().any(|mark| word.line_before(400).contains(mark));
-    match path.get().as_bytes() {
+    match path.bytes() {
         [b'a' | b'b', b'/', ..] if in_diff() => path.start += 2,
         [b'@', next, ..] if *next != b'/' && is_file_name(base_name(path.get())) => path.start += 1,
         _ => {}

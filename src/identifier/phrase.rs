@@ -42,9 +42,17 @@ impl Phrases {
     /// Each whole occurrence, as the phrase's index and its span, in the order of their ends.
     pub fn find(&self, text: &str) -> std::vec::IntoIter<(usize, Range<usize>)> {
         let mut found = Vec::new();
-        let mut add = |index, span: Range<usize>| {
-            found.extend((!span.is_empty() && is_whole(text, &span)).then_some((index, span)));
-        };
+        self.each_occurrence(text, |index, span| {
+            if !span.is_empty() && is_whole(text, &span) {
+                found.push((index, span));
+            }
+        });
+        found.sort_by_key(|(_, span)| span.end);
+        found.into_iter()
+    }
+
+    /// The same in any order, and also within longer words.
+    pub fn each_occurrence(&self, text: &str, mut add: impl FnMut(usize, Range<usize>)) {
         match &self.0 {
             Search::Nothing => {}
             Search::Few(searcher, phrases) => {
@@ -60,8 +68,6 @@ impl Phrases {
                 each.for_each(|own| add(own.pattern().as_usize(), own.range()));
             }
         }
-        found.sort_by_key(|(_, span)| span.end);
-        found.into_iter()
     }
 }
 

@@ -39,11 +39,12 @@ fn is_pattern(word: Word<'_>) -> bool {
 /// A path that starts with a variable for the home folder, and its spelling with `~`. It is not
 /// counted, but can stand for one that is.
 pub(super) fn under_home(word: Word<'_>) -> Option<(Word<'_>, String)> {
-    let (lead, name) = match word.before().as_bytes().last() {
+    let (lead, name) = match word.previous() {
         Some(b'$') => ("$", "HOME"),
         Some(b'}') => ("${HOME}", ""),
         Some(b':') => ("$env:", "USERPROFILE"),
-        _ => ("", "%USERPROFILE%"),
+        _ if word.bytes().starts_with(b"%") => ("", "%USERPROFILE%"),
+        _ => return None,
     };
     let start = word.start.checked_sub(lead.len())?;
     let is_at = |at: usize, wanted: &str| {

@@ -36,14 +36,6 @@ impl Words<'_> {
     pub(super) fn are_skipped(self) -> bool {
         matches!(self, Self::Skipped)
     }
-
-    fn are_wanted_in(self, stretch: &str) -> bool {
-        match self {
-            Self::Skipped => false,
-            Self::Stemmed(stems) => stems.are_in(stretch),
-            Self::Known | Self::Counted => true,
-        }
-    }
 }
 
 /// Reports each mention that has the shape of a built-in class, in order.
@@ -64,15 +56,24 @@ pub(super) fn scan_colourless<'a>(
     words: Words<'_>,
     found: &mut impl FnMut(Mention<'a>),
 ) {
+    let stems = if let Words::Stemmed(stems) = words { Some(stems.places_in(text)) } else { None };
+    let words = if stems.as_ref().is_some_and(Vec::is_empty) { Words::Skipped } else { words };
+    let is_wanted = |stretch: Word<'_>| {
+        let Some(stems) = &stems else { return true };
+        let next = stems.get(stems.partition_point(|&stem| stem < stretch.start));
+        next.is_some_and(|&stem| stem < stretch.end)
+    };
     let mut sieve = Sieve::new(text, names, words);
     let mut scanner = Scanner { names, words, secrets, found, floor: 0, taken: Vec::new() };
-    while let Some(Range { start, end }) = sieve.next() {
-        let reached = scanner.word(Word { text, start, end });
-        let stretch = Word { text, start, end: reached.max(end) };
-        if words.are_wanted_in(stretch.get()) && opaque_word::may_be_within(stretch.get()) {
-            scanner.opaque_words(stretch);
+    while let Some((Range { start, end }, shape)) = sieve.next() {
+        let reached = scanner.word(Word { text, start, end }, shape);
+        if !words.are_skipped() {
+            let stretch = Word { text, start, end: reached.max(end) };
+            if is_wanted(stretch) {
+                scanner.opaque_words(stretch);
+            }
+            scanner.taken.clear();
         }
-        scanner.taken.clear();
         if reached > end {
             sieve.resume_at(reached);
         }
@@ -92,9 +93,8 @@ struct Scanner<'f, F> {
 
 impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     /// Reports what the word is or starts, and returns where the scan goes on.
-    fn word(&mut self, word: Word<'a>) -> usize {
-        let shape = Shape::of(word.bytes());
-        if word.before().ends_with(':') {
+    fn word(&mut self, word: Word<'a>, shape: Shape) -> usize {
+        if word.follows(b':') {
             let wider = |wide: &Word<'_>| wide.start >= self.floor;
             if let Some(link) = url::around(word, shape).filter(wider) {
                 return self.link(link);
@@ -145,7 +145,9 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
 
     fn unescaped(&mut self, word: Word<'a>, shape: Shape) -> usize {
         if !shape.has(Kinds::SEPARATOR) {
-            self.pieces(word, shape);
+            if self.may_be_something(word.bytes(), shape) {
+                self.pieces(word, shape);
+            }
             return word.end;
         }
         if let Some(reference) = ticket::of_repository(word) {
@@ -206,10 +208,19 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         }
         let mut offset = 0;
         for segment in word.bytes().split(path::is_separator) {
-            self.pieces(word.part(offset..offset + segment.len()), shape);
+            if self.may_be_something(segment, shape) {
+                self.pieces(word.part(offset..offset + segment.len()), shape);
+            }
             offset += segment.len() + 1;
         }
         self.names = names;
+    }
+
+    /// False if a part of a word of that shape can plainly be neither an id nor a wanted name.
+    fn may_be_something(&self, part: &[u8], whole: Shape) -> bool {
+        whole.has(Kinds::DIGIT)
+            || part.len() >= opaque::SHORTEST_WITHOUT_DIGIT
+            || self.names == Names::Reported
     }
 
     /// The parts of a word on either side of `..` and `...`. `whole` is its shape, or that of a word
@@ -233,13 +244,15 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
         } else if credential::is_key(word.get()) {
             self.take(Class::Record, word);
         } else {
-            self.id(word);
+            self.id(word, whole);
         }
     }
 
-    fn id(&mut self, word: Word<'a>) {
-        if let Some(record) = self.record(word) {
+    fn id(&mut self, word: Word<'a>, whole: Shape) {
+        if let Some(record) = self.record(word, whole) {
             self.container(Class::Record, record, Cow::Borrowed(record.get()), true);
+        } else if !whole.has(Kinds::DIGIT.or(Kinds::DASH)) {
+            self.name(word);
         } else if opaque::is_short_hash(word) {
             // `abc1234` is an example, unless it turns out to start a known hash.
             let standing = match self.standing(word) {
@@ -267,7 +280,10 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     fn opaque_words(&mut self, stretch: Word<'a>) {
         // Both are in order, so the spans that end before a word are not looked at again.
         let mut passed = 0;
-        for word in opaque_word::within(stretch).filter(|word| !credential::is_key(word.get())) {
+        for word in opaque_word::within(stretch) {
+            if credential::is_key(word.get()) {
+                continue;
+            }
             let later = &self.taken[passed..];
             passed += later.iter().take_while(|(_, span)| span.end <= word.start).count();
             let around = self.taken[passed..].iter().take_while(|(_, span)| span.start < word.end);
@@ -305,8 +321,8 @@ impl<'a, F: FnMut(Mention<'a>)> Scanner<'_, F> {
     }
 
     /// What looks like the prefix of `apikey:9f3c…` is a label, and makes no record.
-    fn record(&self, word: Word<'a>) -> Option<Word<'a>> {
-        let record = opaque::record(word).filter(|record| record.start >= self.floor)?;
+    fn record(&self, word: Word<'a>, whole: Shape) -> Option<Word<'a>> {
+        let record = opaque::record(word, whole).filter(|record| record.start >= self.floor)?;
         let labelled = record.start < word.start && self.standing(word) == Standing::Secret;
         (!labelled).then_some(record)
     }

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use super::opaque::{SHORTEST, SHORTEST_WITHOUT_DIGIT};
-use super::word::Kinds;
+use super::word::{Kinds, Shape};
 use super::{Names, Words, opaque_word};
 
 const WINDOW: usize = 64;
@@ -17,7 +17,7 @@ const WINDOW: usize = 64;
 /// Few words have this many small letters.
 const LONG_WORD: usize = 14;
 
-/// The promising words of a text, in order. A word is promising if it has
+/// The promising words of a text with their shapes, in order. A word is promising if it has
 ///
 /// - a separator, or a dot where names are reported, unless it is only one or two of those between
 ///   blanks, as `//` is;
@@ -29,12 +29,10 @@ const LONG_WORD: usize = 14;
 pub(super) struct Sieve<'a> {
     bytes: &'a [u8],
     names: Names,
-    /// All ones if opaque words are wanted, and else none.
-    lettered: u64,
+    wants_opaque_words: bool,
     /// Where the window starts. No word runs into it from before.
     start: usize,
-    /// The window's bytes that are part of a word.
-    words: u64,
+    masks: Masks,
     /// The gaps that follow its promising words, less those already given.
     ends: u64,
     /// Where the next window starts, which is at the word that this one cuts off.
@@ -43,8 +41,15 @@ pub(super) struct Sieve<'a> {
 
 impl<'a> Sieve<'a> {
     pub fn new(text: &'a str, names: Names, words: Words<'_>) -> Self {
-        let lettered = if words.are_skipped() { 0 } else { u64::MAX };
-        Self { bytes: text.as_bytes(), names, lettered, start: 0, words: 0, ends: 0, next: 0 }
+        Self {
+            bytes: text.as_bytes(),
+            names,
+            wants_opaque_words: !words.are_skipped(),
+            start: 0,
+            masks: Masks::default(),
+            ends: 0,
+            next: 0,
+        }
     }
 
     /// Goes on as if the text began there, even in the middle of a word.
@@ -54,43 +59,61 @@ impl<'a> Sieve<'a> {
 
     /// Moves the window to the next promising word, and returns that if it does not fit.
     #[inline(always)]
-    fn advance<S: Simd>(&mut self, simd: S) -> Option<Range<usize>> {
-        // A slash is telling anyway, so naming it adds nothing.
-        let also_telling = if self.names == Names::Reported { b'.' } else { b'/' };
-        while self.ends == 0 && self.next < self.bytes.len() {
+    fn advance<S: Simd>(&mut self, simd: S) -> Option<(Range<usize>, Shape)> {
+        while self.next < self.bytes.len() {
             self.start = self.next;
-            let (before, rest) = self.bytes.split_at(self.start);
-            let before = before.last().copied().unwrap_or(b' ');
-            let window = match rest.first_chunk::<WINDOW>() {
-                Some(window) => u8x64::from_slice(simd, window),
-                None => u8x64::from_slice(simd, &padded(rest)),
-            };
-            let masks = Masks::of(window, also_telling);
-            self.words = masks.words;
-            self.ends = masks.promising_ends(before) | masks.lettered_ends() & self.lettered;
-            self.next += WINDOW - masks.words.leading_ones() as usize;
-            if masks.words == u64::MAX && self.pass_long_word() {
-                return Some(self.start..self.next);
+            let before = self.bytes[..self.start].last().copied().unwrap_or(b' ');
+            self.masks = self.masks_at(simd, self.start);
+            self.ends = self.masks.promising_ends(before, self.names);
+            if self.wants_opaque_words {
+                self.ends |= self.masks.lettered_ends();
+            }
+            self.next += WINDOW - self.masks.words.leading_ones() as usize;
+            if self.ends != 0 {
+                break;
+            }
+            if self.masks.words == u64::MAX
+                && let Some(long) = self.pass_long_word(simd)
+            {
+                return Some(long);
             }
         }
         None
     }
 
-    /// Steps over the word that fills the window, and says whether it is promising.
-    #[cold]
-    fn pass_long_word(&mut self) -> bool {
-        let rest = &self.bytes[self.start..];
-        let is_word = |byte: &&u8| Kinds::of(**byte).has(Kinds::WORD);
-        let word = &rest[..WINDOW + rest[WINDOW..].iter().take_while(is_word).count()];
-        self.next = self.start + word.len();
-        let enough = Kinds::SEPARATOR.or(Kinds::DIGIT).or(Kinds::UNDERSCORE);
-        let enough = if self.names == Names::Reported { enough.or(Kinds::DOT) } else { enough };
-        self.lettered != 0 || word.iter().any(|&byte| Kinds::of(byte).has(enough))
+    #[inline(always)]
+    fn masks_at<S: Simd>(&self, simd: S, start: usize) -> Masks {
+        let rest = &self.bytes[start..];
+        let mut padded = [b' '; WINDOW];
+        let window = rest.first_chunk().unwrap_or_else(|| {
+            padded[..rest.len()].copy_from_slice(rest);
+            &padded
+        });
+        Masks::of(u8x64::from_slice(simd, window))
+    }
+
+    /// Steps over the word that fills the window, and returns it if it is promising.
+    #[inline(always)]
+    fn pass_long_word<S: Simd>(&mut self, simd: S) -> Option<(Range<usize>, Shape)> {
+        let mut shape = self.masks.shape(u64::MAX);
+        let mut length = WINDOW;
+        while length == WINDOW {
+            // The windows share a byte, so that no pair falls between them.
+            self.next += WINDOW - 1;
+            self.masks = self.masks_at(simd, self.next);
+            length = self.masks.words.trailing_ones() as usize;
+            shape = shape.or(self.masks.shape(u64::MAX >> (WINDOW - length)));
+        }
+        self.next += length;
+        let is_promising = self.wants_opaque_words
+            || shape.has(Kinds::SEPARATOR.or(Kinds::DIGIT).or(Kinds::UNDERSCORE))
+            || shape.has(Kinds::DOT) && self.names == Names::Reported;
+        is_promising.then_some((self.start..self.next, shape))
     }
 }
 
 impl Iterator for Sieve<'_> {
-    type Item = Range<usize>;
+    type Item = (Range<usize>, Shape);
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
@@ -102,23 +125,19 @@ impl Iterator for Sieve<'_> {
         }
         let end = self.ends.trailing_zeros() as usize;
         self.ends &= self.ends - 1;
-        let start = WINDOW - (!self.words & ((1 << end) - 1)).leading_zeros() as usize;
-        Some(self.start + start..self.start + end)
+        let start = WINDOW - (!self.masks.words & ((1 << end) - 1)).leading_zeros() as usize;
+        Some((self.start + start..self.start + end, self.masks.shape((1 << end) - (1 << start))))
     }
 }
 
-#[cold]
-fn padded(rest: &[u8]) -> [u8; WINDOW] {
-    let mut window = [b' '; WINDOW];
-    window[..rest.len()].copy_from_slice(rest);
-    window
-}
-
 /// One bit for each byte of a window.
+#[derive(Clone, Copy, Default)]
 struct Masks {
     words: u64,
-    /// Separators, and dots where names are reported.
-    telling: u64,
+    slashes: u64,
+    backslashes: u64,
+    dots: u64,
+    percents: u64,
     letters: u64,
     capitals: u64,
     digits: u64,
@@ -132,19 +151,20 @@ struct Masks {
 impl Masks {
     /// There must be no branch in here: the compiler carries a vector across one lane by lane.
     #[inline(always)]
-    fn of<S: Simd>(window: u8x64<S>, also_telling: u8) -> Self {
+    fn of<S: Simd>(window: u8x64<S>) -> Self {
         // `-`, `.`, `/` and the digits are neighbours in ASCII.
         let neighbours = (window - b'-').simd_le(b'9' - b'-');
         let letters = ((window | 0x20) - b'a').simd_le(b'z' - b'a');
-        let (backslashes, underscores) = (window.simd_eq(b'\\'), window.simd_eq(b'_'));
-        let others = window.simd_eq(b'@')
-            | window.simd_eq(b'~')
-            | window.simd_eq(b'+')
-            | window.simd_eq(b'%');
-        let telling = window.simd_eq(also_telling) | window.simd_eq(b'/') | backslashes;
+        let backslashes = window.simd_eq(b'\\');
+        let underscores = window.simd_eq(b'_');
+        let percents = window.simd_eq(b'%');
+        let others = window.simd_eq(b'@') | window.simd_eq(b'~') | window.simd_eq(b'+') | percents;
         Self {
             words: (letters | neighbours | backslashes | underscores | others).to_bitmask(),
-            telling: telling.to_bitmask(),
+            slashes: window.simd_eq(b'/').to_bitmask(),
+            backslashes: backslashes.to_bitmask(),
+            dots: window.simd_eq(b'.').to_bitmask(),
+            percents: percents.to_bitmask(),
             letters: letters.to_bitmask(),
             capitals: (window - b'A').simd_le(b'Z' - b'A').to_bitmask(),
             digits: (window - b'0').simd_le(9).to_bitmask(),
@@ -156,10 +176,26 @@ impl Masks {
         }
     }
 
+    /// The shape of the word that has those places.
+    #[inline(always)]
+    fn shape(&self, word: u64) -> Shape {
+        Shape::of_places([
+            (Kinds::DIGIT, self.digits & word),
+            (Kinds::SLASH, self.slashes & word),
+            (Kinds::BACKSLASH, self.backslashes & word),
+            (Kinds::DOT, self.dots & word),
+            (Kinds::DASH, self.dashes & word),
+            (Kinds::UNDERSCORE, self.underscores & word),
+            (Kinds::PERCENT, self.percents & word),
+        ])
+    }
+
     /// The gap after each promising word. `before` is the byte before the window.
     #[inline(always)]
-    fn promising_ends(&self, before: u8) -> u64 {
-        let Self { words, telling, letters, digits, blanks, .. } = *self;
+    fn promising_ends(&self, before: u8, names: Names) -> u64 {
+        let Self { words, letters, digits, blanks, .. } = *self;
+        let dots = if names == Names::Reported { self.dots } else { 0 };
+        let telling = self.slashes | self.backslashes | dots;
         // Adding any of a word's bits to all of them carries into the gap that follows it.
         let with = |bytes: u64| (bytes & words).wrapping_add(words) & !words;
         let after = |bytes: u64, first: bool| bytes << 1 | u64::from(first);
@@ -210,7 +246,7 @@ mod tests {
         mut start: usize,
         names: Names,
         wanted: Words<'_>,
-    ) -> Vec<Range<usize>> {
+    ) -> Vec<(Range<usize>, Shape)> {
         let mut words = Vec::new();
         for word in text.as_bytes()[start..].split(|&byte| !Kinds::of(byte).has(Kinds::WORD)) {
             let has = |bytes: &[u8]| word.iter().any(|byte| bytes.contains(byte));
@@ -239,7 +275,7 @@ mod tests {
                 || has(b"0123456789") && (word.len() >= SHORTEST || dashed || marked)
                 || has(b"_") && word.len() > SHORTEST_WITHOUT_DIGIT
             {
-                words.push(start..start + word.len());
+                words.push((start..start + word.len(), Shape::of(word)));
             }
             start += word.len() + 1;
         }
@@ -250,7 +286,7 @@ mod tests {
         let piece = prop_oneof![
             "[a-zA-Z]{0,20}",
             "[a-z]{55,70}",
-            "[ #:/0-9-]",
+            r"[ #:/0-9-]|[./\\%_]{1,2}",
             " /?/ ?",
             "[\\x00-\\x7fé→]"
         ];

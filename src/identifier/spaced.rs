@@ -12,10 +12,13 @@ const LINKS: [&str; 9] = ["and", "at", "for", "from", "in", "is", "on", "or", "t
 
 /// The path with spaces that starts with the word.
 pub(super) fn path(word: Word<'_>) -> Option<Word<'_>> {
-    let drive = word.before().ends_with(':') && has_drive(word);
+    if !word.precedes(b' ') {
+        return None;
+    }
+    let drive = word.follows(b':') && has_drive(word);
     let start = if drive { word.start - 2 } else { word.start };
     let quote = word.text[..start].bytes().next_back().filter(|byte| b"\"'`".contains(byte));
-    if !word.after().starts_with(' ') || !drive && quote.is_none() {
+    if !drive && quote.is_none() {
         return None;
     }
     let first = word.get();

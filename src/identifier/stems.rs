@@ -3,20 +3,18 @@
 //! Tools print many opaque words, and only those that a summary cut need be known. So the scan
 //! judges a word of theirs only if it has one of these stems. Most sessions have none.
 
-use aho_corasick::AhoCorasick;
-
 use super::chance::surprises;
 use super::ellipsis;
 use super::opaque::is_hex;
+use super::phrase::Phrases;
 use super::plain::Plain;
 
 /// How many characters beside an ellipsis make a stem. No cut id keeps fewer, unless it keeps some
 /// on both sides.
 const LENGTH: usize = 6;
 
-/// It has no matcher if there are too many stems for one. Every word is then taken to have one.
 #[derive(Debug)]
-pub(crate) struct Stems(Option<AhoCorasick>);
+pub(crate) struct Stems(Phrases);
 
 impl Stems {
     /// `None` if the summaries cut nothing that could be an id.
@@ -32,11 +30,15 @@ impl Stems {
         }
         stems.sort_unstable();
         stems.dedup();
-        Some(Self(AhoCorasick::new(stems).ok()))
+        Some(Self(Phrases::new(stems)))
     }
 
-    pub(super) fn are_in(&self, word: &str) -> bool {
-        self.0.as_ref().is_none_or(|stems| stems.is_match(word))
+    /// Where each starts in the text, in order.
+    pub(super) fn places_in(&self, text: &str) -> Vec<usize> {
+        let mut places = Vec::new();
+        self.0.each_occurrence(text, |_, span| places.push(span.start));
+        places.sort_unstable();
+        places
     }
 }
 

@@ -21,7 +21,7 @@ const CUES: [&str; 11] = [
 
 /// The ticket that the word is or starts with, or that it makes with a `#` before it.
 pub(super) fn at(word: Word<'_>) -> Option<Word<'_>> {
-    if word.before().ends_with('#') && is_number(word.get()) {
+    if word.follows(b'#') && is_number(word.get()) {
         let reference = Word { start: word.start - 1, ..word };
         return is_reference(reference).then_some(reference);
     }
@@ -45,7 +45,7 @@ fn is_number(text: &str) -> bool {
 }
 
 fn keyed(word: Word<'_>) -> Option<Word<'_>> {
-    if !word.get().starts_with(|c: char| c.is_ascii_uppercase()) {
+    if !matches!(word.bytes(), [b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9', ..]) {
         return None;
     }
     let (key, rest) = word.get().split_once('-')?;

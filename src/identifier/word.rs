@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ellipsis;
 
 /// A set of the kinds of byte that words are made of.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Kinds(u8);
 
 impl Kinds {
@@ -18,6 +18,8 @@ impl Kinds {
     pub const DASH: Self = Self(32);
     pub const UNDERSCORE: Self = Self(64);
     pub const PERCENT: Self = Self(128);
+    /// Those of which two side by side mean something.
+    const DOUBLING: Self = Self::SEPARATOR.or(Self::DOT);
     pub const SEPARATOR: Self = Self::SLASH.or(Self::BACKSLASH);
 
     #[inline]
@@ -56,7 +58,7 @@ static KINDS: [Kinds; 256] = {
 };
 
 /// What one pass over a word tells, to spare the recognisers a search for each rare thing.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Shape {
     present: Kinds,
     doubled: Kinds,
@@ -69,7 +71,24 @@ impl Shape {
         for Kinds(kinds) in word.iter().map(|&byte| Kinds::of(byte)) {
             (present, doubled, last) = (present | kinds, doubled | kinds & last, kinds);
         }
-        Self { present: Kinds(present), doubled: Kinds(doubled) }
+        Self { present: Kinds(present), doubled: Kinds(doubled & Kinds::DOUBLING.0) }
+    }
+
+    /// The same from the places of each kind in the word, one bit for each byte.
+    #[inline(always)]
+    pub fn of_places<const N: usize>(kinds: [(Kinds, u64); N]) -> Self {
+        let mut present = Kinds::WORD.0;
+        let mut doubled = 0;
+        for (Kinds(kind), places) in kinds {
+            present |= kind * u8::from(places != 0);
+            doubled |= kind * u8::from(places & places << 1 != 0);
+        }
+        Self { present: Kinds(present), doubled: Kinds(doubled & Kinds::DOUBLING.0) }
+    }
+
+    /// The shape of a word that has these two parts.
+    pub fn or(self, other: Self) -> Self {
+        Self { present: self.present.or(other.present), doubled: self.doubled.or(other.doubled) }
     }
 
     /// Whether the word has a byte of any of those kinds.
@@ -77,7 +96,7 @@ impl Shape {
         self.present.has(any)
     }
 
-    /// Whether two bytes of that kind stand side by side.
+    /// Whether two slashes, backslashes or dots stand side by side.
     pub fn doubles(self, kind: Kinds) -> bool {
         self.doubled.has(kind)
     }
@@ -124,6 +143,22 @@ impl<'a> Word<'a> {
     #[inline]
     pub fn before(self) -> &'a str {
         &self.text[..self.start]
+    }
+
+    /// The byte just before it.
+    #[inline]
+    pub fn previous(self) -> Option<u8> {
+        self.text.as_bytes().get(self.start.wrapping_sub(1)).copied()
+    }
+
+    #[inline]
+    pub fn follows(self, byte: u8) -> bool {
+        self.previous() == Some(byte)
+    }
+
+    #[inline]
+    pub fn precedes(self, byte: u8) -> bool {
+        self.text.as_bytes().get(self.end) == Some(&byte)
     }
 
     /// At most that many bytes of the same line before the word.

@@ -6,12 +6,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use compaudit_parsers::{Action, EntryId, Role, commands};
 
 use super::{Index, Reader};
+use crate::identifier::cues::Cues;
 use crate::identifier::path::base_name;
 
 /// How the hook's advice to a summariser starts. It is one line.
@@ -31,11 +30,7 @@ const CLOSING: [&str; 2] = ["Left out: ", "Every identifier from before is in "]
 /// The commands with which an agent fetches what it lost.
 const FETCHING: [&str; 3] = ["recall", "recover", "trace"];
 
-static OPENINGS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    // Only a leftmost search is vectorised.
-    let openings = [BRIEF, WARNING, ADVICE, RECALL];
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(openings).ok()
-});
+static OPENINGS: Cues = Cues::new(&[BRIEF, WARNING, ADVICE, RECALL]);
 
 /// The parts of one entry that compaudit wrote.
 #[derive(Debug, Default)]
@@ -53,12 +48,12 @@ impl OwnText {
         if matches!(entry.role, Role::Summary | Role::Assistant | Role::ToolCall(_)) {
             return own;
         }
-        for found in OPENINGS.iter().flat_map(|openings| openings.find_iter(text)) {
-            match &text[found.range()] {
-                _ if own.has(found.start()) => {}
-                BRIEF if !text[found.end()..].starts_with(|c: char| c.is_ascii_digit()) => {}
-                RECALL => own.spans.push(found.start()..text.len()),
-                _ => own.add(text, found.start()),
+        for found in OPENINGS.find_all(text) {
+            match &text[found.clone()] {
+                _ if own.has(found.start) => {}
+                BRIEF if !text[found.end..].starts_with(|c: char| c.is_ascii_digit()) => {}
+                RECALL => own.spans.push(found.start..text.len()),
+                _ => own.add(text, found.start),
             }
         }
         if own.is_empty() && entry.answers().is_some_and(|call| fetches(reader, call)) {

@@ -80,7 +80,8 @@ pub(super) fn at(text: &str, cue: usize, spans: &mut Spans) -> usize {
 /// How much of a name's start is really `grep`'s `yml-12-` or a diff's `-`.
 fn gutter_in(before: &str, name: &str) -> usize {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let ends = name.match_indices('-').map(|(at, _)| at + 1).take(4);
+    let ends =
+        name.bytes().enumerate().filter(|&(_, byte)| byte == b'-').map(|(at, _)| at + 1).take(4);
     let is_gutter = |&end: &usize| {
         let last = name[..end - 1].rsplit('-').next().unwrap_or_default();
         is_number(last) || before.ends_with('.') && is_file_name(&format!("a.{}", &name[..end - 1]))
@@ -205,7 +206,12 @@ impl Site<'_> {
 
     /// Whether the name is in capitals, as a variable of the environment is.
     pub fn is_constant(&self) -> bool {
-        !self.name.rsplit('-').next().unwrap_or(self.name).contains(char::is_lowercase)
+        !self
+            .name
+            .bytes()
+            .rev()
+            .take_while(|&byte| byte != b'-')
+            .any(|byte| byte.is_ascii_lowercase())
     }
 }
 
@@ -215,8 +221,13 @@ fn wrapping(rest: &str) -> usize {
         word.strip_prefix('&')
             .is_some_and(|name| name.chars().all(char::is_alphabetic) && name != "mut")
     };
+    if rest.starts_with("<![CDATA[") {
+        return "<![CDATA[".len();
+    }
+    if !rest.starts_with(['!', '&']) {
+        return 0;
+    }
     match rest.split_once(' ') {
-        _ if rest.starts_with("<![CDATA[") => "<![CDATA[".len(),
         Some((word, value)) if word == "!!str" || is_anchor(word) && !value.contains(' ') => {
             word.len() + 1
         }

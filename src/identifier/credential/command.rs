@@ -1,6 +1,7 @@
 //! The options and arguments that take a password in well-known programs.
 
 use super::script::{Argument, Command};
+use super::words::words;
 use super::{Spans, header, login, value};
 
 /// How an option takes its value.
@@ -8,6 +9,8 @@ use super::{Spans, header, login, value};
 enum Takes {
     /// `-pVALUE` only; after a space comes something else.
     Attached,
+    /// `-k VALUE` only; other options start with the same letter.
+    Apart,
     Password,
     /// `user:password`.
     Login,
@@ -22,7 +25,7 @@ struct Program {
 
 impl Program {
     fn named(name: &str) -> Option<Self> {
-        use Takes::{Attached, Cookies, Login, Password};
+        use Takes::{Apart, Attached, Cookies, Login, Password};
         let is_family = |start: &str| name.starts_with(start) && !name.contains(char::is_uppercase);
         let (options, flags): (&[_], _) = match name {
             "curl" => (
@@ -37,6 +40,9 @@ impl Program {
             ),
             "http" | "https" => (&[("-a", Login)], "bfFhjv"),
             "7z" | "7za" => (&[("-p", Attached)], ""),
+            "rar" | "unrar" => (&[("-p", Attached), ("-hp", Attached)], ""),
+            "openssl" => (&[("-k", Apart), ("-K", Apart)], ""),
+            "net" | "poetry" | "rabbitmqctl" => (&[], ""),
             "login" | "sshpass" => (&[("-p", Password)], "v"),
             "sqlcmd" => (&[("-P", Password)], "bCeIN"),
             "zip" | "unzip" => (&[("-P", Password)], "0123456789DejlmnoqrtuvXy"),
@@ -61,7 +67,9 @@ impl Program {
             let rest = if option.starts_with("--") {
                 text.strip_prefix(option).filter(|rest| rest.is_empty() || rest.starts_with('='))?
             } else {
-                letters.strip_prefix(&option[1..])?
+                letters
+                    .strip_prefix(&option[1..])
+                    .filter(|rest| takes != Takes::Apart || rest.is_empty())?
             };
             let rest = rest.strip_prefix('=').filter(|_| takes != Takes::Attached).unwrap_or(rest);
             Some((takes, argument.skip(text.len() - rest.len())))
@@ -80,6 +88,9 @@ pub(super) fn arguments(text: &str, name: &str, from: usize, spans: &mut Spans) 
     let Some(program) = Program::named(name) else { return };
     let arguments = Command::at(text, from).arguments;
     spans.extend(operand(name, &arguments).map(|given| given.unquoted().span()));
+    if let Some(given) = by_position(name, &arguments) {
+        add(given, spans);
+    }
     let mut arguments = arguments.into_iter();
     while let Some(argument) = arguments.next() {
         let Some((takes, attached)) = program.option(argument) else {
@@ -97,7 +108,8 @@ pub(super) fn arguments(text: &str, name: &str, from: usize, spans: &mut Spans) 
             Takes::Cookies => _ = header::cookies(text, given.span().start, spans),
             Takes::Login => login(text, given.unquoted(), spans),
             _ if is_apart && given.is_option() || is_ports(given.text) => {}
-            Takes::Attached | Takes::Password => add(given, spans),
+            Takes::Attached if given.text == "-" => {}
+            Takes::Apart | Takes::Attached | Takes::Password => add(given, spans),
         }
     }
 }
@@ -112,6 +124,30 @@ fn operand<'a>(name: &str, arguments: &[Argument<'a>]) -> Option<Argument<'a>> {
     let word = given.unquoted().text;
     let is_secret = word.len() >= 10 && !given.is_option() && login::is_password(word);
     (is_secret && !value::is_stand_in(word) && !value::is_location(word)).then_some(*given)
+}
+
+/// The password that follows a user's name in `rabbitmqctl add_user`, `poetry config` or `net user`,
+/// or a share in `net use`.
+fn by_position<'a>(name: &str, arguments: &[Argument<'a>]) -> Option<Argument<'a>> {
+    let is_switch = |word: &Argument<'_>| word.text.starts_with('/');
+    let operands = arguments.iter().filter(|word| !word.is_option() && !is_switch(word));
+    let operands: Vec<_> = operands.take_while(|word| !word.text.starts_with(['<', '>'])).collect();
+    let texts: Vec<_> = operands.iter().map(|word| word.unquoted().text).collect();
+    // `net use` and `net user` also stand in sentences.
+    let is_meant = |word: &str| arguments.iter().any(is_switch) || login::is_password(word);
+    let place = match (name, &texts[..]) {
+        ("rabbitmqctl", _) => {
+            let verbs = words!("add_user authenticate_user change_password");
+            texts.iter().position(|word| verbs.has(word))? + 2
+        }
+        ("poetry", ["config", key, _, _]) if key.starts_with("http-basic.") => 3,
+        ("net", ["user", _, word]) if is_meant(word) => 2,
+        ("net", ["use", .., share, word]) if share.starts_with('\\') && is_meant(word) => {
+            texts.len() - 1
+        }
+        _ => return None,
+    };
+    operands.get(place).map(|&&given| given)
 }
 
 /// Adds the password of any program that is given a user, whose name starts at a place:

@@ -107,7 +107,7 @@ impl<'a> Typing<'a> {
     /// `call` has a `name: value` line for each argument.
     pub fn all(call: &'a str) -> Vec<Self> {
         let named = |names: &'static Words| {
-            let arguments = call.lines().filter_map(|line| line.split_once(": "));
+            let arguments = call.lines().filter_map(compaudit_parsers::argument);
             arguments.filter(|(name, _)| names.has(name)).map(|(_, value)| value.trim())
         };
         let mut fields = named(&const { Words::new("ref uid") });
@@ -227,6 +227,9 @@ pub(super) fn undecorated(word: &str) -> &str {
 
 /// Whether a word among others is a secret of that kind, going by its own characters.
 pub(super) fn is_secret(word: &str, label: Label) -> bool {
+    if word.len() < 10 && word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return false;
+    }
     let is_chosen = value::is_typed_password(word) || is_marked_password(word);
     let fits = looks_random(word) || label != Label::Doubtful && is_chosen;
     generated::is_jumble(word) || fits && !value::is_stand_in(word) && !value::is_location(word)

@@ -25,10 +25,10 @@ impl Site<'_> {
     /// If the name is a field's, adds the text that it is given.
     pub fn typed(&self, spans: &mut Spans) {
         let rest = line::after(self.text, self.end);
-        let described = rest.split(['"', '\'', '`']).next().unwrap_or(rest);
-        if !label::ends_field_name(described) {
+        if !label::ends_field_name(rest) {
             return;
         }
+        let described = rest.split(QUOTES).next().unwrap_or(rest);
         let later = rest[described.len()..].trim_start_matches(['"', '\'', '`', ']']);
         let after = self.end + rest.len() - later.len();
         let start = self.in_script(after).or_else(|| self.in_snapshot(after));

@@ -25,7 +25,11 @@ pub(super) enum Place {
 pub(super) fn at(text: &str, start: usize, place: Place) -> Option<Range<usize>> {
     let near = line::after(text, start);
     let word = near.split(char::is_whitespace).next()?;
-    if word.len() < *LENGTHS.start() || !word.is_ascii() || is_macro_or_pattern(word) {
+    if word.len() < *LENGTHS.start()
+        || !word.is_ascii()
+        || !word.contains(is_mark)
+        || is_macro_or_pattern(word)
+    {
         return None;
     }
     if word.starts_with(QUOTES) {
@@ -56,6 +60,9 @@ pub(super) fn at(text: &str, start: usize, place: Place) -> Option<Range<usize>>
 
 /// `Token![<]` and `(?:[^"]+)` are code whose marks need not pair up.
 fn is_macro_or_pattern(word: &str) -> bool {
+    if !word.contains(['!', '?', '^']) {
+        return false;
+    }
     let name = word.split_once("![").and_then(|(start, _)| start.rsplit(OPENERS).next());
     name.is_some_and(|name| name.len() >= 3 && chance::is_word(name))
         || word.contains("(?:")
@@ -74,7 +81,9 @@ fn before_quote<'a>(word: &'a str, mark: &str) -> Option<&'a str> {
 
 /// The word without what closes the things that `lead` opened, and without a list's later pairs.
 fn unenclosed<'a>(word: &'a str, lead: &str) -> &'a str {
-    let open = ["\"", "'", "`"].into_iter().filter(|mark| lead.matches(mark).count() % 2 == 1);
+    let is_open =
+        |mark: &&str| lead.bytes().filter(|&byte| mark.as_bytes() == [byte]).count() % 2 == 1;
+    let open = ["\"", "'", "`"].into_iter().filter(is_open);
     let word = open.fold(word, |word, mark| before_quote(word, mark).unwrap_or(word));
     let ends_value = |&at: &usize| {
         let rest = word[at + 1..].trim_start_matches(['"', '/']);
@@ -94,9 +103,13 @@ fn unenclosed<'a>(word: &'a str, lead: &str) -> &'a str {
     word[..end.unwrap_or(word.len())].trim_end_matches(closes)
 }
 
+/// Whether a character is a mark that names and paths do not have.
+fn is_mark(c: char) -> bool {
+    c.is_ascii_punctuation() && !matches!(c, '-' | '_' | '.' | '/' | ':')
+}
+
 /// Whether letters of both cases, digits and marks follow each other as only a generator has them.
 pub(super) fn is_jumble(value: &str) -> bool {
-    let is_mark = |c: char| c.is_ascii_punctuation() && !"-_./:".contains(c);
     if !(8..=*LENGTHS.end()).contains(&value.len())
         || !value.bytes().all(|byte| byte.is_ascii_graphic())
         || !value.contains(is_mark)
@@ -109,9 +122,8 @@ pub(super) fn is_jumble(value: &str) -> bool {
     let count = surprises(value);
     // Short names make short code look random: `kv[1][0]`, `${PG_PW}`.
     let may_be_code = is_expression(value, "") && (!has_both_cases || count < 7);
-    let marks =
-        (b'!'..=b'~').filter(|&byte| is_mark(byte.into()) && value.contains(char::from(byte)));
-    let marks = marks.count();
+    let marks = value.chars().filter(|&c| is_mark(c));
+    let marks = marks.fold(0u128, |distinct, mark| distinct | 1 << u32::from(mark)).count_ones();
     let is_odd = count >= 3 && (count * 2 >= characters || marks >= 4 && count * 4 >= characters);
     (is_odd || marks >= 6 && characters >= 4) && !may_be_code
 }

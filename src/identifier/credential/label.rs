@@ -78,24 +78,29 @@ pub(super) fn of_name(name: &str, previous: &str) -> Option<Label> {
 
 fn of_word(word: &str) -> Option<Label> {
     // Run together, as in `PGPASSWORD`, only a long label is unmistakable.
-    let ends_with = |labels: &[&str]| {
-        let end = |label: &str| word.get(word.len().wrapping_sub(label.len())..).unwrap_or("");
-        labels.iter().any(|label| end(label).eq_ignore_ascii_case(label))
+    let ends_with = |label: &str| {
+        let start = word.len().wrapping_sub(label.len());
+        word.as_bytes().get(start..).is_some_and(|end| end.eq_ignore_ascii_case(label.as_bytes()))
     };
-    let run_together = ["password", "passwd", "passphrase", "passcode", "secret", "pwd"];
-    Some(match () {
-        () if ends_with(&run_together) => Label::Password,
-        () if words!("pass psk requirepass sshpass dbpass storepass keypass").has(word) => {
-            Label::Password
-        }
-        () if ends_with(&["token", "apikey", "secretkey", "accesskey", "privatekey"]) => {
+    Some(match word.bytes().next_back()?.to_ascii_lowercase() {
+        b'd' if ends_with("password") || ends_with("passwd") || ends_with("pwd") => Label::Password,
+        b'e' if ends_with("passphrase") || ends_with("passcode") => Label::Password,
+        b't' if ends_with("secret") => Label::Password,
+        b'n' if ends_with("token") => Label::Token,
+        b'n' if word.eq_ignore_ascii_case("authorization") => Label::Authorization,
+        b'y' if ["apikey", "secretkey", "accesskey", "privatekey"].into_iter().any(ends_with) => {
             Label::Token
         }
-        () if "authorization".eq_ignore_ascii_case(word) => Label::Authorization,
-        () if words!("cookie cookies").has(word) => Label::Cookie,
-        () if ends_with(&["credential", "credentials", "passwords", "secrets"]) => Label::Doubtful,
-        () if words!("appkey auth authkey bearer key keys sig tokens").has(word) => Label::Doubtful,
-        () => return None,
+        b'l' if ends_with("credential") => Label::Doubtful,
+        b's' if ["credentials", "passwords", "secrets"].into_iter().any(ends_with) => {
+            Label::Doubtful
+        }
+        _ if words!("pass psk requirepass sshpass dbpass storepass keypass").has(word) => {
+            Label::Password
+        }
+        _ if words!("cookie cookies").has(word) => Label::Cookie,
+        _ if words!("appkey auth authkey bearer key keys sig tokens").has(word) => Label::Doubtful,
+        _ => return None,
     })
 }
 
@@ -134,16 +139,18 @@ pub(super) fn of_field_name(description: &str) -> Option<Label> {
 }
 
 /// Whether a call's argument, such as `element: Password field`, points at such a field.
-pub(super) fn names_field(argument: &str) -> bool {
-    argument.split_once(": ").is_some_and(|(name, description)| {
+pub(super) fn names_field(line: &str) -> bool {
+    compaudit_parsers::argument(line).is_some_and(|(name, description)| {
         words!("element locator selector").has(name) && of_field_name(description).is_some()
     })
 }
 
 /// Whether what follows a label adds nothing to a field's name, as ` input field` and `]` do not.
 pub(super) fn ends_field_name(rest: &str) -> bool {
-    let own = rest.split([',', '}', '(']).next().unwrap_or(rest);
-    let next = own.split(|c: char| !c.is_alphanumeric()).find(|name| !name.is_empty());
+    let rest = rest.trim_start_matches(|c: char| {
+        !c.is_alphanumeric() && !matches!(c, ',' | '}' | '(' | '"' | '\'' | '`')
+    });
+    let next = rest.split(|c: char| !c.is_alphanumeric()).next().filter(|name| !name.is_empty());
     next.is_none_or(|name| CONTROLS.has(name) || words!("again for text").has(name))
 }
 
@@ -160,8 +167,8 @@ pub(super) fn is_fact(name: &str) -> bool {
 
 /// Whether any word of a text is a label, as in a variable's name or a form's message.
 pub(super) fn is_mentioned(text: &str) -> bool {
-    let names = text.split(|c: char| !c.is_ascii_alphanumeric());
-    names.flat_map(words_from_the_end).any(|word| of_word(word).is_some())
+    let mut names = text.split(|c: char| !c.is_ascii_alphanumeric());
+    names.any(|name| words_from_the_end(name).any(|word| of_word(word).is_some()))
 }
 
 /// The words of an ASCII name, parted by `_`, `-` or a rise in case.

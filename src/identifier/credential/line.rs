@@ -33,7 +33,7 @@ pub(super) fn end(text: &str, at: usize) -> usize {
 /// Where the run of those characters that starts at a place ends.
 pub(super) fn skip(text: &str, at: usize, marks: &str) -> usize {
     let near = lines_after(text, at);
-    at + near.len() - near.trim_start_matches(|c| marks.contains(c)).len()
+    at + near.len() - near.trim_start_matches(|c| marks.chars().any(|mark| mark == c)).len()
 }
 
 /// The start of a line, less what only the first line of a quoted text has: `{"output":"`, or the

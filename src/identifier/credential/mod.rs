@@ -8,7 +8,6 @@ mod assignment;
 mod block;
 mod command;
 mod connection;
-mod cues;
 mod exchange;
 mod extent;
 mod field;
@@ -36,10 +35,10 @@ use std::sync::OnceLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use rustc_hash::FxHashSet;
 
-use self::cues::Cues;
 pub(crate) use self::exchange::Typing;
 pub(crate) use self::printed::Printing;
 pub(super) use self::shape::{is_base64, is_key};
+use super::cues::Cues;
 use super::plain::Plain;
 
 /// What stands in for a credential.
@@ -58,7 +57,7 @@ static CUES: Cues = Cues::new(&[
     "_pw", "_PW", "\tFALSE\t/", "\tTRUE\t/", "rl ", "ysql", "iadb", "Private-L", ":\\/", "://",
     "kie", "KIE", ":\\\\", "TIFIED", "tified", "SESSI", "SecureS", "&sig", "rl.e", "7z ", "7za ",
     "ogin", "ngo", "lcmd", "uitt", "zip ", "s-cli", "y-cli", "ldap", "udo -", "tp ", "tps ", " -u ",
-    " -U ", "| su ", "| kinit", "yptsetup",
+    " -U ", "| su ", "| kinit", "yptsetup", "rar ", "nssl", "net use", "mqctl", "oetry",
 ]);
 
 /// What the words and punctuation of one text show to be credentials.
@@ -90,6 +89,9 @@ impl Labelled {
     }
 
     fn at(text: &str, spans: Spans) -> Self {
+        if spans.is_empty() {
+            return Self::default();
+        }
         let values = spans.iter().map(|span| &text[span.clone()]);
         // The random part of `base64:…` or of a header's parameters may be met alone.
         let marks = |c: char| c.is_whitespace() || "\"':,;".contains(c);
@@ -222,7 +224,8 @@ fn stands_alone(text: &str, span: &Range<usize>) -> bool {
 /// few escapes really is an escaped one.
 fn with_backslashes(text: &str, unescaped: &Plain) -> Spans {
     const FEW: usize = 3;
-    let mut spans = if unescaped.edits() <= FEW { labelled(text) } else { Vec::new() };
+    let mut spans =
+        if unescaped.edits() <= FEW && text.contains('\\') { labelled(text) } else { Vec::new() };
     spans.retain(|span| generated::holds_backslash(&text[span.clone()]));
     spans
 }

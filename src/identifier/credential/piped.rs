@@ -15,7 +15,9 @@ pub(super) const READERS: Words = Words::new("cryptsetup kinit login passin su s
 pub(super) fn input(text: &str, name: &str, start: usize, spans: &mut Spans) {
     let near = line::lines_before(text, start);
     let rest = line::after(text, start + name.len());
-    if !near.contains('|') && !rest.contains("<<") {
+    let has = |text: &str, mark| memchr::memchr(mark, text.as_bytes()).is_some();
+    let may_be_fed = has(near, b'|') || has(rest, b'<') && rest.contains("<<");
+    if !may_be_fed {
         return;
     }
     let (earlier, lead) = near.split_at(script::start_in(near));

@@ -184,7 +184,7 @@ fn by_command(program: &str, words: Vec<Argument<'_>>, is_filtered: bool) -> Vec
     let named = operands.iter().copied().filter(|_| takes_names || fetches);
     let evaluates = words.iter().any(|word| word.text == "-p");
     let prints = |code: &str| evaluates || code.contains("print") || code.contains("log(");
-    let in_code = operands.iter().copied().filter(|code| {
+    let in_code = operands.iter().copied().filter(|code| code.contains("env")).filter(|code| {
         ["env.", "env(", "env[", "environ"].iter().any(|name| code.contains(name)) && prints(code)
     });
     let stored = match (program, &operands[..]) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cues::Cues;
+use crate::identifier::cues::Cues;
 use crate::identifier::opaque::{has_letter_and_digit, is_hex, is_random, is_uuid};
 use crate::identifier::word::is_among;
 
@@ -41,9 +41,12 @@ pub(in crate::identifier) fn is_key(word: &str) -> bool {
         let is_long = |part: &str| part.len() >= 12 && part.contains(|c: char| !c.is_lowercase());
         rest.len() >= 12 && (looks_random(rest) || rest.split(['_', '-', '.', '/']).any(is_long))
     };
-    let keyed = |prefix: &&str| word.strip_prefix(*prefix).is_some_and(is_body);
-    let starts_alike = |start| KEY_STARTS.iter().fold(false, |any, &own| any | (own == start));
-    word.len() >= 16 && starts_alike(start_of(word)) && KEY_PREFIXES.iter().any(keyed)
+    let start = start_of(word);
+    if word.len() < 16 || !KEY_STARTS.iter().fold(false, |any, &known| any | (known == start)) {
+        return false;
+    }
+    let mut alike = KEY_PREFIXES.iter().zip(KEY_STARTS).filter(|&(_, known)| known == start);
+    alike.any(|(prefix, _)| word.strip_prefix(prefix).is_some_and(is_body))
 }
 
 /// Where a text has providers' keys.

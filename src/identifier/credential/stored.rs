@@ -9,7 +9,7 @@ const VERBS: Words = Words::new("add create put put-parameter put-secret set set
 const VALUE_OPTIONS: [&str; 6] = ["-b", "--body", "-v", "--value", "--plaintext", "--string-value"];
 
 fn is_verb(word: &str) -> bool {
-    word.rsplit(':').next().is_some_and(|last| VERBS.has(last))
+    VERBS.has(word.bytes().rposition(|byte| byte == b':').map_or(word, |colon| &word[colon + 1..]))
 }
 
 /// Whether a word says that all which its command stores is secret.
@@ -26,10 +26,10 @@ fn is_secret_option(word: &str) -> bool {
 /// If the name at `start` is part of such a command, adds the values that it stores.
 pub(super) fn values(text: &str, name: &str, start: usize, spans: &mut Spans) {
     let lead = line::before(text, start);
-    let mut previous = lead.rsplit(' ').skip(1).take(2);
-    let next = line::after(text, start + name.len()).split([' ', ':']).nth(1).unwrap_or_default();
+    let mut previous = lead.rsplit([' ', '\t']).skip(1).take(2);
+    let next = || line::after(text, start + name.len()).split([' ', ':']).nth(1);
     let is_named = previous.any(|word| is_verb(word) || words!("--key --name -n config").has(word));
-    let stores = is_secret_option(name) || is_store(name) && is_verb(next);
+    let stores = is_secret_option(name) || is_store(name) && next().is_some_and(is_verb);
     if !is_named && !stores {
         return;
     }

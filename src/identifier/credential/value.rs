@@ -50,8 +50,8 @@ pub(super) fn at(text: &str, start: usize, label: Label, tie: Tie) -> Option<Ran
     // Only the start of a long line is judged. The rest is read only for a credential, which the
     // search then skips, so the whole stays linear.
     let near = line::after(text, start);
-    let prefix = near.find(QUOTES).filter(|&at| at == 0 || at == 1 && near.starts_with(['b', 'r']));
-    if let Some(quote) = prefix {
+    let quote = usize::from(near.starts_with(['b', 'r']));
+    if near[quote..].starts_with(QUOTES) {
         let (mark, inner) = (char::from(near.as_bytes()[quote]), start + quote + 1);
         let value = quoted(&near[quote + 1..], mark);
         // In `input("Password: ")` the quote ends a string.
@@ -75,8 +75,11 @@ pub(super) fn at(text: &str, start: usize, label: Label, tie: Tie) -> Option<Ran
     }
     let value = bare(near);
     let rest = &near[value.len()..];
-    if let Some(phrase) = phrase(near).filter(|_| matches!(tie, Tie::Setting | Tie::Literal)) {
-        let fits = label == Label::Password || label == Label::Token && phrase.len() >= 20;
+    if matches!(tie, Tie::Setting | Tie::Literal)
+        && matches!(label, Label::Password | Label::Token)
+        && let Some(phrase) = phrase(near)
+    {
+        let fits = label == Label::Password || phrase.len() >= 20;
         if fits && (tie == Tie::Setting || phrase.split(' ').count() > 2) {
             return Some(start..start + phrase.len());
         }

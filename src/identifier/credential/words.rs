@@ -1,41 +1,57 @@
 //! Short lists of words, which are asked about far more often than they hold the answer.
 
+const SLOTS: usize = 128;
+
 /// Lower-case words that are parted by spaces.
 pub(super) struct Words {
-    list: &'static str,
-    /// A bit for each word's outline, which rules out most others unread.
-    outlines: [u64; 16],
+    list: &'static [u8],
+    /// Where each word starts and ends, at its [`slot`] or at the next free one.
+    places: [(u16, u16); SLOTS],
 }
 
 impl Words {
+    const FREE: (u16, u16) = (0, 0);
+
     pub const fn new(list: &'static str) -> Self {
-        let (bytes, mut outlines, mut start, mut end) = (list.as_bytes(), [0; 16], 0, 0);
-        while end <= bytes.len() {
-            if end == bytes.len() || bytes[end] == b' ' {
-                let bit = outline(bytes.split_at(end).0.split_at(start).1);
-                outlines[bit / 64] |= 1 << (bit % 64);
+        let list = list.as_bytes();
+        let mut places = [Self::FREE; SLOTS];
+        let mut count = 0;
+        let mut start = 0;
+        let mut end = 0;
+        while end <= list.len() {
+            if end == list.len() || list[end] == b' ' {
+                count += 1;
+                assert!(count < SLOTS, "a search ends at a free slot");
+                let mut free = slot(list.split_at(end).0.split_at(start).1);
+                while places[free].1 != Self::FREE.1 {
+                    free = (free + 1) % SLOTS;
+                }
+                places[free] = (start as u16, end as u16);
                 start = end + 1;
             }
             end += 1;
         }
-        Self { list, outlines }
+        Self { list, places }
     }
 
     /// Whether it has the word, in any letter case.
     pub fn has(&self, word: &str) -> bool {
-        let bit = outline(word.as_bytes());
-        self.outlines[bit / 64] >> (bit % 64) & 1 == 1
-            && self
-                .list
-                .as_bytes()
-                .split(|&byte| byte == b' ')
-                .any(|own| own.eq_ignore_ascii_case(word.as_bytes()))
+        let mut next = slot(word.as_bytes());
+        while self.places[next] != Self::FREE {
+            let (start, end) = self.places[next];
+            if self.list[usize::from(start)..usize::from(end)].eq_ignore_ascii_case(word.as_bytes())
+            {
+                return true;
+            }
+            next = (next + 1) % SLOTS;
+        }
+        false
     }
 }
 
-const fn outline(word: &[u8]) -> usize {
+const fn slot(word: &[u8]) -> usize {
     let (Some(first), Some(last)) = (word.first(), word.last()) else { return 0 };
-    ((*first | 0x20) as usize * 149 + (*last | 0x20) as usize * 37 + word.len()) % 1024
+    ((*first | 0x20) as usize * 149 + (*last | 0x20) as usize * 37 + word.len() * 11) % SLOTS
 }
 
 /// A [`Words`] that is built at compile time.
