@@ -228,10 +228,9 @@ fn done(done: &Done) -> String {
 fn shown_list(brief: &Brief, list: &ShownList) -> String {
     let which = match list.location.line.or(list.location.row) {
         Some(place) => format!("--at {place}"),
-        None => format!("-- {}", shell_word(&list.title)),
+        None => format!("--boundary {} -- {}", brief.boundary, shell_word(&list.title)),
     };
-    let command =
-        format!("compaudit recall {} --boundary {} {which}", session(brief), brief.boundary);
+    let command = format!("compaudit recall {} {which}", session(brief));
     format!("- {}: {}", code(&list.title), code(&command))
 }
 
