@@ -3,14 +3,16 @@
 use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
+use serde_json::Serializer;
 
+use super::indented::Indented;
 use crate::inert::{is_active, starts_log_command};
 
 /// Writes an indented document.
 pub(crate) fn document(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     // serde_json writes a few bytes at a time, and a report may have hundreds of megabytes.
-    let mut batches = BufWriter::new(Escaping(out));
-    serde_json::to_writer_pretty(&mut batches, value)?;
+    let mut batches = BufWriter::with_capacity(64 << 10, Escaping(out));
+    value.serialize(&mut Serializer::with_formatter(&mut batches, Indented::default()))?;
     writeln!(batches)?;
     batches.flush()
 }

@@ -8,6 +8,7 @@ pub(crate) mod compare;
 pub(crate) mod diagnostics;
 pub(crate) mod github;
 pub(crate) mod html;
+mod indented;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
