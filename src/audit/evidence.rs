@@ -7,9 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Course, Damage, Misquotation, SummaryText, Survivors};
 use crate::index::Index;
-use crate::report::{
-    Aftermath, Cost, Fidelity, File, Kind, Lead, Location, Messages, Skill, Trigger,
-};
+use crate::report::{Aftermath, Cost, Fidelity, File, Kind, Lead, Location, Skill, Trigger};
 
 /// All that is known of one boundary, and all that a rule may look at. It borrows nothing from its
 /// session, so that it can be set beside the evidence of a copy in another.
@@ -25,8 +23,6 @@ pub(crate) struct Evidence {
     pub survivors: Option<Survivors>,
     pub files: Vec<File>,
     pub skills: Vec<Skill>,
-    /// Unknown if the history or the summary cannot be read, and a prune takes no message.
-    pub messages: Option<Messages>,
     pub cost: Option<Cost>,
     pub leads: Vec<Lead>,
     pub aftermath: Aftermath,

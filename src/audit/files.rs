@@ -1,5 +1,7 @@
 //! The files that the agent had read or edited: their names, their contents, and later reads.
 
+use std::borrow::Cow;
+
 use compaudit_parsers::{Action, Boundary, EntryId, Failure, Kind, Origin, Role, Session, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -57,6 +59,8 @@ struct Touched<'a> {
     reread: Option<Reread>,
 }
 
+type ByKey<'a> = FxHashMap<Cow<'a, str>, Touched<'a>>;
+
 /// The files that an entry asks for, changes or attaches.
 fn touches(session: &Session, id: EntryId) -> impl Iterator<Item = (&str, Touch)> {
     let role = &session.entries[id].role;
@@ -74,7 +78,7 @@ fn touches(session: &Session, id: EntryId) -> impl Iterator<Item = (&str, Touch)
 pub(super) fn named_by<'a>(
     index: &'a Index<'_>,
     id: EntryId,
-) -> impl Iterator<Item = String> + use<'a> {
+) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
     let session = index.session;
     let paths = &index.paths;
     touches(session, session.entries[id].answers().unwrap_or(id)).map(|(path, _)| paths.key(path))
@@ -82,7 +86,7 @@ pub(super) fn named_by<'a>(
 
 /// The keys of the files that a prune concerns: those of which it dropped something, and those that
 /// the agent then touched.
-pub(super) fn concerned(index: &Index<'_>, prune: &Boundary) -> FxHashSet<String> {
+pub(super) fn concerned<'a>(index: &'a Index<'_>, prune: &Boundary) -> FxHashSet<Cow<'a, str>> {
     let entries = prune.change.dropped.iter().chain(prune.followed.iter().flat_map(Window::iter));
     entries.flat_map(|id| named_by(index, id)).collect()
 }
@@ -102,7 +106,7 @@ fn is_shell(session: &Session, id: EntryId) -> bool {
 
 /// The keys of the files that the harness may have put back without a record. It picks those that
 /// its own file tools touched last: it does not know what a shell command read.
-pub(super) fn maybe_put_back(scope: &Scope<'_>) -> FxHashSet<String> {
+pub(super) fn maybe_put_back<'a>(scope: &Scope<'a>) -> FxHashSet<Cow<'a, str>> {
     let (most, mut files) = (scope.boundary.unrecorded_files, FxHashSet::default());
     if most == 0 {
         return files;
@@ -141,7 +145,9 @@ pub(super) fn of(scope: &Scope<'_>, fates: &Fates) -> Files {
         last_touched: scope.index.locate(touched.last),
         reread: touched.reread,
     };
-    Files { listed: ranked.into_iter().map(file).collect(), failures }
+    let mut listed: Vec<_> = ranked.into_iter().map(file).collect();
+    listed.shrink_to_fit();
+    Files { listed, failures }
 }
 
 impl Touched<'_> {
@@ -193,7 +199,7 @@ impl Touched<'_> {
     }
 }
 
-fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Touched<'a>> {
+fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> ByKey<'a> {
     let (session, index) = (scope.session, scope.index);
     let mut files = FxHashMap::default();
     let length = scope.before.entries.len() as f64;
@@ -235,7 +241,7 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> FxHashMap<String, Tou
     files
 }
 
-fn note_contents(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) {
+fn note_contents<'a>(scope: &Scope<'a>, files: &mut ByKey<'a>) {
     let session = scope.session;
     for id in scope.after.entries.iter().map(|sent| sent.id).filter(|&id| !is_failure(session, id))
     {
@@ -257,7 +263,7 @@ fn note_contents(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) 
 }
 
 /// Returns the calls that failed on a file whose contents were gone and not yet read again.
-fn note_rereads(scope: &Scope<'_>, files: &mut FxHashMap<String, Touched<'_>>) -> Vec<FileFailure> {
+fn note_rereads<'a>(scope: &Scope<'a>, files: &mut ByKey<'a>) -> Vec<FileFailure> {
     let (session, mut failures) = (scope.session, Vec::new());
     for &id in scope.sequel.entries.iter().filter(|&&id| session.entries[id].call().is_some()) {
         let read = touches(session, id).count().max(1) as u64;

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use compaudit_parsers::{EntryId, Kind, Origin, Role};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Auditor;
 use crate::index::{Index, Openings, WordingId, branch};
 use crate::report::{Messages, Quoted};
 
@@ -18,17 +20,28 @@ pub(crate) fn quoted_messages(index: &Index<'_>, position: usize) -> FxHashMap<E
     messages.map(|message| (message, openings.is_among(message, &quoted))).collect()
 }
 
-/// They are unknown if the history or the summary cannot be read, and a prune takes no message.
-pub(super) fn counts<'a>(
-    index: &Index<'_>,
-    position: usize,
-    openings: impl FnOnce() -> &'a Openings,
-) -> Option<Messages> {
-    let boundary = &index.session.boundaries[position];
-    if boundary.before.is_none() || !boundary.is_compaction() || boundary.kind == Kind::Opaque {
-        return None;
+impl Auditor<'_> {
+    /// The counts at those positions. They are unknown if the history or the summary cannot be read,
+    /// and a prune takes no message.
+    ///
+    /// They are made apart from the other evidence, so that a long session's wordings are not held
+    /// while that piles up.
+    pub fn messages(&self, positions: &[usize]) -> Vec<Option<Messages>> {
+        let index = self.index;
+        let has_counts = |&position: &usize| {
+            let boundary = &index.session.boundaries[position];
+            boundary.before.is_some() && boundary.is_compaction() && boundary.kind != Kind::Opaque
+        };
+        let openings = positions.iter().any(has_counts).then(|| Openings::new(index));
+        let counts_at = |position| match &openings {
+            Some(openings) if has_counts(position) => Some(counts(index, openings, *position)),
+            _ => None,
+        };
+        positions.par_iter().map(counts_at).collect()
     }
-    let openings = openings();
+}
+
+fn counts(index: &Index<'_>, openings: &Openings, position: usize) -> Messages {
     let (all, quoted) = (index.user_messages(), quoted(index, openings, position));
     let up_to = |end| Quoted {
         before: all.count(end),
@@ -42,7 +55,7 @@ pub(super) fn counts<'a>(
         before: whole.before - earlier.before + new.len(),
         quoted: whole.quoted - earlier.quoted + new_quoted,
     };
-    Some(Messages { window, earlier })
+    Messages { window, earlier }
 }
 
 fn quoted(index: &Index<'_>, openings: &Openings, position: usize) -> FxHashSet<WordingId> {

@@ -5,7 +5,7 @@
 //! damaged spellings in the summary (`damage`), the fates, the files, the skills and what followed.
 //!
 //! Every boundary is audited whole, at one depth. Only its [`Lists`], which can be as long as its
-//! windows, are made on request.
+//! windows, and its counts of the user's messages are made on request.
 
 mod aftermath;
 mod cost;
@@ -52,7 +52,7 @@ pub(crate) use self::summary::SummaryText;
 use self::windows::{After, Before};
 pub(crate) use self::work::OpenWork;
 use crate::Settings;
-use crate::index::{Index, Openings, Symbol};
+use crate::index::{Index, Symbol};
 use crate::report::FileCounts;
 
 /// Audits the boundaries of one session, in any order and on any thread.
@@ -63,7 +63,6 @@ pub(crate) struct Auditor<'a> {
     followed: Vec<Symbol>,
     /// By the position of each prune.
     staying: OnceLock<FxHashMap<usize, Staying>>,
-    openings: OnceLock<Openings>,
 }
 
 /// What each kind of evidence is worked out from.
@@ -87,7 +86,7 @@ impl<'a> Auditor<'a> {
 
     /// One that can tell the [fates](Self::followed_fates) of those identifiers.
     pub fn following(index: &'a Index<'a>, settings: &'a Settings, followed: Vec<Symbol>) -> Self {
-        Self { index, settings, followed, staying: OnceLock::new(), openings: OnceLock::new() }
+        Self { index, settings, followed, staying: OnceLock::new() }
     }
 
     /// Audits the boundary at that position in the session.
@@ -100,7 +99,6 @@ impl<'a> Auditor<'a> {
         let files = files::of(scope, &fates);
         let skills = skills::of(scope);
         let cost = boundary.before.as_ref().map(|_| cost::of(scope, FileCounts::of(&files.listed)));
-        let openings = || self.openings.get_or_init(|| Openings::new(self.index));
         let known = leads::Known {
             summary: &summary,
             damage: &damage.spellings,
@@ -114,7 +112,6 @@ impl<'a> Auditor<'a> {
             course: boundary.is_compaction().then(|| course::of(scope)),
             misquotations: misquotation::find(scope, &summary),
             survivors: fates.survivors(scope),
-            messages: messages::counts(self.index, position, openings),
             leads: leads::of(scope, &known),
             aftermath: aftermath::of(scope, &fates, &damage.spellings, &files),
             summary,

@@ -1,5 +1,7 @@
 //! Finds the identifiers that are there after a boundary in another spelling that can only mean them.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 
 use super::{Damage, Scope};
@@ -52,11 +54,11 @@ fn live<'a>(
         .map(|symbol| (catalog.body(symbol), symbol))
 }
 
-struct Candidate {
+struct Candidate<'a> {
     symbol: Symbol,
     /// As written, but with `/` in front and no `.`, so that a tail always starts at a separator.
     tail: String,
-    whole: String,
+    whole: Cow<'a, str>,
 }
 
 /// A path relative to the working directory or the home folder, or a unique tail of one under the former.
@@ -92,8 +94,9 @@ fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
         else {
             continue;
         };
-        let is_it =
-            |path: &Candidate| path.whole == longest.whole || longest.whole.ends_with(&path.tail);
+        let is_it = |path: &Candidate<'_>| {
+            path.whole == longest.whole || longest.whole.ends_with(&path.tail)
+        };
         if fits.len() <= MOST_SPELLINGS && fits.iter().all(is_it) && paths.is_local(&longest.whole)
         {
             fits.iter().for_each(|path| respelled(path.symbol));

@@ -4,6 +4,7 @@
 //! pass follows the context through them and sums up what stays, so that the audit of a prune looks
 //! only at what it dropped and added. A window's slide counts as a prune, here and in all of the audit.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use compaudit_parsers::{Boundary, Change, EntryId, Role, Window};
@@ -60,7 +61,7 @@ struct Context<'a> {
     entries: FxHashSet<EntryId>,
     tally: Tally<'a>,
     /// The calls, results and attachments of each file, by its key.
-    by_file: FxHashMap<String, BTreeSet<EntryId>>,
+    by_file: FxHashMap<Cow<'a, str>, BTreeSet<EntryId>>,
 }
 
 impl<'a> Context<'a> {

@@ -128,6 +128,12 @@ impl Catalog {
         symbol
     }
 
+    /// Makes room for that many times its present size.
+    pub(super) fn reserve_times(&mut self, times: usize) {
+        self.keys.reserve(times * self.keys.len());
+        self.stored.reserve(times * self.stored.len());
+    }
+
     /// Takes in the catalog of a later text, and gives the symbol here of each of its own.
     pub(super) fn merge(&mut self, later: &Self) -> Vec<Symbol> {
         let merged = |own: Symbol| {

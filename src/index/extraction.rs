@@ -124,20 +124,28 @@ impl Extraction {
             own
         };
         let (mut all, mut extracted) = (Self::default(), Vec::new());
-        for runs in runs(session).chunks(RUNS_IN_HAND * rayon::current_num_threads()) {
-            let merge = || extracted.into_iter().for_each(|run| all.merge(run));
+        let runs = runs(session);
+        let count = runs.len();
+        for runs in runs.chunks(RUNS_IN_HAND * rayon::current_num_threads()) {
+            let merge = || extracted.into_iter().for_each(|run| all.merge(run, count));
             let each = runs.par_iter().with_max_len(1);
             extracted = rayon::join(merge, || each.map(extract).collect()).1;
         }
-        extracted.into_iter().for_each(|run| all.merge(run));
+        extracted.into_iter().for_each(|run| all.merge(run, count));
         all.secrets.merge(all.exchanges.secrets(reader));
         all.catalog.hide(&all.secrets, extractor);
         all
     }
 
-    fn merge(&mut self, next: Self) {
+    /// Takes in the next of that many runs.
+    fn merge(&mut self, next: Self, runs: usize) {
         if self.ends.is_empty() {
-            return *self = next;
+            *self = next;
+            // Room that is never written to costs nothing, whereas each doubling leaves a hole.
+            let times = 2 * (runs - 1);
+            self.noted.reserve(times * self.noted.len());
+            self.catalog.reserve_times(times);
+            return;
         }
         let symbols = self.catalog.merge(&next.catalog);
         let (here, start) = (|own: Symbol| symbols[own.index()], self.noted.len());
@@ -209,7 +217,7 @@ fn path_arguments(entry: &Entry) -> Vec<&str> {
     let of_files = matches!(call.action, Action::Read { .. } | Action::Edit);
     let names_something = |path: &&str| {
         path.contains(char::is_alphanumeric)
-            && !path.contains(['*', '\n'])
+            && memchr::memchr2(b'*', b'\n', path.as_bytes()).is_none()
             && !path.contains("://")
             && (of_files || path.contains(['/', '\\', '.']))
     };

@@ -35,10 +35,29 @@ impl Line {
 impl KnownLines {
     /// Notes that the agent saw this text at a moment, which is any number.
     pub fn learn(&mut self, text: &str, moment: usize) {
+        self.find_and_learn(text, moment, |_, _| {});
+    }
+
+    /// Does what [`find_in`](Self::find_in) and then [`learn`](Self::learn) do, in one pass.
+    pub fn find_and_learn(
+        &mut self,
+        text: &str,
+        moment: usize,
+        mut found: impl FnMut(usize, usize),
+    ) {
+        const USUAL_LINE: usize = 48;
+        if self.lines.is_empty() {
+            self.lines.reserve(text.len() / USUAL_LINE);
+        }
         self.passes += 1;
-        for (hash, _) in lines(text) {
+        for (hash, length) in lines(text) {
             let line = self.lines.entry(hash).or_insert(Line { moment, known: 0, pass: 0, met: 0 });
-            line.known = line.meet(self.passes).max(line.known);
+            let met = line.meet(self.passes);
+            if met <= line.known {
+                found(length, line.moment);
+            } else {
+                line.known = met;
+            }
         }
     }
 
@@ -57,20 +76,24 @@ impl KnownLines {
 
 /// The hash and the whole length of each line.
 fn lines(text: &str) -> impl Iterator<Item = (u64, usize)> {
+    let text = text.as_bytes();
     let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|feed| feed + 1).chain([text.len()]);
+    let ends = memchr::memchr_iter(b'\n', text).map(|feed| feed + 1).chain([text.len()]);
     let lines = ends.map(move |end| &text[std::mem::replace(&mut start, end)..end]);
     let lines = lines.filter(|line| !line.is_empty());
     lines.map(|line| (FxBuildHasher.hash_one(without_number(line)), line.len()))
 }
 
 /// Tools number the lines in several ways, and an edit above a line changes its number.
-fn without_number(line: &str) -> &str {
+fn without_number(line: &[u8]) -> &[u8] {
     let line = line.trim_ascii_start();
-    let digits = line.bytes().take_while(u8::is_ascii_digit).count();
-    let numbered =
-        if digits > 0 { line[digits..].strip_prefix(['→', '\t', ':', '|']) } else { None };
-    numbered.unwrap_or(line).trim_ascii()
+    let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let content = match &line[digits..] {
+        _ if digits == 0 => line,
+        [b'\t' | b':' | b'|', content @ ..] => content,
+        rest => rest.strip_prefix("→".as_bytes()).unwrap_or(line),
+    };
+    content.trim_ascii()
 }
 
 #[cfg(test)]

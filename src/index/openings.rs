@@ -207,16 +207,20 @@ impl Openings {
 fn by_rare_phrases(wordings: &[Wording], sorted: Vec<Phrase>) -> Vec<(u32, WordingId)> {
     let repeated = sorted.chunk_by(PartialEq::eq).filter(|same| same.len() > 1);
     let uses: FxHashMap<_, _> = repeated.map(|same| (same[0], same.len())).collect();
-    let mut by_phrase = Vec::with_capacity(sorted.len());
     drop(sorted);
+    let mut by_phrase = Vec::new();
     for (id, Wording { opening, .. }) in (0..).map(WordingId).zip(wordings) {
-        let rarity = |phrase: &Phrase| (Reverse(*uses.get(phrase).unwrap_or(&1)), *phrase);
-        let mut phrases: Vec<_> = opening.phrases().iter().map(rarity).collect();
-        phrases.sort_unstable();
-        phrases.dedup();
-        let common = phrases.partition_point(|last| !opening.is_quoted(|own| rarity(own) <= *last));
-        by_phrase.extend(phrases[common..].iter().map(|&(_, phrase)| (key(phrase), id)));
+        let phrases = opening.phrases();
+        // Of equals, neighbours go together: they share their words, so more can be left out.
+        let rarity = |(place, phrase)| (Reverse(uses.get(phrase).copied().unwrap_or(1)), place);
+        let rarities: Vec<_> = phrases.iter().enumerate().map(rarity).collect();
+        let mut order = rarities.clone();
+        order.sort_unstable();
+        let common =
+            order.partition_point(|last| coverage(&rarities, |run| run <= last) < PERCENT_QUOTED);
+        by_phrase.extend(order[common..].iter().map(|&(_, place)| (key(phrases[place]), id)));
     }
     by_phrase.sort_unstable();
+    by_phrase.dedup();
     by_phrase
 }

@@ -1,5 +1,7 @@
 //! One spelling for all the ways to write a path in a session.
 
+use std::borrow::Cow;
+
 use compaudit_parsers::Session;
 
 use crate::identifier::path::base_name;
@@ -49,12 +51,16 @@ impl Paths {
             (_, _, Some(cwd)) if !is_rooted(path) => (cwd.as_str(), path),
             _ => return tidy(path),
         };
-        tidy(&[base, "/", rest].concat())
+        let joined = [base, "/", rest].concat();
+        if is_tidy(&joined) { joined } else { tidy(&joined) }
     }
 
     /// The same for all spellings of one file. It is for comparing, not for showing.
-    pub fn key(&self, path: &str) -> String {
-        self.folded(self.whole(path))
+    pub fn key<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        if path.starts_with('/') && !self.is_windows() && is_tidy(path) {
+            return Cow::Borrowed(path);
+        }
+        Cow::Owned(self.folded(self.whole(path)))
     }
 
     /// The text in lower case, if the session's file system ignores case.
@@ -97,6 +103,9 @@ pub(crate) fn is_rooted(path: &str) -> bool {
 
 /// What follows a name for the home folder at the start of a text, from its separator on.
 pub(crate) fn under_home(text: &str) -> Option<&str> {
+    if !text.starts_with(['~', '$', '%']) {
+        return None;
+    }
     HOMES.iter().find_map(|home| {
         let (start, rest) = text.split_at_checked(home.len())?;
         (rest.starts_with(SEPARATORS) && start.eq_ignore_ascii_case(home)).then_some(rest)

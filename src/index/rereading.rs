@@ -83,12 +83,12 @@ fn within(index: &Index<'_>, window: &Window) -> [f64; 2] {
     let mut calls_after = 0;
     for (place, &(id, call)) in calls.iter().enumerate() {
         let points = (place + 1).saturating_sub(calls.len().div_ceil(2));
-        let mut note = |path: &str, text, files_read| {
+        let mut note = |path, text, files_read| {
             let touches = files.entry(index.paths.key(path)).or_default();
             touches.push(Touch { text, points, files_read });
         };
         if call.action == Action::Edit {
-            call.paths.iter().for_each(|path| note(path, id, None));
+            call.paths.iter().for_each(|path| note(path.as_str(), id, None));
         } else if let Some(output) = index.returned_by(id) {
             let count = call.files_read().count();
             call.files_read().for_each(|path| note(path, output, Some(count)));
@@ -109,15 +109,15 @@ fn read_again(index: &Index<'_>, touches: &[Touch]) -> usize {
     let mut sum = 0;
     for (place, touch) in touches[..=last].iter().enumerate() {
         let text = index.text(touch.text);
-        if let Some(files) = touch.files_read
-            && can_count(touch)
-        {
-            let mut bytes = 0;
-            known.find_in(&text, |length, first| bytes += length * (touch.points - first));
-            sum += bytes.min(text.len() / files * (touch.points - touches[0].points));
-        }
+        let mut bytes = 0;
+        let found = |length, first| bytes += length * (touch.points - first);
         if place < last {
-            known.learn(&text, touch.points);
+            known.find_and_learn(&text, touch.points, found);
+        } else {
+            known.find_in(&text, found);
+        }
+        if let Some(files) = touch.files_read {
+            sum += bytes.min(text.len() / files * (touch.points - touches[0].points));
         }
     }
     sum

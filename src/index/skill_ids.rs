@@ -91,7 +91,7 @@ impl SkillIds {
         let in_doubt = |path: &&str| text.is_none() || paths.key(path).starts_with('~');
         let load = Traits {
             plugin: plugin_of(&about.name),
-            file: path.map(|path| paths.key(path)),
+            file: path.map(|path| paths.key(path).into_owned()),
             tail: path.filter(in_doubt).and_then(tail_of).map(|tail| paths.folded(tail)),
             invoked,
         };
@@ -157,7 +157,7 @@ impl Index<'_> {
         if let Some(loaded) = ids.of_call.get(&id) {
             return loaded.clone();
         }
-        let at = |path| ids.by_file.get(&(key.clone(), self.paths.key(path)));
+        let at = |path| ids.by_file.get(&(key.clone(), self.paths.key(path).into_owned()));
         if let Some(&skill) = call.files_read().find_map(at) {
             return vec![skill];
         }

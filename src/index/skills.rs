@@ -93,7 +93,7 @@ fn bodies_in<'a>(
     let edited = edited_skills(index, window);
     bodies.retain(|_, (_, about)| {
         let file = about.path.as_deref().filter(|_| about.loader == Loader::File);
-        file.is_none_or(|file| !edited.contains(&index.paths.key(file)))
+        file.is_none_or(|file| !edited.contains(&*index.paths.key(file)))
     });
     bodies
 }
@@ -101,5 +101,8 @@ fn bodies_in<'a>(
 fn edited_skills(index: &Index<'_>, window: &Window) -> FxHashSet<String> {
     let calls = window.iter().filter_map(|id| index.session.entries[id].call());
     let edited = calls.filter(|call| call.action == Action::Edit).flat_map(|call| &call.paths);
-    edited.filter(|path| path.ends_with("SKILL.md")).map(|path| index.paths.key(path)).collect()
+    edited
+        .filter(|path| path.ends_with("SKILL.md"))
+        .map(|path| index.paths.key(path).into_owned())
+        .collect()
 }

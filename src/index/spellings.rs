@@ -17,13 +17,19 @@ impl Spellings {
     fn new(index: &Index<'_>) -> Self {
         let Index { catalog, paths, .. } = index;
         let named = catalog.symbols().filter(|&symbol| catalog.class(symbol) == Class::Path);
-        let mut keyed: Vec<_> = named.map(|own| (paths.key(catalog.text(own)), own)).collect();
-        keyed.sort_unstable();
+        let mut firsts = FxHashMap::default();
+        firsts.reserve(catalog.len());
         let mut spellings = Self::default();
-        for file in keyed.chunk_by(|a, b| a.0 == b.0).filter(|file| file.len() > 1) {
-            let symbols: Vec<_> = file.iter().map(|&(_, symbol)| symbol).collect();
-            spellings.slots.extend(symbols.iter().map(|&symbol| (symbol, spellings.files.len())));
-            spellings.files.push(symbols);
+        for symbol in named {
+            let first = *firsts.entry(paths.key(catalog.text(symbol))).or_insert(symbol);
+            if first != symbol {
+                let slot = *spellings.slots.entry(first).or_insert_with(|| {
+                    spellings.files.push(vec![first]);
+                    spellings.files.len() - 1
+                });
+                spellings.files[slot].push(symbol);
+                spellings.slots.insert(symbol, slot);
+            }
         }
         spellings
     }

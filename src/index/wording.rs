@@ -5,6 +5,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
 use crate::excerpt::is_unspaced;
 
 /// How many words in a row two texts must share for it to count.
@@ -17,79 +20,125 @@ fn mixed(hash: u64, more: u64) -> u64 {
     (hash.rotate_left(23) ^ more).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-/// The ASCII letters and digits at the start of some bytes, up to eight: how many, and all of them
-/// in lower case as one number. A loop over them would mispredict the end of every word.
-#[inline(always)]
-fn plain_start(bytes: &[u8]) -> (usize, u64) {
-    const EACH: u64 = u64::MAX / 0xff;
-    let eight = bytes
-        .first_chunk()
-        .copied()
-        .unwrap_or_else(|| std::array::from_fn(|place| bytes.get(place).copied().unwrap_or(b' ')));
-    let eight = u64::from_le_bytes(eight);
-    let (ascii, lower) = (eight & (0x7f * EACH), eight & (0x7f * EACH) | (0x20 * EACH));
-    // Each sum carries into a byte's top bit if that byte is at least the bound.
-    let from = |bytes: u64, least: u8| bytes + u64::from(0x80 - least) * EACH;
-    let letters = from(lower, b'a') & !from(lower, b'z' + 1);
-    let digits = from(ascii, b'0') & !from(ascii, b'9' + 1);
-    let others = (!(letters | digits) | eight) & (0x80 * EACH);
-    let count = others.trailing_zeros() / 8;
-    (count as usize, lower & !u64::MAX.unbounded_shl(8 * count))
-}
-
-/// Whether each byte is ASCII and no part of a word.
-static IS_GAP: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < 0x80 {
-        table[byte] = !(byte as u8).is_ascii_alphanumeric();
-        byte += 1;
-    }
-    table
-};
-
 /// Dashes, arrows and the lines of boxes, which fill pasted output and are slow to look up.
 fn is_drawing(character: char) -> bool {
     matches!(character, '\u{2000}'..='\u{206f}' | '\u{2190}'..='\u{245f}' | '\u{2500}'..='\u{2775}')
 }
 
-/// Most of a session's text may go through this, so ASCII is never decoded.
 pub(super) fn words(text: &str) -> impl Iterator<Item = u64> {
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        let mut word = 0;
+    Words { text, start: 0, next: 0, edges: 0, is_inside: false, other: "" }
+}
+
+/// Most of a session's text may go through this. So the edges of words are found for many bytes at
+/// once, and ASCII is never decoded.
+struct Words<'a> {
+    text: &'a str,
+    /// Where the block starts that `edges` is of, and where the next does.
+    start: usize,
+    next: usize,
+    /// Where each run of letters, digits and bytes outside ASCII starts or ends, less those passed.
+    edges: u64,
+    /// Whether the block ends within such a run.
+    is_inside: bool,
+    /// What is left of a run that is not all ASCII.
+    other: &'a str,
+}
+
+impl Words<'_> {
+    const BLOCK: usize = 64;
+
+    #[inline(always)]
+    fn next_edge(&mut self) -> Option<usize> {
+        while self.edges == 0 {
+            self.next_block()?;
+        }
+        let edge = self.start + self.edges.trailing_zeros() as usize;
+        self.edges &= self.edges - 1;
+        Some(edge)
+    }
+
+    /// The last block is padded with at least one gap, so that every run ends.
+    #[inline(never)]
+    fn next_block(&mut self) -> Option<()> {
+        let rest = self.text.as_bytes().get(self.next..)?;
+        let mut padded = [0; Self::BLOCK];
+        let block = rest.first_chunk().unwrap_or_else(|| {
+            padded[..rest.len()].copy_from_slice(rest);
+            &padded
+        });
+        let inside = dispatch!(Level::baseline(), simd => {
+            let block = u8x64::from_slice(simd, block);
+            let letters = ((block | 0x20) - b'a').simd_le(b'z' - b'a');
+            (letters | (block - b'0').simd_le(9) | block.simd_ge(0x80)).to_bitmask()
+        });
+        self.edges = inside ^ (inside << 1 | u64::from(self.is_inside));
+        self.is_inside = inside.leading_ones() > 0;
+        self.start = self.next;
+        self.next += Self::BLOCK;
+        Some(())
+    }
+
+    /// The next word of a run that is not all ASCII.
+    #[cold]
+    fn next_of_other(&mut self) -> Option<u64> {
+        let is_letter = |character: char| !is_drawing(character) && character.is_alphanumeric();
+        self.other = self.other.trim_start_matches(|character| !is_letter(character));
+        let first = self.other.chars().next()?;
+        let length = if is_unspaced(first) {
+            first.len_utf8()
+        } else {
+            let ends = |character| !is_letter(character) || is_unspaced(character);
+            self.other.find(ends).unwrap_or(self.other.len())
+        };
+        let (word, rest) = self.other.split_at(length);
+        self.other = rest;
+        let lower = word.chars().flat_map(char::to_lowercase);
+        ascii_word(word.as_bytes(), 0..length).or_else(|| Some(phrase(lower.map(u64::from))))
+    }
+}
+
+impl Iterator for Words<'_> {
+    type Item = u64;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u64> {
         loop {
-            if word == 0 {
-                at += bytes[at..].iter().take_while(|&&byte| IS_GAP[usize::from(byte)]).count();
+            if !self.other.is_empty()
+                && let Some(word) = self.next_of_other()
+            {
+                return Some(word);
             }
-            let (count, plain) = plain_start(&bytes[at..]);
-            (word, at) = (if count > 0 { mixed(word, plain) } else { word }, at + count);
-            match bytes.get(at) {
-                None => return (word != 0).then_some(word),
-                Some(_) if count == 8 => {}
-                Some(..0x80) => {
-                    at += 1;
-                    if word != 0 {
-                        return Some(word);
-                    }
-                }
-                Some(_) => {
-                    let own = text[at..].chars().next()?;
-                    let (is_letter, stands_alone) =
-                        (!is_drawing(own) && own.is_alphanumeric(), is_unspaced(own));
-                    if word != 0 && (!is_letter || stands_alone) {
-                        return Some(word);
-                    }
-                    at += own.len_utf8();
-                    if is_letter {
-                        word = own.to_lowercase().fold(word, |word, own| mixed(word, own.into()));
-                        if stands_alone {
-                            return Some(word);
-                        }
-                    }
-                }
+            let run = self.next_edge()?..self.next_edge()?;
+            match ascii_word(self.text.as_bytes(), run.clone()) {
+                None => self.other = &self.text[run],
+                word => return word,
             }
         }
-    })
+    }
+}
+
+/// The hash of the letters and digits in a span, unless some are not ASCII. It takes eight at a time.
+#[inline(always)]
+fn ascii_word(text: &[u8], Range { mut start, end }: Range<usize>) -> Option<u64> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let mut word = 0;
+    loop {
+        let rest = &text[start..];
+        let eight = match rest.first_chunk() {
+            Some(&eight) => u64::from_le_bytes(eight),
+            None => rest.iter().rfold(0, |later, &byte| later << 8 | u64::from(byte)),
+        };
+        let length = (end - start).min(8);
+        let lower = (eight | (0x20 * EACH)) & u64::MAX >> (64 - 8 * length);
+        if lower & (0x80 * EACH) != 0 {
+            return None;
+        }
+        word = mixed(word, lower);
+        start += length;
+        if start == end {
+            return Some(word);
+        }
+    }
 }
 
 pub(super) fn phrase(words: impl IntoIterator<Item = u64>) -> Phrase {
@@ -106,7 +155,7 @@ pub(super) fn runs(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item =
 }
 
 /// Of the words behind some [`runs`], how many in a hundred lie in a run that is `shared`.
-pub(super) fn coverage(runs: &[Phrase], shared: impl Fn(&Phrase) -> bool) -> usize {
+pub(super) fn coverage<T>(runs: &[T], shared: impl Fn(&T) -> bool) -> usize {
     let (mut covered, mut end) = (0, 0);
     for (start, _) in runs.iter().enumerate().filter(|(_, run)| shared(run)) {
         covered += start + RUN - end.max(start);
@@ -166,6 +215,19 @@ mod tests {
         assert!(
             words("eightabc").eq(words(" eightABC ")) && words("eightabcd").ne(words("eightabce"))
         );
+    }
+
+    #[test]
+    fn words_are_the_same_at_any_distance_into_a_text() {
+        let text = "Oven—Über 42→café 请 abcdefghijklmnopq";
+        let expected: Vec<_> = ["oven", "über", "42", "café", "请", "abcdefghijklmnopq"]
+            .into_iter()
+            .flat_map(words)
+            .collect();
+        assert_eq!(expected.len(), 6);
+        for padding in 0..130 {
+            assert_eq!(Vec::from_iter(words(&(" ".repeat(padding) + text))), expected);
+        }
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub(super) fn of(past: &Past<'_>, evidence: &Evidence, skills: &[UnloadedSkill])
     let removals = Removals::of(past);
     let touched = real_files(past, &evidence.files);
     let skill_files = skills.iter().filter_map(|skill| skill.path.as_deref());
-    let mut given: FxHashSet<_> = skill_files.map(|path| paths.key(path)).collect();
+    let mut given: FxHashSet<_> = skill_files.map(|path| paths.key(path).into_owned()).collect();
     let mut is_due = |key: &str| !removals.has(key) && given.insert(key.to_owned());
 
     let mut files = Vec::new();
@@ -63,7 +63,7 @@ fn named_in_full(past: &Past<'_>) -> FxHashSet<String> {
     mentions
         .filter(|noted| noted.is_outside_own_text())
         .filter(|noted| index.catalog.class(noted.symbol) == Class::Path)
-        .map(|noted| index.paths.key(index.catalog.text(noted.symbol)))
+        .map(|noted| index.paths.key(index.catalog.text(noted.symbol)).into_owned())
         .collect()
 }
 
@@ -71,8 +71,8 @@ fn named_in_full(past: &Past<'_>) -> FxHashSet<String> {
 /// another's path as a shell in a subfolder writes it, or a harness's note of a tool's output.
 fn real_files<'a>(past: &Past<'_>, files: &'a [File]) -> Vec<(String, &'a File)> {
     let paths = &past.index.paths;
-    let keys: Vec<_> = files.iter().map(|file| paths.key(&file.path)).collect();
-    let cwd = paths.key(".");
+    let keys: Vec<_> = files.iter().map(|file| paths.key(&file.path).into_owned()).collect();
+    let cwd = paths.key(".").into_owned();
     let mut folders = FxHashSet::from_iter([cwd.clone()]);
     let mut ends = FxHashSet::default();
     for key in &keys {
@@ -157,7 +157,7 @@ fn seen_paths(past: &Past<'_>, names: &FxHashSet<&str>) -> FxHashMap<String, Vec
             }
             let spelling = index.spelling(symbol);
             if base_name(&spelling) != spelling && !past.damaged.is_in(&spelling) {
-                let path = Seen { key: index.paths.key(&spelling), spelling };
+                let path = Seen { key: index.paths.key(&spelling).into_owned(), spelling };
                 seen.entry(name_of(symbol)).or_default().push(path);
             }
         }

@@ -23,14 +23,14 @@ impl Removals {
         let mut removals = Self::default();
         for &id in past.history.iter().filter(|&&id| !past.was_in_vain(id)) {
             let Some(call) = past.entries()[id].call() else { continue };
-            removals.used.extend(call.paths.iter().map(|path| (paths.key(path), id)));
+            removals.used.extend(call.paths.iter().map(|path| (paths.key(path).into_owned(), id)));
             let taken = match past.script(id) {
                 Some(script) => taken_by_script(&script),
                 None if call.action == Action::Edit => taken_by_patch(&past.index.text(id)),
                 None => Vec::new(),
             };
             for path in taken {
-                removals.remove(paths.key(&path), id);
+                removals.remove(paths.key(&path).into_owned(), id);
             }
         }
         removals

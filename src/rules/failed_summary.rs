@@ -143,7 +143,8 @@ fn is_api_error(start: &str) -> bool {
         let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
         digits == 3 && rest.starts_with(['4', '5'])
     };
-    WHOLE.iter().any(|own| start.starts_with(own) || start.replace(' ', "").starts_with(own))
+    let unspaced = start.replace(' ', "");
+    WHOLE.iter().any(|opening| start.starts_with(opening) || unspaced.starts_with(opening))
         || start.find("usage limit reached").is_some_and(|at| at <= LONGEST_PRODUCT_NAME)
         || LABELS.iter().filter_map(|label| start.strip_prefix(label)).any(has_status)
 }

@@ -1,6 +1,6 @@
 //! Audits sessions that share a history as one with branches, and gives each its own boundaries.
 
-use compaudit_parsers::{Depth, Family, Member, Problem, Session};
+use compaudit_parsers::{Charge, Depth, Family, Member, Problem, Session};
 
 use super::session::{self, AuditedBoundary, AuditedSession, Digests};
 use super::{Audited, Observer, Selection};
@@ -23,11 +23,27 @@ pub(super) fn audit(
             holder.members().iter().for_each(|member| observe(holder, member));
         }
     }
+    reading.sessions.iter_mut().for_each(keep_charges_at_boundaries);
     if settings.detail < Detail::Full {
         // Only a full report has a timeline, and a long session's is tens of megabytes.
         reading.sessions.iter_mut().for_each(|session| session.usage = Vec::new());
     }
     audit_sessions(&reading.sessions, reading.problems, settings, |member| family.place_of(member))
+}
+
+/// A bill needs only the requests on either side of a boundary, and a long session's others take
+/// tens of megabytes.
+fn keep_charges_at_boundaries(session: &mut Session) {
+    let are_together = |a: &Charge, b: &Charge| {
+        a.boundaries_before() == b.boundaries_before()
+            && session.locate(a.stamp).path.as_os_str() == session.locate(b.stamp).path.as_os_str()
+    };
+    let mut kept = Vec::new();
+    for run in session.charges.chunk_by(are_together) {
+        kept.extend(run.first());
+        kept.extend(run[1..].last());
+    }
+    session.charges = kept;
 }
 
 /// `place_of` gives a member's index among the sessions of the search.

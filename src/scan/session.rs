@@ -7,7 +7,7 @@ use compaudit_parsers::{self as parsers, Member, Problem, Stamp};
 use rayon::prelude::*;
 
 use crate::audit::{Auditor, Evidence, Lists};
-use crate::report::{self, FailedAttempt, FileCounts, Kind, Request, SourceFile, Story};
+use crate::report::{self, FailedAttempt, FileCounts, Kind, Messages, Request, SourceFile, Story};
 use crate::{Detail, Settings, rules};
 
 /// A session whose boundaries are audited, and to which no rule has been applied yet.
@@ -24,6 +24,7 @@ pub(super) struct AuditedSession {
 
 pub(super) struct AuditedBoundary {
     pub evidence: Evidence,
+    pub messages: Option<Messages>,
     pub lists: Lists,
     pub story: Option<Story>,
 }
@@ -46,9 +47,10 @@ impl AuditedSession {
     /// Applies the rules, and builds its part of the report.
     pub fn into_report(self, settings: &Settings) -> report::Session {
         let Self { about, boundaries, .. } = self;
-        let report = |AuditedBoundary { evidence, lists, story }| {
+        let report = |AuditedBoundary { evidence, messages, lists, story }| {
             let findings = rules::findings(&evidence, (about.harness, &about.id), settings);
-            let mut boundary = report::Boundary { findings, story, ..report_of(evidence) };
+            let mut boundary =
+                report::Boundary { findings, messages, story, ..report_of(evidence) };
             lists.add_to(&mut boundary);
             boundary
         };
@@ -78,15 +80,16 @@ pub(super) fn boundaries(
     detail: Detail,
 ) -> Result<Vec<AuditedBoundary>, Problem> {
     let lists = auditor.lists(positions, detail)?;
-    let audit = |(&position, lists)| {
+    let messages = auditor.messages(positions);
+    let audit = |((&position, lists), messages)| {
         let evidence = auditor.evidence(position)?;
         let story = (detail == Detail::Full).then(|| auditor.story(position, &evidence.leads));
-        Ok(AuditedBoundary { evidence, lists, story })
+        Ok(AuditedBoundary { evidence, messages, lists, story })
     };
-    positions.par_iter().zip(lists).map(audit).collect()
+    positions.par_iter().zip(lists).zip(messages).map(audit).collect()
 }
 
-/// All of a boundary's report but its findings, lists, story and rank.
+/// All of a boundary's report but its findings, messages, lists, story and rank.
 fn report_of(evidence: Evidence) -> report::Boundary {
     let summary_characters = evidence.summary_characters();
     let record = evidence.record;
@@ -110,7 +113,6 @@ fn report_of(evidence: Evidence) -> report::Boundary {
         skills: evidence.skills,
         files: evidence.files,
         aftermath: evidence.aftermath,
-        messages: evidence.messages,
         cost: evidence.cost,
         leads: evidence.leads,
         ..report::Boundary::default()

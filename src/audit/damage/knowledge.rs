@@ -137,7 +137,9 @@ impl<'a> Knowledge<'a> {
     /// The whole paths and URLs that start and end so.
     pub fn complete_place(&self, head: &str, tail: &str) -> Completion {
         let rooted = |fit: Fit<'a>| match fit.class {
-            Class::Path => Fit { identity: self.scope.index.paths.key(&fit.text).into(), ..fit },
+            Class::Path => {
+                Fit { identity: self.scope.index.paths.key(&fit.text).into_owned().into(), ..fit }
+            }
             _ => fit,
         };
         let elision = Elision::new(&self.scope.index.paths, head, tail);

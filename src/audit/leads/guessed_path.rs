@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::lead;
 use crate::audit::Scope;
 use crate::audit::sequel::error_text;
-use crate::identifier::path::base_name;
+use crate::identifier::path::{base_name, split_extension};
 use crate::identifier::{Class, phrase};
 use crate::index::Symbol;
 use crate::index::paths::tidy;
@@ -65,7 +65,7 @@ pub(super) fn find(scope: &Scope<'_>) -> Vec<Lead> {
     let mut tried = FxHashSet::default();
     for call in scope.sequel.calls(session).filter(|&call| scope.sequel.went_wrong(session, call)) {
         let Some((path, error)) = missing_path(scope, call) else { continue };
-        if !tried.insert(index.paths.key(&path)) || !is_guess(scope, &path, call) {
+        if !tried.insert(index.paths.key(&path).into_owned()) || !is_guess(scope, &path, call) {
             continue;
         }
         let Some(right) = right_path(scope, &path, call) else { continue };
@@ -193,7 +193,7 @@ fn known_by_name(scope: &Scope<'_>, name: &str) -> Vec<Known> {
             && index.was_seen(position, symbol)
     });
     let known = paths.filter_map(|symbol| {
-        let key = index.paths.key(index.catalog.text(symbol));
+        let key = index.paths.key(index.catalog.text(symbol)).into_owned();
         Some(Known { key, symbol, last_seen: index.last_seen(position, symbol)? })
     });
     let mut known: Vec<_> = known.collect();
@@ -242,5 +242,5 @@ fn share_a_word(first: &str, second: &str) -> bool {
 }
 
 fn extension(path: &str) -> Option<&str> {
-    base_name(path).rsplit_once('.').map(|(_, extension)| extension)
+    split_extension(base_name(path)).map(|(_, extension)| extension)
 }
