@@ -78,7 +78,13 @@ fn files_that_share_a_session_id_are_told_apart() {
     assert_followable(&sandbox, "'my runs' --exclude b.jsonl");
     let default_stores = commands(&sandbox.run("scan").stdout);
     assert_ne!(opened(&sandbox, &default_stores[0]), opened(&sandbox, &default_stores[1]));
+}
 
+#[test]
+fn files_that_share_a_session_id_are_told_apart_also_in_a_commit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("my runs/a.jsonl", damaged("twin").text());
+    sandbox.write("my runs/b.jsonl", namesake("twin"));
     let repo = Repo::of(sandbox);
     repo.git("add .");
     repo.git("commit -qm runs");

@@ -110,8 +110,10 @@ impl Source {
     }
 
     /// This source under its absolute path, with every link resolved. `None` if it does not exist.
+    /// A report may show it, so on Windows it is spelled as any other path is.
     pub fn real(&self) -> Option<Self> {
-        let real = self.node().map_or_else(|| self.path.canonicalize(), |found| Ok(found?.0));
+        let real =
+            self.node().map_or_else(|| dunce::canonicalize(&self.path), |found| Ok(found?.0));
         real.ok().map(|path| self.at(path))
     }
 
