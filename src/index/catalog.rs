@@ -128,10 +128,10 @@ impl Catalog {
         symbol
     }
 
-    /// Makes room for that many times its present size.
-    pub(super) fn reserve_times(&mut self, times: usize) {
-        self.keys.reserve(times * self.keys.len());
-        self.stored.reserve(times * self.stored.len());
+    /// Makes that many bytes of room in each of its long lists, if they can be had.
+    pub(super) fn make_room(&mut self, bytes: usize) {
+        _ = self.keys.try_reserve(bytes);
+        _ = self.stored.try_reserve(bytes / size_of::<Stored>());
     }
 
     /// Takes in the catalog of a later text, and gives the symbol here of each of its own.

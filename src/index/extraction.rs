@@ -22,6 +22,11 @@ const RUN_BYTES: usize = 1 << 20;
 /// How many runs for each thread are held at once.
 const RUNS_IN_HAND: usize = 4;
 
+/// With so many runs, each list of the whole gets that much room at once. It costs nothing until it
+/// is written to, whereas each doubling would leave a hole in the heap.
+const MANY_RUNS: usize = 32;
+const AMPLE_BYTES: usize = 40 << 20;
+
 /// An entry's first mention of an identifier.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Noted {
@@ -141,10 +146,10 @@ impl Extraction {
     fn merge(&mut self, next: Self, runs: usize) {
         if self.ends.is_empty() {
             *self = next;
-            // Room that is never written to costs nothing, whereas each doubling leaves a hole.
-            let times = 2 * (runs - 1);
-            self.noted.reserve(times * self.noted.len());
-            self.catalog.reserve_times(times);
+            if runs >= MANY_RUNS {
+                _ = self.noted.try_reserve(AMPLE_BYTES / size_of::<Noted>());
+                self.catalog.make_room(AMPLE_BYTES);
+            }
             return;
         }
         let symbols = self.catalog.merge(&next.catalog);

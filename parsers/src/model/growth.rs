@@ -10,7 +10,8 @@ const AMPLE: usize = 40 << 20;
 /// Appends an item, and gives it back.
 pub(crate) fn push<T>(list: &mut Vec<T>, item: T) -> &mut T {
     if list.len() == list.capacity() && (LONG..AMPLE).contains(&size_of_val(&list[..])) {
-        list.reserve(AMPLE / size_of::<T>());
+        // Where address space is limited, it grows as any other does.
+        _ = list.try_reserve(AMPLE / size_of::<T>());
     }
     list.push_mut(item)
 }
