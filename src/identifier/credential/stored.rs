@@ -26,7 +26,7 @@ fn is_secret_option(word: &str) -> bool {
 /// If the name at `start` is part of such a command, adds the values that it stores.
 pub(super) fn values(text: &str, name: &str, start: usize, spans: &mut Spans) {
     let lead = line::before(text, start);
-    let mut previous = lead.rsplit([' ', '\t']).skip(1).take(2);
+    let mut previous = lead.rsplit(' ').skip(1).take(2);
     let next = || line::after(text, start + name.len()).split([' ', ':']).nth(1);
     let is_named = previous.any(|word| is_verb(word) || words!("--key --name -n config").has(word));
     let stores = is_secret_option(name) || is_store(name) && next().is_some_and(is_verb);
