@@ -24,6 +24,8 @@ pub(super) struct Lines {
     pending: Range<usize>,
     /// The number of lines returned or skipped.
     count: u64,
+    /// How many bytes have been read.
+    read: usize,
 }
 
 /// Where a line ends among the pending bytes.
@@ -42,7 +44,7 @@ impl Lines {
 
     /// A record is given up on once more than `limit` bytes of it are held.
     pub fn new(reader: Box<dyn Read + Send>, limit: usize) -> Self {
-        Self { reader, limit, buffer: Vec::new(), pending: 0..0, count: 0 }
+        Self { reader, limit, buffer: Vec::new(), pending: 0..0, count: 0, read: 0 }
     }
 
     /// The number of the line that is being read.
@@ -163,7 +165,7 @@ impl Lines {
             self.buffer.truncate(Self::KEPT);
             self.buffer.shrink_to_fit();
         }
-        let room = (4 * self.buffer.len()).clamp(8 << 10, Self::CHUNK);
+        let room = self.read.saturating_mul(3).clamp(8 << 10, Self::CHUNK);
         if self.buffer.len() < held + room {
             // Room that is never written to costs nothing, whereas each doubling would copy.
             let wanted =
@@ -174,6 +176,7 @@ impl Lines {
         self.pending = 0..held;
         let read = self.reader.read(&mut self.buffer[held..held + room])?;
         self.pending.end += read;
+        self.read = self.read.saturating_add(read);
         Ok(read)
     }
 }
@@ -235,6 +238,14 @@ mod tests {
         for (inside, lines) in [(one_long, 3), ("  123456789\n".repeat(LIMIT), LIMIT as u64)] {
             assert_eq!(pieces(format!("{{\n{inside}}}\nb\n")), [(1, None), (lines + 3, Some(2))]);
         }
+    }
+
+    #[test]
+    fn a_look_at_the_first_line_reads_little_even_after_short_reads() {
+        let rest = io::Cursor::new("a\n".repeat(Lines::CHUNK));
+        let mut lines = Lines::new(Box::new(b"x".chain(&b"y"[..]).chain(rest)), LIMIT);
+        assert_eq!(lines.next().unwrap().unwrap().bytes, Some(&b"xya\n"[..]));
+        assert!(lines.read < 10_000, "{}", lines.read);
     }
 
     #[test]

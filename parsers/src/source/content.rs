@@ -118,7 +118,7 @@ impl Source {
 
     /// The first few kilobytes of the content.
     pub fn start(&self) -> Result<String, Problem> {
-        let mut head = Vec::new();
+        let mut head = Vec::with_capacity(SNIFFED as usize);
         self.open()?.take(SNIFFED).read_to_end(&mut head).map_err(|error| self.failed(error))?;
         Ok(String::from_utf8_lossy(&head).into_owned())
     }
@@ -137,7 +137,7 @@ impl Source {
 
     /// Sorts the file by its first bytes. Its first line may be the end of a cut record.
     pub fn content(&self) -> Result<Content, Problem> {
-        let mut head = Vec::new();
+        let mut head = Vec::with_capacity(SNIFFED as usize);
         let read = self.open()?.take(SNIFFED).read_to_end(&mut head);
         if head.starts_with(b"SQLite format 3\0") {
             return Ok(Content::Sqlite);
