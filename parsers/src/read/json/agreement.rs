@@ -69,8 +69,9 @@ proptest! {
     }
 
     #[test]
-    fn a_count_is_read_and_skipped_alike(text in r"\[ ?-?(0{0,2}[0-9]{0,21}|18446744073709551[56][0-9]{2})(\.0|e1)?[ ,]?\]?") {
-        prop_assert_eq!(parse::<Vec<u64>>(&text).ok(), serde_json::from_str(&text).ok());
+    fn a_count_is_read_and_skipped_alike_also_with_a_zero_for_decimals(text in r"\[ ?-?(0{0,2}[0-9]{0,21}|18446744073709551[56][0-9]{2})(\.0|e1)?[ ,]?\]?") {
+        let whole = serde_json::from_str(&text.replace(".0", "")).ok().filter(|_| is_sound(&text));
+        prop_assert_eq!(parse::<Vec<u64>>(&text).ok(), whole);
         prop_assert_eq!(parse::<Raw<'_>>(&text).is_ok(), is_sound(&text));
     }
 
@@ -108,6 +109,12 @@ proptest! {
         let expected: String = serde_json::from_str(&format!("\"{before}\u{fffd}{after}\""))?;
         prop_assert_eq!(String::from(parse::<Text<'_>>(&text)?), expected);
     }
+}
+
+#[test]
+fn a_count_may_be_written_as_a_decimal_but_must_be_whole() {
+    assert_eq!(parse::<Vec<u64>>("[12.0, 0.0]").unwrap(), [12, 0]);
+    assert!(parse::<Vec<u64>>("[12.05]").is_err());
 }
 
 #[test]

@@ -67,10 +67,15 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
 
     #[inline]
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        match self.count() {
-            Some(count) => visitor.visit_u64(count),
-            None => self.deserialize_any(visitor),
+        if let Some(count) = self.count() {
+            return visitor.visit_u64(count);
         }
+        if !self.peek()?.is_ascii_digit() {
+            return self.deserialize_any(visitor);
+        }
+        // A data frame writes each count as `12.0` if its column has a gap.
+        let number = self.number()?;
+        visit_number(number.strip_suffix(".0").unwrap_or(number), visitor)
     }
 
     #[inline(always)]
