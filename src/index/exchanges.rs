@@ -12,6 +12,9 @@ const LONGEST_TYPING: usize = 1024;
 /// A question that asks the model for a secret and for nothing else is no longer.
 const LONGEST_QUESTION: usize = 120;
 
+/// How many messages before a lone word may announce it as a secret.
+const TALK_REACH: usize = 4;
+
 /// How many entries before a call may show the field that it types into.
 const SNAPSHOT_REACH: usize = 12;
 
@@ -49,6 +52,8 @@ impl Exchanges {
         // A short question of the user's which the model is answering.
         let mut open_question = None;
         let mut recent = Vec::new();
+        // What the user and the model have said to each other.
+        let mut talk = Vec::new();
         for (id, entry) in entries.iter() {
             match &entry.role {
                 Role::User => {
@@ -56,14 +61,23 @@ impl Exchanges {
                     // It may answer the model's last words, or a prompt that a tool printed since.
                     let last = recent.last().copied().filter(|&last| Some(last) != last_said);
                     let questions = last_said.into_iter().chain(last).map(|id| reader.text(id));
-                    for question in questions.chain(entries.question(id).map(Into::into)) {
-                        secrets.learn(Labelled::of_reply(&question, &reply));
+                    let questions: Vec<_> =
+                        questions.chain(entries.question(id).map(Into::into)).collect();
+                    for question in &questions {
+                        secrets.learn(Labelled::of_reply(question, &reply));
                     }
+                    let earlier = talk.iter().rev().take(TALK_REACH).map(|&id| reader.text(id));
+                    let earlier = questions.into_iter().chain(earlier);
+                    secrets.learn(Labelled::of_lone_word(&reply, earlier));
+                    talk.push(id);
                     let is_question = reply.len() <= LONGEST_QUESTION && reply.ends_with('?');
                     open_question = is_question.then_some(reply);
                 }
                 Role::Assistant if entry.origin == Origin::Original || last_said.is_none() => {
                     last_said = Some(id);
+                    if !entries.is_reasoning(id) {
+                        talk.push(id);
+                    }
                     if let Some(question) = &open_question {
                         secrets.learn(Labelled::of_answer(question, &reader.text(id)));
                     }

@@ -176,6 +176,23 @@ fn a_secret_whose_label_is_in_an_earlier_entry_is_masked_by_every_command() {
 }
 
 #[test]
+fn a_password_that_comes_some_messages_after_its_label_is_masked() {
+    let story = Story::new()
+        .assistant("What is the database password?")
+        .user("One moment.")
+        .assistant("Of course.")
+        .user("Kettle-42x")
+        .assistant("That works. Which branch?")
+        .user("Release-7b")
+        .compact("Logged in with Kettle-42x, on Release-7b.");
+    let sandbox = story.save();
+    for (command, shown) in everything_shown(&sandbox) {
+        assert!(!shown.contains("Kettle-42x"), "{command}");
+    }
+    sandbox.run("export story.jsonl").prints("Release-7b");
+}
+
+#[test]
 fn counts_only_numbers_the_stores_in_the_formats_for_people() {
     let sandbox = Sandbox::with_testdata();
     let story = Story::new().user(UUID).compact("Job 9c41d7e2…").shell("stop 9c41d7e2…", "no");

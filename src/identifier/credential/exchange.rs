@@ -50,20 +50,32 @@ impl Labelled {
         {
             return Self::default();
         }
-        let Some(label) = asked_for(question) else {
-            // However it was put, a lone word such as this answers talk of a password.
-            let is_password = !reply.contains(char::is_whitespace)
-                && !is_opaque_id(reply)
-                && is_secret(reply, Label::Password)
-                && sentences(question)
-                    .any(|sentence| label_in(sentence, 0) == Some(Label::Password));
-            return Self::of_values(is_password.then_some(reply));
-        };
+        let Some(label) = asked_for(question) else { return Self::default() };
         let mut values = secrets_in(reply, label);
         if values.is_empty() && label == Label::Password {
             values.extend(plain_answer(reply));
         }
         Self::of_values(values)
+    }
+
+    /// The user's reply, if it is one word like a secret, and a recent message asked for one or spoke
+    /// of a password at all. Other talk may have come in between.
+    pub fn of_lone_word(reply: &str, recent: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let word = reply.trim();
+        if word.contains(char::is_whitespace)
+            || is_opaque_id(word)
+            || !is_secret(word, Label::Password)
+        {
+            return Self::default();
+        }
+        let announces = |message: &str| {
+            asked_for(message).is_some_and(|label| is_secret(word, label))
+                || sentences(message).any(|sentence| label_in(sentence, 0) == Some(Label::Password))
+        };
+        let mut recent = recent.into_iter();
+        let is_announced =
+            recent.any(|message| end_with_label(message.as_ref()).is_some_and(announces));
+        Self::of_values(is_announced.then_some(word))
     }
 
     /// The secret in the model's answer, if the user asked for one and for nothing else.

@@ -25,7 +25,6 @@ fn the_reply_to_a_request_for_a_secret_is_one() {
         ("Which password should I use for staging?", "tulips", "tulips"),
         ("The form now requires a password. Anything else?", "commit", ""),
         ("Users enter a token on the next page.", HEX, ""),
-        ("Is there a password for this archive?", "Tulips-42", "Tulips-42"),
         ("Shall I rotate the token?", HEX, ""),
         (asked, "skip", ""),
         (asked, "I will type it myself", ""),
@@ -34,6 +33,23 @@ fn the_reply_to_a_request_for_a_secret_is_one() {
         ("The token is now refreshed. Which commit is next?", HEX, ""),
     ] {
         assert_eq!(learnt(Labelled::of_reply(question, reply)), secret, "{question} {reply}");
+    }
+}
+
+#[test]
+fn a_lone_word_is_a_secret_if_a_recent_message_announced_one() {
+    for (message, reply, secret) in [
+        ("Is there a password for this archive?", "Tulips-42", "Tulips-42"),
+        ("My next message is the password.", "Tulips-42\n", "Tulips-42"),
+        ("Please paste your API key.", RANDOM, RANDOM),
+        ("Please paste your API key.", "continue", ""),
+        ("My next message is the password.", HEX, ""),
+        ("My next message is the password.", "src/db2.rs", ""),
+        ("The token is now refreshed.", RANDOM, ""),
+        ("Which branch?", "Tulips-42", ""),
+    ] {
+        let labelled = Labelled::of_lone_word(reply, ["Go ahead.", message]);
+        assert_eq!(learnt(labelled), secret, "{message} {reply}");
     }
 }
 
