@@ -68,15 +68,16 @@ fn paths(scope: &Scope<'_>, respelled: &mut impl FnMut(Symbol)) {
         return;
     }
     // A name matters only if some path that has it is not there as it was written.
-    let gone =
-        live(scope, Class::Path).filter(|&(_, symbol)| scope.after.carriers(symbol).is_none());
-    let gone: FxHashSet<_> = gone.map(|(path, _)| base_name(path)).collect();
-    let spellings = present(scope, Class::Path).filter(|path| gone.contains(base_name(path)));
+    let there: FxHashSet<_> = present(scope, Class::Path).map(base_name).collect();
+    let named = live(scope, Class::Path).filter(|(path, _)| there.contains(base_name(path)));
+    let named: Vec<_> = named.collect();
+    let gone = named.iter().filter(|&&(_, symbol)| scope.after.carriers(symbol).is_none());
+    let names: FxHashSet<_> = gone.map(|(path, _)| base_name(path)).collect();
+    let spellings = present(scope, Class::Path).filter(|path| names.contains(base_name(path)));
     let spellings: Vec<_> = spellings.collect();
-    let names: FxHashSet<_> = spellings.iter().map(|path| base_name(path)).collect();
     let wholes: FxHashSet<_> = spellings.iter().map(|path| paths.key(path)).collect();
     let as_tail = |path: &str| paths.folded(["/", tidy(path).trim_start_matches('/')].concat());
-    let named = live(scope, Class::Path).filter(|(path, _)| names.contains(base_name(path)));
+    let named = named.into_iter().filter(|(path, _)| names.contains(base_name(path)));
     let mut candidates: Vec<_> = named
         .map(|(path, symbol)| Candidate { symbol, tail: as_tail(path), whole: paths.key(path) })
         .collect();

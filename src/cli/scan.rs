@@ -148,6 +148,9 @@ impl Scan {
             Format::Csv => console.emit(|out| rows(out, Encoding::Csv))?,
             Format::Markdown => console.emit(|out| markdown::scan::write(out, &report, view))?,
         }
-        Ok(Status::of(&report))
+        let status = Status::of(&report);
+        // The process is about to end, and would free the report piece by piece on one thread.
+        std::mem::forget(report);
+        Ok(status)
     }
 }

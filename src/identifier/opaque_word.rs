@@ -204,7 +204,9 @@ pub(super) fn within(stretch: Word<'_>) -> Vec<Word<'_>> {
             && *has_escapes
                 .get_or_insert_with(|| !stretch.get().contains('\\') || !root::is_windows(stretch));
         let run = if is_escape { Word { start: run.start + escaped, ..run } } else { run };
-        add_from_run(run, b"/+", &mut found);
+        if !chance::is_in_plain_words(run.get()) {
+            add_from_run(run, b"/+", &mut found);
+        }
     }
     found
 }

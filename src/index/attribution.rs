@@ -106,9 +106,10 @@ fn suspects(index: &Index<'_>) -> Vec<Quotation> {
         let text = index.text(summary);
         for span in given_as_the_users(&text) {
             let quoted = &text[span.clone()];
-            let is_order = is_order(quoted);
-            if is_order || is_long(quoted) {
-                let runs = runs(words(quoted)).collect();
+            let words: Vec<_> = words(quoted).collect();
+            let is_order = is_order(&words);
+            if is_order || words.len() >= least_words(quoted) {
+                let runs = runs(words).collect();
                 suspects.push(Quotation { summary, span, runs, is_order });
             }
         }
@@ -116,11 +117,10 @@ fn suspects(index: &Index<'_>) -> Vec<Quotation> {
     suspects
 }
 
-fn is_order(quotation: &str) -> bool {
+fn is_order(quoted: &[u64]) -> bool {
     static KNOWN: LazyLock<[Vec<u64>; ORDERS.len()]> =
         LazyLock::new(|| ORDERS.map(|order| words(order).collect()));
-    let quoted: Vec<_> = words(quotation).collect();
-    KNOWN.iter().any(|order| quoted.windows(order.len()).any(|run| run == order))
+    KNOWN.iter().any(|order| quoted.windows(order.len()).any(|run| run.iter().eq(order)))
 }
 
 impl FirstWritten {
@@ -148,9 +148,9 @@ impl FirstWritten {
 }
 
 /// Where each character counts as a word, it takes about two to say as much.
-fn is_long(quotation: &str) -> bool {
+fn least_words(quotation: &str) -> usize {
     let unspaced = quotation.chars().filter(|&own| is_unspaced(own) && own.is_alphanumeric());
-    words(quotation).count() >= LEAST_WORDS + unspaced.count() / 2
+    LEAST_WORDS + unspaced.count() / 2
 }
 
 /// The quotations that open an item of a list of the user's messages, or follow "the user said".

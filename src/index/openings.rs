@@ -186,7 +186,8 @@ impl Openings {
             phrases.extend(runs(words(text)).chain([short_phrase(text)]).filter(is_used));
             for line in text.lines().filter(|_| !self.short_starts.is_empty()) {
                 let spans = wording::quotations(line).chain(wording::code_spans(line));
-                let wholes = spans.map(|span| &line[span]).chain([line, list_item(line)]);
+                let item = Some(list_item(line)).filter(|item| item.len() < line.len());
+                let wholes = spans.map(|span| &line[span]).chain([line]).chain(item);
                 let wholes = wholes.filter(|own| self.short_starts.contains(&words(own).next()));
                 phrases.extend(wholes.map(short_phrase).filter(is_used));
             }

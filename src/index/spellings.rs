@@ -16,9 +16,10 @@ pub(super) struct Spellings {
 impl Spellings {
     fn new(index: &Index<'_>) -> Self {
         let Index { catalog, paths, .. } = index;
-        let named = catalog.symbols().filter(|&symbol| catalog.class(symbol) == Class::Path);
+        let is_path = |&symbol: &Symbol| catalog.class(symbol) == Class::Path;
+        let named: Vec<_> = catalog.symbols().filter(is_path).collect();
         let mut firsts = FxHashMap::default();
-        firsts.reserve(catalog.len());
+        firsts.reserve(named.len());
         let mut spellings = Self::default();
         for symbol in named {
             let first = *firsts.entry(paths.key(catalog.text(symbol))).or_insert(symbol);

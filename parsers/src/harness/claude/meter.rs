@@ -1,5 +1,6 @@
 //! Counts each response once, although each of its blocks is a row with the whole `usage`.
 
+use std::cell::LazyCell;
 use std::ops::ControlFlow;
 
 use memchr::memmem::Finder;
@@ -24,12 +25,12 @@ impl Meter {
     pub fn count(&mut self, line: &Line<'_>, stamp: Stamp, boundaries: usize, into: &mut Session) {
         let Some(tokens) = line.message.tokens() else { return };
         let id = line.message.id.as_deref().and_then(Id::of);
-        let key = key(line, id);
+        let key = LazyCell::new(|| key(line, id));
         // Without a request id, a proxy may be giving one message id to every response.
         let continued = self.open.filter(|&(open, place)| {
             open == id && into.charges[place].tokens().prompt() == tokens.prompt()
         });
-        let known = continued.map(|(_, place)| place).or_else(|| self.places.get(&key).copied());
+        let known = continued.map(|(_, place)| place).or_else(|| self.places.get(&*key).copied());
         let place = known.unwrap_or(into.charges.len());
         if let Some(charge) = into.charges.get_mut(place) {
             // Early rows are written while the response is still coming.
@@ -37,9 +38,9 @@ impl Meter {
             charge.set_tokens(Tokens { output, ..tokens });
         } else {
             let charge = into.charge(stamp, line.message.model.as_deref(), tokens);
-            charge.key = key;
+            charge.key = *key;
             charge.set_boundaries_before(boundaries);
-            self.places.insert(key, place);
+            self.places.insert(*key, place);
         }
         self.open = Some((id, place));
     }

@@ -53,23 +53,30 @@ pub(super) enum Dialect {
 impl Dialect {
     /// Most harnesses call their tool `shell` or `bash` on Windows too, so only the script tells.
     pub fn of(script: &str) -> Self {
-        let starts_with = |text: &[u8], start: &str| {
-            text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()))
+        let bytes = script.as_bytes();
+        // Each of the verbs has a dash or a colon, and few other places need a look.
+        let is_in_cmdlet = |mark: usize| {
+            let is_in_verb = |byte: &&u8| byte.is_ascii_alphabetic() || **byte == b'$';
+            let length = bytes[..mark].iter().rev().take_while(is_in_verb).count();
+            let (before, program) = bytes.split_at(mark - length);
+            let starts_with = |verb: &&str| {
+                let start = program.get(..verb.len());
+                start.is_some_and(|start| start.eq_ignore_ascii_case(verb.as_bytes()))
+            };
+            length > 0 && starts_command(before) && VERBS.iter().any(starts_with)
         };
-        let parts = script
-            .as_bytes()
-            .split(|byte| matches!(byte, b'\n' | b';' | b'|' | b'(' | b'{' | b'='));
-        let mut programs = parts.map(<[u8]>::trim_ascii_start);
-        let is_cmdlet = |program: &[u8]| {
-            let first = program.first().map(u8::to_ascii_lowercase);
-            VERBS.iter().any(|verb| verb.bytes().next() == first && starts_with(program, verb))
-        };
-        if programs.any(is_cmdlet) || script.contains("$env:") {
+        if memchr::memchr2_iter(b'-', b':', bytes).any(is_in_cmdlet) || script.contains("$env:") {
             Self::PowerShell
         } else {
             Self::Posix
         }
     }
+}
+
+/// Whether a program's name may follow this part of a script.
+fn starts_command(before: &[u8]) -> bool {
+    let last = before.iter().rfind(|&&byte| byte == b'\n' || !byte.is_ascii_whitespace());
+    matches!(last, None | Some(b'\n' | b';' | b'|' | b'(' | b'{' | b'='))
 }
 
 /// The commands of a script. Their words share one text, since few of them are ever kept.
