@@ -112,9 +112,11 @@ proptest! {
 }
 
 #[test]
-fn a_count_may_be_written_as_a_decimal_but_must_be_whole() {
-    assert_eq!(parse::<Vec<u64>>("[12.0, 0.0]").unwrap(), [12, 0]);
-    assert!(parse::<Vec<u64>>("[12.05]").is_err());
+fn a_count_may_be_written_as_a_decimal_or_as_text_but_must_be_whole() {
+    assert_eq!(parse::<Vec<u64>>(r#"[12.0, 0.0, "7"]"#).unwrap(), [12, 0, 7]);
+    for other in ["12.05", r#""seven""#, r#""-7""#, r#""""#] {
+        assert!(parse::<u64>(other).is_err(), "{other}");
+    }
 }
 
 #[test]

@@ -70,12 +70,16 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
         if let Some(count) = self.count() {
             return visitor.visit_u64(count);
         }
-        if !self.peek()?.is_ascii_digit() {
-            return self.deserialize_any(visitor);
+        match self.peek()? {
+            // A data frame writes each count as `12.0` if its column has a gap.
+            b'0'..=b'9' => {
+                let number = self.number()?;
+                visit_number(number.strip_suffix(".0").unwrap_or(number), visitor)
+            }
+            // BigQuery, and the JSON form of Protocol Buffers, write it as `"12"`.
+            b'"' => visitor.visit_u64(self.string()?.parse().map_err(|_| Fault::Shape)?),
+            _ => self.deserialize_any(visitor),
         }
-        // A data frame writes each count as `12.0` if its column has a gap.
-        let number = self.number()?;
-        visit_number(number.strip_suffix(".0").unwrap_or(number), visitor)
     }
 
     #[inline(always)]
