@@ -103,58 +103,63 @@ enum AtEllipsis {
 
 pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Result<Found, Problem> {
     let knowledge = Knowledge::new(scope);
-    let (mut found, mut slots) = (Found::default(), FxHashMap::<String, usize>::default());
+    let mut found = Found::default();
+    let mut seen = Vec::new();
     for part in summary {
-        for Sighting { form, span, completion } in sightings(&knowledge, part, &mut found.whole) {
-            let spelling = &part.text[span.clone()];
-            found.originals.extend(completion.symbols.iter().map(|&symbol| (symbol, form)));
-            // A summary that itself calls the value a credential has cut it on purpose, unless the
-            // whole is known and nothing ever labelled it. One that gives most of a credential
-            // must not be quoted.
-            let is_cut = matches!(form, Form::CutId | Form::BarePrefix);
-            let is_ordinary = is_cut && completion.fits() && !completion.secret;
-            let labelled = !is_ordinary && part.is_secret(span.clone());
-            let withheld = labelled || completion.secret && spelling.chars().count() > SAFE_TO_SHOW;
-            if !part.by_model
-                || completion.ignored
-                || withheld && form != Form::CutId
-                || scope.index.extractor.ignores(spelling)
-            {
-                continue;
-            }
-            // `9c41d7e2…` and `9c41d7e2...` are one spelling.
-            let slot = *slots
-                .entry(unified(spelling).trim_end_matches(['.', '…']).to_owned())
-                .or_insert(found.spellings.len());
-            let accepted = |resolution| match resolution {
-                Resolution::Context | Resolution::External => true,
-                Resolution::Transcript => scope.settings.accept_recoverable,
-                _ => false,
-            };
-            if slot == found.spellings.len() {
-                let shown =
-                    if withheld { MASK.to_owned() } else { spelling.replace(['`', '*'], "") };
-                let masked = |(whole, seen)| (if labelled { MASK.to_owned() } else { whole }, seen);
-                found.spellings.push(Damage {
-                    form,
-                    spelling: shown,
-                    place: part.place(span.clone()),
-                    resolution: completion.resolution,
-                    resolved: labelled
-                        || completion.quoted
-                        || completion.resolution.is_some_and(accepted),
-                    quoted: completion.quoted,
-                    candidates: completion.candidates.into_iter().map(masked).collect(),
-                    used_at: None,
-                    failed: false,
-                    repaired: false,
-                    originals: completion.symbols,
-                    spans: Vec::new(),
-                    calls: Vec::new(),
-                });
-            }
-            found.spellings[slot].spans.push((part.entry, span));
+        let in_part = sightings(&knowledge, part, &mut found.whole);
+        seen.extend(in_part.into_iter().map(|sighting| (part, sighting)));
+    }
+    // Cut forms come first, so that they win over the same stem standing bare in any part.
+    seen.sort_by_key(|(_, sighting)| !matches!(sighting.form, Form::CutId | Form::CutPath));
+    let mut slots = FxHashMap::<String, usize>::default();
+    for (part, Sighting { form, span, completion }) in seen {
+        let spelling = &part.text[span.clone()];
+        found.originals.extend(completion.symbols.iter().map(|&symbol| (symbol, form)));
+        // A summary that itself calls the value a credential has cut it on purpose, unless the
+        // whole is known and nothing ever labelled it. One that gives most of a credential
+        // must not be quoted.
+        let is_cut = matches!(form, Form::CutId | Form::BarePrefix);
+        let is_ordinary = is_cut && completion.fits() && !completion.secret;
+        let labelled = !is_ordinary && part.is_secret(span.clone());
+        let withheld = labelled || completion.secret && spelling.chars().count() > SAFE_TO_SHOW;
+        if !part.by_model
+            || completion.ignored
+            || withheld && form != Form::CutId
+            || scope.index.extractor.ignores(spelling)
+        {
+            continue;
         }
+        // `9c41d7e2…` and `9c41d7e2...` are one spelling.
+        let slot = *slots
+            .entry(unified(spelling).trim_end_matches(['.', '…']).to_owned())
+            .or_insert(found.spellings.len());
+        let accepted = |resolution| match resolution {
+            Resolution::Context | Resolution::External => true,
+            Resolution::Transcript => scope.settings.accept_recoverable,
+            _ => false,
+        };
+        if slot == found.spellings.len() {
+            let shown = if withheld { MASK.to_owned() } else { spelling.replace(['`', '*'], "") };
+            let masked = |(whole, seen)| (if labelled { MASK.to_owned() } else { whole }, seen);
+            found.spellings.push(Damage {
+                form,
+                spelling: shown,
+                place: part.place(span.clone()),
+                resolution: completion.resolution,
+                resolved: labelled
+                    || completion.quoted
+                    || completion.resolution.is_some_and(accepted),
+                quoted: completion.quoted,
+                candidates: completion.candidates.into_iter().map(masked).collect(),
+                used_at: None,
+                failed: false,
+                repaired: false,
+                originals: completion.symbols,
+                spans: Vec::new(),
+                calls: Vec::new(),
+            });
+        }
+        found.spellings[slot].spans.push((part.entry, span));
     }
     knowledge.finish()?;
     usage::note(scope, &mut found.spellings);
@@ -164,7 +169,6 @@ pub(super) fn find(scope: &Scope<'_>, summary: &[SummaryText]) -> Result<Found, 
     Ok(found)
 }
 
-/// Cut forms come first, so that they win over the same stem standing bare.
 fn sightings(
     knowledge: &Knowledge<'_>,
     part: &SummaryText,
