@@ -110,6 +110,12 @@ fn a_request_with_only_the_prompts_of_another_is_opaque_even_without_the_item() 
     let prompts = [system(), history[1].clone(), history[5].clone(), user("Do it.")];
     let log = Log::of(&[calls(&history), vec![call(&prompts, agent("Done."))]].concat());
     assert_eq!(log.kinds(), [Kind::Opaque]);
+    let session = log.compacted();
+    let newest = session.boundaries[0].after.iter().last().unwrap();
+    assert_eq!(
+        (&*session.entries.text(newest), &session.entries[newest].role),
+        ("Do it.", &Role::User)
+    );
 }
 
 #[test]

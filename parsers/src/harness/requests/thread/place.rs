@@ -257,6 +257,8 @@ impl Threader {
             let loss = self.loss(parent, step);
             let mut crossing = self.crossing(parent, step, loss, Vec::new());
             crossing.kind = Kind::Opaque;
+            // Any text that is new here is a prompt, since the summary cannot be read.
+            crossing.summary.retain(|&(id, _)| self.atoms[id].is_block());
             return Place::Across(parent, crossing);
         }
         let is_open = |&other: &usize| {
