@@ -45,7 +45,7 @@ const UNANSWERED: &str = "Unanswered";
 const AUTOPILOT: &str = "The user is not available to respond";
 
 /// Whether a failed call's result says that the user refused or interrupted it. A harness puts
-/// that in place of the output or under it.
+/// that in place of the output, above it or under it.
 pub(crate) fn is_refusal(error: &str) -> bool {
     let says_so = |line: &str| {
         let line = line[..line.floor_char_boundary(80)].to_lowercase();
@@ -54,7 +54,8 @@ pub(crate) fn is_refusal(error: &str) -> bool {
             .fold(line.trim(), |rest, opening| rest.strip_prefix(opening).unwrap_or(rest));
         REFUSALS.iter().any(|refusal| line.starts_with(refusal))
     };
-    let mut lines = error.trim().lines();
+    let mut lines = error.trim().lines().peekable();
+    lines.next_if(|line| line.starts_with("Exit code "));
     lines.next().is_some_and(says_so) || lines.next_back().is_some_and(says_so)
 }
 

@@ -37,9 +37,13 @@ const STOCK_OPENINGS: [&str; 2] =
 /// Sent beside the result of a search for tools.
 const TOOL_LOADED: &str = "Tool loaded.";
 
-/// Openings of messages that are wholly another agent's or a hook's, and ask for a reply.
-const BANNERS: [&str; 3] =
-    ["Another Claude session sent a message", "Stop hook feedback:", "[SYSTEM NOTIFICATION"];
+/// Openings of messages that are wholly another agent's or a hook's, and take a prompt's place.
+const BANNERS: [&str; 4] = [
+    "Another Claude session sent a message",
+    "Operation stopped by hook:",
+    "Stop hook feedback:",
+    "[SYSTEM NOTIFICATION",
+];
 
 /// Stands between a fork's stock orders and the task that its parent gave it.
 const DIRECTIVE: &str = "Your directive:";

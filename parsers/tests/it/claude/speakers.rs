@@ -21,6 +21,7 @@ fn what_a_harness_or_another_agent_wrote_is_not_the_users() {
         "Another Claude session sent a message:\n<teammate-message>Merge.</teammate-message>\nReply.",
         "<agent-message from=\"lead\">\nMerge.\n</agent-message>",
         "Stop hook feedback:\nRun the tests.",
+        "Operation stopped by hook: The till is locked.",
     ] {
         assert_eq!(typed(Log::new().user(text)), [""; 0], "{text}");
     }

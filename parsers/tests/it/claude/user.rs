@@ -79,6 +79,13 @@ fn only_a_call_that_the_user_stopped_is_refused() {
 }
 
 #[test]
+fn a_command_that_the_user_interrupted_is_refused_although_it_has_an_exit_code() {
+    let result = "Exit code 137\n[Request interrupted by user for tool use]\nrunning 3 tests";
+    let session = Log::new().call("a").error("a", result).read();
+    assert!(session.entries[session.live.iter().last().unwrap()].refused);
+}
+
+#[test]
 fn the_plan_is_the_last_that_was_approved_in_the_wording_that_was_approved() {
     let ask = |log: Log, id, text| log.tool(id, "ExitPlanMode", json!({"plan": text}));
     let first = || ask(Log::new(), "a", "One.\nTwo.").result("a", "User has approved your plan.");
