@@ -43,7 +43,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &SkillsReport, all: bool) -> io
     if report.totals.unknown > 0 {
         let cases = count(report.totals.unknown, "case");
         let why = "from a format that does not store what the harness puts back";
-        paragraph(out, 0, &format!("Left out: {cases} {why}."))?;
+        paragraph(out, 0, &format!("Left out of every measure: {cases} {why}."))?;
     }
     write_faults(out, report, all)?;
     let versions = words::versions(&report.versions);
@@ -65,7 +65,11 @@ fn row(name: String, measures: &SkillMeasures, graded: bool) -> Vec<String> {
             format!("{reloads}\n{}", paint(FAINT, format_args!("{tokens} tokens")))
         }
     };
-    let counts = [name, measures.cases.to_string(), measures.evicted.to_string()];
+    let evicted = match measures.unknown {
+        0 => measures.evicted.to_string(),
+        _ => share(measures.dropped()),
+    };
+    let counts = [name, measures.cases.to_string(), evicted];
     let shares = [measures.cssr, measures.ear, measures.bhr].map(share);
     counts
         .into_iter()

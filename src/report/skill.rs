@@ -147,6 +147,11 @@ pub struct SkillMeasures {
 }
 
 impl SkillMeasures {
+    /// The evicted cases, out of those whose state is known.
+    pub(crate) fn dropped(&self) -> Ratio {
+        Ratio::new(self.evicted, self.cases - self.unknown)
+    }
+
     pub(crate) fn count(&mut self, skill: &Skill) {
         self.cases += 1;
         self.evicted += usize::from(matches!(skill.state, State::Evicted | State::Partial));

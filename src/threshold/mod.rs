@@ -27,7 +27,7 @@ pub(crate) use self::forecast::{
 use self::forecast::{CAVEAT, Recorded};
 use self::history::{History, Step};
 use self::replay::{Replay, Tally};
-use crate::report::{Ratio, Report};
+use crate::report::Report;
 use crate::{Selection, Settings, scan};
 
 /// The sizes that are tried, in thousands of tokens.
@@ -165,7 +165,7 @@ fn loss(report: &Report) -> Option<Loss> {
         compactions: totals.pooled(),
         findable: totals.findable,
         messages: totals.messages,
-        skills_dropped: Ratio::new(totals.skills.evicted, totals.skills.cases),
+        skills_dropped: totals.skills.dropped(),
     })
 }
 

@@ -6,7 +6,7 @@ use crate::identifier::path::base_name;
 use crate::output::words::{self, count, grouped};
 use crate::report::{
     Boundary, Contents, Counts, FailedAttempt, Kind, Messages, Ratio, Report, Session, Severity,
-    Totals, Trigger, Work, project_folder,
+    SkillMeasures, Totals, Trigger, Work, project_folder,
 };
 
 /// Said once on a page that has leads.
@@ -32,29 +32,40 @@ pub(crate) fn headline(report: &Report) -> String {
         Some([first, last]) => format!(", {first} to {last}"),
         None => String::new(),
     };
-    format!("{} in {sessions}{when}", kinds.join(" and "))
+    let kinds = match &kinds[..] {
+        [first, second, third] => format!("{first}, {second} and {third}"),
+        fewer => fewer.join(" and "),
+    };
+    format!("{kinds} in {sessions}{when}")
 }
 
 /// A label and a sentence for each of the cost, the user's messages, the skills and the hook's
 /// help that is known.
 pub(crate) fn answers(report: &Report) -> Vec<(&'static str, String)> {
     let totals = &report.totals;
-    let skills = (totals.skills.evicted > 0).then(|| {
-        let (evicted, loaded) = (totals.skills.evicted, count(totals.skills.cases, "loaded skill"));
-        let blind = match totals.skills.bhr.count {
-            0 => String::new(),
-            blind => format!(", and {blind} then used without a reload"),
-        };
-        format!("{evicted} of {loaded} dropped{blind}.")
-    });
     let all = [
         ("Cost", super::cost::sentences(totals.cost, totals.compactions())),
         ("Messages", messages(totals.messages)),
-        ("Skills", skills),
+        ("Skills", skills(&totals.skills)),
         ("Hook", restored(totals.survival.all())),
         ("Attempts", failed_attempts(&report.failed_attempts)),
     ];
     all.into_iter().filter_map(|(label, sentence)| Some((label, sentence?))).collect()
+}
+
+/// How many skills were dropped, if any were.
+fn skills(measures: &SkillMeasures) -> Option<String> {
+    let Ratio { count: evicted, of: known } = measures.dropped();
+    let blind = match measures.bhr.count {
+        0 => String::new(),
+        blind => format!(", and {blind} then used without a reload"),
+    };
+    let unknown = match measures.unknown {
+        0 => String::new(),
+        unknown => format!(" The store cannot tell for {unknown} more."),
+    };
+    let loaded = count(known, "loaded skill");
+    (evicted > 0).then(|| format!("{evicted} of {loaded} dropped{blind}.{unknown}"))
 }
 
 /// How many attempts to compact failed, if any did.
