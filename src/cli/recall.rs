@@ -117,8 +117,9 @@ fn why_nothing(session: &Session, query: &Query) -> String {
         }
         None => format!("session {id}"),
     };
-    match query.words {
-        Some(_) => format!("Nothing that {dropper} dropped has those words."),
-        None => format!("No turn that {dropper} dropped is on disk."),
+    match (&query.words, query.boundary) {
+        (Some(_), _) => format!("Nothing that {dropper} dropped has those words."),
+        (None, Some(_)) => format!("There is no message or call that {dropper} dropped."),
+        (None, None) => format!("No turn that {dropper} dropped is on disk."),
     }
 }

@@ -29,17 +29,17 @@ impl Dropped {
             })
             .map(|(_, id)| id)
             .collect();
-        Self::new(reader, &history, &session.live)
+        Self::lacking_in(reader, &history, &session.live)
     }
 
     /// What the context had just before that boundary and lacked just after it.
     pub fn at_boundary(reader: Reader<'_>, position: usize) -> Self {
         let boundary = &reader.session().boundaries[position];
         let before: Vec<_> = boundary.before.iter().flat_map(Window::iter).collect();
-        Self::new(reader, &before, &boundary.after)
+        Self::lacking_in(reader, &before, &boundary.after)
     }
 
-    /// What stands on that line or in that row, as if no context held it.
+    /// What stands on that line or in that row, as if no context held it. It may be a refused call.
     pub fn at_line(reader: Reader<'_>, number: u64) -> Self {
         let session = reader.session();
         let entries = &session.entries;
@@ -54,19 +54,23 @@ impl Dropped {
         if found.iter().any(is_original) {
             found.retain(is_original);
         }
-        Self::new(reader, &found, &Window::default())
+        Self::new(reader, &found, |_| true)
     }
 
-    fn new(reader: Reader<'_>, history: &[EntryId], context: &Window) -> Self {
+    /// Refused calls are left out: an agent that met one among its past work might make it again.
+    fn lacking_in(reader: Reader<'_>, history: &[EntryId], context: &Window) -> Self {
         let entries = &reader.session().entries;
         let everything = history.iter().copied().chain(context.iter());
         let refusals = everything.filter(|&id| entries[id].refused);
         let refused: FxHashSet<_> =
             refusals.flat_map(|id| entries[id].answers().into_iter().chain([id])).collect();
         let context = Context::new(reader, context);
-        let lost: FxHashSet<_> = (history.iter().copied())
-            .filter(|&id| !refused.contains(&id) && !context.holds(id))
-            .collect();
+        Self::new(reader, history, |id| !refused.contains(&id) && !context.holds(id))
+    }
+
+    fn new(reader: Reader<'_>, history: &[EntryId], is_lost: impl Fn(EntryId) -> bool) -> Self {
+        let entries = &reader.session().entries;
+        let lost: FxHashSet<_> = history.iter().copied().filter(|&id| is_lost(id)).collect();
         let answered: FxHashSet<_> = lost.iter().filter_map(|&id| entries[id].answers()).collect();
 
         let tasks = TaskEntries::of(reader.session());

@@ -97,7 +97,7 @@ pub enum Error {
 /// boundary dropped.
 ///
 /// Credentials are masked, an id that a summary damaged is replaced by words that say so, and
-/// calls that the user refused are left out. Nothing is written to disk.
+/// calls that the user refused are given only for [`Query::at`]. Nothing is written to disk.
 pub fn recall(session: &Session, query: &Query, settings: &Settings) -> Result<Recalled, Error> {
     index::read(session, |reader| recall_from(reader, query, settings))
 }

@@ -96,8 +96,14 @@ impl Quoter<'_> {
     /// The call, and the line that parts it from its result.
     fn above_result(&self, said: Said, (call, goes_on): (&str, bool), result: &Excerpt) -> String {
         let goes_on = if goes_on { " [goes on]" } else { "" };
-        let outcome =
-            if said.has_failed(&self.index.session.entries) { "failed" } else { "result" };
+        let entries = &self.index.session.entries;
+        let outcome = if entries[said.entry].refused {
+            "refused"
+        } else if said.has_failed(entries) {
+            "failed"
+        } else {
+            "result"
+        };
         let part = if result.more_before { ", which starts earlier" } else { "" };
         format!("{call}{goes_on}\n[{outcome}{part}]\n").trim_start().to_owned()
     }

@@ -172,6 +172,13 @@ fn a_long_list_comes_back_whole_when_only_its_heading_matches() {
 }
 
 #[test]
+fn a_refused_call_is_given_by_its_line_and_marked() {
+    let story = Story::new().user("Begin.").compact("Begun.");
+    let story = story.tool("bash", json!({"command": "rm walrus"}), Err("Command aborted"));
+    story.save().run("recall story.jsonl --at 4").exits(0).prints("rm walrus\n> [refused]");
+}
+
+#[test]
 fn nothing_is_recalled_that_is_live_undone_or_refused() {
     let story = Story::new()
         .user("Begin.")
