@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
-use compaudit_parsers::{Capture, Depth, Harness, Reading, Session, StoredSession};
+use compaudit_parsers::{Capture, Depth, Reading, Session, StoredSession};
 use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 
@@ -110,7 +110,8 @@ impl SessionArg {
         let concerning = search.found.problems.iter().filter(|_| is_path || chosen.is_err());
         let mut problems: Vec<_> = concerning.cloned().map(Problem::from).collect();
         let session = chosen.and_then(|chosen| {
-            let reading = newest(&chosen)?.ok_or_else(|| anyhow!(search.nothing_found()))?;
+            let reading =
+                newest(&chosen, name == LATEST)?.ok_or_else(|| anyhow!(search.nothing_found()))?;
             problems.extend(reading.problems.into_iter().map(Problem::from));
             let mut sessions = reading.sessions;
             let place = sessions.iter().position(|session| session.id == name).unwrap_or(0);
@@ -142,8 +143,9 @@ impl<'a> From<Vec<&'a StoredSession>> for Candidates<'a> {
 /// Reads the session whose records are newest, or the first of equals.
 ///
 /// A record is no newer than its store, so another session that was last written before the newest
-/// record so far is not read. Mostly only the first is.
-fn newest(candidates: &Candidates<'_>) -> Result<Option<Reading>> {
+/// record so far is not read. Mostly only the first is. Only `latest` may choose between two
+/// conversations that share an id.
+fn newest(candidates: &Candidates<'_>, is_latest: bool) -> Result<Option<Reading>> {
     let latest_possible = |stored: &StoredSession| {
         Timestamp::try_from(stored.modified?).ok()?.checked_add(CLOCK_SKEW).ok()
     };
@@ -167,7 +169,12 @@ fn newest(candidates: &Candidates<'_>) -> Result<Option<Reading>> {
         let reading = stored.read(Depth::Full);
         let next = reading.sessions.first();
         let is_better = match (held, next) {
-            (Some(held), Some(next)) => supersedes(next, held)?,
+            (Some(held), Some(next)) if are_one(held, next) => worth(next) > worth(held),
+            (Some(held), Some(next)) if !is_latest && held.id == next.id => {
+                let list = listed(&candidates.sessions);
+                bail!("several sessions are named `{}`; give a path:{list}", inert::line(&held.id));
+            }
+            (Some(held), Some(next)) => next.updated() > held.updated(),
             _ => best.is_none() || next.is_some(),
         };
         if is_better {
@@ -180,20 +187,28 @@ fn newest(candidates: &Candidates<'_>) -> Result<Option<Reading>> {
     Ok(best)
 }
 
-/// Of two sessions the newer wins. Of two snapshots of one, a store beats a stream, then the longer.
-fn supersedes(next: &Session, held: &Session) -> Result<bool> {
-    if (next.harness, &next.id) != (held.harness, &held.id) {
-        return Ok(next.updated() > held.updated());
+/// Whether two sessions are snapshots of one conversation, of which the better stands for both.
+fn are_one(first: &Session, second: &Session) -> bool {
+    if (first.harness, &first.id) != (second.harness, &second.id) {
+        return false;
     }
+    let began =
+        |session: &Session| session.entries.iter().find_map(|(_, entry)| entry.stamp.time());
     // Records that hold no id leave a session with its file's name, which another's may have too.
-    let has_file_name = |own: &Session| own.source.file_prefix() == Some(own.id.as_ref());
-    let began = |own: &Session| own.entries.iter().find_map(|(_, entry)| entry.stamp.time());
-    if has_file_name(next) && has_file_name(held) && began(next) != began(held) {
-        let list = [held, next].map(|own| choice(own.harness, &own.id, &own.source)).concat();
-        bail!("several sessions are named `{}`; give a path:{list}", inert::line(&held.id));
-    }
-    let worth = |own: &Session| (own.capture == Capture::Store, own.entries.len());
-    Ok(worth(next) > worth(held))
+    let has_file_name =
+        |session: &Session| session.source.file_prefix() == Some(session.id.as_ref());
+    let (better, worse) =
+        if worth(second) > worth(first) { (second, first) } else { (first, second) };
+    let keys: HashSet<_> = better.boundaries.iter().map(|boundary| &boundary.key).collect();
+    let hides_a_boundary = worse.capture == Capture::Store
+        && worse.boundaries.iter().any(|boundary| !keys.contains(&boundary.key));
+    began(first) == began(second)
+        || !(hides_a_boundary || has_file_name(first) && has_file_name(second))
+}
+
+/// Of two snapshots, a store beats a stream, and then the longer wins.
+fn worth(session: &Session) -> (bool, usize) {
+    (session.capture == Capture::Store, session.entries.len())
 }
 
 /// The session at a path. Its sub-agents and its copies do not make it ambiguous.
@@ -288,15 +303,17 @@ fn by_id<'a>(all: &'a [StoredSession], name: &str) -> Result<Vec<&'a StoredSessi
 /// The snapshots of one session, or else a list of the different ones.
 fn one_session(fits: Vec<&StoredSession>) -> Result<Vec<&StoredSession>, String> {
     let mut met = HashSet::new();
-    let distinct: Vec<_> = fits.iter().filter(|own| met.insert((own.harness, &own.id))).collect();
-    if distinct.len() == 1 {
-        return Ok(fits);
-    }
-    let listed = distinct.iter().take(FEW).map(|own| choice(own.harness, &own.id, &own.source));
-    let more = (distinct.len() > FEW).then(|| format!("\n  and {} more", distinct.len() - FEW));
-    Err(listed.chain(more).collect())
+    let distinct = fits.iter().copied().filter(|stored| met.insert((stored.harness, &stored.id)));
+    let distinct: Vec<_> = distinct.collect();
+    if distinct.len() == 1 { Ok(fits) } else { Err(listed(&distinct)) }
 }
 
-fn choice(harness: Harness, id: &str, source: &Path) -> String {
-    format!("\n  {:8} {}  {}", harness.name(), inert::line(id), inert::line(source.display()))
+/// The first few, each on a new line.
+fn listed(sessions: &[&StoredSession]) -> String {
+    let line = |stored: &&StoredSession| {
+        let id = inert::line(&stored.id);
+        format!("\n  {:8} {id}  {}", stored.harness.name(), inert::line(stored.source.display()))
+    };
+    let more = (sessions.len() > FEW).then(|| format!("\n  and {} more", sessions.len() - FEW));
+    sessions.iter().take(FEW).map(line).chain(more).collect()
 }

@@ -48,6 +48,17 @@ fn show_gives_the_digest_of_its_source() {
 }
 
 #[test]
+fn an_id_that_two_conversations_share_is_ambiguous_and_latest_is_the_newer() {
+    let sandbox = Sandbox::new();
+    let longer = Story::with_id("twin").user("Hello").user("Again").compact("Older.").user("More");
+    let newer = Story::with_id("twin").user("Hello").compact("Newer.");
+    sandbox.write("s/old.jsonl", longer.text());
+    sandbox.write("s/new.jsonl", newer.text().replace("2026-11", "2026-12"));
+    sandbox.run("show twin --in s").exits(2).complains("old.jsonl").complains("new.jsonl");
+    sandbox.run("show latest --in s").exits(0).prints("Newer.");
+}
+
+#[test]
 fn a_session_is_named_by_its_id_a_unique_start_or_latest() {
     let sandbox = Sandbox::new();
     let text = |id: &str| Story::with_id(id).user("Hello").compact("Done.").text();
@@ -226,6 +237,15 @@ fn diff_audits_two_texts_and_locates_findings_by_line() {
         (1, &json!(3))
     );
     sandbox.run("diff before.txt missing").exits(2).complains("missing");
+}
+
+#[test]
+fn a_cut_id_is_an_error_also_where_its_stem_stands_bare_in_an_earlier_part_of_the_summary() {
+    let sandbox = Sandbox::new();
+    let kept = "The importer must keep the shared helper as it is.";
+    sandbox.write("before.txt", format!("Job {UUID} is stale.\n{kept}\n"));
+    sandbox.write("after.txt", format!("We saw job 9c41d7e2.\n{kept}\nDelete 9c41d7e2... next.\n"));
+    sandbox.run("diff before.txt after.txt").prints("error[truncated-id]").omits("bare-prefix");
 }
 
 #[test]
