@@ -1,9 +1,10 @@
 //! `compaudit completions` and `compaudit man`, both made from the command's own definition.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use clap::{Args, CommandFactory};
+use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::{Cli, Context, Status};
@@ -42,13 +43,34 @@ pub(super) struct Man {
 impl Man {
     pub fn run(self, context: &Context) -> Result<Status> {
         match &self.into {
-            None => {
-                context.console.emit(|out| clap_mangen::Man::new(Cli::command()).render(out))?
-            }
+            None => context.console.emit(whole_manual)?,
             Some(folder) => std::fs::create_dir_all(folder)
                 .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
                 .with_context(|| folder.display().to_string())?,
         }
         Ok(Status::Done)
     }
+}
+
+/// The program's page, followed by a section for each command.
+fn whole_manual(out: &mut dyn Write) -> io::Result<()> {
+    let program = Cli::command();
+    clap_mangen::Man::new(program.clone()).render(out)?;
+    write_commands(out, &program, program.get_name())
+}
+
+fn write_commands(out: &mut dyn Write, parent: &Command, parent_name: &str) -> io::Result<()> {
+    for command in parent.get_subcommands() {
+        let name = format!("{parent_name} {}", command.get_name());
+        let page = clap_mangen::Man::new(command.clone().bin_name(&name));
+        let mut sections = Vec::new();
+        page.render_synopsis_section(&mut sections)?;
+        page.render_description_section(&mut sections)?;
+        page.render_options_section(&mut sections)?;
+        page.render_extra_section(&mut sections)?;
+        writeln!(out, ".SH \"{}\"", name.to_uppercase())?;
+        write!(out, "{}", String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS "))?;
+        write_commands(out, command, &name)?;
+    }
+    Ok(())
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use strum::VariantArray;
 
-use super::glossary::WORDS;
+use super::glossary::{EXPLAINED_UNDER, WORDS};
 use super::{Context, Status};
 use crate::output::style::{HEADING, of_level, paint, paragraph};
-use crate::output::view::LEAD_CAVEAT;
+use crate::output::view::{LEAD_CAVEAT, short_name};
 use crate::report::LeadKind;
 use crate::{Rule, suggest};
 
@@ -44,7 +44,9 @@ impl Topic {
     }
 
     fn named(name: &str) -> Result<Self, String> {
-        let found = Self::all().find(|topic| topic.name() == name);
+        let typed = name.to_lowercase().replace(' ', "-");
+        let found = Self::all().find(|topic| topic.name() == typed);
+        let found = found.or_else(|| Self::all().find(|topic| topic.is_also_called(&typed)));
         found.ok_or_else(|| suggest::unknown("name", name, Self::all().map(Self::name)))
     }
 
@@ -53,6 +55,15 @@ impl Topic {
             Self::Rule(rule) => rule.name(),
             Self::Lead(lead) => lead.into(),
             Self::Word { word, .. } => word,
+        }
+    }
+
+    /// Whether the reports print that word for it, or its meaning explains that word too.
+    fn is_also_called(self, name: &str) -> bool {
+        match self {
+            Self::Rule(_) => false,
+            Self::Lead(lead) => short_name(lead).replace(' ', "-") == name,
+            Self::Word { word, .. } => EXPLAINED_UNDER.contains(&(name, word)),
         }
     }
 

@@ -1,5 +1,19 @@
 //! The words of the reports, as `compaudit explain` defines them. `docs/measures.md` has the detail.
 
+/// Words that the meaning of another word explains.
+pub(super) const EXPLAINED_UNDER: &[(&str, &str)] = &[
+    ("altered", "fate"),
+    ("approximate", "fidelity"),
+    ("dropped", "evicted"),
+    ("exact", "fidelity"),
+    ("kept", "fate"),
+    ("lost", "fate"),
+    ("partial", "fidelity"),
+    ("truncated", "fate"),
+    ("unknown", "fate"),
+    ("unreadable", "opaque"),
+];
+
 /// Each word with its meaning, those that belong together side by side.
 pub(super) const WORDS: &[(&str, &str)] = &[
     ("harness", "The program that runs a coding agent, such as Claude Code."),
@@ -13,6 +27,7 @@ pub(super) const WORDS: &[(&str, &str)] = &[
         "slide",
         "A boundary at which a sliding window dropped its oldest turns. Totals leave slides out.",
     ),
+    ("summary", "The text that takes the history's place at a compaction."),
     ("reset", "A compaction that dropped the history and left no summary."),
     (
         "opaque",
@@ -96,6 +111,18 @@ pub(super) const WORDS: &[(&str, &str)] = &[
          threshold, and the result is set against its recorded bill.",
     ),
     ("evicted", "A skill is evicted, or dropped, when its instructions have left the context."),
+    ("blind", "An evicted skill is used blind if the agent uses it without reading it again."),
+    ("cssr", "The share of the loaded skills' needles that are in the new context."),
+    (
+        "ear",
+        "Of the evicted skills that were needed, the share that the agent tried to read again.",
+    ),
+    ("bhr", "Of the evicted skills that were needed, the share that the agent used blind."),
+    (
+        "aftermath",
+        "What followed a boundary, which it need not have caused: the identifiers that came back \
+         into use, the calls that failed and the user's next messages.",
+    ),
     ("finding", "A fault that a rule found in a compaction. It can fail `check`."),
     (
         "lead",

@@ -199,6 +199,21 @@ fn the_words_of_the_measures_and_the_gaps_of_a_check_are_explained() {
 }
 
 #[test]
+fn a_word_is_explained_as_the_reports_print_it() {
+    let sandbox = Sandbox::new();
+    for (printed, topic) in [
+        ("lost", "fate"),
+        ("approximate", "fidelity"),
+        ("CSSR", "cssr"),
+        ("fetched again", "refetched-result"),
+        ("damaged-id", "used-damaged-id"),
+    ] {
+        let explained = Run::of(&mut sandbox.command(&["explain", printed]), "").exits(0);
+        explained.prints(&format!("{topic} ("));
+    }
+}
+
+#[test]
 fn the_published_schemas_are_those_of_the_types() {
     for name in [
         "report",
@@ -243,7 +258,7 @@ fn every_command_has_an_example_a_manual_page_and_completions() {
     assert!(commands.len() >= 10, "{help}");
     let Run { stdout: completions, .. } = sandbox.run("completions bash").exits(0);
     sandbox.run("man --into pages").exits(0);
-    sandbox.run("man").exits(0).prints(".TH compaudit 1");
+    sandbox.run("man").exits(0).prints(".TH compaudit 1").prints(r"\-\-fail\-on\-unknown");
     for command in commands {
         sandbox
             .run(&format!("{command} --help"))

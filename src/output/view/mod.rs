@@ -21,6 +21,7 @@ pub(super) use list::List;
 pub(super) use overview::{Overview, Pick};
 pub(crate) use sentences::LEAD_CAVEAT;
 pub(super) use sheet::{Column, Line, Sheet};
+pub(crate) use tables::short_name;
 
 use crate::report::{Boundary, Order, Property, Survival, Totals};
 
