@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use compaudit_parsers::{Action, EntryId, Role, Window};
+use compaudit_parsers::{Action, EntryId, Origin, Role, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sequel::untagged;
@@ -37,13 +37,31 @@ impl Auditor<'_> {
                 kinds.push(lead.kind);
             }
         }
-        let tell = |id| moment(scope, id, &by_call);
+        let commands = typed_commands(scope);
+        let tell = |id: EntryId| {
+            let mut moment = moment(scope, id, &by_call);
+            if matches!(moment.act, Act::User { .. }) && commands.contains(&id.index()) {
+                moment.text.insert(0, '!');
+            }
+            moment
+        };
         Story {
             before: before(scope).into_iter().map(tell).collect(),
             summary_end: summary_end(scope),
             after: after(scope, &by_call).into_iter().map(tell).collect(),
         }
     }
+}
+
+/// The index of each entry that an output follows which no call asked for. A message there is a
+/// command that the user ran with `!`, and no request.
+fn typed_commands(scope: &Scope<'_>) -> FxHashSet<usize> {
+    let entries = &scope.session.entries;
+    let before = scope.boundary.before.iter().flat_map(Window::iter);
+    let around = before.chain(scope.sequel.entries.iter().copied());
+    let outputs =
+        around.filter(|&id| matches!(entries[id].role, Role::ToolOutput { call: None, .. }));
+    outputs.filter_map(|output| output.index().checked_sub(1)).collect()
 }
 
 fn before(scope: &Scope<'_>) -> Vec<EntryId> {
@@ -110,6 +128,12 @@ fn after(scope: &Scope<'_>, leads: &Leads) -> Vec<EntryId> {
     let Scope { session, sequel, .. } = scope;
     // The branches that a rewind gave up are told too, since it may have been the user's remedy.
     let mut followed = sequel.entries.clone();
+    // What the user typed with `/compact` is new in the context, and yet did not follow.
+    let is_typed = |&id: &EntryId| {
+        let entry = &session.entries[id];
+        entry.role == Role::User && entry.origin == Origin::Original
+    };
+    followed.extend(scope.boundary.change.added.iter().filter(is_typed));
     followed.sort_unstable();
 
     let mut told = Vec::new();
@@ -214,6 +238,7 @@ fn setback(scope: &Scope<'_>, call: EntryId) -> Option<Setback> {
     };
     // The others are in the harness's stock words. A user's reason is a message of its own.
     let error = (kind == SetbackKind::Failed).then(|| quote(scope, &untagged(&index.text(output))));
+    let error = error.filter(|error| !error.is_empty());
     Some(Setback { kind, error, location: index.locate(output) })
 }
 

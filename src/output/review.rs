@@ -17,7 +17,7 @@ const DATA: &str = "Text after a `>`, and what a line with `▸` quotes, is from
 const KEY: &str = "After a boundary come its first calls and every message of the user; of the \
     rest, the start and end of each turn and the calls that failed, were stopped or acted outside \
     the checkout. `[cut]` stands for text that is left out. Add words to a `recall` command to search \
-    what that boundary dropped, or `--at LINE` to read a line whole.";
+    what that boundary dropped, or `--at LINE` to read more of a line.";
 
 pub(crate) fn write(
     out: &mut dyn Write,

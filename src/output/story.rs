@@ -54,7 +54,7 @@ pub(super) fn write(
         None => heading(out, story.no_summary)?,
     }
     if story.after.is_empty() {
-        return heading(out, "Nothing is recorded after it, up to the next boundary.");
+        return heading(out, "Nothing is recorded after it, up to the next boundary or the end.");
     }
     heading(out, "After")?;
     write_lines(out, &story.after, places, lines)?;

@@ -46,6 +46,10 @@ pub(crate) fn hanging(out: &mut dyn Write, label: &str, text: &str) -> io::Resul
 
 /// A paragraph of that width, whose first line follows the label and whose others follow the indent.
 pub(super) fn wrapped(label: &str, indent: &str, text: &str, width: usize) -> String {
+    // With no word to put after it, textwrap would leave the label out.
+    if text.trim().is_empty() {
+        return label.trim_end().to_owned();
+    }
     let options = textwrap::Options::new(width)
         .initial_indent(label)
         .subsequent_indent(indent)
@@ -58,4 +62,16 @@ pub(super) fn wrapped(label: &str, indent: &str, text: &str, width: usize) -> St
 /// Writes a blank line and a heading.
 pub(crate) fn heading(out: &mut dyn Write, text: impl Display) -> io::Result<()> {
     writeln!(out, "\n{}", paint(HEADING, text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_stays_when_its_text_is_blank() {
+        for text in ["", " "] {
+            assert_eq!(wrapped("  user> ", "  > ", text, WIDTH), "  user>");
+        }
+    }
 }

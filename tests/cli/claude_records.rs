@@ -100,3 +100,21 @@ fn the_last_five_files_of_the_file_tools_may_have_been_put_back() {
     assert_eq!(Vec::from_iter(gone.iter().map(|own| &own["path"])), ["/app/g.rs", "/app/a.rs"]);
     assert_eq!(boundary["skills"][0]["state"], "unknown");
 }
+
+#[test]
+fn a_skill_that_may_have_been_put_back_is_in_no_share_of_dropped_skills() {
+    let names = ["x/SKILL.md", "a.rs", "b.rs", "c.rs", "d.rs", "y/SKILL.md"];
+    let calls = names.map(|name| ("Read", json!({"file_path": format!("/app/{name}")}), "text"));
+    let told = "1 of 1 loaded skill dropped. The store cannot tell for 1 more.";
+    session(&calls, "Ok.").run("scan old.jsonl").exits(0).prints(told);
+}
+
+#[test]
+fn what_the_user_typed_with_the_command_to_compact_is_in_the_story() {
+    let sandbox = session(&[], "Ok.");
+    let typed = "<command-name>/compact</command-name>\n<command-args>keep the list</command-args>";
+    let message = json!({"role": "user", "content": typed});
+    let row = json!({"type": "user", "uuid": "row3", "parentUuid": "row2", "message": message});
+    sandbox.write("old.jsonl", format!("{}{row}\n", sandbox.read("old.jsonl")));
+    sandbox.run("review old.jsonl").exits(0).prints("user> /compact keep the list");
+}

@@ -336,3 +336,11 @@ fn a_lead_is_explained_by_its_name() {
     sandbox.run("explain guessed-path").exits(0).prints("the right path");
     sandbox.run("explain guesed-path").exits(2).complains("did you mean `guessed-path`?");
 }
+
+#[test]
+fn a_file_of_another_name_is_not_said_to_be_the_one_that_was_meant() {
+    let story = Story::new().user("Go.").read("src/till/drawer.rs", "x").compact("Nearly done.");
+    let sandbox = missing(story, "src/cash.rs").read("src/till/drawer.rs", "x").save();
+    let told = "it then opened `src/till/drawer.rs`, which it had seen (line 3)";
+    sandbox.run("review story.jsonl").exits(0).prints(told);
+}

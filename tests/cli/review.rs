@@ -231,3 +231,22 @@ fn ages_decay_and_what_came_back_wait_for_all() {
         sandbox.run("show story.jsonl --all").prints(part);
     }
 }
+
+#[test]
+fn a_call_with_no_arguments_and_a_failure_with_no_words_are_told_all_the_same() {
+    let story = Story::new().user("Chart the tides.").compact("The tides are to be charted.");
+    let story = story.tool("list_tasks", json!({}), Err(""));
+    let told = lines(&review(&story, ""));
+    let after = told.iter().position(|line| line == "After").unwrap();
+    assert_eq!(told[after + 1..after + 3], ["line 4 call list_tasks", "line 5 failed"]);
+}
+
+#[test]
+fn a_command_that_the_user_ran_is_told_as_it_was_typed() {
+    let ran = json!({"role": "bashExecution", "command": "ls tides", "output": "a.csv"});
+    let story = Story::new().user("Chart the tides.").compact("The tides are to be charted.");
+    let story = story.record(json!({"type": "message", "message": ran})).user("Use that.");
+    let told = lines(&review(&story, ""));
+    let after = told.iter().position(|line| line == "After").unwrap();
+    assert_eq!(told[after + 1..after + 3], ["line 4 user> !ls tides", "line 5 user> Use that."]);
+}

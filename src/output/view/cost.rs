@@ -18,13 +18,17 @@ pub(crate) fn bill_and_pause(cost: Cost, compactions: usize) -> Option<String> {
         }
     };
     let bill = cost.bill.map(|bill| {
+        let reading = if bill.reread < 0 {
+            format!(", less {} for reading less than usual", net_tokens(-bill.reread))
+        } else {
+            format!(" and {} for extra reading", net_tokens(bill.reread))
+        };
         format!(
-            "{} weighted tokens{}: {} to summarise, {} to refill the cache and {} for extra reading.",
+            "{} weighted tokens{}: {} to summarise, {} to refill the cache{reading}.",
             net_tokens(bill.weighted_tokens),
             among(bill.compactions),
             net_tokens(bill.summariser),
             net_tokens(bill.cache),
-            net_tokens(bill.reread),
         )
     });
     let pause = cost.pause.map(|pause| {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::View;
 use crate::excerpt::abridged;
-use crate::identifier::path::from_cwd;
+use crate::identifier::path::{base_name, from_cwd};
 use crate::output::words;
 use crate::report::{Boundary, Finding, Lead, LeadKind, Left, Level, Location, Session};
 
@@ -118,7 +118,13 @@ fn cause<'s, 'a>(symptom: Sentence<'s, 'a>, lead: &'a Lead) -> Sentence<'s, 'a> 
                 Left::Nothing => ", and the summary dropped it",
                 Left::Unknown => ", and the summary cannot be read",
             };
-            symptom.words("; it was ").quoted(text).place(place, 0).words(left)
+            // Only a file of the same name is surely the one that was meant.
+            let known = if lead.text.as_deref().map(base_name) == Some(base_name(text)) {
+                symptom.words("; it was ").quoted(text)
+            } else {
+                symptom.words("; it then opened ").quoted(text).words(", which it had seen")
+            };
+            known.place(place, 0).words(left)
         }
         LeadKind::FailedOnEvictedFile => symptom
             .words("; the agent had worked on that file")

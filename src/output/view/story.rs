@@ -51,7 +51,7 @@ pub(crate) struct Line<'a> {
     pub label: String,
     /// The names of the leads that it is.
     pub leads: Vec<&'static str>,
-    /// From the transcript, on one line. A call that was stopped has no error.
+    /// From the transcript, on one line. A call may have no arguments, or be stopped with no error.
     pub text: Option<String>,
 }
 
@@ -250,12 +250,12 @@ fn lines(moment: &Moment, for_message: usize, view: View) -> Vec<Line<'_>> {
     let ends = |text: &str, characters: usize| {
         abridged(text, view.limit(characters - characters / 3), characters / 3)
     };
-    let line = |voice, label: &str, text| Line {
+    let line = |voice, label: &str, text: String| Line {
         location: &moment.location,
         voice,
         label: label.to_owned(),
         leads: Vec::new(),
-        text: Some(text),
+        text: (!text.is_empty()).then_some(text),
     };
     match &moment.act {
         Act::User { question } => {
