@@ -52,7 +52,7 @@ use crate::report::{Problem, Report, Severity};
 Examples:
   compaudit scan                 every session on this machine
   compaudit show latest          what happened in the newest one
-  compaudit review --since 7d    the story of each compaction of the week
+  compaudit review --since 7d    the stories of the week's compactions
   compaudit threshold            at what size to compact
   compaudit check transcripts/   fail CI on a cut id
   compaudit explain findable     what a word of the reports means

@@ -16,8 +16,8 @@ use crate::scan::{audit_boundary, audit_session};
 
 /// Tell what happened in one session
 ///
-/// For each compaction: its story, what the rules found, and what became of the identifiers,
-/// files and skills. `compaudit scan` names the sessions that are worth a look.
+/// For its first three compactions by rank: the story, what the rules found, and what became of the
+/// identifiers, files and skills. `compaudit scan` names the sessions that are worth a look.
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
