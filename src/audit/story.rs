@@ -37,31 +37,13 @@ impl Auditor<'_> {
                 kinds.push(lead.kind);
             }
         }
-        let commands = typed_commands(scope);
-        let tell = |id: EntryId| {
-            let mut moment = moment(scope, id, &by_call);
-            if matches!(moment.act, Act::User { .. }) && commands.contains(&id.index()) {
-                moment.text.insert(0, '!');
-            }
-            moment
-        };
+        let tell = |id| moment(scope, id, &by_call);
         Story {
             before: before(scope).into_iter().map(tell).collect(),
             summary_end: summary_end(scope),
             after: after(scope, &by_call).into_iter().map(tell).collect(),
         }
     }
-}
-
-/// The index of each entry that an output follows which no call asked for. A message there is a
-/// command that the user ran with `!`, and no request.
-fn typed_commands(scope: &Scope<'_>) -> FxHashSet<usize> {
-    let entries = &scope.session.entries;
-    let before = scope.boundary.before.iter().flat_map(Window::iter);
-    let around = before.chain(scope.sequel.entries.iter().copied());
-    let outputs =
-        around.filter(|&id| matches!(entries[id].role, Role::ToolOutput { call: None, .. }));
-    outputs.filter_map(|output| output.index().checked_sub(1)).collect()
 }
 
 fn before(scope: &Scope<'_>) -> Vec<EntryId> {
@@ -209,7 +191,8 @@ fn moment(scope: &Scope<'_>, id: EntryId, leads: &Leads) -> Moment {
         }
         Role::User => {
             let question = session.entries.question(id).map(|question| quote(scope, question));
-            (Act::User { question }, quote(scope, &whole))
+            let mark = if session.entries.is_command(id) { "!" } else { "" };
+            (Act::User { question }, format!("{mark}{}", quote(scope, &whole)))
         }
         _ => (Act::Agent, quote(scope, &whole)),
     };

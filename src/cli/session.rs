@@ -109,9 +109,11 @@ impl SessionArg {
         // Another store's trouble matters only if it may be why the session was not found.
         let concerning = search.found.problems.iter().filter(|_| is_path || chosen.is_err());
         let mut problems: Vec<_> = concerning.cloned().map(Problem::from).collect();
+        // In git, one path stands for all versions of its file.
+        let must_be_one = name != LATEST && !self.places.reads_git();
         let session = chosen.and_then(|chosen| {
             let reading =
-                newest(&chosen, name == LATEST)?.ok_or_else(|| anyhow!(search.nothing_found()))?;
+                newest(&chosen, must_be_one)?.ok_or_else(|| anyhow!(search.nothing_found()))?;
             problems.extend(reading.problems.into_iter().map(Problem::from));
             let mut sessions = reading.sessions;
             let place = sessions.iter().position(|session| session.id == name).unwrap_or(0);
@@ -143,9 +145,9 @@ impl<'a> From<Vec<&'a StoredSession>> for Candidates<'a> {
 /// Reads the session whose records are newest, or the first of equals.
 ///
 /// A record is no newer than its store, so another session that was last written before the newest
-/// record so far is not read. Mostly only the first is. Only `latest` may choose between two
-/// conversations that share an id.
-fn newest(candidates: &Candidates<'_>, is_latest: bool) -> Result<Option<Reading>> {
+/// record so far is not read. Mostly only the first is. With `must_be_one`, it does not choose
+/// between two conversations that share an id, if a path could.
+fn newest(candidates: &Candidates<'_>, must_be_one: bool) -> Result<Option<Reading>> {
     let latest_possible = |stored: &StoredSession| {
         Timestamp::try_from(stored.modified?).ok()?.checked_add(CLOCK_SKEW).ok()
     };
@@ -170,7 +172,9 @@ fn newest(candidates: &Candidates<'_>, is_latest: bool) -> Result<Option<Reading
         let next = reading.sessions.first();
         let is_better = match (held, next) {
             (Some(held), Some(next)) if are_one(held, next) => worth(next) > worth(held),
-            (Some(held), Some(next)) if !is_latest && held.id == next.id => {
+            (Some(held), Some(next))
+                if must_be_one && held.id == next.id && held.source != next.source =>
+            {
                 let list = listed(&candidates.sessions);
                 bail!("several sessions are named `{}`; give a path:{list}", inert::line(&held.id));
             }

@@ -65,10 +65,10 @@ impl Exchanges {
                         questions.chain(entries.question(id).map(Into::into)).collect();
                     for question in &questions {
                         secrets.learn(Labelled::of_reply(question, &reply));
+                        secrets.learn(Labelled::of_lone_word(question, &reply));
                     }
                     let earlier = talk.iter().rev().take(TALK_REACH).map(|&id| reader.text(id));
-                    let earlier = questions.into_iter().chain(earlier);
-                    secrets.learn(Labelled::of_lone_word(&reply, earlier));
+                    secrets.learn(Labelled::of_late_word(earlier, &reply));
                     talk.push(id);
                     let is_question = reply.len() <= LONGEST_QUESTION && reply.ends_with('?');
                     open_question = is_question.then_some(reply);

@@ -68,7 +68,7 @@ pub enum Act {
 pub struct Setback {
     /// Who stopped it.
     pub kind: SetbackKind,
-    /// The error, if it failed.
+    /// The error, if it failed and said why.
     pub error: Option<String>,
     /// The call's result.
     pub location: Location,

@@ -188,7 +188,7 @@ pub(crate) struct Loss {
     pub findable: Ratio,
     /// The user's messages that are still quoted.
     pub messages: Messages,
-    /// Loaded skills that were dropped.
+    /// Loaded skills that were dropped, out of those whose state is known.
     pub skills_dropped: Ratio,
 }
 

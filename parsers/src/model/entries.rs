@@ -35,6 +35,8 @@ pub struct Entries {
     questions: FxHashMap<EntryId, Box<str>>,
     /// The entries that are the model's reasoning, in rising order. A flag would widen every entry.
     reasoning: Vec<EntryId>,
+    /// The same for the commands that the user ran.
+    commands: Vec<EntryId>,
     /// The text from offset `spilled` on. An entry is wholly here or wholly in `spill`.
     recent: String,
     spilled: u64,
@@ -83,6 +85,11 @@ impl Entries {
     /// Whether an [`Assistant`](Role::Assistant) entry is the model's reasoning, and not a reply.
     pub fn is_reasoning(&self, id: EntryId) -> bool {
         self.reasoning.binary_search(&id).is_ok()
+    }
+
+    /// Whether a [`User`](Role::User) entry is a command that they ran with `!`, and no request.
+    pub fn is_command(&self, id: EntryId) -> bool {
+        self.commands.binary_search(&id).is_ok()
     }
 
     /// The first error met in reading text back from the temporary file.
@@ -146,6 +153,13 @@ impl Entries {
             .extend(appended.filter(|id| self.entries[id.index()].role == Role::Assistant));
     }
 
+    /// Appends a command that the user ran, unless it is blank.
+    pub(crate) fn push_command(&mut self, command: &str, stamp: Stamp) -> Option<EntryId> {
+        let id = self.push_text(Role::User, command, stamp)?;
+        self.commands.push(id);
+        Some(id)
+    }
+
     /// Appends a tool call.
     pub(crate) fn push_call(&mut self, call: Call, stamp: Stamp) -> EntryId {
         let meaning = self.meanings.get(&call.meaning).cloned().unwrap_or_else(|| {
@@ -191,6 +205,9 @@ impl Entries {
         let id = self.push(role, text, stamp);
         if self.is_reasoning(of) {
             self.reasoning.push(id);
+        }
+        if self.is_command(of) {
+            self.commands.push(id);
         }
         let copy = self.get_mut(id);
         (copy.origin, copy.cut, copy.refused) = (Origin::Copy, cut || was_cut, refused);

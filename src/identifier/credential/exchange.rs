@@ -31,6 +31,11 @@ const AFTER_NOUN: Words = Words::new(
     to value was when which with you your",
 );
 
+/// Words with which somebody says that a secret is to come.
+const PROMISES: Words = Words::new(
+    "below coming following follows give moment need next paste send sending share type",
+);
+
 /// What a user replies who does not give the secret.
 const OTHER_REPLIES: Words = Words::new(
     "abort again ahead blank cancel continue done dunno exit fine fixed help later leave never \
@@ -58,24 +63,33 @@ impl Labelled {
         Self::of_values(values)
     }
 
-    /// The user's reply, if it is one word like a secret, and a recent message asked for one or spoke
-    /// of a password at all. Other talk may have come in between.
-    pub fn of_lone_word(reply: &str, recent: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let word = reply.trim();
-        if word.contains(char::is_whitespace)
-            || is_opaque_id(word)
-            || !is_secret(word, Label::Password)
-        {
-            return Self::default();
-        }
+    /// The user's reply, if it is one word like a secret, and the message that it answers spoke of a
+    /// password at all.
+    pub fn of_lone_word(message: &str, reply: &str) -> Self {
+        let speaks_of_one =
+            || end_with_label(message).is_some_and(|end| sentences(end).any(has_password));
+        Self::of_values(lone_secret(reply).filter(|_| speaks_of_one()))
+    }
+
+    /// The same, if a recent message asked for a secret or promised one, and nothing else was asked
+    /// for since. `recent` has the newest first.
+    pub fn of_late_word(recent: impl IntoIterator<Item = impl AsRef<str>>, reply: &str) -> Self {
+        let Some(word) = lone_secret(reply) else { return Self::default() };
         let announces = |message: &str| {
             asked_for(message).is_some_and(|label| is_secret(word, label))
-                || sentences(message).any(|sentence| label_in(sentence, 0) == Some(Label::Password))
+                || sentences(message)
+                    .any(|sentence| has_password(sentence) && looks_ahead(sentence))
         };
-        let mut recent = recent.into_iter();
-        let is_announced =
-            recent.any(|message| end_with_label(message.as_ref()).is_some_and(announces));
-        Self::of_values(is_announced.then_some(word))
+        for message in recent {
+            let message = message.as_ref();
+            if end_with_label(message).is_some_and(announces) {
+                return Self::of_values([word]);
+            }
+            if sentences(message).any(asks_for_a_thing) {
+                break;
+            }
+        }
+        Self::default()
     }
 
     /// The secret in the model's answer, if the user asked for one and for nothing else.
@@ -157,8 +171,28 @@ fn secrets_in(reply: &str, label: Label) -> Vec<&str> {
     reply.split_whitespace().map(undecorated).filter(|word| is_secret(word, label)).collect()
 }
 
-fn is_opaque_id(word: &str) -> bool {
-    is_hex(word) || is_uuid(word)
+/// The reply without its quotes, if it is one word that could be a password and is no id.
+fn lone_secret(reply: &str) -> Option<&str> {
+    let word = undecorated(reply.trim());
+    let is_id = is_hex(word) || is_uuid(word);
+    (!word.contains(char::is_whitespace) && !is_id && is_secret(word, Label::Password))
+        .then_some(word)
+}
+
+fn has_password(sentence: &str) -> bool {
+    label_in(sentence, 0) == Some(Label::Password)
+}
+
+/// Whether a sentence is a question, or says that something is to come.
+fn looks_ahead(sentence: &str) -> bool {
+    let mut parts = sentence.split(|c: char| !c.is_alphabetic());
+    sentence.ends_with('?') || parts.any(|word| PROMISES.has(word))
+}
+
+/// Whether a question wants more than a yes or a no.
+fn asks_for_a_thing(sentence: &str) -> bool {
+    let mut parts = sentence.split(|c: char| !c.is_alphabetic());
+    sentence.ends_with('?') && parts.any(|word| words!("how what where which who").has(word))
 }
 
 /// `Password:`, `Enter passphrase for key 'x':` or `And the token?`.

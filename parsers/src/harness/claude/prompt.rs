@@ -103,11 +103,16 @@ pub(super) fn write(text: &str, author: Author, out: &mut Writer<'_>) -> bool {
     }
     let mut rest = text.trim();
     while let Some((role, inside, after)) = leading_element(rest) {
+        let is_command = rest.starts_with("<bash-input>");
         rest = after.trim_start();
         if role == Role::Boilerplate {
             rest = rest.strip_prefix(DIRECTIVE).unwrap_or(rest).trim_start();
         }
-        out.push(role, inside);
+        if is_command {
+            out.entries.push_command(inside, out.stamp);
+        } else {
+            out.push(role, inside);
+        }
     }
     if author != Author::Person {
         if rest == TOOL_LOADED {

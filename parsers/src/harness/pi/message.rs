@@ -203,7 +203,7 @@ impl<'a> Writer<'a> {
             Some((name, path)) => Role::skill(name, Some(path), None, Loader::File),
             None => Role::ToolOutput { call: None, failed },
         };
-        self.push(Role::User, &command, stamp);
+        self.entries.push_command(&command, stamp);
         let output = self.entries.push(role, &output, stamp);
         if message.truncated == Some(true) {
             self.entries.get_mut(output).cut = true;

@@ -114,6 +114,8 @@ proptest! {
 #[test]
 fn a_count_may_be_written_as_a_decimal_or_as_text_but_must_be_whole() {
     assert_eq!(parse::<Vec<u64>>(r#"[12.0, 0.0, "7"]"#).unwrap(), [12, 0, 7]);
+    assert_eq!(parse::<Vec<u32>>(r#"[12.0, "7"]"#).unwrap(), [12, 7]);
+    assert_eq!(parse::<Vec<f64>>(r#"[12.5, -1, "7"]"#).unwrap(), [12.5, -1.0, 7.0]);
     for other in ["12.05", r#""seven""#, r#""-7""#, r#""""#] {
         assert!(parse::<u64>(other).is_err(), "{other}");
     }

@@ -82,6 +82,15 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
         }
     }
 
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_u64(visitor)
+    }
+
+    /// Some harnesses keep their counts as reals.
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_u64(visitor)
+    }
+
     #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.peek()? {
@@ -121,7 +130,7 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 f32 f64 char string bytes byte_buf
+        bool i8 i16 i32 i64 u8 u16 f32 char string bytes byte_buf
         unit unit_struct seq tuple tuple_struct map struct identifier
     }
 }

@@ -28,6 +28,13 @@ fn what_a_harness_or_another_agent_wrote_is_not_the_users() {
 }
 
 #[test]
+fn a_command_that_the_user_ran_is_told_from_a_request() {
+    let session = Log::new().user("<bash-input>git push</bash-input>").user("git pull").read();
+    let are_commands = session.live.iter().map(|id| session.entries.is_command(id));
+    assert_eq!(Vec::from_iter(are_commands), [true, false]);
+}
+
+#[test]
 fn a_hosts_orders_are_split_off_on_either_side_of_a_prompt() {
     let orders = "<system-instruction>\nRename the branch.\n</system-instruction>";
     let reminder = "<system-reminder>Be brief.</system-reminder>";

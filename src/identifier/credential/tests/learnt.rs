@@ -47,10 +47,19 @@ fn a_lone_word_is_a_secret_if_a_recent_message_announced_one() {
         ("My next message is the password.", "src/db2.rs", ""),
         ("The token is now refreshed.", RANDOM, ""),
         ("Which branch?", "Tulips-42", ""),
+        ("What is the password?", "`Tulips-42`", "Tulips-42"),
+        ("The form now hashes the password.", "python3", ""),
     ] {
-        let labelled = Labelled::of_lone_word(reply, ["Go ahead.", message]);
+        let labelled = Labelled::of_late_word(["Go ahead.", message], reply);
         assert_eq!(learnt(labelled), secret, "{message} {reply}");
     }
+}
+
+#[test]
+fn a_lone_word_answers_the_last_question_or_any_talk_of_a_password_just_before_it() {
+    let talk = ["Which interpreter?", "Later.", "What is the password?"];
+    assert_eq!(learnt(Labelled::of_late_word(talk, "python3")), "");
+    assert_eq!(learnt(Labelled::of_lone_word("It has a password.", "Tulips-42")), "Tulips-42");
 }
 
 #[test]

@@ -137,7 +137,9 @@ impl RowWriter<'_> {
         if is_true(row.metadata().get("background")) {
             return;
         }
-        self.push(Role::User, row.command.as_deref().unwrap_or_default(), InTail::Whole);
+        let command = row.command.as_deref().unwrap_or_default();
+        let command = self.timeline.session.entries.push_command(command, self.stamp);
+        self.pieces.extend(command.map(|entry| Piece { entry, in_tail: InTail::Whole }));
         let output = row.output.and_then(|output| text_or_member(output, "output"));
         let failed = row.exit.is_some_and(|code| code.get() != "0");
         self.push(
