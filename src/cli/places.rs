@@ -105,8 +105,9 @@ impl Places {
         let trees: Vec<_> =
             git.iter().flat_map(|git| self.git.iter().map(move |name| (git, &**name))).collect();
         // pre-commit names each changed file, and they may all be excluded.
+        let is_excluded_file = |path: &PathBuf| is_excluded(path) && !path.is_dir();
         let may_be_empty =
-            trees.is_empty() && !paths.is_empty() && paths.iter().all(|path| is_excluded(path));
+            trees.is_empty() && !paths.is_empty() && paths.iter().all(is_excluded_file);
         let found = search.find(&paths, &trees);
         let looked_in = paths.into_iter().chain(self.git.iter().map(PathBuf::from)).collect();
         Ok(Search { found, may_be_empty, looked_in, filters })

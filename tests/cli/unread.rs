@@ -117,6 +117,12 @@ fn a_temporary_folder_that_cannot_be_used_is_blamed_in_place_of_the_input() {
 }
 
 #[test]
+fn a_check_of_a_folder_that_is_itself_excluded_does_not_pass() {
+    let sandbox = beside_a_clean_session("a.jsonl", POINTER);
+    sandbox.run("check runs --exclude runs").exits(2).complains("no session found");
+}
+
+#[test]
 fn a_glob_fits_the_last_names_of_a_path_and_all_below_them() {
     let sandbox = beside_a_clean_session("old/2025/a.jsonl", POINTER);
     for glob in ["old", "old/", "./runs/old", "runs/old/**", "2025/*.jsonl", "{a,b}.jsonl"] {
