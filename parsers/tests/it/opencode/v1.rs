@@ -237,6 +237,14 @@ fn a_skill_is_loaded_by_its_tool_a_slash_command_or_a_read() {
 }
 
 #[test]
+fn a_folder_that_the_read_tool_lists_is_no_file() {
+    let listing = "<path>/srv</path>\n<type>directory</type>\n<entries>\na.rs\n</entries>";
+    let (session, _) = seen([assistant([tool("read", json!({"filePath": "/srv"}), listing)])]);
+    let call = session.entries.iter().find_map(|(_, entry)| entry.call()).unwrap();
+    assert_eq!((call.paths.len(), call.files_read().count()), (1, 0));
+}
+
+#[test]
 fn a_background_sub_agent_is_a_task_until_its_notice_arrives() {
     let metadata = json!({"background": true, "sessionId": "ses_b"});
     let notice =

@@ -8,7 +8,7 @@ use crate::model::Call;
 use crate::read::json::Raw;
 use crate::timeline::Timeline;
 use crate::tools::skill_file_name;
-use crate::{EntryId, Loader, Role, Session, Stamp};
+use crate::{Action, EntryId, Loader, Role, Session, Stamp};
 
 /// What the model sees of a `compaction` part.
 const SUMMARY_PROMPT: &str = "What did we do so far?";
@@ -106,7 +106,14 @@ fn tool(
     prunings: &mut Prunings,
 ) {
     let Session { entries, cwd, .. } = &mut timeline.session;
-    let call = text::call(name, state.input).in_its_workdir(cwd.as_deref());
+    let mut call = text::call(name, state.input).in_its_workdir(cwd.as_deref());
+    // The tool that reads a file also lists a folder.
+    let second_line = state.output.as_deref().and_then(|output| output.lines().nth(1));
+    if matches!(call.meaning.action, Action::Read { .. })
+        && second_line == Some("<type>directory</type>")
+    {
+        call.meaning.action = Action::Other;
+    }
     let call = entries.push_call(call, stamp);
     history.push(call);
     let metadata = state.metadata.unwrap_or_default();
