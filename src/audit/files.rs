@@ -9,7 +9,8 @@ use super::Scope;
 use super::fate::Fates;
 use super::sequel::{is_failure, tokens};
 use crate::identifier::Class;
-use crate::index::{Index, KnownLines};
+use crate::index::paths::SEPARATORS;
+use crate::index::{Index, KnownLines, Symbol};
 use crate::report::{Contents, Fate, File, Reread};
 
 /// How many of a file's last reads, and of its last edits, tell what was known of it.
@@ -224,10 +225,8 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> ByKey<'a> {
                 known: None,
                 reread: None,
             });
-            let fate = index
-                .catalog
-                .get(Class::Path, spelling)
-                .and_then(|symbol| fates.unaided(scope, symbol));
+            let fate =
+                symbol_of(index, id, spelling).and_then(|symbol| fates.unaided(scope, symbol));
             file.name = file.name.into_iter().chain(fate).min();
             file.spelling = spelling;
             file.last = id;
@@ -239,6 +238,17 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> ByKey<'a> {
         }
     }
     files
+}
+
+/// The path as the entry wrote it, which is only its end if a command ran in another folder.
+fn symbol_of(index: &Index<'_>, id: EntryId, path: &str) -> Option<Symbol> {
+    let is_end = |&symbol: &Symbol| {
+        let folder = path.strip_suffix(index.catalog.text(symbol));
+        index.catalog.class(symbol) == Class::Path
+            && folder.is_some_and(|folder| folder.ends_with(SEPARATORS))
+    };
+    let written = || index.mentions(id).iter().map(|noted| noted.symbol).find(is_end);
+    index.catalog.get(Class::Path, path).or_else(written)
 }
 
 fn note_contents<'a>(scope: &Scope<'a>, files: &mut ByKey<'a>) {

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::{Catalog, Symbol};
 use super::exchanges::Exchanges;
 use super::own_text::OwnText;
+use super::paths::SEPARATORS;
 use super::tasks::TaskIds;
 use super::{Reader, is_citing};
 use crate::Extractor;
@@ -166,7 +167,7 @@ impl Extraction {
     fn add(&mut self, entry: &Entry, text: &str, own: &OwnText, names: Names, sought: &Sought<'_>) {
         let Sought { extractor, tasks, printed } = sought;
         let Self { catalog, secrets, noted, irregular, places, tested, .. } = self;
-        let (first, arguments) = (noted.len(), path_arguments(entry));
+        let (first, arguments) = (noted.len(), path_arguments(entry, text));
         let mut note = |mention: Mention<'_>| {
             let symbol = catalog.intern(&mention, extractor);
             let new = Noted::new(symbol, mention.span.start, mention.standing, own);
@@ -217,7 +218,7 @@ fn runs(session: &Session) -> Vec<Window> {
 
 /// The paths that a tool call was given. A word with no `/` or `.` counts only if the tool reads
 /// or edits files.
-fn path_arguments(entry: &Entry) -> Vec<&str> {
+fn path_arguments<'a>(entry: &'a Entry, text: &str) -> Vec<&'a str> {
     let Some(call) = entry.call() else { return Vec::new() };
     let of_files = matches!(call.action, Action::Read { .. } | Action::Edit);
     let names_something = |path: &&str| {
@@ -226,5 +227,14 @@ fn path_arguments(entry: &Entry) -> Vec<&str> {
             && !path.contains("://")
             && (of_files || path.contains(['/', '\\', '.']))
     };
-    call.paths.iter().map(|path| path.trim_end_matches('/')).filter(names_something).collect()
+    let is_command = matches!(call.action, Action::Shell { .. });
+    let written =
+        call.paths.iter().map(|path| if is_command { as_written(path, text) } else { path });
+    written.map(|path| path.trim_end_matches('/')).filter(names_something).collect()
+}
+
+/// A command that ran in another folder has only the end of its file's path.
+fn as_written<'a>(path: &'a str, command: &str) -> &'a str {
+    let ends = path.match_indices(SEPARATORS).map(|(at, _)| &path[at + 1..]);
+    [path].into_iter().chain(ends).find(|end| command.contains(end)).unwrap_or(path)
 }

@@ -3,7 +3,7 @@
 //! Harnesses copy each other's tools, so one table of names serves them all, and bare message lists
 //! too. A parser corrects the result where its harness differs.
 
-use super::{shell, skill_file_name};
+use super::{folder, shell, skill_file_name};
 use crate::model::{Action, Call, Todo, ToolCall};
 use crate::read::json::{self, Fields, Raw, push_line};
 
@@ -95,14 +95,8 @@ impl Call {
 
     /// Places its relative paths in the folder that it ran in, unless that is the session's own.
     pub fn run_in(&mut self, folder: &str, cwd: Option<&str>) {
-        let folder = folder.trim_end_matches(['/', '\\']);
-        let cwd = cwd.map(|cwd| cwd.trim_end_matches(['/', '\\']));
-        if matches!(folder, "" | ".") || Some(folder) == cwd {
-            return;
-        }
-        let separator = if folder.contains('\\') { '\\' } else { '/' };
-        for path in self.meaning.paths.iter_mut().filter(|path| is_relative(path)) {
-            *path = format!("{folder}{separator}{}", path.trim_start_matches("./"));
+        if cwd.is_none_or(|cwd| !folder::is_same(folder, cwd)) {
+            folder::place_in(folder, &mut self.meaning.paths);
         }
     }
 
@@ -118,11 +112,6 @@ impl Call {
         }
         self
     }
-}
-
-/// On any system, since a store may be read on another than the one that wrote it.
-fn is_relative(path: &str) -> bool {
-    !path.starts_with(['/', '\\', '~', '$']) && path.as_bytes().get(1) != Some(&b':')
 }
 
 #[derive(Default)]

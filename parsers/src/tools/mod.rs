@@ -3,6 +3,7 @@
 mod call;
 mod failure;
 mod fetch;
+mod folder;
 mod naming;
 mod outward;
 mod plan;

@@ -41,6 +41,23 @@ pub(super) struct Tools {
     queued_ends: Vec<(String, EntryId)>,
 }
 
+/// The shell keeps its folder from one call to the next, and each row has it as its `folder`.
+pub(super) fn call(
+    tool: &str,
+    input: Option<Raw<'_>>,
+    folder: Option<&str>,
+    cwd: Option<&str>,
+) -> Call {
+    let mut call = Call::of_json(tool, input);
+    if let Some(todo) = input.and_then(|input| changed_todo(tool, input)) {
+        call.meaning.action = Action::Plan { replace: false, todos: vec![todo] };
+    }
+    if let (Action::Shell { .. }, Some(folder)) = (&call.meaning.action, folder) {
+        call.run_in(folder, cwd);
+    }
+    call
+}
+
 impl Tools {
     pub fn into_tasks(mut self) -> Vec<Task> {
         for (id, entry) in &self.queued_ends {
@@ -52,18 +69,7 @@ impl Tools {
     }
 
     /// `reply` is the first entry of the reply that makes the call.
-    pub fn write_call(
-        &mut self,
-        id: &str,
-        tool: &str,
-        input: Option<Raw<'_>>,
-        reply: EntryId,
-        out: &mut Writer<'_>,
-    ) {
-        let mut call = Call::of_json(tool, input);
-        if let Some(todo) = input.and_then(|input| changed_todo(tool, input)) {
-            call.meaning.action = Action::Plan { replace: false, todos: vec![todo] };
-        }
+    pub fn write_call(&mut self, id: &str, call: Call, reply: EntryId, out: &mut Writer<'_>) {
         let call = out.entries.push_call(call, out.stamp);
         match Id::of(id) {
             Some(id) => self.calls.insert(&id, call),

@@ -1,6 +1,7 @@
 //! The files whose contents a script shows to the model.
 
 use super::{Destination, Dialect, split};
+use crate::tools::folder;
 
 /// A script without one of these words, in any case, prints no file.
 const PRINTERS: [&str; 9] = ["bat", "cat", "content", "gc", "head", "nl", "sed", "tail", "type"];
@@ -52,21 +53,34 @@ const CONTENT_OPTIONS: [&str; 17] = [
 /// The ways to spell the home folder, which are the only variables that a path may start with.
 const HOMES: [&str; 4] = ["$env:userprofile", "$env:home", "${home}", "$home"];
 
+/// Only a `cd` that opens the script is followed, and only up to the next.
 pub(in crate::tools) fn printed_files(script: &str, dialect: Option<Dialect>) -> Vec<String> {
     let mut words = script.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
     if !words.any(|word| PRINTERS.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(word))) {
         return Vec::new();
     }
     let dialect = dialect.unwrap_or_else(|| Dialect::of(script));
+    let opens_with_cd = script.trim_start().starts_with("cd ");
     let script = split(script, dialect);
     let mut files = Vec::new();
+    // How many of them come after a later change of folder.
+    let mut elsewhere = 0;
     let mut words = Vec::new();
     let mut next_shows_its_input = false;
-    for command in script.commands.iter().rev() {
+    for (place, command) in script.commands.iter().enumerate().rev() {
         words.clear();
         words.extend(script.words(command));
         let name = words[0].rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
         let program = name.trim_end_matches(".exe");
+        match words[..] {
+            ["cd", to] | ["cd", to, "2>", _]
+                if place == 0 && opens_with_cd && to != "-" && is_literal(to) =>
+            {
+                folder::place_in(to, &mut files[elsewhere..]);
+            }
+            ["cd" | "popd" | "pushd", ..] => elsewhere = files.len(),
+            _ => {}
+        }
         let shown = !words.contains(&">")
             && match command.output {
                 Destination::Model => true,
@@ -184,7 +198,7 @@ mod tests {
     #[test]
     fn only_files_that_reach_the_output_are_printed() {
         check(&[
-            ("cd x && cat a.md 2>/dev/null b.md", &["a.md", "b.md"]),
+            ("ls x && cat a.md 2>/dev/null b.md", &["a.md", "b.md"]),
             ("sed -n '1,20p' src/a.rs; head -n 5 b", &["src/a.rs", "b"]),
             ("nl -ba a.rs | sed -n 4,9p || cat b.rs", &["a.rs", "b.rs"]),
             ("cat $HOME/notes.md", &["$HOME/notes.md"]),
@@ -194,6 +208,16 @@ mod tests {
             ("sed -i s/a/b/ c.md; sed -Ei.bak s/a/b/ d.md", &[]),
             ("cat *.md $FILE", &[]),
             ("echo cat a.md; type cargo; gc -m 'Mend a.rs now'", &[]),
+        ]);
+    }
+
+    #[test]
+    fn a_file_is_in_the_folder_that_the_script_opens_by_changing_to() {
+        check(&[
+            ("cd /srv/app && git pull && cat ./a.md /b.md", &["/srv/app/a.md", "/b.md"]),
+            ("cd docs; cat a.md; cd -; cat b.md", &["docs/a.md", "b.md"]),
+            ("(cd docs && make); cat a.md", &["a.md"]),
+            ("cd $WORK && cat a.md", &["a.md"]),
         ]);
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attachment::{Attachment, Phase};
 use super::block::Block;
-use super::calls::Tools;
+use super::calls::{self, Tools};
 use super::file::FAILED_COMPACTION;
 use super::line::{Id, Line, Type};
 use super::links::Links;
@@ -354,7 +354,9 @@ impl Transcript {
                     }
                 }
                 Block::Call { id, name, input } => {
-                    self.tools.write_call(id, name, *input, opening, out)
+                    let cwd = self.session.cwd.as_deref();
+                    let call = calls::call(name, *input, line.cwd.as_deref(), cwd);
+                    self.tools.write_call(id, call, opening, out)
                 }
                 Block::Result { call, failed, text } => {
                     self.tools.write_result(call, line.ending(*failed), text, out);
