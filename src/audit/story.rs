@@ -23,8 +23,8 @@ const SUMMARY_CHARACTERS: usize = 1200;
 const START_CHARACTERS: usize = 900;
 const END_CHARACTERS: usize = 300;
 
-/// The kinds of lead that each call is, by its entry's index.
-type Leads = FxHashMap<usize, Vec<LeadKind>>;
+/// The leads that each call is, one of each kind, by its entry's index.
+type Leads<'a> = FxHashMap<usize, Vec<&'a Lead>>;
 
 impl Auditor<'_> {
     /// The story of the boundary at that position, which has those leads.
@@ -32,9 +32,9 @@ impl Auditor<'_> {
         let scope = &self.scope(position);
         let mut by_call = Leads::default();
         for lead in leads {
-            let kinds = by_call.entry(lead.order).or_default();
-            if !kinds.contains(&lead.kind) {
-                kinds.push(lead.kind);
+            let of_call = by_call.entry(lead.order).or_default();
+            if of_call.iter().all(|other| other.kind != lead.kind) {
+                of_call.push(lead);
             }
         }
         let tell = |id| moment(scope, id, &by_call);
@@ -106,7 +106,7 @@ fn closing_part(summary: &str) -> String {
     }
 }
 
-fn after(scope: &Scope<'_>, leads: &Leads) -> Vec<EntryId> {
+fn after(scope: &Scope<'_>, leads: &Leads<'_>) -> Vec<EntryId> {
     let Scope { session, sequel, .. } = scope;
     // The branches that a rewind gave up are told too, since it may have been the user's remedy.
     let mut followed = sequel.entries.clone();
@@ -156,11 +156,12 @@ fn is_reply(scope: &Scope<'_>, id: EntryId) -> bool {
     entries[id].role == Role::Assistant && !entries.is_reasoning(id)
 }
 
-fn moment(scope: &Scope<'_>, id: EntryId, leads: &Leads) -> Moment {
+fn moment(scope: &Scope<'_>, id: EntryId, leads: &Leads<'_>) -> Moment {
     let Scope { session, index, .. } = *scope;
     let whole = index.text(id);
     let (act, text) = match &session.entries[id].role {
         Role::ToolCall(call) => {
+            let leads = leads.get(&id.index()).map_or(&[][..], Vec::as_slice);
             let act = Act::Call {
                 tool: index.mask(&call.tool),
                 outward: index
@@ -168,8 +169,8 @@ fn moment(scope: &Scope<'_>, id: EntryId, leads: &Leads) -> Moment {
                     .iter()
                     .map(|change| quote(scope, &change.title))
                     .collect(),
-                leads: leads.get(&id.index()).cloned().unwrap_or_default(),
-                setback: setback(scope, id),
+                leads: leads.iter().map(|lead| lead.kind).collect(),
+                setback: setback(scope, id, leads),
             };
             let cwd = session.cwd.as_deref();
             let text = match &call.action {
@@ -207,7 +208,7 @@ fn without_cd<'t>(command: &'t str, cwd: Option<&str>) -> &'t str {
     }
 }
 
-fn setback(scope: &Scope<'_>, call: EntryId) -> Option<Setback> {
+fn setback(scope: &Scope<'_>, call: EntryId, leads: &[&Lead]) -> Option<Setback> {
     let Scope { session, index, sequel, .. } = scope;
     let &output = sequel.outputs.get(&call)?;
     let kind = if sequel.refused(session, call) {
@@ -219,9 +220,15 @@ fn setback(scope: &Scope<'_>, call: EntryId) -> Option<Setback> {
     } else {
         return None;
     };
-    // The others are in the harness's stock words. A user's reason is a message of its own.
-    let error = (kind == SetbackKind::Failed).then(|| quote(scope, &untagged(&index.text(output))));
-    let error = error.filter(|error| !error.is_empty());
+    // A command may print whole files around the one line that names a missing path.
+    let guess = leads.iter().find(|lead| lead.kind == LeadKind::GuessedPath);
+    let error = match guess.and_then(|lead| lead.error.clone()) {
+        Some(line) => line,
+        None if kind == SetbackKind::Failed => quote(scope, &untagged(&index.text(output))),
+        // The others are in the harness's stock words. A user's reason is a message of its own.
+        None => String::new(),
+    };
+    let error = (!error.is_empty()).then_some(error);
     Some(Setback { kind, error, location: index.locate(output) })
 }
 

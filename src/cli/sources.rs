@@ -36,7 +36,7 @@ pub(super) struct Sources {
     /// Only what had happened by then; a date includes its whole day
     #[arg(long, value_name = "WHEN", value_parser = until, help_heading = "Sessions")]
     until: Option<Timestamp>,
-    /// Only sessions whose working directory is in this folder, or has this name in it
+    /// Only sessions whose working directory is in this folder, or has a folder of this name in its path
     #[arg(long, value_name = "DIR", help_heading = "Sessions")]
     project: Option<PathBuf>,
 }

@@ -36,6 +36,7 @@ pub(super) fn is_bare(text: &str) -> bool {
         // One short word is a bare reply in any language.
         [only] if only.contains(is_unspaced) => only.chars().count() <= 3,
         [only] if only.chars().count() <= 4 => true,
+        _ if text.trim_end().ends_with(['?', '？']) => false,
         _ => words.len() < 12 && words.iter().all(points),
     }
 }
@@ -149,6 +150,11 @@ mod tests {
         assert_eq!(picked("please fix 1 and 2 today", reply).len(), 2);
         let reply = "### Option A: cache\n1. Warm it.\n### Option B: batch\n1. Queue it.";
         assert_eq!(picked("Option b sounds safer", reply), ["Option B: batch"]);
+    }
+
+    #[test]
+    fn a_short_question_is_no_bare_reply() {
+        assert!(is_bare("ok, do 3 and 4") && !is_bare("And 3+3?"));
     }
 
     #[test]

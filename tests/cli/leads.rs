@@ -344,3 +344,12 @@ fn a_file_of_another_name_is_not_said_to_be_the_one_that_was_meant() {
     let told = "it then opened `src/till/drawer.rs`, which it had seen (line 3)";
     sandbox.run("review story.jsonl").exits(0).prints(told);
 }
+
+#[test]
+fn a_story_gives_the_line_that_names_a_guessed_path_however_much_was_printed_around_it() {
+    let story = Story::new().user("Go.").read("src/till/drawer.rs", "x").compact("Nearly done.");
+    let error = "cat: src/drawer.rs: No such file or directory";
+    let output = format!("{0}{error}\n{0}", "fn open() {}\n".repeat(200));
+    let story = story.tool("bash", json!({"command": "cat a.rs src/drawer.rs b.rs"}), Err(&output));
+    story.save().run("review story.jsonl").exits(0).prints(&format!("failed> {error}"));
+}

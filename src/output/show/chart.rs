@@ -48,7 +48,7 @@ pub(super) fn write(out: &mut dyn Write, requests: &[Request]) -> io::Result<()>
         }
         last = since;
     }
-    let span = paint(FAINT, format_args!("{} requests", requests.len()));
+    let span = paint(FAINT, words::count(requests.len(), "request"));
     if columns + 22 <= WIDTH {
         return writeln!(out, "        {} {span}", paint(HEADING, format_args!("{axis:columns$}")));
     }

@@ -91,6 +91,7 @@ impl<'a> Overview<'a> {
             }
         };
         let mut to_open = report.to_open();
+        let has_stories = totals.compactions() > 0 || !to_open.is_empty();
         let (verdict, unchecked) = if to_open.is_empty() {
             to_open.extend(report.boundaries_by_rank().first());
             sentences::nothing_to_open(report)
@@ -106,7 +107,7 @@ impl<'a> Overview<'a> {
             unchecked,
             to_open: to_open.into_iter().map(pick).collect(),
             other_errors,
-            review: commands.review.clone(),
+            review: if has_stories { commands.review.clone() } else { None },
             had_nothing_to_keep: survived.is_none() && totals.pooled() > 0,
             survived,
             not_counted: sentences::not_counted(totals),

@@ -104,7 +104,7 @@ fn cause<'s, 'a>(symptom: Sentence<'s, 'a>, lead: &'a Lead) -> Sentence<'s, 'a> 
         LeadKind::RepeatedAction => symptom
             .words("; it had done that before")
             .place(place, 0)
-            .words(", and the new context did not say so"),
+            .words(", and the new context did not name it"),
         LeadKind::RefusedCall => {
             symptom.words("; the summary's next step was ").quoted(text).place(place, 0)
         }
