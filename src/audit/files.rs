@@ -9,8 +9,8 @@ use super::Scope;
 use super::fate::Fates;
 use super::sequel::{is_failure, tokens};
 use crate::identifier::Class;
-use crate::index::paths::SEPARATORS;
-use crate::index::{Index, KnownLines, Symbol};
+use crate::index::paths::as_written;
+use crate::index::{Index, KnownLines};
 use crate::report::{Contents, Fate, File, Reread};
 
 /// How many of a file's last reads, and of its last edits, tell what was known of it.
@@ -225,9 +225,7 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> ByKey<'a> {
                 known: None,
                 reread: None,
             });
-            let fate =
-                symbol_of(index, id, spelling).and_then(|symbol| fates.unaided(scope, symbol));
-            file.name = file.name.into_iter().chain(fate).min();
+            file.name = file.name.into_iter().chain(name_of(scope, fates, id, spelling)).min();
             file.spelling = spelling;
             file.last = id;
             file.by_tool |= !is_shell(session, id);
@@ -240,15 +238,24 @@ fn touched_before<'a>(scope: &Scope<'a>, fates: &Fates) -> ByKey<'a> {
     files
 }
 
-/// The path as the entry wrote it, which is only its end if a command ran in another folder.
-fn symbol_of(index: &Index<'_>, id: EntryId, path: &str) -> Option<Symbol> {
-    let is_end = |&symbol: &Symbol| {
-        let folder = path.strip_suffix(index.catalog.text(symbol));
-        index.catalog.class(symbol) == Class::Path
-            && folder.is_some_and(|folder| folder.ends_with(SEPARATORS))
+/// The fate of a file's name. A command that ran in another folder wrote only the end of it, and
+/// the new context may have more.
+fn name_of(scope: &Scope<'_>, fates: &Fates, id: EntryId, path: &str) -> Option<Fate> {
+    let Index { catalog, paths, .. } = scope.index;
+    let fate_of = |spelling| fates.unaided(scope, catalog.get(Class::Path, spelling)?);
+    let written =
+        if is_shell(scope.session, id) { as_written(path, &scope.index.text(id)) } else { path };
+    if written == path {
+        return fate_of(path);
+    }
+    let is_same_file = |symbol| {
+        let other = catalog.text(symbol);
+        catalog.class(symbol) == Class::Path
+            && other.ends_with(written)
+            && paths.key(other) == paths.key(path)
     };
-    let written = || index.mentions(id).iter().map(|noted| noted.symbol).find(is_end);
-    index.catalog.get(Class::Path, path).or_else(written)
+    let in_full = scope.after.symbols().any(is_same_file).then_some(Fate::Respelled);
+    [fate_of(path), fate_of(written), in_full].into_iter().flatten().min()
 }
 
 fn note_contents<'a>(scope: &Scope<'a>, files: &mut ByKey<'a>) {

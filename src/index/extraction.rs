@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::{Catalog, Symbol};
 use super::exchanges::Exchanges;
 use super::own_text::OwnText;
-use super::paths::SEPARATORS;
+use super::paths::as_written;
 use super::tasks::TaskIds;
 use super::{Reader, is_citing};
 use crate::Extractor;
@@ -231,10 +231,4 @@ fn path_arguments<'a>(entry: &'a Entry, text: &str) -> Vec<&'a str> {
     let written =
         call.paths.iter().map(|path| if is_command { as_written(path, text) } else { path });
     written.map(|path| path.trim_end_matches('/')).filter(names_something).collect()
-}
-
-/// A command that ran in another folder has only the end of its file's path.
-fn as_written<'a>(path: &'a str, command: &str) -> &'a str {
-    let ends = path.match_indices(SEPARATORS).map(|(at, _)| &path[at + 1..]);
-    [path].into_iter().chain(ends).find(|end| command.contains(end)).unwrap_or(path)
 }

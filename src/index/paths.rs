@@ -93,6 +93,12 @@ impl Paths {
     }
 }
 
+/// A command that ran in another folder has only the end of its file's path.
+pub(crate) fn as_written<'a>(path: &'a str, command: &str) -> &'a str {
+    let ends = path.match_indices(SEPARATORS).map(|(at, _)| &path[at + 1..]);
+    [path].into_iter().chain(ends).find(|end| command.contains(end)).unwrap_or(path)
+}
+
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }

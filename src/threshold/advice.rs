@@ -37,7 +37,9 @@ pub(super) fn of(
     let gets_most = |row: &&Row| -row.change >= MOST * greatest_saving;
     let Some(row) = rows.iter().filter(gets_most).rfind(|row| listed.contains(&row.threshold))
     else {
-        return without_size(Verdict::NotListed);
+        let best = rows.iter().rfind(gets_most);
+        let would_be_advised = best.is_some_and(|row| row.sessions_changed >= LEAST_SESSIONS);
+        return without_size(if would_be_advised { Verdict::NotListed } else { Verdict::TooFew });
     };
     if row.sessions_changed < LEAST_SESSIONS {
         return without_size(Verdict::TooFew);

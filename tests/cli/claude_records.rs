@@ -122,11 +122,13 @@ fn what_the_user_typed_with_the_command_to_compact_is_in_the_story() {
 #[test]
 fn a_file_that_a_command_printed_in_another_folder_has_its_whole_path_and_its_written_name() {
     let printed = |command| ("Bash", json!({"command": command}), "text");
-    let sandbox =
-        session(&[printed("cat log/a.rs"), printed("cd /srv && cat b.rs")], "See log/a.rs.");
+    let sandbox = session(
+        &[printed("cat log/a.rs"), printed("cd /srv && cat b.rs")],
+        "See log/a.rs, /srv/b.rs.",
+    );
     let moved = sandbox.read("old.jsonl").replacen(r#""cwd":"/app""#, r#""cwd":"/""#, 1);
     let report = sandbox.write("old.jsonl", moved).run("scan old.jsonl --format json").json();
     let files = report["sessions"][0]["boundaries"][0]["files"].as_array().unwrap();
     let files = Vec::from_iter(files.iter().map(|file| [&file["path"], &file["name"]]));
-    assert_eq!(files, [["/srv/b.rs", "lost"], ["/app/log/a.rs", "kept"]]);
+    assert_eq!(files, [["/srv/b.rs", "respelled"], ["/app/log/a.rs", "kept"]]);
 }

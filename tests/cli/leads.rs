@@ -353,3 +353,16 @@ fn a_story_gives_the_line_that_names_a_guessed_path_however_much_was_printed_aro
     let story = story.tool("bash", json!({"command": "cat a.rs src/drawer.rs b.rs"}), Err(&output));
     story.save().run("review story.jsonl").exits(0).prints(&format!("failed> {error}"));
 }
+
+#[test]
+fn a_path_that_worked_after_the_same_cd_before_the_boundary_is_no_guess() {
+    let command = "cd web && cat src/drawer.rs";
+    let error = Err("cat: src/drawer.rs: No such file or directory");
+    let story = Story::new().user("Go.").read("web/src/till/drawer.rs", "x");
+    let guesses = |story: Story| {
+        let story = story.compact("Nearly done.").tool("bash", json!({"command": command}), error);
+        story.save().run("review story.jsonl").exits(0).stdout.contains("guessed path")
+    };
+    assert!(!guesses(story.shell(command, "x")));
+    assert!(guesses(Story::new().user("Go.").read("web/src/till/drawer.rs", "x")));
+}

@@ -215,3 +215,9 @@ proptest! {
         prop_assert_eq!(&result["rows"][0]["change"], 0.0);
     }
 }
+
+#[test]
+fn other_sizes_are_not_suggested_where_they_too_would_get_no_advice() {
+    let run = Sandbox::with_testdata().run("threshold testdata --at 200k,400k").exits(0);
+    run.prints("No advice: that takes at least").omits("leave out");
+}

@@ -164,6 +164,8 @@ pub struct ToolCall {
 pub(crate) struct Call {
     pub text: String,
     pub meaning: ToolCall,
+    /// Whether it prints a file in a folder that cannot be told, as after `cd "$ROOT"`.
+    pub strays: bool,
 }
 
 /// What a tool call does.

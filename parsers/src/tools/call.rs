@@ -95,8 +95,11 @@ impl Call {
 
     /// Places its relative paths in the folder that it ran in, unless that is the session's own.
     pub fn run_in(&mut self, folder: &str, cwd: Option<&str>) {
-        if cwd.is_none_or(|cwd| !folder::is_same(folder, cwd)) {
-            folder::place_in(folder, &mut self.meaning.paths);
+        if self.strays || cwd.is_some_and(|cwd| folder::is_same(folder, cwd)) {
+            return;
+        }
+        for path in &mut self.meaning.paths {
+            *path = folder::placed(path, folder);
         }
     }
 
@@ -150,14 +153,15 @@ impl Builder {
     fn finish_shell(mut self, tool: &str) -> Call {
         let command = self.command.take().unwrap_or_default();
         let dialect = tool.eq_ignore_ascii_case("powershell").then_some(shell::Dialect::PowerShell);
-        self.paths = shell::printed_files(&self.text[command.clone()], dialect);
-        self.finish(tool, Action::Shell { command })
+        let printed = shell::printed_files(&self.text[command.clone()], dialect);
+        self.paths = printed.files;
+        Call { strays: printed.strays, ..self.finish(tool, Action::Shell { command }) }
     }
 
     fn finish(mut self, tool: &str, action: Action) -> Call {
         self.paths.shrink_to_fit();
         let meaning = ToolCall { tool: tool.to_owned(), action, paths: self.paths };
-        Call { text: self.text, meaning }
+        Call { text: self.text, meaning, strays: false }
     }
 }
 
@@ -254,6 +258,19 @@ mod tests {
         let call = Call::new("shell", r#"{"workdir":"/a","command":["ls","b"],"env":{"X":"/c"}}"#);
         assert_eq!(call.text, "command: ls b\nworkdir: /a\nX: /c");
         assert_eq!(command(&call), "ls b");
+    }
+
+    #[test]
+    fn a_file_in_a_folder_that_cannot_be_told_is_not_placed_in_the_one_that_the_call_started_in() {
+        for (script, path) in [
+            ("cat a", "/app/web/a"),
+            ("cd .. && cat a", "/app/a"),
+            ("cd $(git root) && cat a", "a"),
+        ] {
+            let mut call = Call::shell("bash", script);
+            call.run_in("/app/web", Some("/app"));
+            assert_eq!(call.meaning.paths, [path]);
+        }
     }
 
     #[test]

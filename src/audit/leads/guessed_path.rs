@@ -11,7 +11,7 @@ use crate::audit::sequel::error_text;
 use crate::identifier::path::{base_name, split_extension};
 use crate::identifier::{Class, phrase};
 use crate::index::Symbol;
-use crate::index::paths::tidy;
+use crate::index::paths::{as_written, tidy};
 use crate::report::{Cause, Lead, LeadKind, Left};
 
 /// An agent looks around before it opens the right file, for up to so many calls.
@@ -101,9 +101,11 @@ fn missing_path(scope: &Scope<'_>, id: EntryId) -> Option<(String, String)> {
     // A command's output is about many things, and so is all but the start of a tool's error.
     let mut lines = output.trim_start().lines().take(if is_shell { usize::MAX } else { 2 });
     let is_the_only = !is_shell && paths.len() == 1;
+    let command = index.text(id);
+    let named = |path| if is_shell { as_written(path, &command) } else { base_name(path) };
+    let paths: Vec<_> = paths.into_iter().map(|path| (path, named(path))).collect();
     lines.find_map(|line| {
-        let is_meant = |path: &str| line.contains(if is_shell { path } else { base_name(path) });
-        let path = paths.iter().find(|path| is_the_only || is_meant(path))?;
+        let (path, _) = paths.iter().find(|(_, name)| is_the_only || line.contains(name))?;
         let is_missing = Failure::in_line(line) == Some(Failure::Missing);
         is_missing.then(|| ((*path).to_owned(), error_text(index, line)))
     })

@@ -36,6 +36,11 @@ const PROMISES: Words = Words::new(
     "below coming following follows give moment need next paste send sending share type",
 );
 
+/// Words after `what` or `which` that name no thing.
+const NO_THINGS: Words = Words::new(
+    "about are can did do does else for is it next now of one ones s shall should was will would",
+);
+
 /// What a user replies who does not give the secret.
 const OTHER_REPLIES: Words = Words::new(
     "abort again ahead blank cancel continue done dunno exit fine fixed help later leave never \
@@ -64,11 +69,16 @@ impl Labelled {
     }
 
     /// The user's reply, if it is one word like a secret, and the message that it answers spoke of a
-    /// password at all.
+    /// password at all and then asked for nothing else.
     pub fn of_lone_word(message: &str, reply: &str) -> Self {
-        let speaks_of_one =
-            || end_with_label(message).is_some_and(|end| sentences(end).any(has_password));
-        Self::of_values(lone_secret(reply).filter(|_| speaks_of_one()))
+        let Some((word, end)) =
+            lone_secret(reply).and_then(|word| Some((word, end_with_label(message)?)))
+        else {
+            return Self::default();
+        };
+        let topics =
+            sentences(end).filter(|sentence| has_password(sentence) || asks_for_a_thing(sentence));
+        Self::of_values(topics.last().is_some_and(has_password).then_some(word))
     }
 
     /// The same, if a recent message asked for a secret or promised one, and nothing else was asked
@@ -189,10 +199,12 @@ fn looks_ahead(sentence: &str) -> bool {
     sentence.ends_with('?') || parts.any(|word| PROMISES.has(word))
 }
 
-/// Whether a question wants more than a yes or a no.
+/// Whether a question names what it wants, as `Which branch?` does and `What is it?` does not.
 fn asks_for_a_thing(sentence: &str) -> bool {
-    let mut parts = sentence.split(|c: char| !c.is_alphabetic());
-    sentence.ends_with('?') && parts.any(|word| words!("how what where which who").has(word))
+    let parts = sentence.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    let mut from_question_word = parts.skip_while(|word| !words!("what which").has(word));
+    let is_thing = |word| !NO_THINGS.has(word);
+    sentence.ends_with('?') && from_question_word.nth(1).is_some_and(is_thing)
 }
 
 /// `Password:`, `Enter passphrase for key 'x':` or `And the token?`.

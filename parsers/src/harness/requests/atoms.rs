@@ -285,8 +285,10 @@ impl Atoms {
         let text = self.text(id);
         match (self[id].kind, self.texts[self[id].entry].call()) {
             (_, Some(meaning)) => {
-                _ = entries
-                    .push_call(Call { text: text.into_owned(), meaning: meaning.clone() }, stamp)
+                _ = entries.push_call(
+                    Call { text: text.into_owned(), meaning: meaning.clone(), strays: false },
+                    stamp,
+                )
             }
             (Kind::Result { failed }, _) => {
                 _ = Output::new(call, &text, failed).push(entries, stamp)

@@ -1,6 +1,6 @@
 //! The files whose contents a script shows to the model.
 
-use super::{Destination, Dialect, split};
+use super::{Destination, Dialect, Script, split};
 use crate::tools::folder;
 
 /// A script without one of these words, in any case, prints no file.
@@ -53,34 +53,69 @@ const CONTENT_OPTIONS: [&str; 17] = [
 /// The ways to spell the home folder, which are the only variables that a path may start with.
 const HOMES: [&str; 4] = ["$env:userprofile", "$env:home", "${home}", "$home"];
 
-/// Only a `cd` that opens the script is followed, and only up to the next.
-pub(in crate::tools) fn printed_files(script: &str, dialect: Option<Dialect>) -> Vec<String> {
+/// No system has a longer path.
+const LONGEST_FOLDER: usize = 4096;
+
+/// The files that a script prints.
+#[derive(Default)]
+pub(in crate::tools) struct Printed {
+    /// From the folder in which it starts, or else as they are written.
+    pub files: Vec<String>,
+    /// Whether one is in a folder that cannot be told.
+    pub strays: bool,
+}
+
+pub(in crate::tools) fn printed_files(script: &str, dialect: Option<Dialect>) -> Printed {
+    let mut printed = Printed::default();
     let mut words = script.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
     if !words.any(|word| PRINTERS.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(word))) {
-        return Vec::new();
+        return printed;
     }
     let dialect = dialect.unwrap_or_else(|| Dialect::of(script));
-    let opens_with_cd = script.trim_start().starts_with("cd ");
-    let script = split(script, dialect);
-    let mut files = Vec::new();
-    // How many of them come after a later change of folder.
-    let mut elsewhere = 0;
+    // The commands do not show where a subshell ends, and its folder with it.
+    let has_subshell = script.contains("(cd ") || script.contains("( cd ");
+    let mut here = Some(String::new());
+    for step in steps(&split(script, dialect), dialect).into_iter().rev() {
+        match (step, &here) {
+            (Step::Prints(file), Some(here)) => printed.files.push(folder::placed(&file, here)),
+            (Step::Prints(file), None) => {
+                printed.files.push(file);
+                printed.strays = true;
+            }
+            (Step::Moves(Some(to)), Some(from)) if !has_subshell && from.len() < LONGEST_FOLDER => {
+                here = Some(folder::placed(to, from));
+            }
+            (Step::Moves(_), _) => here = None,
+        }
+    }
+    printed
+}
+
+enum Step<'a> {
+    Prints(String),
+    /// To that folder, if it can be told.
+    Moves(Option<&'a str>),
+}
+
+/// The last first, since a pipe's end decides whether its start is shown.
+fn steps(script: &Script, dialect: Dialect) -> Vec<Step<'_>> {
+    let mut steps = Vec::new();
     let mut words = Vec::new();
     let mut next_shows_its_input = false;
-    for (place, command) in script.commands.iter().enumerate().rev() {
+    for command in script.commands.iter().rev() {
         words.clear();
         words.extend(script.words(command));
-        let name = words[0].rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
-        let program = name.trim_end_matches(".exe");
         match words[..] {
-            ["cd", to] | ["cd", to, "2>", _]
-                if place == 0 && opens_with_cd && to != "-" && is_literal(to) =>
+            ["cd", to] | ["cd", to, ">" | "2>", ..]
+                if !to.starts_with('-') && !to.contains(['*', '?', '$', '{']) =>
             {
-                folder::place_in(to, &mut files[elsewhere..]);
+                steps.push(Step::Moves(Some(to)));
             }
-            ["cd" | "popd" | "pushd", ..] => elsewhere = files.len(),
+            ["cd" | "popd" | "pushd", ..] => steps.push(Step::Moves(None)),
             _ => {}
         }
+        let name = words[0].rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
+        let program = name.trim_end_matches(".exe");
         let shown = !words.contains(&">")
             && match command.output {
                 Destination::Model => true,
@@ -89,11 +124,12 @@ pub(in crate::tools) fn printed_files(script: &str, dialect: Option<Dialect>) ->
             };
         next_shows_its_input = shown && PAGERS.contains(&program);
         if shown {
-            files.extend(files_of(program, &words[1..], dialect).into_iter().rev());
+            steps.extend(
+                files_of(program, &words[1..], dialect).into_iter().rev().map(Step::Prints),
+            );
         }
     }
-    files.reverse();
-    files
+    steps
 }
 
 fn files_of(program: &str, arguments: &[&str], dialect: Dialect) -> Vec<String> {
@@ -130,7 +166,7 @@ fn files_of(program: &str, arguments: &[&str], dialect: Dialect) -> Vec<String> 
             return if nested {
                 Vec::new()
             } else {
-                printed_files(&script.join(" "), Some(Dialect::PowerShell))
+                printed_files(&script.join(" "), Some(Dialect::PowerShell)).files
             };
         }
         _ => Vec::new(),
@@ -191,7 +227,7 @@ mod tests {
 
     fn check(cases: &[(&str, &[&str])]) {
         for (script, files) in cases {
-            assert_eq!(printed_files(script, None), *files, "{script}");
+            assert_eq!(printed_files(script, None).files, *files, "{script}");
         }
     }
 
@@ -212,12 +248,18 @@ mod tests {
     }
 
     #[test]
-    fn a_file_is_in_the_folder_that_the_script_opens_by_changing_to() {
+    fn a_file_is_in_the_folder_that_the_script_has_changed_to() {
         check(&[
             ("cd /srv/app && git pull && cat ./a.md /b.md", &["/srv/app/a.md", "/b.md"]),
             ("cd docs; cat a.md; cd -; cat b.md", &["docs/a.md", "b.md"]),
             ("(cd docs && make); cat a.md", &["a.md"]),
             ("cd $WORK && cat a.md", &["a.md"]),
+            (
+                "ls; cd web >/dev/null; cd src && cat ../a.md ../../../b.md",
+                &["web/a.md", "../b.md"],
+            ),
+            ("cd / && cat etc/hosts; cd ~ && cat ../a.md", &["/etc/hosts", "~/../a.md"]),
+            (r"cd C:\app; cat src/a.cs", &[r"C:\app\src\a.cs"]),
         ]);
     }
 

@@ -59,6 +59,12 @@ fn a_lone_word_is_a_secret_if_a_recent_message_announced_one() {
 fn a_lone_word_answers_the_last_question_or_any_talk_of_a_password_just_before_it() {
     let talk = ["Which interpreter?", "Later.", "What is the password?"];
     assert_eq!(learnt(Labelled::of_late_word(talk, "python3")), "");
+    for question in ["Which one?", "What is it?", "Where do I find it?", "How can I help?"] {
+        let talk = [question, "What is the password?"];
+        assert_eq!(learnt(Labelled::of_late_word(talk, "Tulips-42")), "Tulips-42", "{question}");
+    }
+    let message = "The form now hashes the password. Which interpreter should I use?";
+    assert_eq!(learnt(Labelled::of_lone_word(message, "python3")), "");
     assert_eq!(learnt(Labelled::of_lone_word("It has a password.", "Tulips-42")), "Tulips-42");
 }
 
