@@ -198,6 +198,9 @@ fn are_one(first: &Session, second: &Session) -> bool {
     }
     let began =
         |session: &Session| session.entries.iter().find_map(|(_, entry)| entry.stamp.time());
+    if began(first) == began(second) {
+        return true;
+    }
     // Records that hold no id leave a session with its file's name, which another's may have too.
     let has_file_name =
         |session: &Session| session.source.file_prefix() == Some(session.id.as_ref());
@@ -206,8 +209,8 @@ fn are_one(first: &Session, second: &Session) -> bool {
     let keys: HashSet<_> = better.boundaries.iter().map(|boundary| &boundary.key).collect();
     let hides_a_boundary = worse.capture == Capture::Store
         && worse.boundaries.iter().any(|boundary| !keys.contains(&boundary.key));
-    began(first) == began(second)
-        || !(hides_a_boundary || has_file_name(first) && has_file_name(second))
+    let share_only_a_name = has_file_name(first) && has_file_name(second);
+    !hides_a_boundary && !share_only_a_name
 }
 
 /// Of two snapshots, a store beats a stream, and then the longer wins.

@@ -61,11 +61,9 @@ impl Exchanges {
                     // It may answer the model's last words, or a prompt that a tool printed since.
                     let last = recent.last().copied().filter(|&last| Some(last) != last_said);
                     let questions = last_said.into_iter().chain(last).map(|id| reader.text(id));
-                    let questions: Vec<_> =
-                        questions.chain(entries.question(id).map(Into::into)).collect();
-                    for question in &questions {
-                        secrets.learn(Labelled::of_reply(question, &reply));
-                        secrets.learn(Labelled::of_lone_word(question, &reply));
+                    for question in questions.chain(entries.question(id).map(Into::into)) {
+                        secrets.learn(Labelled::of_reply(&question, &reply));
+                        secrets.learn(Labelled::of_lone_word(&question, &reply));
                     }
                     let earlier = talk.iter().rev().take(TALK_REACH).map(|&id| reader.text(id));
                     secrets.learn(Labelled::of_late_word(earlier, &reply));

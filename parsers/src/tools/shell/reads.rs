@@ -234,7 +234,7 @@ mod tests {
     #[test]
     fn only_files_that_reach_the_output_are_printed() {
         check(&[
-            ("ls x && cat a.md 2>/dev/null b.md", &["a.md", "b.md"]),
+            ("cd x && cat a.md 2>/dev/null b.md", &["x/a.md", "x/b.md"]),
             ("sed -n '1,20p' src/a.rs; head -n 5 b", &["src/a.rs", "b"]),
             ("nl -ba a.rs | sed -n 4,9p || cat b.rs", &["a.rs", "b.rs"]),
             ("cat $HOME/notes.md", &["$HOME/notes.md"]),

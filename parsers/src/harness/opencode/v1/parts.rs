@@ -108,9 +108,9 @@ fn tool(
     let Session { entries, cwd, .. } = &mut timeline.session;
     let mut call = text::call(name, state.input).in_its_workdir(cwd.as_deref());
     // The tool that reads a file also lists a folder.
-    let second_line = state.output.as_deref().and_then(|output| output.lines().nth(1));
+    let second_line = || state.output.as_deref().and_then(|output| output.lines().nth(1));
     if matches!(call.meaning.action, Action::Read { .. })
-        && second_line == Some("<type>directory</type>")
+        && second_line() == Some("<type>directory</type>")
     {
         call.meaning.action = Action::Other;
     }
